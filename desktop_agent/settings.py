@@ -1,0 +1,105 @@
+"""What the person has chosen, and where the app keeps things."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+from platformdirs import PlatformDirs
+
+from desktop_agent.problems import Problem
+
+FORMAT_VERSION = 1
+
+EngineChoice = Literal["auto", "docker", "podman", "bubblewrap"]
+ApplyChoice = Literal["all", "new", "none"]
+CallProtocol = Literal["auto", "native", "text"]
+Privacy = Literal["full", "structure"]
+Theme = Literal["system", "light", "dark"]
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(gt=0)]
+
+
+class RunLimits(Struct, frozen=True):
+    max_steps: Positive = 20
+    step_retries: Count = 3
+    run_retries: Count = 10
+    step_timeout: Annotated[float, Meta(gt=0)] = 300.0
+
+
+class SandboxLimits(Struct, frozen=True):
+    memory_mb: Positive = 4096
+    processes: Positive = 256
+    # What one sandbox may write, on top of the folder that it was given.
+    disk_mb: Positive = 10_240
+
+
+class ModelChoice(Struct, frozen=True):
+    name: str = ""
+    api_base: str = ""
+    protocol: CallProtocol = "auto"
+    # None: the size that the model is known to have.
+    context_tokens: Positive | None = None
+
+
+class Settings(Struct, frozen=True):
+    version: int = FORMAT_VERSION
+    model: ModelChoice = ModelChoice()
+    engine: EngineChoice = "auto"
+    apply: ApplyChoice = "new"
+    privacy: Privacy = "full"
+    limits: RunLimits = RunLimits()
+    sandbox: SandboxLimits = SandboxLimits()
+    undo_days: Positive = 30
+    theme: Theme = "system"
+    recent_folders: tuple[str, ...] = ()
+    recent_models: tuple[ModelChoice, ...] = ()
+
+
+class Places(Struct, frozen=True):
+    config: Path
+    data: Path
+    cache: Path
+
+    @classmethod
+    def find(cls) -> "Places":
+        dirs = PlatformDirs("desktop-agent", appauthor=False)
+        if chosen := os.environ.get("DESKTOP_AGENT_HOME"):
+            home = Path(chosen).expanduser().resolve()
+            return cls(config=home, data=home, cache=dirs.user_cache_path)
+        return cls(dirs.user_config_path, dirs.user_data_path, dirs.user_cache_path)
+
+    @property
+    def settings_file(self) -> Path:
+        return self.config / "settings.json"
+
+
+def load_settings(file: Path) -> Settings:
+    try:
+        settings = msgspec.json.decode(file.read_text("utf-8-sig"), type=Settings)
+    except FileNotFoundError:
+        return Settings()
+    except (OSError, UnicodeError, msgspec.DecodeError) as error:
+        raise Problem(
+            f"The settings in {file} cannot be read: {error}.",
+            "Correct that file, or delete it to go back to the defaults.",
+        ) from error
+    if settings.version > FORMAT_VERSION:
+        raise Problem(
+            f"The settings in {file} come from a newer Desktop Agent.", "Update the app."
+        )
+    return settings
+
+
+def save_settings(file: Path, settings: Settings) -> None:
+    draft = file.with_suffix(f".{os.getpid()}.tmp")
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(settings)))
+        draft.replace(file)
+    except OSError as error:
+        raise Problem(
+            f"The settings cannot be saved to {file}: {error.strerror}.",
+            "Check that the disk has room and that you may write there.",
+        ) from error

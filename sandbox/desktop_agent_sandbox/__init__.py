@@ -1,0 +1,1 @@
+"""The guest: what runs inside the sandbox."""

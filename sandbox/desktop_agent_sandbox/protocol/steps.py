@@ -1,0 +1,61 @@
+"""What running one step gives."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from desktop_agent_sandbox.protocol.tables import Read
+
+Language = Literal["python", "bash"]
+Status = Literal["ok", "error", "timeout", "out_of_memory", "disk_full", "crashed", "stopped"]
+
+
+class Environment(Struct, frozen=True):
+    system: str
+    python: str
+    # The libraries that the sandbox offers by name, without their own dependencies.
+    packages: dict[str, str]
+
+
+class StepError(Struct, frozen=True):
+    type: str
+    message: str
+    # In the step's own code.
+    line: int | None = None
+    traceback: str = ""
+
+
+class ChartData(Struct, frozen=True, tag="chart"):
+    png: bytes
+    title: str = ""
+    # Where in the folder the code saved this figure, if it did.
+    paths: tuple[str, ...] = ()
+
+
+class TableData(Struct, frozen=True, tag="table"):
+    # A `Grid`, as JSON.
+    grid: bytes
+    rows: int
+    columns: int
+
+
+class Variable(Struct, frozen=True):
+    name: str
+    type: str
+    shape: tuple[int, ...] = ()
+
+
+class StepOutput(Struct, frozen=True):
+    status: Status
+    stdout: str = ""
+    stderr: str = ""
+    # The last expression, or a table's first and last rows, as text.
+    value: str = ""
+    error: StepError | None = None
+    # The host's own account of a fault, and of the state that was lost. Never the guest's words.
+    notice: str = ""
+    displays: tuple[ChartData | TableData, ...] = ()
+    reads: tuple[Read, ...] = ()
+    warnings: tuple[str, ...] = ()
+    # The names that this step bound.
+    variables: tuple[Variable, ...] = ()

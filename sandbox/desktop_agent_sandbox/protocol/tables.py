@@ -1,0 +1,61 @@
+"""Tables, as the sandbox describes them to the host."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+ColumnType = Literal["text", "integer", "number", "date", "time", "boolean"]
+Cell = str | int | float | bool | None
+
+NoteKind = Literal["format", "layout", "totals", "conversion", "ambiguous"]
+
+
+class Note(Struct, frozen=True):
+    """A guess that `read_table` made, or something that it left out.
+
+    `text` may quote the file. `kind` and `rows_left_out` never hold a value from it.
+    """
+
+    kind: NoteKind
+    text: str
+    rows_left_out: int = 0
+
+
+class Column(Struct, frozen=True):
+    name: str
+    type: ColumnType
+    examples: tuple[str, ...] = ()
+
+
+class TableInfo(Struct, frozen=True):
+    sheet: str | None
+    # None only in a profile, for a file too large to count in time.
+    rows: int | None
+    columns: tuple[Column, ...]
+    notes: tuple[Note, ...] = ()
+
+
+class FileInfo(Struct, frozen=True):
+    path: str
+    error: str | None = None
+    tables: tuple[TableInfo, ...] = ()
+
+
+class Grid(Struct, frozen=True):
+    """A table's values, one list for each column. Dates and times are ISO text.
+
+    `rows` is the whole table's count, so it exceeds the lists' length when the table was cut.
+    """
+
+    columns: tuple[Column, ...]
+    cells: tuple[list[Cell], ...]
+    rows: int
+
+
+class Read(Struct, frozen=True):
+    """One read of one of the folder's files. `rows` is None where the reader does not say."""
+
+    path: str
+    sheet: str | None = None
+    rows: int | None = None
+    notes: tuple[Note, ...] = ()
