@@ -1,8 +1,18 @@
-"""Everything that can happen in a task."""
+"""Everything that can happen in a task.
+
+The log stores these by their class and field names, and `--json` prints them so. Add fields with
+defaults; a rename or a removal needs a migration.
+"""
 
 from typing import Literal
 
 from msgspec import Struct
+
+from desktop_agent.settings import Privacy
+from desktop_agent_sandbox.protocol.steps import Status, StepError, Variable
+from desktop_agent_sandbox.protocol.tables import Read
+
+Outcome = Literal["completed", "interrupted", "stopped", "limit", "failed"]
 
 
 class FileChange(Struct, frozen=True):
@@ -12,3 +22,215 @@ class FileChange(Struct, frozen=True):
     kind: Literal["created", "changed", "deleted"]
     size: int
     sha256: str | None
+
+
+class Chart(Struct, frozen=True, tag="chart"):
+    # A PNG at twice the density of an ordinary screen.
+    blob: str
+    title: str = ""
+    paths: tuple[str, ...] = ()
+
+
+class Table(Struct, frozen=True, tag="table"):
+    # A `Grid`, as JSON.
+    blob: str
+    rows: int
+    columns: int
+
+
+class StepResult(Struct, frozen=True):
+    status: Status
+    seconds: float
+    stdout: str = ""
+    stderr: str = ""
+    value: str = ""
+    error: StepError | None = None
+    notice: str = ""
+    displays: tuple[Chart | Table, ...] = ()
+    files: tuple[FileChange, ...] = ()
+    reads: tuple[Read, ...] = ()
+    warnings: tuple[str, ...] = ()
+    variables: tuple[Variable, ...] = ()
+
+
+class NativeCall(Struct, frozen=True):
+    """A tool call as the provider sent it, to be sent back unchanged."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+class Usage(Struct, frozen=True):
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+    # In US dollars. None where the price is unknown.
+    cost: float | None = None
+
+
+class Figure(Struct, frozen=True):
+    """A number in an answer, and the step whose output holds it, if one does."""
+
+    text: str
+    start: int
+    end: int
+    step: int | None
+    found: str = ""
+
+
+class Receipt(Struct, frozen=True):
+    """What an answer rests on, as the app saw it."""
+
+    reads: tuple[Read, ...] = ()
+    unopened: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class MadeFile(Struct, frozen=True):
+    """A file that a run wrote, with a preview in one of three forms, or in none."""
+
+    path: str
+    size: int
+    rows: int | None = None
+    table: Table | None = None
+    png_blob: str = ""
+    text: str = ""
+
+
+class _Tagged(Struct, frozen=True, tag=True, tag_field="event"):
+    pass
+
+
+class RunStarted(_Tagged, frozen=True):
+    request: str
+    folder: str
+    model: str
+    privacy: Privacy = "full"
+    direct: bool = False
+    only: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+
+
+class Briefed(_Tagged, frozen=True):
+    """The sandbox is ready, and this is what the model is told about it and the request."""
+
+    engine: str
+    system: str
+    # Empty in a follow-up, if the model's picture of the folder is still true.
+    overview: str
+    message: str
+
+
+class Noted(_Tagged, frozen=True):
+    """Something that the person should know. The model does not see it."""
+
+    text: str
+
+
+class ModelAsked(_Tagged, frozen=True):
+    # The request, as JSON.
+    blob: str
+
+
+class ModelReplied(_Tagged, frozen=True):
+    text: str
+    # The part of the text that is meant for the person, where the reply is not the answer.
+    remark: str = ""
+    reasoning: str = ""
+    calls: tuple[NativeCall, ...] = ()
+    finish_reason: str = ""
+    usage: Usage = Usage()
+    seconds: float = 0.0
+
+
+class Nudged(_Tagged, frozen=True):
+    """The app tells the model why its reply, or one call in it, could not be used."""
+
+    text: str
+    call_id: str = ""
+
+
+class Compacted(_Tagged, frozen=True):
+    """From here on the model gets `summary` in place of all but its last `keep` replies."""
+
+    summary: str
+    keep: int
+
+
+class StepStarted(_Tagged, frozen=True):
+    # Counted from 1, through the whole task.
+    step: int
+    caption: str
+    language: str
+    code: str
+
+
+class StepFinished(_Tagged, frozen=True):
+    step: int
+    result: StepResult
+    # What the model is told of the result.
+    report: str
+    call_id: str = ""
+
+
+class Answered(_Tagged, frozen=True):
+    text: str
+    figures: tuple[Figure, ...] = ()
+    receipt: Receipt = Receipt()
+
+
+class FilesMade(_Tagged, frozen=True):
+    files: tuple[MadeFile, ...]
+
+
+class RunEnded(_Tagged, frozen=True):
+    outcome: Outcome
+    reason: str = ""
+    remedies: tuple[str, ...] = ()
+
+
+Event = (
+    RunStarted
+    | Briefed
+    | Noted
+    | ModelAsked
+    | ModelReplied
+    | Nudged
+    | Compacted
+    | StepStarted
+    | StepFinished
+    | Answered
+    | FilesMade
+    | RunEnded
+)
+
+
+class Logged(Struct, frozen=True):
+    """An event that the log has committed."""
+
+    id: int
+    run: str
+    time: float
+    event: Event
+
+
+class Working(_Tagged, frozen=True):
+    text: str
+    fraction: float | None = None
+
+
+class ReplyGrew(_Tagged, frozen=True):
+    """The next piece of the reply that is being written."""
+
+    text: str = ""
+    reasoning: str = ""
+
+
+class OutputGrew(_Tagged, frozen=True):
+    step: int
+    text: str
+
+
+# Shown as they come, and never stored.
+Live = Working | ReplyGrew | OutputGrew

@@ -1,0 +1,92 @@
+"""Sentences about a run that the window and the command line both show."""
+
+from collections import Counter
+
+from desktop_agent.events import Answered, Outcome, Usage
+from desktop_agent_sandbox.protocol.tables import DATA_SUFFIXES, Read
+
+OUTCOMES: dict[Outcome, str] = {
+    "completed": "Done",
+    "interrupted": "Interrupted",
+    "stopped": "Stopped",
+    "limit": "Stopped at a limit",
+    "failed": "Failed",
+}
+NAMES_SHOWN = 20
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some_of(names: list[str] | tuple[str, ...], most: int = NAMES_SHOWN) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def usage_line(usage: Usage) -> str:
+    tokens = count(usage.prompt_tokens + usage.reply_tokens, "token")
+    if usage.cost is None:
+        return f"{tokens} · cost unknown"
+    if usage.cost == 0:
+        return f"{tokens} · no cost"
+    return f"{tokens} · ${usage.cost:.{2 if usage.cost >= 0.01 else 4}f}"
+
+
+def is_data_file(path: str) -> bool:
+    return path.lower().endswith(tuple(DATA_SUFFIXES))
+
+
+def unverified(answer: Answered) -> list[str]:
+    return list(dict.fromkeys(figure.text for figure in answer.figures if figure.step is None))
+
+
+def receipt_line(answer: Answered) -> str:
+    receipt = answer.receipt
+    notes = [note for read in receipt.reads for note in read.notes]
+    kinds = Counter("ambiguous" if note.kind == "ambiguous" else "other" for note in notes)
+    totals = sum(note.rows_left_out for note in notes if note.kind == "totals")
+    counted = [
+        (totals, "total row", " left out"),
+        (kinds["ambiguous"], "unsure guess", ""),
+        (len(receipt.left_out), "item", " in the folder not available"),
+        (len(receipt.warnings), "warning", ""),
+        (len(unverified(answer)), "figure", " not found in any step"),
+    ]
+    parts = [count(number, noun) + tail for number, noun, tail in counted if number]
+    return " · ".join([_what_was_read(answer), *parts]).replace("guesss", "guesses")
+
+
+def receipt_details(answer: Answered) -> list[str]:
+    receipt = answer.receipt
+    lines = [_read_line(read) for read in receipt.reads]
+    if receipt.unopened:
+        lines.append(f"Not opened: {some_of(receipt.unopened)}")
+    lines += [f"Not available: {text}" for text in receipt.left_out]
+    lines += [f"Warning: {text}" for text in receipt.warnings]
+    if missing := unverified(answer):
+        lines.append(f"No step produced: {'; '.join(missing)}")
+    return lines
+
+
+def _what_was_read(answer: Answered) -> str:
+    reads = answer.receipt.reads
+    if not reads:
+        return "This answer is based on no file"
+    paths = {read.path for read in reads}
+    data = sum(map(is_data_file, paths))
+    available = data + len(answer.receipt.unopened)
+    parts = [f"{data:,} of {count(available, 'data file')}"] if available else []
+    if others := len(paths) - data:
+        parts.append(count(others, "other file" if parts else "file"))
+    rows = [read.rows for read in reads if read.rows is not None]
+    at_least = "at least " if any(r.rows is None and is_data_file(r.path) for r in reads) else ""
+    return (
+        "Read " + " and ".join(parts) + (f", {at_least}{count(sum(rows), 'row')}" if rows else "")
+    )
+
+
+def _read_line(read: Read) -> str:
+    name = read.path if read.sheet is None else f"{read.path} ({read.sheet})"
+    facts = ["opened" if read.rows is None else count(read.rows, "row")]
+    return f"{name}: " + "; ".join(facts + [note.text.rstrip(".") for note in read.notes])
