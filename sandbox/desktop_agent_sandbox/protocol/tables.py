@@ -9,6 +9,13 @@ Cell = str | int | float | bool | None
 
 NoteKind = Literal["format", "layout", "totals", "conversion", "ambiguous"]
 
+# The files that count as data. PDF, HTML and .txt are read too, but more often hold prose.
+DATA_SUFFIXES = frozenset(
+    {".csv", ".tsv", ".tab", ".psv"}
+    | {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+    | {".json", ".jsonl", ".ndjson", ".parquet", ".sqlite", ".sqlite3", ".db"}
+)
+
 
 class Note(Struct, frozen=True):
     """A guess that `read_table` made, or something that it left out.
@@ -58,4 +65,22 @@ class Read(Struct, frozen=True):
     path: str
     sheet: str | None = None
     rows: int | None = None
+    notes: tuple[Note, ...] = ()
+
+
+class Preview(Struct, frozen=True):
+    """A look inside one file: its first table, the start of its text, or a thumbnail."""
+
+    info: FileInfo | None = None
+    grid: Grid | None = None
+    text: str = ""
+    png: bytes = b""
+    error: str | None = None
+
+
+class CsvText(Struct, frozen=True):
+    """One clean table as CSV, or the reason why there is none."""
+
+    text: str = ""
+    error: str | None = None
     notes: tuple[Note, ...] = ()
