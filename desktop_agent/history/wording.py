@@ -1,7 +1,5 @@
 """Sentences about a run that the window and the command line both show."""
 
-from collections import Counter
-
 from desktop_agent.events import Answered, Outcome, Usage
 from desktop_agent_sandbox.protocol.tables import DATA_SUFFIXES, Read
 
@@ -44,17 +42,17 @@ def unverified(answer: Answered) -> list[str]:
 def receipt_line(answer: Answered) -> str:
     receipt = answer.receipt
     notes = [note for read in receipt.reads for note in read.notes]
-    kinds = Counter("ambiguous" if note.kind == "ambiguous" else "other" for note in notes)
+    unsure = sum(note.kind == "ambiguous" for note in notes)
     totals = sum(note.rows_left_out for note in notes if note.kind == "totals")
     counted = [
         (totals, "total row", " left out"),
-        (kinds["ambiguous"], "unsure guess", ""),
+        (unsure, "ambiguous reading", ""),
         (len(receipt.left_out), "item", " in the folder not available"),
         (len(receipt.warnings), "warning", ""),
         (len(unverified(answer)), "figure", " not found in any step"),
     ]
     parts = [count(number, noun) + tail for number, noun, tail in counted if number]
-    return " · ".join([_what_was_read(answer), *parts]).replace("guesss", "guesses")
+    return " · ".join([_what_was_read(answer), *parts])
 
 
 def receipt_details(answer: Answered) -> list[str]:

@@ -1,0 +1,78 @@
+"""When a run has gone on long enough."""
+
+from collections import Counter
+
+from desktop_agent.agent.prompts import prompt
+from desktop_agent.events import RunEnded, StepResult
+from desktop_agent.history.wording import count
+from desktop_agent.settings import RunLimits
+from desktop_agent.tools.code import Call
+
+SAME_STEP_LIMIT = 2
+UNUSABLE_REPLY_LIMIT = 3
+STUCK = "Say more about what you want, or try a larger model."
+
+
+class Budget:
+    def __init__(self, limits: RunLimits) -> None:
+        self._limits = limits
+        self._steps = self._failures = self._failures_in_a_row = self._unusable_in_a_row = 0
+        self._last_fault = ""
+        self._seen: set[str] = set()
+        self._since_progress: Counter[str] = Counter()
+
+    def refuses(self, call: Call) -> RunEnded | None:
+        if self._steps >= self._limits.max_steps:
+            return _limit(
+                f"The run used its {count(self._limits.max_steps, 'step')} and is not finished.",
+                "Ask it to go on, or allow more steps in Settings or with --max-steps.",
+            )
+        if self._since_progress[call.code.strip()] >= SAME_STEP_LIMIT:
+            return _limit(
+                "The model is going round in circles: it sent one step three times.", STUCK
+            )
+        return None
+
+    def spend(self, call: Call, result: StepResult) -> list[str]:
+        """Count a step. Gives what the model should be warned of."""
+        code = call.code.strip()
+        self._steps += 1
+        self._unusable_in_a_row = 0
+        if result.status == "ok":
+            self._failures_in_a_row = 0
+            # After a new step has worked, an old one may well give something new.
+            if code not in self._seen:
+                self._since_progress.clear()
+        else:
+            self._failures += 1
+            self._failures_in_a_row += 1
+            self._last_fault = (
+                result.error.type if result.error else result.status.replace("_", " ")
+            )
+        self._seen.add(code)
+        self._since_progress[code] += 1
+        warnings = {
+            "repeated": self._since_progress[code] >= SAME_STEP_LIMIT,
+            "last_step": self._steps >= self._limits.max_steps,
+        }
+        return [prompt(name) for name, due in warnings.items() if due]
+
+    def spend_unusable_reply(self) -> None:
+        self._unusable_in_a_row += 1
+
+    def exhausted(self) -> RunEnded | None:
+        if self._failures_in_a_row > self._limits.step_retries:
+            times = count(self._failures_in_a_row, "time")
+            return _limit(f"A step failed {times} in a row, last with {self._last_fault}.", STUCK)
+        if self._failures > self._limits.run_retries:
+            return _limit(f"{count(self._failures, 'step')} failed in this run.", STUCK)
+        if self._unusable_in_a_row > UNUSABLE_REPLY_LIMIT:
+            return _limit(
+                f"The model sent {self._unusable_in_a_row} replies in a row that could not be used.",
+                "Try another model, or give this one a larger context.",
+            )
+        return None
+
+
+def _limit(reason: str, remedy: str) -> RunEnded:
+    return RunEnded("limit", reason, (remedy,))

@@ -1,0 +1,79 @@
+"""Shortening a conversation that has outgrown the model's context, with no help from the model."""
+
+import json
+from collections.abc import Sequence
+
+from desktop_agent.agent.prompts import prompt
+from desktop_agent.agent.structure import allowed_variables, describe_variables
+from desktop_agent.agent.tokens import clip, estimate
+from desktop_agent.events import (
+    Answered,
+    Briefed,
+    Compacted,
+    Event,
+    Logged,
+    ModelReplied,
+    StepFinished,
+    StepStarted,
+)
+from desktop_agent.history.messages import Message, known_to_model, messages
+
+# What a chat template adds to each message.
+FRAMING_TOKENS = 8
+MOST_REPLIES_KEPT = 4
+
+
+def size_of(conversation: list[Message]) -> int:
+    return sum(
+        FRAMING_TOKENS
+        + estimate(message["content"] or "")
+        + (estimate(json.dumps(message["tool_calls"])) if "tool_calls" in message else 0)
+        for message in conversation
+    )
+
+
+def compact(log: Sequence[Logged], native: bool, tokens: int) -> Compacted:
+    """Keep the request, the variables, the last error, and the latest replies that fit."""
+    events = known_to_model(log)
+    current = max(at for at, e in enumerate(events) if isinstance(e, Briefed) and e.message)
+    replies = sum(isinstance(event, ModelReplied) for event in events[current:])
+    summary = _summary(events, current, tokens, with_last_result=False)
+    for keep in range(min(replies, MOST_REPLIES_KEPT), 0, -1):
+        shorter = Compacted(summary, keep)
+        # With room to spare, so that the next requests extend this one and hit the cache.
+        room = tokens if keep == 1 else tokens * 3 // 4
+        if size_of(messages([*log, Logged(0, "", 0.0, shorter)], native)) <= room:
+            return shorter
+    return Compacted(_summary(events, current, tokens, with_last_result=True), keep=0)
+
+
+def _summary(events: list[Event], current: int, tokens: int, with_last_result: bool) -> str:
+    overview = code = last_error = last_result = request = ""
+    story: list[str] = []
+    variables = {}
+    for at, event in enumerate(events):
+        match event:
+            case Briefed() if event.message:
+                overview = event.overview or overview
+                request = event.message
+                if at < current:
+                    story.append(f"Earlier request: {clip(event.message, tokens // 40)}")
+            case StepStarted():
+                code = event.code
+                story.append(f"Step {event.step}: {event.caption}")
+            case StepFinished(result=result):
+                story[-1] += f" ({result.status})"
+                variables |= {v.name: v for v in allowed_variables(result.variables, code)}
+                if at > current:
+                    last_result = event.report if result.status == "ok" else ""
+                    last_error = last_error if result.status == "ok" else event.report
+            case Answered():
+                story.append(f"Your answer: {clip(event.text, tokens // 40)}")
+    sections = {
+        prompt("compacted"): "\n".join(story),
+        "Variables that steps have set:": describe_variables(list(variables.values())),
+        "The last error:": last_error,
+        "The last result:": last_result if with_last_result else "",
+    }
+    told = [f"{title}\n{clip(text, tokens // 10)}" for title, text in sections.items() if text]
+    return "\n\n".join([clip(overview, tokens // 4), *told, request])

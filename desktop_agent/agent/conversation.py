@@ -1,0 +1,130 @@
+"""The exchange with the model: building each request, keeping it within the context, logging it."""
+
+import json
+
+from msgspec.structs import replace
+
+from desktop_agent.agent.compaction import compact, size_of
+from desktop_agent.agent.prompts import prompt
+from desktop_agent.agent.replies import (
+    GIVE_UP_MARKER,
+    Actions,
+    Answer,
+    GiveUp,
+    read_reply,
+    split_reasoning,
+)
+from desktop_agent.agent.reports import full_report
+from desktop_agent.agent.structure import structure_report
+from desktop_agent.agent.tokens import estimate
+from desktop_agent.cancel import Cancel
+from desktop_agent.events import Briefed, ModelAsked, ModelReplied, Noted, StepResult
+from desktop_agent.history.journal import Journal
+from desktop_agent.history.messages import messages
+from desktop_agent.models.client import Model, Request
+from desktop_agent.models.failures import ContextExceeded, ToolsRefused
+from desktop_agent.settings import Privacy
+from desktop_agent.tools.code import Call, tool_schemas
+from desktop_agent_sandbox.protocol.steps import Environment
+
+SMALLEST_CONTEXT = 2048
+
+
+class Conversation:
+    def __init__(
+        self,
+        journal: Journal,
+        model: Model,
+        environment: Environment,
+        privacy: Privacy,
+        cancel: Cancel,
+    ) -> None:
+        self._journal = journal
+        self._model = model
+        self._environment = environment
+        self._cancel = cancel
+        self.shows_values = privacy == "full"
+        traits = model.traits(cancel)
+        self._name = traits.name
+        self._context = traits.context_tokens
+        self._native = model.choice.protocol != "text"
+        self._engine = ""
+
+    @property
+    def overview_tokens(self) -> int:
+        return min(self._context // 4, 4000)
+
+    def brief(self, engine: str, overview: str, message: str) -> None:
+        self._engine = engine
+        self._journal.record(Briefed(engine, self._system(), overview, message))
+
+    def report(self, call: Call, result: StepResult) -> str:
+        if self.shows_values:
+            return full_report(result, min(self._context // 6, 4000))
+        return structure_report(result, call.code)
+
+    def ask(self) -> Answer | GiveUp | Actions:
+        reply = self._reply()
+        thought, text = split_reasoning(reply.text)
+        reply = replace(reply, text=text, reasoning=reply.reasoning or thought)
+        meaning = read_reply(reply, self._fences_are_calls())
+        remark = meaning.remark if isinstance(meaning, Actions) else ""
+        self._journal.record(replace(reply, remark=remark))
+        return meaning
+
+    def _reply(self) -> ModelReplied:
+        while True:
+            request = self._request()
+            blob = self._journal.store(json.dumps(request).encode(), ".json")
+            self._journal.record(ModelAsked(blob))
+            try:
+                return self._model.ask(request, self._journal.tell, self._cancel)
+            except ToolsRefused:
+                if self._model.choice.protocol != "auto":
+                    raise
+                self._native = False
+                self._journal.record(
+                    Noted("This server takes no tool calls, so code comes as text.")
+                )
+                self.brief(self._engine, overview="", message="")
+            except ContextExceeded:
+                # The context is smaller than was thought, and smaller than this request.
+                self._context = min(self._context, size_of(request["messages"])) * 9 // 10
+                if self._context < SMALLEST_CONTEXT:
+                    raise
+
+    def _request(self) -> Request:
+        tools = {"tools": tool_schemas()} if self._native else {}
+        kept_for_reply = min(self._context // 4, 8000)
+        room = self._context - kept_for_reply - estimate(json.dumps(tools))
+        conversation = messages(self._journal.logged, self._native)
+        if size_of(conversation) > room:
+            self._journal.record(compact(self._journal.logged, self._native, room))
+            conversation = messages(self._journal.logged, self._native)
+        if size_of(conversation) > self._context:
+            raise ContextExceeded(
+                f"The task does not fit the model's context of {self._context:,} tokens.",
+                "Shorten it, put long text in a file in the folder, or set a larger context.",
+            )
+        # An odd file name can hold half a character, which no server accepts.
+        whole = json.dumps(conversation, ensure_ascii=False).encode(errors="replace")
+        return {"model": self._name, "messages": json.loads(whole), **tools}
+
+    def _fences_are_calls(self) -> bool:
+        """Some models ignore the tools. One that uses them means a fence as a quotation."""
+        if not self._native:
+            return True
+        uses_tools = any(reply.calls for reply in self._journal.in_task(ModelReplied))
+        return self._model.choice.protocol == "auto" and not uses_tools
+
+    def _system(self) -> str:
+        packages = self._environment.packages.items()
+        system = prompt(
+            "system",
+            calling=prompt("calling_native" if self._native else "calling_text"),
+            marker=GIVE_UP_MARKER,
+            system=self._environment.system,
+            python=self._environment.python,
+            packages=", ".join(f"{name} {version}" for name, version in packages),
+        )
+        return system if self.shows_values else f"{system}\n\n{prompt('structure')}"

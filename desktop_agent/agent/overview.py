@@ -1,0 +1,111 @@
+"""The folder, described for the model within a budget."""
+
+from collections.abc import Mapping, Sequence
+
+from desktop_agent.agent.tokens import clip, estimate
+from desktop_agent.history.wording import count, is_data_file, some_of
+from desktop_agent_sandbox.protocol.tables import Column, FileInfo, TableInfo
+
+# Tried in turn until the text fits: how many groups, files, columns and example values to show.
+DETAIL = (
+    (40, 60, 200, 3),
+    (25, 30, 80, 2),
+    (20, 15, 80, 0),
+    (12, 12, 30, 0),
+    (6, 6, 15, 0),
+    (3, 3, 8, 0),
+)
+
+
+def describe_folder(
+    sizes: Mapping[str, int],
+    profiles: Mapping[str, FileInfo],
+    left_out: Sequence[str],
+    request: str,
+    values: bool,
+    tokens: int,
+) -> str:
+    """Without `values`, it holds only names, types and counts."""
+    wanted = request.casefold()
+    # What the request names must survive any cut.
+    paths = sorted(
+        sizes, key=lambda p: (not _is_named(p, wanted), not is_data_file(p), p.count("/"), p)
+    )
+    groups: dict[object, list[FileInfo]] = {}
+    others = []
+    for path in paths:
+        if (info := profiles.get(path)) and info.tables:
+            shape = tuple(tuple(column.name for column in t.columns) for t in info.tables)
+            groups.setdefault(shape, []).append(info)
+        else:
+            fault = f"; {info.error if values else 'not a table'}" if info and info.error else ""
+            others.append(f"{path} ({_size(sizes[path])}{fault})")
+
+    for most_groups, most_files, most_columns, examples in DETAIL:
+        lines = [f"The folder holds {count(len(sizes), 'file')}."]
+        shown, hidden = list(groups.values())[:most_groups], list(groups.values())[most_groups:]
+        for group in shown:
+            lines.append("\n" + _files_line(group, most_files))
+            for table in group[0].tables[:most_groups]:
+                sheet = f"sheet {table.sheet!r}, " if values and table.sheet else ""
+                rows = f"{_rows(table)}, " if len(group) == 1 else ""
+                columns = _columns(table.columns, wanted, most_columns, examples if values else 0)
+                lines.append(f"  {sheet}{rows}{count(len(table.columns), 'column')}: {columns}")
+            if (more := len(group[0].tables) - most_groups) > 0:
+                lines.append(f"  and {count(more, 'more table')}")
+            lines += _ambiguities(group, values)
+        if rest := [info.path for group in hidden for info in group] + others:
+            lines.append(
+                f"\n{'Other files' if shown else 'Files'}: {some_of(rest, most_files * 2)}"
+            )
+        if left_out:
+            lines.append(
+                f"\nLeft out, so you cannot use them: {some_of(list(left_out), most_files)}"
+            )
+        text = "\n".join(lines)
+        if estimate(text) <= tokens:
+            break
+    return clip(text, tokens)
+
+
+def _is_named(name: str, request: str) -> bool:
+    return name.rpartition("/")[2].casefold() in request
+
+
+def _files_line(group: list[FileInfo], most: int) -> str:
+    if len(group) == 1:
+        return group[0].path
+    names = [f"{info.path} ({_rows(info.tables[0])})" for info in group]
+    return f"{len(group):,} files with the same columns: {some_of(names, most)}"
+
+
+def _columns(columns: tuple[Column, ...], request: str, most: int, examples: int) -> str:
+    if len(columns) > most:
+        columns = tuple(sorted(columns, key=lambda column: not _is_named(column.name, request)))
+    described = []
+    for column in columns:
+        some = ", ".join(column.examples[:examples])
+        described.append(f"{column.name!r} ({column.type}{f': {some}' if some else ''})")
+    return some_of(described, most)
+
+
+def _ambiguities(group: list[FileInfo], values: bool) -> list[str]:
+    notes = [
+        f"  {info.path}: {note.text if values else 'ambiguous, so read_table has to guess.'}"
+        for info in group
+        for table in info.tables
+        for note in table.notes
+        if note.kind == "ambiguous"
+    ]
+    return list(dict.fromkeys(notes))[:3]
+
+
+def _rows(table: TableInfo) -> str:
+    return "rows not counted" if table.rows is None else count(table.rows, "row")
+
+
+def _size(size: int) -> str:
+    for unit, scale in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if size >= scale:
+            return f"{size / scale:.0f} {unit}"
+    return count(size, "byte")

@@ -1,0 +1,68 @@
+"""An answer with its evidence: what was read, and which step holds each figure."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from desktop_agent.agent.figures import check_figures
+from desktop_agent.events import Answered, Receipt, RunStarted, StepFinished, StepResult, Table
+from desktop_agent.history.journal import Journal
+from desktop_agent.history.wording import is_data_file
+from desktop_agent_sandbox.protocol.tables import Grid, Read
+
+# Among more cells than this, almost any figure would find a match by chance.
+CELLS_SEARCHED = 5000
+
+
+def checked_answer(
+    text: str, journal: Journal, files: Iterable[str], names: Iterable[str], left_out: Iterable[str]
+) -> Answered:
+    """`names` are those of files and columns, whose digits are no figures.
+
+    It covers the whole task, because a follow-up works with what earlier steps loaded.
+    """
+    steps = list(journal.in_task(StepFinished))
+    reads = _reads(step.result for step in steps)
+    made = {file.path for step in steps for file in step.result.files if file.kind == "created"}
+    accounted = made | {read.path for read in reads}
+    warnings = (f"Step {step.step}: {text}" for step in steps for text in step.result.warnings)
+    receipt = Receipt(
+        reads=reads,
+        unopened=tuple(path for path in files if is_data_file(path) and path not in accounted),
+        left_out=tuple(left_out),
+        warnings=tuple(warnings),
+    )
+    outputs = {step.step: _output(step.result, journal) for step in steps}
+    given = "\n".join([*(run.request for run in journal.in_task(RunStarted)), *names])
+    return Answered(text, check_figures(text, outputs, given), receipt)
+
+
+def _reads(results: Iterable[StepResult]) -> tuple[Read, ...]:
+    """The latest read of each table. Reading back what a step wrote is no evidence."""
+    made: set[str] = set()
+    reads: dict[tuple[str, str | None], Read] = {}
+    for result in results:
+        made |= {file.path for file in result.files if file.kind == "created"}
+        for read in result.reads:
+            key = (read.path, read.sheet)
+            if read.path not in made and (read.rows is not None or key not in reads):
+                reads[key] = read
+    counted = {read.path for read in reads.values() if read.rows is not None}
+    return tuple(r for r in reads.values() if r.rows is not None or r.path not in counted)
+
+
+def _output(result: StepResult, journal: Journal) -> str:
+    parts = [result.stdout, result.value]
+    parts += [f"{read.rows} rows" for read in result.reads if read.rows is not None]
+    for table in result.displays:
+        if isinstance(table, Table) and table.rows * table.columns <= CELLS_SEARCHED:
+            parts += _cells(journal.blob(table.blob).read_bytes())
+    return "\n".join(parts)
+
+
+def _cells(grid: bytes) -> list[str]:
+    try:
+        columns = msgspec.json.decode(grid, type=Grid).cells
+    except msgspec.DecodeError:
+        return []
+    return [str(cell) for column in columns for cell in column if cell is not None]

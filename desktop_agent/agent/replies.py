@@ -1,0 +1,174 @@
+"""What a model's reply asks for, in whichever way it was written."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from desktop_agent.agent.fences import blocks
+from desktop_agent.agent.prompts import prompt
+from desktop_agent.events import ModelReplied, NativeCall, Nudged
+from desktop_agent.tools.code import DESCRIPTIONS, LANGUAGES, Call
+
+GIVE_UP_MARKER = "CANNOT CONTINUE:"
+CAPTION_LENGTH = 90
+
+THINKING = re.compile(r"\A\s*(?:<think>(.*?)(?:</think>|\Z)|([^`]*?)</think>)", re.S)
+GIVING_UP = re.compile(r"^[\s*_`#>]*CANNOT CONTINUE[*_`]*(?::|$)[*_`]*", re.M)
+BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
+FINAL_ANSWER = re.compile(r"^\W*Final Answer:\**", re.M | re.I)
+LABELLED_CALL = re.compile(
+    r"^Tool Name:[ \t]*(?P<name>.+)\s+(?:Tool Caption:[ \t]*(?P<caption>.*)\s+)?Tool Input:\s*(?:```\w*\s*)?",
+    re.M | re.I,
+)
+JSON_CALL = re.compile(
+    r"(?:(?P<tag><(?:tool_call|function_call)>)\s*\[?|(?:^|(?<=[:.] ))[ \t]*(?:```(?:json)?\s*)?\[?)\s*"
+    r'(?=\{\s*"(?:name|tool|arguments|parameters|type|function)"|(?(tag)|(?!)))',
+    re.M,
+)
+XML_CALL = re.compile(
+    r"(?:<tool_call>\s*)?<function=(?P<name>[\w-]+)>(?P<body>.*?)</function>", re.S
+)
+XML_ARGUMENT = re.compile(r"<parameter=(\w+)>\n?(.*?)\n?</parameter>", re.S)
+# Models often leave raw line ends inside JSON strings.
+LENIENT_JSON = json.JSONDecoder(strict=False)
+
+
+class Answer(Struct, frozen=True):
+    text: str
+
+
+class GiveUp(Struct, frozen=True):
+    reason: str
+    remedies: tuple[str, ...]
+
+
+class Actions(Struct, frozen=True):
+    """Calls to run in order. One that cannot be used stands there as what to tell the model."""
+
+    remark: str
+    items: tuple[Call | Nudged, ...]
+
+
+def split_reasoning(text: str) -> tuple[str, str]:
+    """The reasoning that some servers leave at the start of the text, and the rest."""
+    match = THINKING.match(text)
+    if not match:
+        return "", text
+    return (match[1] or match[2] or "").strip(), text[match.end() :].lstrip()
+
+
+def read_reply(reply: ModelReplied, fences: bool) -> Answer | GiveUp | Actions:
+    """With `fences`, a block of code is a call. Otherwise it is only quoted."""
+    text = reply.text.replace("\r\n", "\n")
+    if reply.finish_reason == "length":
+        return Actions("", (Nudged(prompt("cut_reply")),))
+    if reply.calls:
+        return Actions(text.strip(), tuple(map(_native_call, reply.calls)))
+    fenced = list(_fenced_calls(text)) if fences else []
+    marked = _marked_calls(text)
+    # Each form can quote the other, so the one that starts first holds the calls.
+    found = min(filter(None, (fenced, marked)), key=lambda calls: calls[0][0], default=[])
+    giving_up = GIVING_UP.search(text)
+    if giving_up and not (found and found[0][0] < giving_up.start()):
+        return _give_up(text[giving_up.end() :].strip() or text[: giving_up.start()])
+    if found:
+        remark = re.sub(r"(?im)^(Thought|Tool Caption):[ \t]*", "", text[: found[0][0]]).strip()
+        return Actions(remark, tuple(item for _, item in found))
+    answer = FINAL_ANSWER.split(text, 1)[-1] if re.match(r"(?i)\W*(Thought|Final)", text) else text
+    return (
+        Answer(answer.strip()) if answer.strip() else Actions("", (Nudged(prompt("empty_reply")),))
+    )
+
+
+def _native_call(call: NativeCall) -> Call | Nudged:
+    return _call(call.name, call.arguments, call_id=call.id)
+
+
+def _fenced_calls(text: str) -> Iterator[tuple[int, Call | Nudged]]:
+    previous_end = 0
+    for block in blocks(text):
+        lead_in = text[previous_end : block.start].strip().rpartition("\n")[2]
+        previous_end = block.end
+        quotes_a_session = block.body.lstrip().startswith((">>> ", "$ "))
+        if block.label not in LANGUAGES or not block.body or quotes_a_session:
+            continue
+        if block.closed:
+            yield block.start, _call(block.label, {"code": block.body}, lead_in)
+        else:
+            yield block.start, Nudged(prompt("cut_reply"))
+
+
+def _marked_calls(text: str) -> list[tuple[int, Call | Nudged]]:
+    """Calls in the markup that models are trained on, which a server can fail to pick up."""
+    if tagged := list(XML_CALL.finditer(text)):
+        return [
+            (m.start(), _call(m["name"], dict(XML_ARGUMENT.findall(m["body"])))) for m in tagged
+        ]
+    if m := LABELLED_CALL.search(text):
+        return [(m.start(), _call(m["name"], text[m.end() :], m["caption"] or ""))]
+    return list(_json_calls(text))
+
+
+def _json_calls(text: str) -> Iterator[tuple[int, Call | Nudged]]:
+    position = 0
+    while position <= len(text) and (match := JSON_CALL.search(text, position)):
+        value, length = _json_at_start(text[match.end() :])
+        position = match.end() + max(length, 1)
+        call = value.get("function", value) if isinstance(value, dict) else None
+        if isinstance(call, dict):
+            name = str(call.get("name") or call.get("tool") or "")
+            arguments = call.get("arguments", call.get("parameters"))
+            # Without a tag, JSON that names no tool of ours is part of an answer.
+            if match["tag"] or (name.lower() in LANGUAGES and arguments is not None):
+                yield match.start(), _call(name, arguments)
+        elif match["tag"] or re.match(r'\{\s*"name":\s*"\w+",\s*"arguments"', text[match.end() :]):
+            yield match.start(), _bad_call("it is not valid JSON")
+
+
+def _json_at_start(text: str) -> tuple[object, int]:
+    try:
+        return LENIENT_JSON.raw_decode(text)
+    except (ValueError, RecursionError):
+        return None, 0
+
+
+def _call(name: str, arguments: object, lead_in: str = "", call_id: str = "") -> Call | Nudged:
+    language = LANGUAGES.get(name.strip(" `\"'").lower())
+    if language is None:
+        return _bad_call(f"there is no tool {name[:40]!r}", call_id)
+    if isinstance(arguments, str):
+        arguments, _ = _json_at_start(arguments.strip())
+    if not isinstance(arguments, dict):
+        return _bad_call("its arguments are not a valid JSON object", call_id)
+    code = arguments.get("code")
+    if not isinstance(code, str) or not code.strip():
+        return _bad_call('it has no "code"', call_id)
+    comment = re.match(r"\s*#(?!!)[ \t]*(.+)", code)
+    # A lead-in is prose, and serves only if it is as short as a caption.
+    short_lead_in = lead_in if len(lead_in) <= CAPTION_LENGTH else ""
+    words = arguments.get("caption") or (comment and comment[1]) or short_lead_in
+    return Call(language, code, _caption(str(words)) or f"Run {language.title()} code", call_id)
+
+
+def _caption(words: str) -> str:
+    caption = " ".join(words.split()).strip("#*`:. ")
+    caption = re.sub(r"(?i)^(caption|step \d+)[:.]\s*", "", caption)
+    return caption if len(caption) <= CAPTION_LENGTH else caption[:CAPTION_LENGTH] + "…"
+
+
+def _bad_call(fault: str, call_id: str = "") -> Nudged:
+    return Nudged(prompt("bad_call", fault=fault, tools=", ".join(DESCRIPTIONS)), call_id)
+
+
+def _give_up(text: str) -> GiveUp:
+    lines = [line for line in text.splitlines() if line.strip()]
+    remedies = tuple(BULLET.sub("", line, 1).strip() for line in lines if BULLET.match(line))
+    # A line such as "You could:" only introduces the list.
+    said = [line.strip() for line in lines if not BULLET.match(line)]
+    reason = " ".join(said[:1] + [line for line in said[1:] if not line.rstrip("*").endswith(":")])
+    return GiveUp(
+        reason or "The model cannot go on, and gave no reason.",
+        remedies or ("Add what is missing and ask again, or try a larger model.",),
+    )

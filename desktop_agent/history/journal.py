@@ -1,0 +1,45 @@
+"""How a run writes: each event is committed before anyone hears of it."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+from desktop_agent.events import Event, Live, Logged, Working
+from desktop_agent.history.log import Log
+
+Listener = Callable[[Logged | Live], None]
+E = TypeVar("E", bound=Event)
+
+
+class Journal:
+    def __init__(self, log: Log, task: str, run: str, listen: Listener) -> None:
+        self._log = log
+        self.task = task
+        self.run = run
+        self.tell = listen
+        # The whole task so far, earlier runs included.
+        self.logged = log.read(task)
+
+    def record(self, event: Event) -> None:
+        logged = self._log.append(self.task, self.run, event)
+        self.logged.append(logged)
+        self.tell(logged)
+
+    def progress(self, text: str, fraction: float | None = None) -> None:
+        self.tell(Working(text, fraction))
+
+    def store(self, content: bytes, suffix: str) -> str:
+        return self._log.store(self.task, content, suffix)
+
+    def blob(self, name: str) -> Path:
+        return self._log.blob(name)
+
+    def in_task(self, kind: type[E]) -> Iterator[E]:
+        return (logged.event for logged in self.logged if isinstance(logged.event, kind))
+
+    def in_run(self, kind: type[E]) -> Iterator[E]:
+        return (
+            logged.event
+            for logged in self.logged
+            if logged.run == self.run and isinstance(logged.event, kind)
+        )

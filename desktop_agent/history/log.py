@@ -1,0 +1,198 @@
+"""Tasks, their runs and their events, on disk."""
+
+import hashlib
+import json
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from desktop_agent.events import Answered, Event, Logged, Noted, Outcome, RunEnded, RunStarted
+from desktop_agent.history.database import Damaged, Database
+from desktop_agent.problems import Problem
+
+TITLE_LENGTH = 60
+
+
+class TaskRow(msgspec.Struct, frozen=True):
+    id: str
+    title: str
+    folder: str
+    updated: float
+    last_run: str
+    # None while it runs.
+    outcome: Outcome | None
+
+
+class Busy(Problem):
+    """A run of this task is under way, here or in another process."""
+
+
+class Log:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._database = Database(root / "history.db")
+
+    def append(self, task: str, run: str, event: Event) -> Logged:
+        now = time.time()
+        with self._database.transaction() as db:
+            match event:
+                case RunStarted(request=request, folder=folder):
+                    db.execute(
+                        "INSERT INTO tasks VALUES (?, ?, ?, ?) "
+                        "ON CONFLICT DO UPDATE SET updated = excluded.updated",
+                        (task, _title(request), os.fsencode(folder), now),
+                    )
+                    db.execute(
+                        "INSERT INTO runs VALUES (?, ?, ?, NULL)", (run, task, _folded(request))
+                    )
+                case Answered(text=text):
+                    db.execute(
+                        "UPDATE runs SET words = words || ' ' || ? WHERE id = ?",
+                        (_folded(text), run),
+                    )
+                case RunEnded(outcome=outcome):
+                    db.execute("UPDATE runs SET outcome = ? WHERE id = ?", (outcome, run))
+            (number,) = db.execute(
+                "INSERT INTO events (run, time, body) VALUES (?, ?, ?) RETURNING id",
+                (run, now, _encode(event)),
+            ).fetchone()
+        return Logged(number, run, now, event)
+
+    def read(self, task: str) -> list[Logged]:
+        return self._events("runs.task = ?", task)
+
+    def read_folder(self, folder: Path) -> list[Logged]:
+        """The events of every task on this folder."""
+        return self._events(
+            "runs.task IN (SELECT id FROM tasks WHERE folder = ?)", os.fsencode(folder)
+        )
+
+    def tasks(self, search: str = "") -> list[TaskRow]:
+        with self._database.transaction() as db:
+            rows = db.execute(
+                """SELECT tasks.id, title, folder, updated, runs.id, outcome, max(runs.rowid),
+                          group_concat(words, ' ')
+                   FROM tasks JOIN runs ON runs.task = tasks.id
+                   GROUP BY tasks.id ORDER BY updated DESC"""
+            ).fetchall()
+        wanted = _folded(search).split()
+        found = []
+        for task, title, raw_folder, updated, run, outcome, _, words in rows:
+            folder = os.fsdecode(raw_folder)
+            text = _folded(f"{title} {os.path.basename(folder)} ") + words
+            if all(word in text for word in wanted):
+                found.append(TaskRow(task, title, folder, updated, run, outcome))
+        return found
+
+    def task_of(self, run: str) -> str:
+        with self._database.transaction() as db:
+            row = db.execute("SELECT task FROM runs WHERE id = ?", (_text(run),)).fetchone()
+        if row is None:
+            raise Problem(f"There is no run {run!r}.", "`desktop-agent history` lists the runs.")
+        return str(row[0])
+
+    def rename(self, task: str, title: str) -> None:
+        if not title.strip():
+            raise Problem("A task needs a name.", "Type a few words.")
+        with self._database.transaction() as db:
+            db.execute("UPDATE tasks SET title = ? WHERE id = ?", (_title(title), task))
+
+    def delete(self, task: str) -> None:
+        with self._database.transaction() as db:
+            db.execute("DELETE FROM tasks WHERE id = ?", (task,))
+        shutil.rmtree(self._root / "blobs" / task, ignore_errors=True)
+
+    def store(self, task: str, content: bytes, suffix: str) -> str:
+        """Keep a large payload beside the log, and give the name by which `blob` finds it."""
+        name = f"{task}/{hashlib.sha256(content).hexdigest()}{suffix}"
+        file = self.blob(name)
+        if not file.exists():
+            file.parent.mkdir(parents=True, exist_ok=True)
+            draft = file.with_suffix(".tmp")
+            draft.write_bytes(content)
+            draft.replace(file)
+        return name
+
+    def blob(self, name: str) -> Path:
+        return self._root / "blobs" / name
+
+    @contextmanager
+    def claim(self, task: str) -> Iterator[None]:
+        """Hold the task. The system frees the lock if the app dies, which is how a crash shows."""
+        lock = FileLock(self._root / "running" / f"{task}.lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise Busy("This task is running.", "Wait for it to end, or stop it.") from None
+        try:
+            self._end_cut_off_runs(task)
+            yield
+        finally:
+            lock.release()
+
+    def recover(self) -> list[str]:
+        """Mark the runs that a crash cut off. Gives what the person must be told."""
+        try:
+            with self._database.transaction() as db:
+                unfinished = db.execute("SELECT task FROM runs WHERE outcome IS NULL").fetchall()
+        except Damaged as damage:
+            return [str(damage)]
+        for (task,) in unfinished:
+            try:
+                with self.claim(task):
+                    pass
+            except Busy:
+                continue
+        return []
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _end_cut_off_runs(self, task: str) -> None:
+        with self._database.transaction() as db:
+            query = "SELECT id FROM runs WHERE task = ? AND outcome IS NULL"
+            runs = db.execute(query, (task,)).fetchall()
+        for (run,) in runs:
+            reason = "The app closed before this run ended."
+            self.append(task, run, RunEnded("interrupted", reason, ("Ask again to carry on.",)))
+
+    def _events(self, condition: str, value: str | bytes) -> list[Logged]:
+        with self._database.transaction() as db:
+            rows = db.execute(
+                "SELECT events.id, run, time, CAST(body AS BLOB) FROM events "
+                f"JOIN runs ON runs.id = run WHERE {condition} ORDER BY events.id",
+                (value,),
+            ).fetchall()
+        return [Logged(number, run, at, _decode(body)) for number, run, at, body in rows]
+
+
+def _encode(event: Event) -> str:
+    # The standard encoder escapes the lone surrogates of odd file names; msgspec's refuses them.
+    return json.dumps(msgspec.to_builtins(event), separators=(",", ":"))
+
+
+def _decode(body: bytes) -> Event:
+    try:
+        event: Event = msgspec.convert(json.loads(body), Event)
+    except ValueError:
+        return Noted("A part of this run's record is damaged and cannot be shown.")
+    return event
+
+
+def _text(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def _folded(text: str) -> str:
+    return _text(text).casefold()
+
+
+def _title(request: str) -> str:
+    words = " ".join(_text(request).split())
+    return words if len(words) <= TITLE_LENGTH else words[:TITLE_LENGTH].rsplit(" ", 1)[0] + "…"

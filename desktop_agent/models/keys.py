@@ -1,0 +1,57 @@
+"""Keys, kept in the system's keychain or, where there is none, in memory."""
+
+import os
+from contextlib import suppress
+
+from desktop_agent.models.providers import at_own_provider, origin, prefix
+from desktop_agent.settings import ModelChoice
+
+SERVICE = "desktop-agent"
+CUSTOM_KEY_VARIABLE = "DESKTOP_AGENT_API_KEY"
+# Given no key at all, litellm would send the provider's variable to any address.
+NO_KEY = "no-key"
+
+
+class Keys:
+    """A locked keychain blocks until the person answers it, so call these off the UI thread."""
+
+    def __init__(self) -> None:
+        self._in_memory: dict[str, str] = {}
+
+    def get(self, model: ModelChoice) -> str | None:
+        import keyring
+
+        if key := self._in_memory.get(_account(model)):
+            return key
+        # Each back end has errors of its own, and not all derive from KeyringError.
+        with suppress(Exception):
+            return keyring.get_password(SERVICE, _account(model))
+        return None
+
+    def set(self, model: ModelChoice, key: str) -> bool:
+        """Keep a key, or forget it if it is empty. False if it could only be kept in memory."""
+        import keyring
+
+        account, key = _account(model), key.strip()
+        self._in_memory.pop(account, None)
+        if not key:
+            with suppress(Exception):
+                keyring.delete_password(SERVICE, account)
+            return True
+        with suppress(Exception):
+            keyring.set_password(SERVICE, account, key)
+            if keyring.get_password(SERVICE, account) == key:
+                return True
+        self._in_memory[account] = key
+        return False
+
+    def for_request(self, model: ModelChoice) -> str | None:
+        """The key to send. None lets litellm read the provider's usual variable."""
+        if key := self.get(model):
+            return key
+        return None if at_own_provider(model) else os.environ.get(CUSTOM_KEY_VARIABLE, NO_KEY)
+
+
+def _account(model: ModelChoice) -> str:
+    # A key saved for one address is never offered to another.
+    return f"{prefix(model)} at {origin(model.api_base)}" if model.api_base else prefix(model)

@@ -1,0 +1,102 @@
+"""Who serves a model, and so who receives the data. Light enough for the window's start."""
+
+import ipaddress
+import os
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from desktop_agent.problems import Problem
+from desktop_agent.settings import ModelChoice
+
+
+class Provider(Struct, frozen=True):
+    label: str
+    # Empty where each customer has an address of their own.
+    address: str
+    key_variable: str = ""
+
+
+# By litellm's prefix. Providers that are not listed work too, under their prefix.
+PROVIDERS = {
+    "openai": Provider("OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY"),
+    "anthropic": Provider("Anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY"),
+    "gemini": Provider("Gemini", "https://generativelanguage.googleapis.com", "GEMINI_API_KEY"),
+    "openrouter": Provider("OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+    "azure": Provider("Azure", "", "AZURE_API_KEY"),
+    "watsonx": Provider("watsonx", "", "WATSONX_APIKEY"),
+    "ollama_chat": Provider("Ollama", "http://localhost:11434"),
+    "ollama": Provider("Ollama", "http://localhost:11434"),
+}
+FAMILIES = {"gpt-": "openai", "claude-": "anthropic", "gemini-": "gemini"}
+THIS_COMPUTER = "this computer"
+
+
+def prefix(model: ModelChoice) -> str:
+    """The provider's name in litellm, or nothing if the model's name does not tell."""
+    if "/" in model.name:
+        return model.name.split("/", 1)[0]
+    if model.api_base:
+        return "openai"
+    return next((name for start, name in FAMILIES.items() if model.name.startswith(start)), "")
+
+
+def address(model: ModelChoice) -> str:
+    """Where requests go, as far as that is known without litellm."""
+    return model.api_base or _usual_address(prefix(model))
+
+
+def at_own_provider(model: ModelChoice) -> bool:
+    """Whether the provider's own key may be sent along."""
+    provider = PROVIDERS.get(prefix(model))
+    if not model.api_base or (provider and not provider.address):
+        return True
+    return origin(model.api_base) == origin(_usual_address(prefix(model)))
+
+
+def destination(model: ModelChoice) -> str:
+    host = _host(address(model))
+    if _is_loopback(host):
+        # Ollama relays these to its own data centre.
+        relayed = prefix(model).startswith("ollama") and model.name.endswith("cloud")
+        return "Ollama's cloud" if relayed else THIS_COMPUTER
+    provider = PROVIDERS.get(prefix(model))
+    if provider and host in ("", _host(provider.address)):
+        return provider.label
+    return host or prefix(model) or "the model's provider"
+
+
+def origin(url: str) -> str:
+    return "/".join(url.lower().split("/", 3)[:3])
+
+
+def check_model(model: ModelChoice) -> None:
+    if not model.name:
+        raise Problem("No model is chosen.", "Choose one in Settings, or pass --model.")
+    if model.api_base and not (
+        model.api_base.startswith(("http://", "https://")) and _host(model.api_base)
+    ):
+        raise Problem(
+            f"{model.api_base!r} is not the address of a server.",
+            "Write it in full, such as http://127.0.0.1:8080/v1.",
+        )
+
+
+def _usual_address(name: str) -> str:
+    stem = name.removesuffix("_chat").upper()
+    chosen = os.environ.get(f"{stem}_BASE_URL") or os.environ.get(f"{stem}_API_BASE")
+    return chosen or (PROVIDERS[name].address if name in PROVIDERS else "")
+
+
+def _host(url: str) -> str:
+    try:
+        return urlsplit(url).hostname or ""
+    except ValueError:
+        return ""
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
