@@ -1,0 +1,33 @@
+"""Noticing which files a step reads, and the joins and conversions that quietly spoil data."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from desktop_agent_sandbox.watch import hooks
+from desktop_agent_sandbox.watch.accesses import Accesses
+from desktop_agent_sandbox.watch.observed import Observed, current
+
+__all__ = ["Observed", "prepare", "watching"]
+
+_accesses = cache(Accesses)
+
+
+def prepare(folder: Path) -> None:
+    """Does the work that the first `watching` would otherwise do, such as listing subfolders."""
+    hooks.install()
+    _accesses(folder).reset()
+
+
+@contextmanager
+def watching(folder: Path) -> Iterator[Observed]:
+    """Watches one step. What it yields is complete once the block has ended."""
+    prepare(folder)
+    observed = Observed(folder)
+    current.append(observed)
+    try:
+        yield observed
+    finally:
+        current.remove(observed)
+        observed.finish(_accesses(folder).files_read())

@@ -1,0 +1,75 @@
+"""Telling the step's own calls from those that libraries make for it."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import wraps
+from types import FrameType
+from typing import Any, NamedTuple
+
+from desktop_agent_sandbox.watch.observed import Observed, current
+
+
+class Call(NamedTuple):
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
+    result: Any
+    caller: FrameType
+
+    def argument(self, position: int, *names: str, default: Any = None) -> Any:
+        if position < len(self.args):
+            return self.args[position]
+        return next((self.kwargs[name] for name in names if name in self.kwargs), default)
+
+
+def callers(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame:
+        yield frame
+        frame = frame.f_back
+
+
+def module_of(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def in_read_table(frame: FrameType) -> bool:
+    return any(
+        module_of(each).startswith("desktop_agent_sandbox.tables") for each in callers(frame)
+    )
+
+
+def pandas_entry(frame: FrameType) -> str | None:
+    """The pandas function through which the step's own code led to this frame.
+
+    Empty if the frame is the step's own, and None if another library is the caller.
+    """
+    entry = ""
+    for each in callers(frame):
+        package = module_of(each).partition(".")[0]
+        if package == "pandas":
+            entry = each.f_code.co_name
+        elif module_of(each) != __name__:
+            library = "-packages" in each.f_code.co_filename or package == "desktop_agent_sandbox"
+            return None if library else entry
+    return None
+
+
+def observe(owner: Any, name: str, inspect: Callable[[Observed, Call], None]) -> None:
+    """Shows `inspect` each call of a pandas function that returns during a step."""
+    original = getattr(owner, name)
+
+    @wraps(original)
+    def watched(*args: Any, **kwargs: Any) -> Any:
+        __tracebackhide__ = True
+        result = original(*args, **kwargs)
+        for observed in current:
+            # A check that fails must not fail the step.
+            with suppress(Exception):
+                inspect(observed, Call(args, kwargs, result, sys._getframe(1)))
+        return result
+
+    # pandas pins its warnings on the first caller from outside its folder: the step, not this.
+    inside_pandas = os.path.join(sys.modules["pandas"].__path__[0], "<watched>")
+    watched.__code__ = watched.__code__.replace(co_filename=inside_pandas)
+    setattr(owner, name, watched)

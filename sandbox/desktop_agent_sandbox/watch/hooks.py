@@ -1,0 +1,89 @@
+"""Hearing of the files that Python opens, and of the imports that need watching."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from importlib.machinery import ModuleSpec, PathFinder
+from types import FrameType, ModuleType
+from typing import Any
+
+from desktop_agent_sandbox.protocol.tables import Read
+from desktop_agent_sandbox.watch import conversions, joins, readers
+from desktop_agent_sandbox.watch.callers import callers, in_read_table, module_of
+from desktop_agent_sandbox.watch.observed import current
+
+_NOT_READERS = {"shutil", "importlib._bootstrap_external", "zipimport", "tokenize", "linecache"}
+_ARCHIVERS = {("zipfile", "write"), ("tarfile", "add")}
+
+
+@cache
+def install() -> None:
+    sys.addaudithook(_audit)
+    _once_imported("pandas", _watch_pandas)
+    _once_imported("desktop_agent_sandbox.tables.listeners", _listen_to_read_table)
+
+
+def _watch_pandas(pandas: ModuleType) -> None:
+    for part in (conversions, joins, readers):
+        part.install(pandas)
+
+
+def _listen_to_read_table(module: ModuleType) -> None:
+    def table_read(read: Read) -> None:
+        for observed in current:
+            observed.table_read(read)
+
+    module.listeners.append(table_read)
+
+
+def _audit(event: str, arguments: tuple[Any, ...]) -> None:
+    if event != "open" or not current:
+        return
+    file, _, flags = arguments
+    if isinstance(file, int) or flags & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_CREAT):
+        return
+    # An error here would become the error of the code's own `open`.
+    with suppress(Exception):
+        reads = _is_reader(sys._getframe(1))
+        for observed in current:
+            (observed.opened if reads else observed.explain)(os.fsdecode(file))
+
+
+def _is_reader(frame: FrameType) -> bool:
+    module = module_of(frame)
+    if module in _NOT_READERS or (module, frame.f_code.co_name) in _ARCHIVERS:
+        return False
+    # These report themselves, and only if they succeed.
+    return not in_read_table(frame) and not any(
+        module_of(each).startswith("pandas.io.") and each.f_code.co_name in readers.COUNTED
+        for each in callers(frame)
+    )
+
+
+def _once_imported(name: str, action: Callable[[ModuleType], None]) -> None:
+    if name in sys.modules:
+        action(sys.modules[name])
+    else:
+        sys.meta_path.insert(0, _ImportTrap(name, action))
+
+
+class _ImportTrap:
+    def __init__(self, name: str, action: Callable[[ModuleType], None]) -> None:
+        self._name = name
+        self._action = action
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name == self._name else None
+        if spec and spec.loader:
+            execute = spec.loader.exec_module
+
+            def execute_and_act(module: ModuleType) -> None:
+                execute(module)
+                self._action(module)
+
+            spec.loader.exec_module = execute_and_act  # type: ignore[method-assign]
+        return spec
