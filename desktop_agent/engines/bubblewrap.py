@@ -1,0 +1,197 @@
+"""Linux without a container engine: the host's system, read-only, and the app's own Python."""
+
+import os
+import platform
+import shutil
+import signal
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.engines import identity
+from desktop_agent.engines.contract import EngineError, Guest, Launch, Weakness
+from desktop_agent.engines.packages import PYTHON_PROGRAM, install_packages
+from desktop_agent.engines.recipe import fingerprint, sole_builder
+from desktop_agent.engines.remedies import absent, refused
+from desktop_agent_sandbox.protocol.layout import PACKAGES, PYTHON
+
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
+# What programs need from /etc. None of it is about the person.
+SYSTEM_SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache")
+# Inside /usr, but put there by the person or their company, not by the system.
+HIDDEN = ("/usr/local/etc", "/usr/local/src", "/usr/src")
+ISOLATION = (
+    *("--unshare-ipc", "--unshare-net", "--unshare-pid", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--hostname", "sandbox", "--new-session", "--as-pid-1", "--cap-drop", "ALL"),
+    *("--proc", "/proc", "--dev", "/dev", "--chdir", "/"),
+)
+
+
+def find_bubblewrap(cache: Path) -> "Bubblewrap":
+    program = shutil.which("bwrap")
+    if not program:
+        raise absent("Bubblewrap")
+    # Only running it shows whether the system lets it make namespaces.
+    trial = subprocess.run(
+        [program, *ISOLATION, *_system(), "/usr/bin/env"], capture_output=True, env={}
+    )
+    if trial.returncode:
+        raise refused("Bubblewrap")
+    return Bubblewrap(program, cache / "bubblewrap")
+
+
+class Bubblewrap:
+    name = "Bubblewrap"
+
+    def __init__(self, program: str, cache: Path) -> None:
+        self.owner = identity.working_copy_owner()
+        self.cache = cache
+        self._program = program
+        self._packages = cache / f"packages-{fingerprint(sysconfig.get_config_var('SOABI'))}"
+
+    def is_prepared(self) -> bool:
+        return self._packages.is_dir()
+
+    def prepare(self, progress: Progress, cancel: Cancel) -> None:
+        if self.is_prepared():
+            return
+        with sole_builder(self.cache, progress, cancel):
+            if not self.is_prepared():
+                install_packages(self._packages, progress, cancel)
+
+    def launch(self, launch: Launch) -> Guest:
+        options = [*ISOLATION, *_system(), *_python(), "--ro-bind", str(self._packages), PACKAGES]
+        for folder in ("/tmp", "/dev/shm"):
+            options += ["--perms", "1777", "--size", str(launch.temporary_bytes), "--tmpfs", folder]
+        for mount in launch.mounts:
+            options += _parents(mount.target)
+            options += [
+                "--bind" if mount.writable else "--ro-bind",
+                str(mount.source),
+                mount.target,
+            ]
+        options += ["--remount-ro", "/dev", "--remount-ro", "/"]
+        command = list(launch.command)
+        if identity.app_is_root() and launch.user[0] != 0:
+            capabilities, shedding = identity.become(launch.user, launch.reads_everything)
+            options += [part for name in capabilities for part in ("--cap-add", f"CAP_{name}")]
+            # Users of its own, so that the process limit counts this sandbox alone.
+            own_users = [] if launch.reads_everything else ["unshare", "--map-current-user"]
+            command = shedding + own_users + command
+        try:
+            return _Wrapped([self._program, *options, *command])
+        except OSError as error:
+            raise EngineError(
+                f"Bubblewrap could not start the sandbox: {error.strerror}.", "Try again."
+            ) from error
+
+    def discard(self, name: str) -> None:
+        """Its processes end with the app, and it has nothing else."""
+
+    def weaknesses(self) -> list[Weakness]:
+        stricter = "Docker and Podman hold it strictly."
+        detail = (
+            "Bubblewrap cannot cap memory. It is measured 20 times a second instead, "
+            "so a step can pass the limit for a moment."
+        )
+        found = [Weakness("Memory limit", detail, stricter)]
+        version = tuple(map(int, platform.release().partition("-")[0].split(".")[:2]))
+        if version < (5, 14):
+            detail = "Bubblewrap cannot cap the number of processes before Linux 5.14."
+            found.append(Weakness("Process limit", detail, stricter))
+        elif identity.app_is_root():
+            detail = "Bubblewrap cannot cap processes when root works directly on root's folder."
+            found.append(Weakness("Process limit", detail, "Run the app as an ordinary user."))
+        return found
+
+
+def _parents(target: str) -> list[str]:
+    """Bubblewrap would make them itself, but closed to a guest that is another user."""
+    return [part for parent in Path(target).parents[-2::-1] for part in ("--dir", str(parent))]
+
+
+def _system() -> list[str]:
+    options = ["--dir", "/etc", "--dir", "/opt"]
+    for path in SYSTEM:
+        if os.path.islink(path):
+            options += ["--symlink", os.readlink(path), path]
+        else:
+            options += ["--ro-bind-try", path, path]
+    for path in SYSTEM_SETTINGS:
+        options += ["--ro-bind-try", path, path]
+    home = os.path.realpath(Path.home())
+    for path in (*HIDDEN, home):
+        if path.startswith("/usr/") and os.path.isdir(path) and not os.path.islink(path):
+            options += _emptied(path)
+    return options
+
+
+def _python() -> list[str]:
+    """The interpreter and its standard library alone, as they often lie in the person's home."""
+    prefix, library = Path(sys.base_prefix), Path(sysconfig.get_path("stdlib"))
+    options = ["--dir", PYTHON, "--dir", f"{PYTHON}/bin"]
+    options += ["--ro-bind", str(PYTHON_PROGRAM), f"{PYTHON}/bin/python3"]
+    options += ["--symlink", "python3", f"{PYTHON}/bin/python"]
+    inside = Path(PYTHON) / library.relative_to(prefix)
+    options += ["--ro-bind", str(library.parent), str(inside.parent)]
+    if (library / "site-packages").is_dir():
+        options += _emptied(str(inside / "site-packages"))
+    return options
+
+
+def _emptied(path: str) -> list[str]:
+    return ["--tmpfs", path, "--remount-ro", path]
+
+
+class _Wrapped:
+    def __init__(self, command: list[str]) -> None:
+        # A file, which unlike a pipe needs nobody to empty it.
+        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
+        self._last_words = ""
+        self._process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._stderr,
+            env={"PATH": "/usr/bin:/bin"},
+            start_new_session=True,
+        )
+
+    def read(self) -> bytes:
+        assert self._process.stdout and self._process.stdin
+        if piece := os.read(self._process.stdout.fileno(), 1 << 20):
+            return piece
+        self._process.wait()
+        with self._stderr, self._process.stdout, suppress(OSError), self._process.stdin:
+            self._stderr.seek(0)
+            self._last_words = self._stderr.read(10_000)[-2000:].decode(errors="replace")
+        return b""
+
+    def write(self, data: bytes) -> None:
+        assert self._process.stdin
+        try:
+            self._process.stdin.write(data)
+            self._process.stdin.flush()
+        except ValueError as error:
+            raise BrokenPipeError from error
+
+    def last_words(self) -> str:
+        return self._last_words
+
+    def kill(self) -> None:
+        # The end of the sandbox's first process ends all the others, and then bubblewrap.
+        # Its own --die-with-parent would also fire when the thread that started it ends.
+        pid = self._process.pid
+        if self._process.poll() is None:
+            with suppress(OSError):
+                for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+                    os.kill(int(child), signal.SIGKILL)
+        assert self._process.stdin
+        with suppress(OSError):
+            self._process.stdin.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(5)

@@ -1,0 +1,194 @@
+"""Docker and Podman, which answer the same API."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from docker import APIClient
+from docker.errors import APIError, DockerException
+from docker.types import LogConfig
+from docker.types import Mount as BindMount
+
+from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.engines import identity
+from desktop_agent.engines.contract import EngineError, Guest, Launch, Weakness
+from desktop_agent.engines.image import build_image, image_tag
+from desktop_agent.engines.recipe import sole_builder
+from desktop_agent.engines.remedies import stopped
+
+STDOUT = 1
+HEADER_BYTES = 8
+CGROUP_FIX = "Use a system with cgroup v2, and delegate its controllers to your user."
+
+
+class ContainerEngine:
+    def __init__(self, name: str, api: APIClient, cache: Path) -> None:
+        self.name = name
+        self.owner = identity.working_copy_owner()
+        self.cache = cache
+        self._api = api
+        self._info = api.info()
+        self._rootless = "name=rootless" in (self._info.get("SecurityOptions") or ())
+        self._tag = image_tag()
+        if self._info.get("OSType") != "linux":
+            raise EngineError(
+                f"{name} is set to run Windows containers.",
+                f"Choose “Switch to Linux containers” in {name}'s menu, then try again.",
+            )
+
+    def is_prepared(self) -> bool:
+        with self._explaining("look for the sandbox"):
+            return bool(self._api.images(self._tag, quiet=True))
+
+    def prepare(self, progress: Progress, cancel: Cancel) -> None:
+        if self.is_prepared():
+            return
+        with sole_builder(self.cache, progress, cancel), self._explaining("build the sandbox"):
+            if not self.is_prepared():
+                build_image(self._api, progress, cancel)
+
+    def launch(self, launch: Launch) -> Guest:
+        with self._explaining("start the sandbox"):
+            self._api.create_container_from_config(self._configuration(launch), launch.name)
+            try:
+                # Before the start, or the first bytes can be lost.
+                streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+                attachment = self._api.attach_socket(launch.name, streams)
+                self._api.start(launch.name)
+            except BaseException:
+                self.discard(launch.name)
+                raise
+        return _Container(self._api, launch.name, attachment)
+
+    def discard(self, name: str) -> None:
+        with suppress(DockerException, OSError):
+            self._api.remove_container(name, force=True)
+
+    def weaknesses(self) -> list[Weakness]:
+        found = []
+        if not self._holds("MemoryLimit"):
+            detail = (
+                f"{self.name} cannot cap memory here. It is measured 20 times a second instead."
+            )
+            found.append(Weakness("Memory limit", detail, CGROUP_FIX))
+        if not self._holds("PidsLimit"):
+            detail = f"{self.name} cannot cap the number of processes here."
+            found.append(Weakness("Process limit", detail, CGROUP_FIX))
+        return found
+
+    def _holds(self, limit: str) -> bool:
+        without_cgroups = self._rootless and str(self._info.get("CgroupVersion")) != "2"
+        return bool(self._info.get(limit)) and not without_cgroups
+
+    def _configuration(self, launch: Launch) -> dict[str, Any]:
+        user, command, groups = launch.user, list(launch.command), identity.app_groups()
+        capabilities: list[str] = []
+        if launch.reads_everything:
+            capabilities, shedding = identity.become(user, reads_everything=True)
+            user, command = (0, 0), shedding + command
+        memory = launch.limits.memory_mb << 20 if self._holds("MemoryLimit") else None
+        host: Any = self._api.create_host_config(
+            auto_remove=True,
+            cap_add=capabilities,
+            cap_drop=["ALL"],
+            # Some engines add an init by default, and the supervisor must be the first process.
+            init=False,
+            log_config=LogConfig(type="none"),
+            mem_limit=memory,
+            memswap_limit=memory,
+            mounts=[
+                BindMount(mount.target, str(mount.source), "bind", read_only=not mount.writable)
+                for mount in launch.mounts
+            ],
+            network_mode="none",
+            pids_limit=launch.limits.processes if self._holds("PidsLimit") else None,
+            read_only=True,
+            # Relabelling for SELinux would change the person's real files.
+            security_opt=["no-new-privileges", "label=disable"],
+            shm_size=launch.temporary_bytes,
+            tmpfs={"/tmp": f"exec,mode=1777,size={launch.temporary_bytes}"},
+        )
+        if not self._rootless:
+            host["GroupAdd"] = [str(group) for group in groups]
+        elif self.name == "Podman":
+            host["UsernsMode"] = "keep-id"
+        else:
+            # In rootless Docker this is the person, and any other number is a stranger.
+            user = (0, 0)
+        return {
+            "Image": self._tag,
+            "Entrypoint": command,
+            "Cmd": [],
+            "User": "{}:{}".format(*user),
+            "Hostname": "sandbox",
+            "WorkingDir": "/",
+            "Labels": {"desktop-agent.sandbox": launch.name},
+            # However the app ends, its connection closes, and then so does the guest's input.
+            "OpenStdin": True,
+            "StdinOnce": True,
+            "AttachStdin": True,
+            "HostConfig": host,
+        }
+
+    @contextmanager
+    def _explaining(self, action: str) -> Iterator[None]:
+        try:
+            yield
+        except APIError as error:
+            raise EngineError(
+                f"{self.name} could not {action}: {error.explanation}",
+                f"Check that {self.name} may share this folder and has disk space, "
+                "or choose another engine in Settings.",
+            ) from error
+        except (DockerException, OSError) as error:
+            raise stopped(self.name) from error
+
+
+class _Container:
+    def __init__(self, api: APIClient, name: str, attachment: Any) -> None:
+        self._api = api
+        self._name = name
+        # It keeps the HTTP response alive. On Unix it is a read-only wrapper of the socket.
+        self._attachment = attachment
+        self._socket = getattr(attachment, "_sock", attachment)
+        self._socket.settimeout(None)
+        self._stderr = b""
+
+    def read(self) -> bytes:
+        with suppress(EOFError, OSError):
+            while True:
+                header = self._exactly(HEADER_BYTES)
+                piece = self._exactly(int.from_bytes(header[4:], "big"))
+                if header[0] != STDOUT:
+                    self._stderr = (self._stderr + piece)[-2000:]
+                elif piece:
+                    return piece
+        self._attachment.close()
+        self._socket.close()
+        return b""
+
+    def write(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def last_words(self) -> str:
+        return self._stderr.decode(errors="replace")
+
+    def kill(self) -> None:
+        with suppress(DockerException, OSError):
+            self._api.kill(self._name)
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def _exactly(self, count: int) -> bytes:
+        received = b""
+        while len(received) < count:
+            try:
+                piece = self._socket.recv(count - len(received))
+            except Exception as error:  # A named pipe's errors are not OSErrors.
+                raise EOFError from error
+            if not piece:
+                raise EOFError
+            received += piece
+        return received

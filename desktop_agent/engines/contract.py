@@ -1,0 +1,105 @@
+"""What every engine does. Failed code is a result; a failed engine is an `EngineError`."""
+
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.problems import Problem
+from desktop_agent.settings import SandboxLimits
+from desktop_agent_sandbox.protocol.layout import FOLDER
+
+__all__ = [
+    "FOLDER",
+    "Engine",
+    "EngineAbsent",
+    "EngineError",
+    "Guest",
+    "Launch",
+    "Mount",
+    "Weakness",
+]
+
+
+class EngineError(Problem):
+    """The sandbox cannot be prepared or started."""
+
+
+class EngineAbsent(EngineError):
+    """The engine is not installed, which matters only if no other is."""
+
+
+class Mount(Struct, frozen=True):
+    source: Path
+    # An absolute path in the guest.
+    target: str
+    writable: bool
+
+
+class Launch(Struct, frozen=True):
+    """One sandbox, as an engine needs to know it."""
+
+    name: str
+    command: tuple[str, ...]
+    mounts: tuple[Mount, ...]
+    limits: SandboxLimits
+    # The user and group whose files the guest makes.
+    user: tuple[int, int]
+    # Set where root looks at files that `user` could not otherwise open.
+    reads_everything: bool
+
+    @property
+    def temporary_bytes(self) -> int:
+        """The size of /tmp and of /dev/shm, which are held in memory."""
+        return min(self.limits.memory_mb // 4, self.limits.disk_mb) << 20
+
+
+class Weakness(Struct, frozen=True):
+    """A limit that an engine cannot hold on this computer."""
+
+    limit: str
+    detail: str
+    fix: str = ""
+
+
+class Guest(Protocol):
+    """The pipes of a running sandbox."""
+
+    def read(self) -> bytes:
+        """Wait for some standard output. Empty once the sandbox has ended."""
+
+    def write(self, data: bytes) -> None:
+        """Raises `OSError` once the sandbox has ended."""
+
+    def last_words(self) -> str:
+        """The end of its standard error, once it has ended."""
+
+    def kill(self) -> None:
+        """End every process in it, and let `read` return."""
+
+
+class Engine(Protocol):
+    @property
+    def name(self) -> str:
+        """As people know it."""
+
+    @property
+    def owner(self) -> tuple[int, int] | None:
+        """Who must own a working copy for the guest to write it. None: the app's own user."""
+
+    @property
+    def cache(self) -> Path:
+        """Where this engine keeps what it can make again."""
+
+    def is_prepared(self) -> bool: ...
+
+    def prepare(self, progress: Progress, cancel: Cancel) -> None:
+        """Install the sandbox's libraries, unless that is done."""
+
+    def launch(self, launch: Launch) -> Guest: ...
+
+    def discard(self, name: str) -> None:
+        """Remove what is left of a launch whose app has died."""
+
+    def weaknesses(self) -> list[Weakness]: ...

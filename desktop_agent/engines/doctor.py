@@ -1,0 +1,119 @@
+"""What works on this computer, what does not, and the fix for each."""
+
+import os
+import shutil
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from desktop_agent.cancel import Cancel
+from desktop_agent.engines.choose import ENGINES, find_engine
+from desktop_agent.engines.contract import FOLDER, Engine, EngineAbsent, EngineError, Mount
+from desktop_agent.engines.disk import RESERVE_BYTES
+from desktop_agent.engines.remedies import none_installed
+from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.settings import Places, SandboxLimits
+
+State = Literal["ok", "warning", "problem"]
+
+# Each line must hold in a sound sandbox.
+TRIAL = """
+import os, socket
+assert os.getuid() != 0 or open("/proc/self/uid_map").read().split()[1] != "0", "it runs as root"
+assert [name for _, name in socket.if_nameindex() if name[:2] in ("et", "en", "wl", "ta")] == [], \
+    "it has a network"
+assert os.statvfs("/usr").f_flag & os.ST_RDONLY, "its system can be changed"
+pd.DataFrame({"a": [1]}).to_csv("trial.csv")
+"""
+NEEDED_BYTES = 3 << 30
+
+
+class Check(Struct, frozen=True):
+    name: str
+    state: State
+    detail: str
+    fix: str = ""
+
+
+def diagnose(places: Places, limits: SandboxLimits) -> list[Check]:
+    """Runs a real step in each engine that is prepared, so it takes some seconds.
+
+    An engine that does not work is a problem only if no other does.
+    """
+    engines: dict[str, Engine] = {}
+    errors: dict[str, EngineError] = {}
+    for choice in ENGINES:
+        if choice != "bubblewrap" or sys.platform == "linux":
+            try:
+                engine = find_engine(choice, places)
+                engines.setdefault(engine.name, engine)
+            except EngineError as error:
+                errors[choice.title()] = error
+    checks = [check for engine in engines.values() for check in _examine(engine, limits)]
+    for name, error in errors.items():
+        if not isinstance(error, EngineAbsent):
+            checks.append(Check(name, "problem", error.cause, error.fix))
+    if not checks:
+        error = none_installed()
+        checks.append(Check("Sandbox", "problem", error.cause, error.fix))
+    if any(check.name in engines and check.state != "problem" for check in checks):
+        checks = [_softened(check) for check in checks]
+    return [*checks, _disk(places.cache, limits)]
+
+
+def _softened(check: Check) -> Check:
+    return (
+        Check(check.name, "warning", check.detail, check.fix) if check.state == "problem" else check
+    )
+
+
+def _examine(engine: Engine, limits: SandboxLimits) -> list[Check]:
+    try:
+        if engine.is_prepared():
+            main = _try_a_step(engine, limits)
+        else:
+            fix = f"Run “desktop-agent setup --engine {engine.name.lower()}”, or just start a task."
+            main = Check(engine.name, "warning", "It works. Its sandbox is not prepared yet.", fix)
+    except EngineError as error:
+        main = Check(engine.name, "problem", error.cause, error.fix)
+    weaknesses = [
+        Check(f"{engine.name}: {weakness.limit.lower()}", "warning", weakness.detail, weakness.fix)
+        for weakness in engine.weaknesses()
+    ]
+    return [main, *weaknesses]
+
+
+def _try_a_step(engine: Engine, limits: SandboxLimits) -> Check:
+    engine.cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=engine.cache) as folder:
+        if engine.owner and sys.platform != "win32":
+            os.chown(folder, *engine.owner)
+        with closing(Sandbox(engine, [Mount(Path(folder), FOLDER, True)], limits)) as sandbox:
+            environment = sandbox.start(Cancel())
+            output = sandbox.run("python", TRIAL, 60, Cancel(), lambda text: None)
+        if output.status == "ok" and Path(folder, "trial.csv").is_file():
+            detail = f"A trial step ran on Python {environment.python}, with no network."
+            return Check(engine.name, "ok", detail)
+    reason = output.notice or (output.error.message if output.error else "its file did not arrive")
+    return Check(
+        engine.name,
+        "problem",
+        f"A trial step failed: {reason}",
+        "Raise the sandbox's limits, or choose another engine, in Settings.",
+    )
+
+
+def _disk(cache: Path, limits: SandboxLimits) -> Check:
+    free = shutil.disk_usage(next(path for path in (cache, *cache.parents) if path.exists())).free
+    detail = (
+        f"{free / (1 << 30):,.1f} GB free. No engine can cap a folder's size, so the app measures "
+        f"it, and ends a step soon after it passes {limits.disk_mb:,} MB or leaves less than "
+        f"{RESERVE_BYTES >> 20} MB free."
+    )
+    if free < NEEDED_BYTES:
+        return Check("Disk", "warning", detail, "Free some space: a sandbox needs about 3 GB.")
+    return Check("Disk", "ok", detail)

@@ -1,0 +1,89 @@
+"""How this computer reaches a package index: its proxy, its mirror and its certificates."""
+
+import configparser
+import os
+import ssl
+import sys
+import urllib.request
+from pathlib import Path
+
+from platformdirs import site_config_path, user_config_path
+
+from desktop_agent.engines.contract import EngineError
+
+# Each of pip's settings, with the variables that say the same to uv.
+INDEX_SETTINGS = {
+    "index-url": ("UV_DEFAULT_INDEX", "UV_INDEX_URL"),
+    "extra-index-url": ("UV_EXTRA_INDEX_URL",),
+    "trusted-host": ("UV_INSECURE_HOST",),
+    "timeout": ("UV_HTTP_TIMEOUT",),
+}
+
+
+def download_variables() -> dict[str, str]:
+    """The variables that make both pip and uv download as this computer does."""
+    pip = _pip_settings()
+    proxies = urllib.request.getproxies()
+    if proxy := pip.get("proxy"):
+        proxies |= {"http": proxy, "https": proxy}
+    variables = {
+        f"{scheme}_proxy": proxies[scheme]
+        for scheme in ("http", "https", "all", "no")
+        if scheme in proxies
+    }
+    for setting, uv_names in INDEX_SETTINGS.items():
+        values = (pip.get(setting), *map(os.environ.get, uv_names))
+        if value := next(filter(None, values), None):
+            pip_name = "PIP_" + setting.upper().replace("-", "_")
+            variables[pip_name] = variables[uv_names[0]] = " ".join(value.split())
+    return variables
+
+
+def trusted_certificates() -> bytes:
+    """Every authority that this computer trusts, a company's own included, as PEM."""
+    import certifi
+
+    files = {
+        certifi.where(),
+        _pip_settings().get("cert"),
+        os.environ.get("REQUESTS_CA_BUNDLE"),
+        ssl.get_default_verify_paths().cafile,
+    }
+    bundles = [Path(file).read_bytes() for file in files if file and os.path.isfile(file)]
+    if sys.platform == "win32":
+        store = ssl.create_default_context().get_ca_certs(binary_form=True)
+        bundles += [ssl.DER_cert_to_PEM_cert(certificate).encode() for certificate in store]
+    return b"\n".join(bundles)
+
+
+def installation_failed(log: list[str]) -> EngineError:
+    ending = "\n".join(line[:300] for line in log[-6:])
+    return EngineError(
+        f"The sandbox's libraries could not be installed. The last messages were:\n{ending}\n",
+        "Check that this computer is online and has 3 GB free, then try again. "
+        "Behind a company proxy, set HTTPS_PROXY or PIP_INDEX_URL first.",
+    )
+
+
+def _pip_settings() -> dict[str, str]:
+    name = "pip.ini" if sys.platform == "win32" else "pip.conf"
+    files = [
+        site_config_path("pip", appauthor=False) / name,
+        Path("/etc", name),
+        Path.home() / ".pip" / name,
+        Path.home() / ".config" / "pip" / name,
+        user_config_path("pip", appauthor=False, roaming=True) / name,
+        Path(os.environ.get("PIP_CONFIG_FILE", os.devnull)),
+    ]
+    parser = configparser.RawConfigParser()
+    try:
+        parser.read(files, encoding="utf-8")
+    except (configparser.Error, UnicodeError) as error:
+        raise EngineError(
+            f"This computer's pip settings cannot be read: {error}", "Correct that file."
+        ) from error
+    found = [
+        item for part in ("global", "install") if part in parser for item in parser.items(part)
+    ]
+    found += [(key[4:], value) for key, value in os.environ.items() if key.startswith("PIP_")]
+    return {key.lower().replace("_", "-").removeprefix("default-"): value for key, value in found}

@@ -1,0 +1,110 @@
+"""One running sandbox, as a source of messages that can be waited on with a time limit."""
+
+import queue
+import threading
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+
+import msgspec
+
+from desktop_agent.engines import identity
+from desktop_agent.engines.contract import Engine, EngineError, Launch, Mount
+from desktop_agent.engines.provisions import Spill, guest_source
+from desktop_agent.engines.recipe import cache_failed
+from desktop_agent.settings import SandboxLimits
+from desktop_agent_sandbox.protocol.frames import BadFrame, Unframer, frame
+from desktop_agent_sandbox.protocol.layout import PACKAGES, PYTHON, SOURCE, SPILL
+from desktop_agent_sandbox.protocol.messages import Bounds, FromHost, ToHost
+
+# The guest's whole environment, until the supervisor adds to it.
+VARIABLES = (
+    f"PATH={PYTHON}/bin:/usr/local/bin:/usr/bin:/bin",
+    f"LD_LIBRARY_PATH={PYTHON}/lib",
+    f"PYTHONPATH={SOURCE}:{PACKAGES}",
+    "PYTHONDONTWRITEBYTECODE=1",
+    "PYTHONNOUSERSITE=1",
+    "PYTHONUTF8=1",
+    "LANG=C.UTF-8",
+)
+SUPERVISOR = ("python3", "-P", "-m", "desktop_agent_sandbox.supervisor")
+
+
+class LinkLost(Exception):
+    """The sandbox has ended, or has sent something that is no message."""
+
+
+class Link:
+    def __init__(self, engine: Engine, mounts: Sequence[Mount], limits: SandboxLimits) -> None:
+        for mount in mounts:
+            if not mount.source.exists():
+                raise EngineError(
+                    f"{mount.source} is no longer there.", "Put it back or choose another folder."
+                )
+        user = identity.guest_user(mounts)
+        try:
+            source = guest_source(engine.cache)
+            self.spill = Spill(engine, user)
+        except OSError as error:
+            raise cache_failed(engine.cache, error) from error
+        bounds = Bounds(limits.memory_mb << 20, limits.processes, limits.disk_mb << 20)
+        launch = Launch(
+            name=self.spill.name,
+            command=("env", "-i", *VARIABLES, *SUPERVISOR, msgspec.json.encode(bounds).decode()),
+            mounts=(
+                *(Mount(mount.source.resolve(), mount.target, mount.writable) for mount in mounts),
+                Mount(source, SOURCE, writable=False),
+                Mount(self.spill.path, SPILL, writable=True),
+            ),
+            limits=limits,
+            user=user,
+            reads_everything=identity.needs_to_read_everything(mounts),
+        )
+        try:
+            self._guest = engine.launch(launch)
+        except BaseException:
+            self.spill.remove()
+            raise
+        self._closed = threading.Event()
+        # Bounded, so that a guest that never stops talking cannot fill the app's memory.
+        self._pieces: queue.Queue[bytes] = queue.Queue(maxsize=32)
+        self._unframer = Unframer[ToHost](ToHost)
+        self._messages: deque[ToHost] = deque()
+        threading.Thread(target=self._listen, name="sandbox output", daemon=True).start()
+
+    def send(self, message: FromHost) -> None:
+        # If the guest has gone, `receive` says so.
+        with suppress(OSError):
+            self._guest.write(frame(message))
+
+    def receive(self, seconds: float) -> ToHost | None:
+        """None if no whole message has come yet."""
+        if not self._messages:
+            try:
+                piece = self._pieces.get(timeout=seconds)
+                self._messages.extend(self._unframer.feed(piece))
+            except queue.Empty:
+                piece = None
+            except BadFrame as error:
+                raise LinkLost from error
+            if piece == b"" or self._closed.is_set():
+                raise LinkLost
+        return self._messages.popleft() if self._messages else None
+
+    def last_words(self) -> str:
+        return self._guest.last_words().strip()
+
+    def close(self) -> None:
+        if not self._closed.is_set():
+            self._closed.set()
+            self._guest.kill()
+            self.spill.remove()
+
+    def _listen(self) -> None:
+        piece = None
+        while piece != b"":
+            piece = self._guest.read()
+            while not self._closed.is_set():
+                with suppress(queue.Full):
+                    self._pieces.put(piece, timeout=0.1)
+                    break

@@ -1,0 +1,37 @@
+"""The host's account of a fault, for the model and the person."""
+
+from desktop_agent.settings import SandboxLimits
+from desktop_agent_sandbox.protocol.steps import Status
+
+KEPT = "Variables and files are kept."
+LOST = (
+    "Python was restarted, so all variables and imports are lost. "
+    "Files are kept, though one that was being written may be incomplete."
+)
+LOST_EARLIER = (
+    "Python was restarted before this step, so the variables and imports of earlier steps "
+    "are lost. Files are kept."
+)
+
+
+def what_happened(status: Status, limits: SandboxLimits, timeout: float) -> str:
+    """Empty where the code itself succeeded or failed."""
+    return {
+        "timeout": f"It ran past its time limit of {timeout:g} s and was ended.",
+        "out_of_memory": f"It ran out of memory (the limit is {limits.memory_mb:,} MB).",
+        "disk_full": "It ran out of disk space (the sandbox may write "
+        f"{limits.disk_mb:,} MB, less in /tmp, and never fills the disk).",
+        "crashed": "It crashed the Python process.",
+        "stopped": "It was stopped.",
+    }.get(status, "")
+
+
+def step_notice(status: Status, limits: SandboxLimits, timeout: float, lost: bool) -> str:
+    if not (cause := what_happened(status, limits, timeout)):
+        return LOST if lost else ""
+    advice = {
+        "out_of_memory": "Read fewer columns, work in chunks, or query the file with duckdb.",
+        "disk_full": "Delete the large files that it wrote before writing more.",
+    }.get(status, "")
+    cause = cause.replace("It", "The step", 1)
+    return f"{cause} {LOST if lost else KEPT} {advice}".strip()

@@ -1,0 +1,117 @@
+"""The two folders that the app adds to every sandbox: the guest's source, and room to spill."""
+
+import compileall
+import hashlib
+import os
+import shutil
+import stat
+import sys
+import tempfile
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from py_compile import PycInvalidationMode
+
+from filelock import FileLock, Timeout
+
+from desktop_agent.engines.contract import Engine
+from desktop_agent.engines.identity import app_is_root
+from desktop_agent.engines.recipe import GUEST_PACKAGE
+from desktop_agent_sandbox.protocol.layout import SOURCE
+
+UNUSED_SOURCE_SECONDS = 30 * 24 * 3600
+
+
+def guest_source(cache: Path) -> Path:
+    """A compiled copy of the guest's package, made once for each version of it.
+
+    Where the app is installed it may have no bytecode, be private, or be out of the engine's reach.
+    """
+    files = {
+        file.relative_to(GUEST_PACKAGE.parent): file.read_bytes()
+        for file in sorted(GUEST_PACKAGE.rglob("*"))
+        if "__pycache__" not in file.parts and file.is_file()
+    }
+    version = hashlib.sha256(repr((sys.implementation.cache_tag, files)).encode()).hexdigest()
+    copy = cache / "source" / version[:16]
+    if not copy.is_dir():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        for other in copy.parent.iterdir():
+            with suppress(FileNotFoundError):
+                if other.stat().st_mtime < time.time() - UNUSED_SOURCE_SECONDS:
+                    remove_tree(other)
+        _write_compiled(files, copy)
+    os.utime(copy)
+    return copy
+
+
+def _write_compiled(files: dict[Path, bytes], copy: Path) -> None:
+    draft = Path(tempfile.mkdtemp(dir=copy.parent))
+    try:
+        for name, content in files.items():
+            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            (draft / name).write_bytes(content)
+        unchecked = PycInvalidationMode.UNCHECKED_HASH
+        compileall.compile_dir(draft, ddir=SOURCE, quiet=2, invalidation_mode=unchecked)
+        for path in (draft, *draft.rglob("*")):
+            path.chmod(0o755)
+        draft.rename(copy)
+    except OSError:
+        remove_tree(draft)
+        # Another process may have got there first.
+        if not copy.is_dir():
+            raise
+
+
+class Spill:
+    """A sandbox's folder on disk. Its lock also tells other processes that the app is alive."""
+
+    def __init__(self, engine: Engine, user: tuple[int, int]) -> None:
+        root = engine.cache / "running"
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _sweep(engine, root)
+        self.name = f"desktop-agent-{uuid.uuid4().hex[:12]}"
+        self.path = root / self.name
+        self._lock = _lock_of(self.path)
+        self._lock.acquire()
+        self.path.mkdir(mode=0o700)
+        if sys.platform != "win32" and app_is_root():
+            os.chown(self.path, *user)
+
+    def remove(self) -> None:
+        _remove(self.path, self._lock)
+
+
+def _lock_of(spill: Path) -> FileLock:
+    return FileLock(spill.with_suffix(".lock"), thread_local=False)
+
+
+def _sweep(engine: Engine, root: Path) -> None:
+    """Clear up after apps that were killed. A lock is held before its folder exists."""
+    for spill in root.iterdir():
+        if spill.is_dir():
+            with suppress(Timeout):
+                lock = _lock_of(spill)
+                lock.acquire(blocking=False)
+                engine.discard(spill.name)
+                _remove(spill, lock)
+
+
+def _remove(spill: Path, lock: FileLock) -> None:
+    remove_tree(spill)
+    lock.release()
+    with suppress(OSError):
+        os.unlink(lock.lock_file)
+
+
+def remove_tree(tree: Path) -> None:
+    shutil.rmtree(tree, ignore_errors=True)
+    if tree.exists():
+        # Code can leave folders that even their owner may not enter.
+        for parent, folders, _ in os.walk(tree):
+            for folder in (Path(parent, name) for name in folders):
+                with suppress(OSError):
+                    if not folder.is_symlink():
+                        folder.chmod(stat.S_IRWXU)
+        shutil.rmtree(tree, ignore_errors=True)

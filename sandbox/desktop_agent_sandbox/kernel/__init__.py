@@ -1,0 +1,1 @@
+"""The warm process that runs steps and jobs, and holds a task's variables."""

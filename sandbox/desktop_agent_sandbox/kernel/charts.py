@@ -1,0 +1,186 @@
+"""Catches each figure once, whether code shows it, saves it, does both or does neither.
+
+A figure is drawn when it is saved, shown or cleared, and when the step ends. A later drawing
+replaces the earlier one, unless the figure has been reused for another chart in between.
+"""
+
+import functools
+import io
+import itertools
+import os
+import sys
+import warnings
+import weakref
+from dataclasses import dataclass, field
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from desktop_agent_sandbox.protocol.layout import FOLDER
+from desktop_agent_sandbox.protocol.steps import ChartData
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.figure import Figure
+
+MAX_CHARTS = 30
+DOTS_PER_INCH = 200
+MAX_SIDE_PIXELS = 4_000
+MARGINS = ("left", "right", "top", "bottom", "wspace", "hspace")
+
+next_place = itertools.count().__next__
+"""Puts a step's charts and tables in the order in which they were made."""
+
+
+@dataclass
+class Chart:
+    place: int = field(default_factory=next_place)
+    png: bytes = b""
+    title: str = ""
+    paths: list[str] = field(default_factory=list)
+    marks: "frozenset[Artist]" = frozenset()
+
+
+class Album:
+    """The charts of the step that is running. There is one, as there is one matplotlib."""
+
+    def __init__(self) -> None:
+        self.left_out = 0
+        self._drawn: list[Chart] = []
+        self._current: dict[Figure, Chart] = {}
+        # Code may go on with a figure from an earlier step.
+        self._figures: weakref.WeakSet[Figure] = weakref.WeakSet()
+        self.latest: Figure | None = None
+        self.drawing = False
+
+    def begin(self, figure: "Figure") -> None:
+        self._figures.add(figure)
+        self._current.pop(figure, None)
+        if len(self._current) < 2 * MAX_CHARTS:
+            self._current[figure] = Chart()
+
+    def draw(self, figure: "Figure", path: str | None = None) -> None:
+        if self.drawing or not (marks := _marks(figure)):
+            return
+        chart, title = self._current.get(figure) or Chart(), _title(figure)
+        changed = (marks, title) != (chart.marks, chart.title)
+        saved_as_another = changed and path and chart.paths and path not in chart.paths
+        if saved_as_another or not chart.marks <= marks:
+            chart = Chart()
+        self.latest = figure
+        if not chart.png and len(self._drawn) >= MAX_CHARTS:
+            self.left_out += figure.stale
+        else:
+            if figure.stale or not chart.png:
+                png = self._render(figure)
+                if not chart.png:
+                    self._drawn.append(chart)
+                chart.png, chart.title, chart.marks = png, title, marks
+            if path and path not in chart.paths:
+                chart.paths.append(path)
+            self._current[figure] = chart
+        figure.stale = False
+
+    def draw_the_rest(self) -> None:
+        for figure in dict.fromkeys([*self._current, *self._figures]):
+            if figure.stale:
+                self.draw(figure)
+
+    def turn_page(self) -> list[tuple[int, ChartData]]:
+        """Close the step's figures, and hand over its charts with their places."""
+        if pyplot := sys.modules.get("matplotlib.pyplot"):
+            pyplot.close("all")
+        for figure in self._figures:
+            figure.stale = False
+        drawn, self._drawn, self._current, self.left_out = self._drawn, [], {}, 0
+        return [(c.place, ChartData(c.png, c.title, tuple(c.paths))) for c in drawn]
+
+    def _render(self, figure: "Figure") -> bytes:
+        png = io.BytesIO()
+        dpi = min(DOTS_PER_INCH, MAX_SIDE_PIXELS / max(figure.get_size_inches()))
+        self.drawing = True
+        try:
+            _separate_panels(figure)
+            figure.savefig(png, format="png", dpi=dpi, bbox_inches="tight", transparent=False)
+        finally:
+            self.drawing = False
+        return png.getvalue()
+
+
+album = Album()
+
+
+def follow_figures(module: ModuleType) -> None:
+    figure_class = module.Figure
+    save, clear = figure_class.savefig, figure_class.clear
+
+    @functools.wraps(save)
+    def save_and_draw(figure: "Figure", fname: Any, **options: Any) -> None:
+        if album.drawing:
+            save(figure, fname, **options)
+            return
+        # After plt.show(), or in a later step, plt.savefig() means the chart just seen.
+        if not figure.axes and not _marks(figure) and album.latest:
+            figure = album.latest
+        stale = figure.stale
+        _separate_panels(figure)
+        save(figure, fname, **options)
+        figure.stale = stale
+        album.draw(figure, _path_in_folder(fname, options.get("format")))
+
+    # A new figure clears itself too.
+    @functools.wraps(clear)
+    def draw_and_clear(figure: "Figure", *args: Any, **options: Any) -> None:
+        if figure.stale:
+            album.draw(figure)
+        clear(figure, *args, **options)
+        album.begin(figure)
+
+    figure_class.savefig = save_and_draw
+    figure_class.clear = draw_and_clear
+    figure_class.show = lambda figure, warn=True: album.draw(figure)
+
+
+def replace_show(pyplot: Any) -> None:
+    @functools.wraps(pyplot.show)
+    def show(*args: Any, **options: Any) -> None:
+        for number in pyplot.get_fignums():
+            album.draw(pyplot.figure(number))
+        pyplot.close("all")
+
+    pyplot.show = show
+
+
+def _marks(figure: "Figure") -> "frozenset[Artist]":
+    """What has been plotted. A figure without any is blank, whatever its titles and axes."""
+    kinds = ("lines", "patches", "collections", "images", "tables", "artists")
+    holders = [figure, *figure.axes]
+    texts = [axes.texts for axes in figure.axes] or [figure.texts]
+    plotted = (getattr(holder, kind, ()) for holder in holders for kind in kinds)
+    return frozenset(itertools.chain(*plotted, *texts))
+
+
+def _title(figure: "Figure") -> str:
+    places: Any = ("left", "center", "right")
+    titles = (axes.get_title(place) for axes in figure.axes for place in places)
+    return figure.get_suptitle() or next(filter(None, titles), "")
+
+
+def _separate_panels(figure: "Figure") -> None:
+    """Keep one panel's labels off the next, unless the code has laid them out itself."""
+    defaults = sys.modules["matplotlib"].rcParams
+    untouched = all(
+        getattr(figure.subplotpars, margin) == defaults[f"figure.subplot.{margin}"]
+        for margin in MARGINS
+    )
+    if len(figure.axes) > 1 and untouched and figure.get_layout_engine() is None:
+        with warnings.catch_warnings(action="ignore"):
+            figure.tight_layout()
+
+
+def _path_in_folder(target: object, chosen_format: str | None) -> str | None:
+    if not isinstance(target, str | os.PathLike):
+        return None
+    path = os.path.abspath(target)
+    if chosen_format is None and not os.path.splitext(path)[1][1:]:
+        path = f"{path.rstrip('.')}.{sys.modules['matplotlib'].rcParams['savefig.format']}"
+    return os.path.relpath(path, FOLDER) if path.startswith(FOLDER + "/") else None

@@ -1,0 +1,110 @@
+"""The libraries that code finds ready, and the settings that each gets when first imported."""
+
+import functools
+import itertools
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any
+
+from wrapt import register_post_import_hook
+
+from desktop_agent_sandbox.kernel import charts, style
+from desktop_agent_sandbox.kernel.values import MAX_TEXT_COLUMNS, plain_number
+from desktop_agent_sandbox.protocol.layout import FOLDER, SPILL
+
+TABLES = "desktop_agent_sandbox.tables"
+# In small stages, as a step may have to wait for one.
+PRELOADED = (
+    "numpy",
+    "pyarrow",
+    "pyarrow.compute",
+    "pandas",
+    TABLES,
+    "matplotlib",
+    "matplotlib.figure",
+    "matplotlib.pyplot",
+    "matplotlib.backends.backend_agg",
+)
+MODULES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
+FUNCTIONS = {"read_table": TABLES, "write_table": TABLES}
+
+
+def provide(words: set[str], namespace: dict[str, Any]) -> None:
+    """Import what code with these words may need now, where Stop cannot leave it half done."""
+    for name in words & {"numpy", "pandas", "matplotlib"}:
+        import_module(name)
+    for name in words & MODULES.keys() - namespace.keys():
+        namespace[name] = import_module(MODULES[name])
+    for name in words & FUNCTIONS.keys() - namespace.keys():
+        namespace[name] = getattr(import_module(FUNCTIONS[name]), name)
+
+
+def offer_own_modules(imported: set[str]) -> None:
+    """The folder joins the path only when code asks for a module in it, and then comes last."""
+    if FOLDER not in sys.path and any(
+        name not in sys.modules
+        and any(os.path.exists(f"{FOLDER}/{name}{ending}") for ending in (".py", ""))
+        and find_spec(name) is None
+        for name in imported
+    ):
+        sys.path.append(FOLDER)
+
+
+def configure_on_import() -> None:
+    hooks: dict[str, Callable[[ModuleType], None]] = {
+        "numpy": _configure_numpy,
+        "pandas": _configure_pandas,
+        "duckdb": _configure_duckdb,
+        "matplotlib": style.apply_style,
+        "matplotlib.font_manager": style.add_fallback_font,
+        "matplotlib.figure": charts.follow_figures,
+        "matplotlib.pyplot": charts.replace_show,
+    }
+    for name, hook in hooks.items():
+        register_post_import_hook(hook, name)
+
+
+def _configure_numpy(numpy: ModuleType) -> None:
+    # The older style prints 1.5 where the newer prints np.float64(1.5).
+    numpy.set_printoptions(legacy="1.25", linewidth=200, formatter={"float_kind": plain_number})
+
+
+def _configure_pandas(pandas: ModuleType) -> None:
+    display = pandas.options.display
+    display.max_columns = MAX_TEXT_COLUMNS
+    display.max_colwidth = 100
+    display.max_seq_items = 200
+    display.expand_frame_repr = False
+    display.float_format = plain_number
+
+
+def _configure_duckdb(duckdb: Any) -> None:
+    """Left alone it takes most of the host's memory, and spills among the person's files."""
+    connect, numbers = duckdb.connect, itertools.count()
+
+    def fit(connection: Any, chosen: object = None) -> Any:
+        settings = {
+            "memory_limit": f"{int(os.environ['DESKTOP_AGENT_MEMORY_BYTES']) * 2 // 5}B",
+            "threads": os.environ["OMP_NUM_THREADS"],
+            "temp_directory": f"{SPILL}/duckdb-{os.getpid()}-{next(numbers)}",
+            "autoinstall_known_extensions": "false",
+            "enable_progress_bar": "false",
+        }
+        for name, value in settings.items():
+            if not (isinstance(chosen, dict) and name in chosen):
+                # A database that is already open keeps some of its settings.
+                with suppress(duckdb.Error):
+                    connection.execute(f"SET {name} = '{value}'")
+        return connection
+
+    @functools.wraps(connect)
+    def fitted_connect(*args: Any, **options: Any) -> Any:
+        return fit(connect(*args, **options), options.get("config"))
+
+    fit(duckdb.default_connection())
+    duckdb.connect = fitted_connect

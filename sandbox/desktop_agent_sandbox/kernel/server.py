@@ -1,0 +1,88 @@
+"""Answers the supervisor's requests, and preloads libraries in the gaps between them."""
+
+import os
+import select
+import signal
+import socket
+import sys
+import threading
+from contextlib import suppress
+from importlib import import_module
+
+from desktop_agent_sandbox.kernel import libraries
+from desktop_agent_sandbox.kernel.environment import describe_environment
+from desktop_agent_sandbox.kernel.faults import failure
+from desktop_agent_sandbox.kernel.jobs import run_job
+from desktop_agent_sandbox.kernel.steps import Steps
+from desktop_agent_sandbox.protocol.frames import MAX_FRAME_BYTES, Unframer, frame
+from desktop_agent_sandbox.protocol.layout import FOLDER
+from desktop_agent_sandbox.protocol.messages import Finished, Idle, Job, Ready, Request
+from desktop_agent_sandbox.protocol.steps import StepOutput
+
+# Imports run on this thread, as two threads that import one library can each get half of it.
+# A request that comes within this pause goes first, and a later one waits for one import.
+PAUSE_SECONDS = 0.03
+
+
+def serve(channel: socket.socket) -> None:
+    channel.set_inheritable(False)
+    _settle_in()
+    steps, pid = Steps(), os.getpid()
+    requests = Unframer[Request](Request)
+    to_preload = list(libraries.PRELOADED)
+    channel.sendall(frame(Ready(describe_environment())))
+    while True:
+        while to_preload and not select.select([channel], [], [], PAUSE_SECONDS)[0]:
+            # The step that needs the library will meet the same error, and report it.
+            with suppress(Exception):
+                import_module(to_preload.pop(0))
+        if not to_preload:
+            channel.sendall(frame(Idle()))
+        if not (piece := channel.recv(1 << 20)):
+            return
+        for request in requests.feed(piece):
+            threads = set(threading.enumerate())
+            finished = _answer(request, steps)
+            # A fork that fell off the end of the step, or threads that Stop cannot reach.
+            if os.getpid() != pid or (finished.output.status == "stopped" and _outlive(threads)):
+                os._exit(0)
+            channel.sendall(_within_bounds(finished))
+
+
+def _settle_in() -> None:
+    signal.signal(signal.SIGINT, lambda number, stack: None)
+    os.chdir(FOLDER)
+    # When memory runs out, the system should end this process and not the supervisor.
+    with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
+        score.write("1000")
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
+    libraries.configure_on_import()
+
+
+def _answer(request: Request, steps: Steps) -> Finished:
+    try:
+        if isinstance(request, Job):
+            return Finished(StepOutput("ok"), run_job(request))
+        return Finished(steps.run(request))
+    except BaseException as error:
+        return Finished(failure(error))
+    finally:
+        sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+
+
+def _outlive(earlier: set[threading.Thread]) -> bool:
+    started = set(threading.enumerate()) - earlier
+    for thread in started:
+        thread.join(0.1 / len(started))
+    return any(thread.is_alive() for thread in started)
+
+
+def _within_bounds(finished: Finished) -> bytes:
+    framed = frame(finished)
+    # The supervisor adds the printed output.
+    if len(framed) > MAX_FRAME_BYTES - (1 << 20):
+        return frame(Finished(failure(ValueError("The result is too large to show."))))
+    return framed

@@ -1,0 +1,97 @@
+"""Runs one step, and gathers what it did."""
+
+import os
+import re
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from types import ModuleType
+
+from msgspec.structs import replace
+
+from desktop_agent_sandbox.kernel import libraries
+from desktop_agent_sandbox.kernel.charts import album
+from desktop_agent_sandbox.kernel.faults import failure, interruptible
+from desktop_agent_sandbox.kernel.shell import Shell
+from desktop_agent_sandbox.kernel.values import Shown
+from desktop_agent_sandbox.protocol.layout import FOLDER
+from desktop_agent_sandbox.protocol.messages import Step
+from desktop_agent_sandbox.protocol.steps import StepError, StepOutput, Variable
+from desktop_agent_sandbox.watch import watching
+
+MAX_VARIABLES = 100
+SHAPED = ("DataFrame", "Series", "ndarray", "Table")
+
+
+class Steps:
+    def __init__(self) -> None:
+        self._shell = Shell.start()
+
+    def run(self, step: Step) -> StepOutput:
+        try:
+            os.getcwd()
+        except FileNotFoundError:
+            os.chdir(FOLDER)
+        run = self._python if step.language == "python" else _bash
+        with watching(Path(FOLDER)) as observed:
+            output = run(step.code)
+        return replace(
+            output,
+            reads=tuple(observed.reads),
+            warnings=(*observed.warnings, *output.warnings),
+        )
+
+    def _python(self, code: str) -> StepOutput:
+        namespace, words = self._shell.user_ns, set(re.findall(r"\w+", code))
+        libraries.provide(words, namespace)
+        libraries.offer_own_modules(set(re.findall(r"\b(?:from|import) +(\w+)", code)))
+        before = {name: id(value) for name, value in namespace.items()}
+        shown = Shown()
+        self._shell.show = shown.add
+        name = ""
+        try:
+            with interruptible():
+                error, name = self._shell.run_step(code)
+                # What a failed step left half drawn would appear again when it is mended.
+                if error is None:
+                    album.draw_the_rest()
+        except BaseException as late:
+            error = late
+        return replace(
+            failure(error, name) if error else StepOutput("ok"),
+            value=shown.text(),
+            warnings=tuple(shown.left_out()),
+            displays=shown.take_displays(),
+            variables=tuple(
+                _variable(name, value)
+                for name, value in list(namespace.items())
+                if before.get(name) != id(value)
+                and not name.startswith("_")
+                and not isinstance(value, ModuleType)
+            )[:MAX_VARIABLES],
+        )
+
+
+def _variable(name: str, value: object) -> Variable:
+    kind, shape = type(value).__name__, ()
+    if type(value) in (list, tuple, dict, set):
+        return Variable(name, kind, (len(value),))  # type: ignore[arg-type]
+    if kind in SHAPED:
+        with suppress(TypeError):
+            shape = tuple(map(int, getattr(value, "shape", ())))
+    return Variable(name, kind, shape)
+
+
+def _bash(code: str) -> StepOutput:
+    with interruptible():
+        status = subprocess.call(["bash", "-c", code])
+    if status == 0:
+        return StepOutput("ok")
+    # As a shell reports a command that a signal ended.
+    status = 128 - status if status < 0 else status
+    message = f"The script ended with exit status {status}."
+    return StepOutput(
+        "disk_full" if status == 128 + signal.SIGXFSZ else "error",
+        error=StepError("ExitStatus", message, traceback=message),
+    )

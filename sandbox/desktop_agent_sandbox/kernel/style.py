@@ -1,0 +1,71 @@
+"""How charts look when the code does not say."""
+
+import logging
+from importlib.resources import files
+from types import ModuleType
+from typing import Any
+
+INK, MUTED, RULE = "#1b1f27", "#5b667a", "#e4e7ec"
+COLOURS = (
+    "#2f5fe0",
+    "#e8833a",
+    "#1f9d6b",
+    "#d1495b",
+    "#8a63d2",
+    "#1aa3b8",
+    "#c9a227",
+    "#d66bb0",
+    "#6b7a90",
+    "#8c5a3c",
+)
+STYLE = {
+    "figure.figsize": (7.2, 4.0),
+    "figure.max_open_warning": 0,
+    "figure.titleweight": "bold",
+    "savefig.bbox": "tight",
+    "savefig.dpi": 200,
+    "savefig.pad_inches": 0.15,
+    "font.size": 10,
+    "text.color": INK,
+    "axes.axisbelow": True,
+    "axes.edgecolor": "#c5cbd6",
+    "axes.formatter.limits": (-6, 12),
+    "axes.formatter.useoffset": False,
+    "axes.grid": True,
+    "axes.labelcolor": MUTED,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlepad": 12,
+    "axes.titlesize": 11.5,
+    "axes.titleweight": "bold",
+    "grid.color": RULE,
+    "grid.linewidth": 0.7,
+    "legend.edgecolor": RULE,
+    "lines.linewidth": 2,
+    "xtick.color": MUTED,
+    "xtick.major.size": 0,
+    "xtick.major.pad": 6,
+    "ytick.color": MUTED,
+    "ytick.major.size": 0,
+    "ytick.major.pad": 6,
+}
+
+
+def apply_style(matplotlib: ModuleType) -> None:
+    matplotlib.rcParams.update(STYLE)
+    matplotlib.rcParams["axes.prop_cycle"] = matplotlib.cycler(color=COLOURS)
+
+
+def add_fallback_font(font_manager: ModuleType) -> None:
+    """End every list of fonts with one for CJK, even after a theme or the code sets its own."""
+    font = files("noto_cjk_sans_jp_regular") / "NotoSansCJKjp-Regular.otf"
+    fallback = font_manager.FontPath(str(font), 0)
+    find = font_manager.FontManager._find_fonts_by_props
+
+    def find_with_fallback(*args: Any, **options: Any) -> list[Any]:
+        return [*find(*args, **options), fallback]
+
+    font_manager.FontManager._find_fonts_by_props = find_with_fallback
+    # It would complain, for every label, of each font that the code names and the sandbox lacks.
+    logging.getLogger(font_manager.__name__).setLevel(logging.ERROR)

@@ -1,0 +1,133 @@
+"""What becomes of a step's last value, and of whatever it passes to `display`."""
+
+import itertools
+import math
+import sys
+from typing import Any
+
+import msgspec
+from IPython.lib.pretty import pretty
+
+from desktop_agent_sandbox.kernel.charts import album, next_place
+from desktop_agent_sandbox.protocol.steps import ChartData, TableData
+
+MAX_TABLES = 20
+MAX_TABLE_ROWS = 100_000
+MAX_TABLE_BYTES_IN_A_STEP = 48 << 20
+MAX_TEXT_COLUMNS = 60
+MAX_TEXT_ROWS = 40
+MAX_VALUE_CHARACTERS = 40_000
+
+
+def plain_number(number: float) -> str:
+    """Six decimals, or six digits of a small number, with an exponent only at the extremes."""
+    if math.isnan(number):
+        return "NaN"
+    if number and not 1e-6 <= abs(number) < 1e16:
+        return f"{number:.6g}"
+    digits_before = math.floor(math.log10(abs(number))) + 1 if number else 1
+    decimals = max(1, min(15 - digits_before, 6 - min(digits_before, 0)))
+    text = f"{number:.{decimals}f}".rstrip("0")
+    return text + "0" if text.endswith(".") else text
+
+
+class Shown:
+    """What one step has put on show."""
+
+    def __init__(self) -> None:
+        self._texts: list[str] = []
+        self._tables: list[tuple[int, TableData]] = []
+        self._tables_left_out = 0
+
+    def add(self, value: Any) -> None:
+        if figure := _figure_of(value):
+            album.draw(figure)
+        elif value is None or _is_plotting_debris(value):
+            return
+        elif (table := _table_of(value)) is not None:
+            self._add_table(table)
+        else:
+            # Markdown and HTML objects hold their text, and would otherwise print as an address.
+            rich = type(value).__module__ == "IPython.core.display" and isinstance(value.data, str)
+            self._texts.append(value.data if rich else pretty(value, max_width=200))
+
+    def text(self) -> str:
+        text, half = "\n\n".join(self._texts), MAX_VALUE_CHARACTERS // 2
+        if (cut := len(text) - MAX_VALUE_CHARACTERS) > 0:
+            return f"{text[:half]}\n[… {cut:,} characters were cut …]\n{text[-half:]}"
+        return text
+
+    def left_out(self) -> list[str]:
+        counts = {"charts": album.left_out, "tables": self._tables_left_out}
+        return [
+            f"This step made too many {kind} to show: {count} more were left out."
+            for kind, count in counts.items()
+            if count
+        ]
+
+    def take_displays(self) -> tuple[ChartData | TableData, ...]:
+        placed: list[tuple[int, ChartData | TableData]] = [*self._tables, *album.turn_page()]
+        return tuple(display for _, display in sorted(placed, key=lambda pair: pair[0]))
+
+    def _add_table(self, table: Any) -> None:
+        from desktop_agent_sandbox.grids import flattened, grid_of
+
+        frame = flattened(table)
+        rows, columns = frame.shape
+        self._texts.append(_table_text(frame))
+        used = sum(len(shown.grid) for _, shown in self._tables)
+        if len(self._tables) >= MAX_TABLES or used > MAX_TABLE_BYTES_IN_A_STEP:
+            self._tables_left_out += 1
+        elif columns:
+            grid = msgspec.json.encode(grid_of(frame, MAX_TABLE_ROWS))
+            self._tables.append((next_place(), TableData(grid, rows, columns)))
+
+
+def _table_text(frame: Any) -> str:
+    rows, columns = frame.shape
+    text = frame.to_string(
+        index=False,
+        max_rows=MAX_TEXT_ROWS,
+        min_rows=MAX_TEXT_ROWS // 4,
+        max_cols=MAX_TEXT_COLUMNS,
+        max_colwidth=100,
+    )
+    shape = f"{rows} row{'s' * (rows != 1)} x {columns} column{'s' * (columns != 1)}"
+    return f"{text}\n[{shape}]"
+
+
+def _library_of(value: object) -> str:
+    return str(type(value).__module__).partition(".")[0]
+
+
+def _table_of(value: Any) -> Any:
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(value, pandas.DataFrame | pandas.Series):
+        return value
+    if _library_of(value) == "pandas" and type(value).__name__ == "Styler":
+        return value.data
+    return None
+
+
+def _figure_of(value: Any) -> Any:
+    figures = sys.modules.get("matplotlib.figure")
+    if _library_of(value) == "seaborn":
+        value = getattr(value, "figure", None)
+    return value if figures and isinstance(value, figures.Figure) else None
+
+
+def _is_plotting_debris(value: Any, depth: int = 0) -> bool:
+    """What plotting calls return: artists, or lists and arrays with artists among them."""
+    if _library_of(value) in ("matplotlib", "mpl_toolkits", "seaborn"):
+        return True
+    if type(value).__name__ == "ndarray" and value.dtype == object:
+        value = list(value.flat[:3])
+    elif type(value) is dict:
+        value = list(itertools.islice(value.values(), 3))
+    elif type(value).__name__ == "Series" and value.dtype == object:
+        value = list(value.iloc[:3])
+    return (
+        depth < 3
+        and type(value) in (list, tuple)
+        and any(_is_plotting_debris(item, depth + 1) for item in value[:3])
+    )

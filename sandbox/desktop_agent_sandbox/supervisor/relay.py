@@ -1,0 +1,184 @@
+"""The supervisor's loop."""
+
+import math
+import os
+import select
+import signal
+import sys
+import time
+
+from msgspec.structs import replace
+
+from desktop_agent_sandbox.protocol.frames import BadFrame, Unframer, frame
+from desktop_agent_sandbox.protocol.messages import (
+    GRACE_SECONDS,
+    Bounds,
+    Finished,
+    FromHost,
+    Idle,
+    Interrupt,
+    KernelLost,
+    Live,
+    Ready,
+    ToHost,
+)
+from desktop_agent_sandbox.protocol.steps import Status, StepOutput
+from desktop_agent_sandbox.supervisor import processes
+from desktop_agent_sandbox.supervisor.child import READ_BYTES, Child
+from desktop_agent_sandbox.supervisor.output import Batch, Stream
+
+TICK_SECONDS = 0.05
+
+
+class Running:
+    """The request that the host is waiting for."""
+
+    def __init__(self) -> None:
+        self.stdout = Stream()
+        self.stderr = Stream()
+        self.live = Batch()
+        self.kill_at = math.inf
+
+    @property
+    def interrupted(self) -> bool:
+        return self.kill_at < math.inf
+
+
+class Relay:
+    def __init__(self, bounds: Bounds) -> None:
+        self._bounds = bounds
+        self._from_host = Unframer[FromHost](FromHost)
+        self._kernel = Child()
+        self._running: Running | None = None
+        self._ever_ready = False
+        self._paused = False
+        self._next_tick = 0.0
+        self._memory_kills = processes.memory_kills()
+
+    def serve(self) -> None:
+        """Returns when the host has gone."""
+        while True:
+            kernel = self._kernel
+            readable, writable, _ = select.select(
+                [0, kernel.channel.fileno(), kernel.stdout, kernel.stderr],
+                [kernel.channel] if kernel.unsent else [],
+                [],
+                None if self._paused else TICK_SECONDS,
+            )
+            if writable:
+                kernel.flush()
+            if kernel.stdout in readable or kernel.stderr in readable:
+                self._collect_output()
+            if kernel.channel.fileno() in readable:
+                self._hear_kernel()
+            if 0 in readable:
+                if not (piece := os.read(0, READ_BYTES)):
+                    return
+                for message in self._from_host.feed(piece):
+                    self._obey(message)
+            if time.monotonic() >= self._next_tick:
+                self._tick()
+
+    def _obey(self, message: FromHost) -> None:
+        if not isinstance(message, Interrupt):
+            self._running = Running()
+            self._paused = False
+            processes.send_to_all(signal.SIGCONT)
+            self._kernel.send(message)
+        elif self._running and not self._running.interrupted:
+            self._running.kill_at = time.monotonic() + GRACE_SECONDS
+            self._next_tick = 0.0
+
+    def _hear_kernel(self) -> None:
+        try:
+            messages = self._kernel.receive()
+        except (ConnectionError, BadFrame):
+            self._replace_kernel("crashed")
+            return
+        for message in messages:
+            match message:
+                case Ready() if not self._ever_ready:
+                    self._ever_ready = True
+                    _tell_host(message)
+                case Finished():
+                    self._finish(message)
+                case Idle() if not self._running:
+                    # So that nothing which code left behind touches the folder between steps.
+                    processes.send_to_all(signal.SIGSTOP)
+                    self._paused = True
+
+    def _collect_output(self) -> None:
+        stdout, stderr = map(self._kernel.printed, (self._kernel.stdout, self._kernel.stderr))
+        if running := self._running:
+            running.live.add(running.stdout.add(stdout) + running.stderr.add(stderr))
+        elif not self._ever_ready:
+            os.write(2, stderr)
+
+    def _tick(self) -> None:
+        self._next_tick = time.monotonic() + TICK_SECONDS
+        running = self._running
+        if self._kernel.pid in processes.reap():
+            self._replace_kernel("crashed")
+        elif processes.memory_exceeds(self._bounds.memory_bytes):
+            self._replace_kernel("out_of_memory")
+        elif running and time.monotonic() >= running.kill_at:
+            self._replace_kernel("stopped")
+        elif running:
+            if running.interrupted:
+                # Again at each tick: the kernel heeds it only once the step's own code runs.
+                processes.send(self._kernel.pid, signal.SIGINT)
+                self._kill_strays()
+            if text := running.live.take():
+                _tell_host(Live(text))
+
+    def _kill_strays(self) -> bool:
+        """Returns whether there were any."""
+        strays = [
+            pid
+            for pid in processes.others()
+            if pid != self._kernel.pid and processes.is_running(pid)
+        ]
+        for pid in strays:
+            processes.send(pid, signal.SIGKILL)
+        return bool(strays)
+
+    def _replace_kernel(self, status: Status) -> None:
+        processes.send_to_all(signal.SIGKILL)
+        processes.reap(wait=True)
+        self._collect_output()
+        if not self._ever_ready:
+            sys.exit("The kernel ended as it started.")
+        _tell_host(KernelLost())
+        self._finish(Finished(StepOutput(status)))
+        self._kernel.close()
+        self._kernel = Child()
+        self._paused = False
+
+    def _finish(self, finished: Finished) -> None:
+        if not (running := self._running):
+            return
+        if running.interrupted:
+            # Stopped first, so that none can start another while they are being killed.
+            processes.send_to_all(signal.SIGSTOP)
+            while self._kill_strays():
+                time.sleep(0.002)
+            processes.send(self._kernel.pid, signal.SIGCONT)
+        self._collect_output()
+        self._running = None
+        status = finished.output.status
+        if status != "ok" and (kills := processes.memory_kills()) > self._memory_kills:
+            status, self._memory_kills = "out_of_memory", kills
+        output = replace(
+            finished.output,
+            status=status,
+            stdout=running.stdout.text(),
+            stderr=running.stderr.text(),
+        )
+        if text := running.live.take():
+            _tell_host(Live(text))
+        _tell_host(replace(finished, output=output))
+
+
+def _tell_host(message: ToHost) -> None:
+    sys.stdout.buffer.write(frame(message))
+    sys.stdout.buffer.flush()
