@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from desktop_agent.settings import Privacy
+from desktop_agent.settings import ModelChoice, Privacy
 from desktop_agent_sandbox.protocol.steps import Status, StepError, Variable
 from desktop_agent_sandbox.protocol.tables import Read
 
@@ -105,7 +105,7 @@ class _Tagged(Struct, frozen=True, tag=True, tag_field="event"):
 class RunStarted(_Tagged, frozen=True):
     request: str
     folder: str
-    model: str
+    model: ModelChoice
     privacy: Privacy = "full"
     direct: bool = False
     only: tuple[str, ...] = ()

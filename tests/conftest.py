@@ -1,10 +1,13 @@
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
-from desktop_agent.settings import Places
+from desktop_agent.cancel import Cancel
+from desktop_agent.settings import Places, Settings
 from tests.scripted import ScriptedModel
 
 SHARED_TOOLS = Path(__file__).parents[2] / "shared" / "tools"
@@ -43,10 +46,44 @@ def model():
 @pytest.fixture
 def service(places, model):
     """The real service, on a fresh home, with the scripted model chosen."""
+
     from desktop_agent.service import Service
-    from desktop_agent.settings import Settings
 
     service = Service(places)
     service.save_settings(Settings(model=model.choice))
     yield service
     service.close()
+
+
+@pytest.fixture
+def task(service, folder):
+    return service.new_task(folder)
+
+
+@pytest.fixture
+def ask(service, task, model):
+    """Run a request in `task` against these replies. Keywords change the settings."""
+
+    def ask(*replies, request="Do the task", task=task, cancel=None, listen=None, **settings):
+        model.say(*replies)
+        chosen = replace(service.settings, **settings)
+        return task.run(
+            request, chosen, task.selection, listen or (lambda _: None), cancel or Cancel()
+        )
+
+    return ask
+
+
+@pytest.fixture
+def cli(places):
+    """Run the real command in a process of its own."""
+
+    def cli(*arguments, **variables):
+        command = [sys.executable, "-m", "desktop_agent", *map(str, arguments)]
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", env=os.environ | variables
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return cli

@@ -68,7 +68,7 @@ class Budget:
             return _limit(f"{count(self._failures, 'step')} failed in this run.", STUCK)
         if self._unusable_in_a_row > UNUSABLE_REPLY_LIMIT:
             return _limit(
-                f"The model sent {self._unusable_in_a_row} replies in a row that could not be used.",
+                f"The model sent {self._unusable_in_a_row} unusable replies in a row.",
                 "Try another model, or give this one a larger context.",
             )
         return None

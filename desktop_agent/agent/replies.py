@@ -19,11 +19,13 @@ GIVING_UP = re.compile(r"^[\s*_`#>]*CANNOT CONTINUE[*_`]*(?::|$)[*_`]*", re.M)
 BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
 FINAL_ANSWER = re.compile(r"^\W*Final Answer:\**", re.M | re.I)
 LABELLED_CALL = re.compile(
-    r"^Tool Name:[ \t]*(?P<name>.+)\s+(?:Tool Caption:[ \t]*(?P<caption>.*)\s+)?Tool Input:\s*(?:```\w*\s*)?",
+    r"^Tool Name:[ \t]*(?P<name>.+)\s+"
+    r"(?:Tool Caption:[ \t]*(?P<caption>.*)\s+)?Tool Input:\s*(?:```\w*\s*)?",
     re.M | re.I,
 )
 JSON_CALL = re.compile(
-    r"(?:(?P<tag><(?:tool_call|function_call)>)\s*\[?|(?:^|(?<=[:.] ))[ \t]*(?:```(?:json)?\s*)?\[?)\s*"
+    r"(?:(?P<tag><(?:tool_call|function_call)>)\s*\[?"
+    r"|(?:^|(?<=[:.] ))[ \t]*(?:```(?:json)?\s*)?\[?)\s*"
     r'(?=\{\s*"(?:name|tool|arguments|parameters|type|function)"|(?(tag)|(?!)))',
     re.M,
 )

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,14 +20,16 @@ from desktop_agent.problems import Problem
 TITLE_LENGTH = 60
 
 
-class TaskRow(msgspec.Struct, frozen=True):
+class TaskSummary(msgspec.Struct, frozen=True):
     id: str
     title: str
     folder: str
     updated: float
-    last_run: str
-    # None while it runs.
+    runs: tuple[str, ...]
+    # Of the last run. None while it runs.
     outcome: Outcome | None
+    # What is worth knowing at a glance, in plain words.
+    status: str = ""
 
 
 class Busy(Problem):
@@ -73,21 +76,22 @@ class Log:
             "runs.task IN (SELECT id FROM tasks WHERE folder = ?)", os.fsencode(folder)
         )
 
-    def tasks(self, search: str = "") -> list[TaskRow]:
+    def tasks(self, search: str = "") -> list[TaskSummary]:
         with self._database.transaction() as db:
-            rows = db.execute(
-                """SELECT tasks.id, title, folder, updated, runs.id, outcome, max(runs.rowid),
-                          group_concat(words, ' ')
-                   FROM tasks JOIN runs ON runs.task = tasks.id
-                   GROUP BY tasks.id ORDER BY updated DESC"""
-            ).fetchall()
+            tasks = db.execute("SELECT * FROM tasks ORDER BY updated DESC").fetchall()
+            runs = defaultdict(list)
+            for task, *run in db.execute(
+                "SELECT task, id, words, outcome FROM runs ORDER BY rowid"
+            ):
+                runs[task].append(run)
         wanted = _folded(search).split()
         found = []
-        for task, title, raw_folder, updated, run, outcome, _, words in rows:
+        for task, title, raw_folder, updated in tasks:
+            ids, words, outcomes = zip(*runs[task], strict=True)
             folder = os.fsdecode(raw_folder)
-            text = _folded(f"{title} {os.path.basename(folder)} ") + words
+            text = " ".join([_folded(f"{title} {os.path.basename(folder)}"), *words])
             if all(word in text for word in wanted):
-                found.append(TaskRow(task, title, folder, updated, run, outcome))
+                found.append(TaskSummary(task, title, folder, updated, ids, outcomes[-1]))
         return found
 
     def task_of(self, run: str) -> str:

@@ -4,7 +4,7 @@ import re
 import time
 from email.utils import parsedate_to_datetime
 
-from desktop_agent.models.keys import CUSTOM_KEY_VARIABLE
+from desktop_agent.models.keys import CUSTOM_KEY_VARIABLE, NO_KEY
 from desktop_agent.models.providers import PROVIDERS, address, at_own_provider, destination, prefix
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
@@ -12,7 +12,9 @@ from desktop_agent.settings import ModelChoice
 TOO_LONG = re.compile(r"context.{0,30}(size|length|window)|prompt is too long", re.I)
 NO_TOOLS = re.compile(r"\btools?\b|tool.(call|choice|use)|function.call|--jinja", re.I)
 UNREACHABLE = re.compile(r"connection error|cannot connect|connection refused|connect call", re.I)
-NO_KEY = re.compile(r"missing.{0,30}(credentials|key)|api.?key.{0,30}(must be set|not valid)", re.I)
+KEY_MISSING = re.compile(
+    r"missing.{0,30}(credentials|key)|api.?key.{0,30}(must be set|not valid)", re.I
+)
 LIBRARY_PREFIX = re.compile(r"^((litellm\.)?\w*(Error|Exception|Timeout)\w*( -|:)\s*)+")
 
 
@@ -36,10 +38,10 @@ def explain(error: Exception, model: ModelChoice, key: str | None, sent_tools: b
     error = getattr(error, "original_exception", None) or error
     status = getattr(error, "status_code", None)
     said = LIBRARY_PREFIX.sub("", str(getattr(error, "message", error))).split("\n")[0][:400]
-    said = (said.replace(key, "[key]") if key else said).rstrip(". ")
+    said = (said.replace(key, "[key]") if key and len(key) > len(NO_KEY) else said).rstrip(". ")
     server = address(model) or destination(model)
 
-    if status in (401, 403) or NO_KEY.search(said):
+    if status in (401, 403) or KEY_MISSING.search(said):
         return Problem(f"The key for {server} is missing or was refused: {said}.", _key_fix(model))
     if status == 402 or "insufficient_quota" in str(error) or "current quota" in said:
         return Problem(f"The account has no credit: {said}.", "Top it up, or choose another model.")

@@ -1,0 +1,39 @@
+# `make run` opens the window and `make test` runs the tests. Each does all the set-up it needs.
+
+UV := $(shell command -v uv || echo .tools/bin/uv)
+BIN := .venv/bin
+
+.PHONY: run test check lock
+
+run: .venv/app.installed
+	@packaging/linux-needs window
+	$(BIN)/desktop-agent
+
+test: .venv/dev.installed
+	@packaging/linux-needs tests
+	$(BIN)/pytest
+
+check: .venv/dev.installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The locks hold versions and hashes but no addresses, so they work behind any mirror.
+COMPILE = $(UV) pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header
+SANDBOX_LOCK := sandbox/desktop_agent_sandbox/requirements.lock
+lock: | $(UV)
+	$(COMPILE) --group sandbox -o $(SANDBOX_LOCK)
+	$(COMPILE) pyproject.toml -o requirements/app.lock
+	$(COMPILE) pyproject.toml --group dev -c requirements/app.lock -c $(SANDBOX_LOCK) -o requirements/dev.lock
+
+.venv/%.installed: requirements/%.lock pyproject.toml | $(UV)
+	test -x $(BIN)/python || $(UV) venv --python '>=3.11' .venv
+	$(UV) pip install --python $(BIN)/python --compile-bytecode --require-hashes -r $<
+	$(UV) pip install --python $(BIN)/python --no-deps --editable .
+	touch $@
+
+.tools/bin/uv:
+	@packaging/linux-needs python
+	python3 -m venv .tools
+	.tools/bin/pip install --quiet uv

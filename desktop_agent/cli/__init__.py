@@ -1,0 +1,19 @@
+"""The command line: each command parses, calls the service and prints."""
+
+import sys
+
+
+def main() -> None:
+    # Nothing else is imported first, so that the window starts as fast as Qt does.
+    if len(sys.argv) == 1:
+        try:
+            from desktop_agent_ui.app import main as open_window
+        except ImportError as error:
+            from desktop_agent.cli.window_needs import missing_library
+
+            sys.exit(missing_library(error))
+        sys.exit(open_window())
+
+    from desktop_agent.cli.commands import commands
+
+    commands(prog_name="desktop-agent")

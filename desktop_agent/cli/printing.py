@@ -1,0 +1,84 @@
+"""A run, as text or as JSON lines."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import assert_never
+
+import msgspec
+
+from desktop_agent.agent.tokens import clip
+from desktop_agent.cli.terminal import progress_aside, say, say_json
+from desktop_agent.events import Answered, Chart, Live, Logged, MadeFile, RunEnded, Table, Working
+from desktop_agent.history.transcript import Content, Notice, Remark, Request, Step, transcript
+from desktop_agent.history.wording import OUTCOMES, count, receipt_details, receipt_line
+
+OUTPUT_TOKENS = 1500
+
+
+def print_event(update: Logged | Live) -> None:
+    if isinstance(update, Logged):
+        say_json({**msgspec.to_builtins(update.event), "run": update.run, "time": update.time})
+
+
+class TextPrinter:
+    """Prints each card once, when it is final."""
+
+    def __init__(self, blob: Callable[[str], Path], with_code: bool) -> None:
+        self._blob = blob
+        self._with_code = with_code
+        self._progress = progress_aside()
+        self.log: list[Logged] = []
+        self._printed = 0
+
+    def __call__(self, update: Logged | Live) -> None:
+        if isinstance(update, Working):
+            self._progress(update.text, update.fraction)
+        elif isinstance(update, Logged):
+            self.log.append(update)
+            for item in transcript(self.log)[self._printed :]:
+                if isinstance(item.content, Step) and item.content.result is None:
+                    self._progress(f"{item.content.caption}…", None)
+                    break
+                self._print(item.content)
+                self._printed += 1
+
+    def _print(self, content: Content) -> None:
+        match content:
+            case Request():
+                say(f"> {content.text}\n", "blue")
+            case Remark():
+                if content.text:
+                    say(content.text)
+            case Step():
+                self._print_step(content)
+            case Chart():
+                say(f"Chart: {self._blob(content.blob)}", indent=2)
+            case Table():
+                say(f"Table: {count(content.rows, 'row')}", indent=2)
+            case Answered():
+                say(f"\n{content.text}\n")
+                say(receipt_line(content), "cyan")
+                for line in receipt_details(content):
+                    say(line, indent=2)
+            case MadeFile():
+                say(f"File: {content.path} ({count(content.size, 'byte')})")
+            case Notice():
+                say(content.text, "yellow")
+            case RunEnded():
+                say(f"{OUTCOMES[content.outcome]}. {content.reason}", "red")
+                for remedy in content.remedies:
+                    say(f"- {remedy}")
+            case _:
+                assert_never(content)
+
+    def _print_step(self, step: Step) -> None:
+        assert step.result
+        result, worked = step.result, step.result.status == "ok"
+        state = f"{result.seconds:.1f} s" if worked else result.status.replace("_", " ")
+        say(f"Step {step.number}: {step.caption} ({state})", "green" if worked else "red")
+        if self._with_code:
+            say(step.code, "magenta", indent=4)
+        error = f"{result.error.type}: {result.error.message}" if result.error else ""
+        texts = (result.stdout, result.stderr, result.value, error, result.notice, *result.warnings)
+        for text in filter(str.strip, texts):
+            say(clip(text.rstrip(), OUTPUT_TOKENS), indent=2)

@@ -1,0 +1,145 @@
+"""`run`."""
+
+import math
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import click
+from msgspec import Struct
+from msgspec.structs import replace
+
+from desktop_agent.cli.printing import TextPrinter, print_event
+from desktop_agent.cli.terminal import cancel_on_signal, printable, say, say_aside, say_json
+from desktop_agent.folder import Selection
+from desktop_agent.history.transcript import totals
+from desktop_agent.history.wording import count, usage_line
+from desktop_agent.models.providers import check_model
+from desktop_agent.problems import Problem
+from desktop_agent.service import Service
+from desktop_agent.service.task import Task
+from desktop_agent.settings import (
+    ApplyChoice,
+    CallProtocol,
+    EngineChoice,
+    ModelChoice,
+    Privacy,
+    Settings,
+)
+
+S = TypeVar("S", bound=Struct)
+
+DIRECT_WARNING = (
+    "Working directly in the folder: the code can change or delete any file there, "
+    "with no review and no undo."
+)
+
+
+def one_of(literal: object) -> click.Choice[str]:
+    return click.Choice(get_args(literal))
+
+
+@click.command()
+@click.argument("request", metavar="TASK")
+@click.option(
+    "--folder", type=click.Path(path_type=Path), metavar="DIR", help="The folder to work on."
+)
+@click.option("--continue", "earlier_run", metavar="RUN", help="Follow up in that run's task.")
+@click.option("--model", help="A litellm name, such as openai/NAME or ollama_chat/NAME.")
+@click.option("--api-base", metavar="URL", help="The address of the model's server.")
+@click.option("--protocol", type=one_of(CallProtocol), help="Tool calls, or code in the text.")
+@click.option("--context-tokens", type=click.IntRange(1024), help="The model's context size.")
+@click.option("--engine", type=one_of(EngineChoice), help="What runs the sandbox.")
+@click.option("--apply", type=one_of(ApplyChoice), help="What reaches the folder at the end.")
+@click.option("--direct", is_flag=True, help="Mount the real folder: no review and no undo.")
+@click.option("--only", multiple=True, metavar="PATH", help="Give the task only this file.")
+@click.option("--without", multiple=True, metavar="PATH", help="Leave this file out.")
+@click.option("--privacy", type=one_of(Privacy), help="structure: the model sees no value.")
+@click.option("--max-steps", type=click.IntRange(1), help="Steps in the run.")
+@click.option("--step-retries", type=click.IntRange(0), help="Retries of one step.")
+@click.option("--run-retries", type=click.IntRange(0), help="Retries in the run.")
+@click.option(
+    "--step-timeout",
+    type=click.FloatRange(0, 1e6, min_open=True),
+    metavar="SECONDS",
+    help="The time limit for each step.",
+)
+@click.option("--memory-mb", type=click.IntRange(256), help="The sandbox's memory.")
+@click.option("--json", "as_json", is_flag=True, help="Print events, one JSON object a line.")
+@click.pass_obj
+def run(service: Service, /, request: str, as_json: bool, **options: Any) -> None:
+    """Do a task on a folder. Options that are not given come from the settings."""
+    if not request.strip():
+        raise click.UsageError("The task is empty. Say what you want done.")
+    if math.isnan(options["step_timeout"] or 0):
+        raise click.UsageError("--step-timeout takes a number of seconds.")
+    try:
+        task = _task(service, options["folder"], options["earlier_run"], options["direct"])
+        settings = _settings(service.settings, task, options)
+        check_model(settings.model)
+        selection = _selection(task, options["only"], options["without"])
+    except Problem as problem:
+        raise click.UsageError(printable(str(problem))) from problem
+    if task.direct:
+        say_aside(DIRECT_WARNING)
+
+    printer = TextPrinter(service.blob, with_code=False)
+    listen = print_event if as_json else printer
+    summary = task.run(request, settings, selection, listen, cancel_on_signal())
+    if as_json:
+        say_json(summary)
+    else:
+        spent = totals(printer.log)
+        say(f"\nRun {summary.run} · {count(spent.steps, 'step')} · {usage_line(spent.usage)}")
+        if summary.waiting:
+            say(f"To review what waits: desktop-agent changes {summary.run}")
+    if summary.outcome != "completed":
+        raise click.exceptions.Exit(1)
+
+
+def _task(service: Service, folder: Path | None, earlier_run: str | None, direct: bool) -> Task:
+    if earlier_run is None:
+        if folder is None:
+            raise Problem("No folder is given.", "Pass --folder DIR, or --continue RUN.")
+        return service.new_task(folder, direct)
+    task = service.open_task(service.task_of(earlier_run))
+    if (folder and folder.expanduser().resolve() != task.folder) or (direct and not task.direct):
+        raise Problem(
+            f"A follow-up works on {task.folder}, in the way that its task began.",
+            "Leave out --folder and --direct, or leave out --continue.",
+        )
+    return task
+
+
+def _settings(saved: Settings, task: Task, options: dict[str, Any]) -> Settings:
+    # A follow-up keeps its task's model and privacy, so that its data goes nowhere new unasked.
+    saved = replace(saved, model=task.model or saved.model, privacy=task.privacy or saved.privacy)
+    # A saved address belongs to the saved model.
+    model = (
+        saved.model
+        if options["model"] in (None, saved.model.name)
+        else ModelChoice(options["model"])
+    )
+    return replace(
+        _with(saved, options),
+        model=_with(model, options),
+        limits=_with(saved.limits, options),
+        sandbox=_with(saved.sandbox, options),
+    )
+
+
+def _with(record: S, options: dict[str, Any]) -> S:
+    """Options are named after the fields that they set."""
+    fields = record.__struct_fields__
+    return replace(record, **{k: v for k, v in options.items() if k in fields and v is not None})
+
+
+def _selection(task: Task, only: tuple[str, ...], without: tuple[str, ...]) -> Selection:
+    def inside(name: str) -> str:
+        path = (task.folder / name).resolve()
+        if not (path.exists() and path.is_relative_to(task.folder)):
+            raise Problem(f"{name} is not in {task.folder}.", "Give its path from that folder.")
+        return path.relative_to(task.folder).as_posix()
+
+    if not only and not without:
+        return task.selection
+    return Selection(tuple(map(inside, only)), tuple(map(inside, without)))

@@ -1,0 +1,36 @@
+"""`setup` and `doctor`."""
+
+import click
+
+from desktop_agent.cli.run import one_of
+from desktop_agent.cli.terminal import cancel_on_signal, json_option, progress_aside, say, say_json
+from desktop_agent.service import Service
+from desktop_agent.settings import EngineChoice
+
+COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+@click.command()
+@click.option("--engine", type=one_of(EngineChoice), help="What runs the sandbox.")
+@click.pass_obj
+def setup(service: Service, engine: EngineChoice | None) -> None:
+    """Prepare the sandbox. `run` does it too when needed."""
+    name = service.setup(progress_aside(), cancel_on_signal(), engine)
+    say(f"The sandbox is ready, on {name}.")
+
+
+@click.command()
+@json_option
+@click.pass_obj
+def doctor(service: Service, as_json: bool) -> None:
+    """Say what works, what does not, and the fix for each."""
+    checks = service.doctor()
+    if as_json:
+        say_json(checks)
+    else:
+        for check in checks:
+            say(f"{check.state:<8} {check.name}: {check.detail}", COLOURS[check.state])
+            if check.fix:
+                say(check.fix, indent=9)
+    if any(check.state == "problem" for check in checks):
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,54 @@
+"""Printing, and Ctrl-C."""
+
+import json
+import re
+import signal
+import threading
+
+import click
+import msgspec
+
+from desktop_agent.cancel import Cancel, Progress
+
+CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def printable(text: str) -> str:
+    """Text from files and models must not be able to drive the terminal."""
+    return CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def say(text: str = "", colour: str | None = None, indent: int = 0) -> None:
+    lines = [" " * indent + line for line in printable(text).split("\n")]
+    click.secho("\n".join(lines), fg=colour)
+
+
+def say_aside(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def say_json(value: object) -> None:
+    click.echo(json.dumps(msgspec.to_builtins(value)))
+
+
+def progress_aside() -> Progress:
+    """Says each new stage once, however its numbers move."""
+    last_stage = ""
+
+    def progress(text: str, fraction: float | None) -> None:
+        nonlocal last_stage
+        if (stage := re.sub(r"[\d,.]+", "", text)) != last_stage:
+            last_stage = stage
+            say_aside(text)
+
+    return progress
+
+
+def cancel_on_signal() -> Cancel:
+    cancel = Cancel()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # On a thread, because the code that the signal interrupts may hold the token's lock.
+        signal.signal(number, lambda *_: threading.Thread(target=cancel.set).start())
+    return cancel

@@ -1,0 +1,154 @@
+"""What the window and the command line both call. Any thread may call any of it."""
+
+import secrets
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from desktop_agent.cancel import Cancel, Progress, no_progress
+from desktop_agent.engines.choose import find_engine
+from desktop_agent.engines.contract import Engine
+from desktop_agent.engines.doctor import Check, diagnose
+from desktop_agent.events import RunStarted, Table
+from desktop_agent.folder import Change, ChangeStore, Listing, Selection, check_folder, list_folder
+from desktop_agent.history.log import Log, TaskSummary
+from desktop_agent.models import library
+from desktop_agent.models.keys import Keys
+from desktop_agent.problems import Problem
+from desktop_agent.service.reader import Reader
+from desktop_agent.service.task import Task
+from desktop_agent.service.workplace import Workplace
+from desktop_agent.settings import EngineChoice, Places, Settings, load_settings, save_settings
+from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.protocol.tables import Grid, Preview
+
+STATUS_WORDS = {"waiting": "waiting for review", "completed": "", "limit": "hit a limit"}
+
+
+class Service:
+    def __init__(self, places: Places | None = None) -> None:
+        self.places = places or Places.find()
+        self.keys = Keys()
+        self.changes = ChangeStore(self.places)
+        self.reader = Reader(self.places, self.changes.root, self._engine_for_reading)
+        self._log = Log(self.places.data)
+        self._lock = threading.Lock()
+        self._open: dict[str, Task] = {}
+
+    @property
+    def settings(self) -> Settings:
+        return load_settings(self.places.settings_file)
+
+    def save_settings(self, settings: Settings) -> None:
+        save_settings(self.places.settings_file, settings)
+
+    def recover(self) -> list[str]:
+        """Mend what a crash left, once at launch. Gives what the person must be told."""
+        notices = self._log.recover() + self.changes.recover()
+        # Without readable settings the retention is unknown, so everything is kept.
+        with suppress(Problem):
+            self.changes.prune(self.settings.undo_days)
+        return notices
+
+    def preload_model_library(self) -> None:
+        library.preload()
+
+    def setup(self, progress: Progress, cancel: Cancel, engine: EngineChoice | None = None) -> str:
+        return self._ready_engine(engine or self.settings.engine, progress, cancel).name
+
+    def doctor(self) -> list[Check]:
+        return diagnose(self.places, self.settings.sandbox)
+
+    def tasks(self, search: str = "") -> list[TaskSummary]:
+        of_changes = self.changes.statuses()
+        return [
+            replace(task, status=_status(task, of_changes.get(task.id, "")))
+            for task in self._log.tasks(search)
+        ]
+
+    def task_of(self, run: str) -> str:
+        return self._log.task_of(run)
+
+    def new_task(self, folder: Path, direct: bool = False) -> Task:
+        folder = folder.expanduser().resolve()
+        check_folder(folder, self.places, direct)
+        return self._task(secrets.token_hex(8), folder, direct)
+
+    def open_task(self, task_id: str) -> Task:
+        for logged in self._log.read(task_id):
+            if isinstance(start := logged.event, RunStarted):
+                return self._task(task_id, Path(start.folder), start.direct)
+        raise Problem("This task is no longer in the history.", "Start a new one.")
+
+    def rename_task(self, task_id: str, title: str) -> None:
+        self._log.rename(task_id, title)
+
+    def delete_task(self, task_id: str) -> None:
+        with self._log.claim(task_id):
+            if task := self._open.pop(task_id, None):
+                task.close()
+            self.changes.forget_task(task_id)
+            self._log.delete(task_id)
+
+    def blob(self, name: str) -> Path:
+        return self._log.blob(name)
+
+    def grid(self, table: Table) -> Grid:
+        try:
+            grid = msgspec.json.decode(self.blob(table.blob).read_bytes(), type=Grid)
+            if len(grid.cells) != len(grid.columns) or len(set(map(len, grid.cells))) > 1:
+                raise ValueError("its columns differ in length")
+        except (OSError, ValueError) as error:
+            raise Problem(f"This table cannot be read: {error}.", "Run the task again.") from error
+        return grid
+
+    def list_folder(self, folder: Path, selection: Selection, direct: bool = False) -> Listing:
+        return list_folder(folder, self.places, selection, direct)
+
+    def preview(self, folder: Path, path: str) -> Preview:
+        return self.reader.preview(folder, path)
+
+    def compare(self, run: str, change: Change) -> Comparison:
+        folder = Path(self.changes.get(run).folder)
+        return self.reader.compare(folder, *self.changes.versions(run, change.path))
+
+    def locate(self, run: str, path: str) -> Path | None:
+        """Where a file that a run made can be opened now: in the folder, or where it waits."""
+        task = self.open_task(self.task_of(run))
+        changes = self.changes.get(run).changes
+        if any(change.path == path and change.state != "applied" for change in changes):
+            file = self.changes.versions(run, path)[1]
+            return file if file and file.is_file() and not file.is_symlink() else None
+        file = (task.folder / path).resolve()
+        return file if file.is_file() and file.is_relative_to(task.folder) else None
+
+    def close(self) -> None:
+        for task in list(self._open.values()):
+            task.close()
+        self.reader.close()
+        self._log.close()
+
+    def _task(self, task_id: str, folder: Path, direct: bool) -> Task:
+        with self._lock:
+            if task_id not in self._open:
+                workplace = Workplace(task_id, folder, direct, self.places, self._ready_engine)
+                self._open[task_id] = Task(workplace, self._log, self.changes, self.keys)
+            return self._open[task_id]
+
+    def _ready_engine(self, choice: EngineChoice, progress: Progress, cancel: Cancel) -> Engine:
+        engine = find_engine(choice, self.places)
+        engine.prepare(progress, cancel)
+        return engine
+
+    def _engine_for_reading(self, cancel: Cancel) -> Engine:
+        return self._ready_engine(self.settings.engine, no_progress, cancel)
+
+
+def _status(task: TaskSummary, of_changes: str) -> str:
+    if task.outcome is None:
+        return "running"
+    status = of_changes or task.outcome
+    return STATUS_WORDS.get(status, status)

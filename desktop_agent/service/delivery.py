@@ -1,0 +1,60 @@
+"""What happens to a run's files when it ends."""
+
+from contextlib import suppress
+
+import msgspec
+
+from desktop_agent.cancel import Cancel, Cancelled
+from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.events import FileChange, FilesMade, MadeFile, Noted, StepFinished, Table
+from desktop_agent.folder import ChangeStore
+from desktop_agent.history.journal import Journal
+from desktop_agent.history.wording import count
+from desktop_agent.problems import Problem
+from desktop_agent.settings import ApplyChoice
+from desktop_agent_sandbox.protocol.tables import Preview
+
+CARDS, PREVIEWS = 30, 8
+PREVIEW_ROWS = 100
+PREVIEW_BYTES = 50_000_000
+PREVIEW_SECONDS = 60.0
+
+
+def show_files(journal: Journal, moved: set[str], sandbox: Sandbox, cancel: Cancel) -> None:
+    """Record a card for each file that the run wrote. After Stop, they have no preview."""
+    written = _written(journal, moved)
+    cards = []
+    for number, file in enumerate(written[:CARDS]):
+        card = MadeFile(file.path, file.size)
+        if number < PREVIEWS and file.size <= PREVIEW_BYTES and not cancel.is_set():
+            with suppress(Problem, Cancelled):
+                card = _with_preview(file, journal, sandbox, cancel)
+        cards.append(card)
+    if cards:
+        journal.record(FilesMade(tuple(cards)))
+    if more := len(written) - len(cards):
+        journal.record(Noted(f"The run also wrote {count(more, 'more file')}."))
+
+
+def apply_changes(journal: Journal, store: ChangeStore, choice: ApplyChoice) -> None:
+    if choice == "none":
+        return
+    report = store.apply(journal.run) if choice == "all" else store.apply_plain_new(journal.run)
+    for kept in report.kept[:CARDS]:
+        journal.record(Noted(f"{kept.path} was not applied. {kept.reason} {kept.fix}".strip()))
+
+
+def _written(journal: Journal, moved: set[str]) -> list[FileChange]:
+    steps = journal.in_run(StepFinished)
+    latest = {file.path: file for step in steps for file in step.result.files}
+    return [file for file in latest.values() if file.kind != "deleted" and file.path not in moved]
+
+
+def _with_preview(file: FileChange, journal: Journal, sandbox: Sandbox, cancel: Cancel) -> MadeFile:
+    arguments = {"path": file.path, "max_rows": PREVIEW_ROWS}
+    preview = sandbox.ask("preview_file", arguments, Preview, PREVIEW_SECONDS, cancel)
+    if grid := preview.grid:
+        blob = journal.store(msgspec.json.encode(grid), ".json")
+        return MadeFile(file.path, file.size, grid.rows, Table(blob, grid.rows, len(grid.columns)))
+    png_blob = journal.store(preview.png, ".png") if preview.png else ""
+    return MadeFile(file.path, file.size, png_blob=png_blob, text=preview.text)

@@ -1,0 +1,62 @@
+"""What the folder's tables look like, remembered for as long as a file stays the same."""
+
+import hashlib
+import json
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from desktop_agent import __version__
+from desktop_agent.cancel import Cancel
+from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.folder import Entry
+from desktop_agent.problems import Problem
+from desktop_agent.settings import Places
+from desktop_agent_sandbox.protocol.tables import FileInfo
+
+# The first request waits for this. Files that it does not reach are only named.
+PROFILE_SECONDS = 1.5
+GIVE_UP_SECONDS = 30.0
+
+
+def profile(
+    folder: Path, files: list[Entry], places: Places, sandbox: Sandbox | None, cancel: Cancel
+) -> dict[str, FileInfo]:
+    """Profiles by path, in the order of `files`. With no sandbox, only those that are known."""
+    cache = profile_cache(folder, places)
+    known = _load(cache)
+    keys = {
+        file.path: f"{__version__} {file.size} {file.modified_ns} {file.path}" for file in files
+    }
+    missing = [path for path, key in keys.items() if key not in known]
+    if missing and sandbox:
+        # The model can do without a profile, and an engine's fault will show at the first step.
+        with suppress(Problem, OSError):
+            arguments = {"paths": missing, "seconds": PROFILE_SECONDS}
+            found = sandbox.ask("profile_files", arguments, list[FileInfo], GIVE_UP_SECONDS, cancel)
+            known = {key: known[key] for key in keys.values() if key in known}
+            known |= {keys[info.path]: info for info in found if info.path in keys}
+            _save(cache, known)
+    return {path: known[key] for path, key in keys.items() if key in known}
+
+
+def profile_cache(folder: Path, places: Places) -> Path:
+    # Beside the history, and not among the shared caches, because it quotes the person's data.
+    return places.data / "profiles" / f"{hashlib.sha256(os.fsencode(folder)).hexdigest()}.json"
+
+
+def _load(cache: Path) -> dict[str, FileInfo]:
+    try:
+        return msgspec.convert(json.loads(cache.read_bytes()), dict[str, FileInfo])
+    except (OSError, ValueError):
+        return {}
+
+
+def _save(cache: Path, profiles: dict[str, FileInfo]) -> None:
+    cache.parent.mkdir(parents=True, exist_ok=True)
+    draft = cache.with_suffix(f".{secrets.token_hex(4)}.tmp")
+    draft.write_text(json.dumps(msgspec.to_builtins(profiles)))
+    draft.replace(cache)

@@ -1,0 +1,101 @@
+"""Looking into the person's files, in a sandbox that no model's code has run in."""
+
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from desktop_agent.cancel import Cancel
+from desktop_agent.engines.contract import FOLDER, Engine, Mount
+from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.folder import Selection, list_folder
+from desktop_agent.history.wording import is_data_file
+from desktop_agent.problems import Problem
+from desktop_agent.settings import Places, load_settings
+from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.protocol.tables import CsvText, FileInfo, Preview
+
+T = TypeVar("T")
+
+CHANGES = "/changes"
+PREVIEW_ROWS = 200
+GLANCE_SECONDS, INSPECT_SECONDS = 120.0, 3600.0
+FILES_AT_ONCE = 50
+
+
+class Reader:
+    """Keeps one sandbox, with the last folder that was asked about mounted read-only."""
+
+    def __init__(self, places: Places, changes: Path, engine: Callable[[Cancel], Engine]) -> None:
+        self._places = places
+        self._changes = changes
+        self._engine = engine
+        self._lock = threading.Lock()
+        self._closing = Cancel()
+        self._current: tuple[Path, Sandbox] | None = None
+
+    def preview(self, folder: Path, path: str) -> Preview:
+        arguments = {"path": path, "max_rows": PREVIEW_ROWS}
+        return self._ask(folder, "preview_file", arguments, Preview)
+
+    def compare(self, folder: Path, before: Path | None, after: Path | None) -> Comparison:
+        def in_guest(file: Path | None) -> str | None:
+            if file is None:
+                return None
+            if file.is_relative_to(self._changes):
+                return f"{CHANGES}/{file.relative_to(self._changes).as_posix()}"
+            return f"{FOLDER}/{file.relative_to(folder).as_posix()}"
+
+        arguments = {"before": in_guest(before), "after": in_guest(after)}
+        return self._ask(folder, "compare_files", arguments, Comparison)
+
+    def inspect(self, path: Path, cancel: Cancel) -> list[FileInfo]:
+        path = path.resolve()
+        folder, names, missing = path.parent, [path.name], []
+        if path.is_dir():
+            listing = list_folder(path, self._places, Selection())
+            folder, names = path, [file.path for file in listing.files if is_data_file(file.path)]
+            missing = [FileInfo(f.path, f.reason) for f in listing.left_out if is_data_file(f.path)]
+        found: list[FileInfo] = []
+        for start in range(0, len(names), FILES_AT_ONCE):
+            arguments = {"paths": names[start : start + FILES_AT_ONCE]}
+            found += self._ask(folder, "inspect_files", arguments, list[FileInfo], cancel)
+        return sorted(found + missing, key=lambda file: file.path)
+
+    def table_as_csv(self, file: Path, sheet: str | None, cancel: Cancel) -> CsvText:
+        file = file.resolve()
+        arguments = {"path": file.name, "sheet": sheet}
+        table = self._ask(file.parent, "table_as_csv", arguments, CsvText, cancel)
+        if table.error:
+            raise Problem(table.error)
+        return table
+
+    def close(self) -> None:
+        self._closing.set()
+        with self._lock:
+            self._end_sandbox()
+
+    def _ask(
+        self,
+        folder: Path,
+        job: str,
+        arguments: Mapping[str, object],
+        result: type[T],
+        cancel: Cancel | None = None,
+    ) -> T:
+        """A job that the person can cancel may take as long as it needs."""
+        timeout = INSPECT_SECONDS if cancel else GLANCE_SECONDS
+        cancel = cancel or self._closing
+        with self._lock:
+            if self._current is None or self._current[0] != folder:
+                self._end_sandbox()
+                self._changes.mkdir(parents=True, exist_ok=True)
+                mounts = [Mount(folder, FOLDER, False), Mount(self._changes, CHANGES, False)]
+                limits = load_settings(self._places.settings_file).sandbox
+                self._current = folder, Sandbox(self._engine(cancel), mounts, limits)
+            return self._current[1].ask(job, arguments, result, timeout, cancel)
+
+    def _end_sandbox(self) -> None:
+        if self._current:
+            self._current[1].close()
+            self._current = None

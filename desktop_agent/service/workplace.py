@@ -1,0 +1,109 @@
+"""Where a task's code runs: its working copy, and the warm sandbox that mounts it."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.engines.contract import FOLDER, Engine, Mount
+from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.folder import (
+    DirectFolder,
+    Listing,
+    Selection,
+    WorkingCopy,
+    Workspace,
+    check_folder,
+)
+from desktop_agent.settings import EngineChoice, Places, Settings
+from desktop_agent_sandbox.protocol.steps import Environment
+
+EngineSource = Callable[[EngineChoice, Progress, Cancel], Engine]
+
+
+class Ready(Struct, frozen=True):
+    engine: str
+    files: Workspace
+    listing: Listing
+    sandbox: Sandbox
+    environment: Environment
+
+
+class Workplace:
+    def __init__(
+        self, task: str, folder: Path, direct: bool, places: Places, find_engine: EngineSource
+    ) -> None:
+        self.task = task
+        self.folder = folder
+        self.direct = direct
+        self.places = places
+        self._find_engine = find_engine
+        self._lock = threading.Lock()
+        self._holder: Cancel | None = None
+        self._engine: tuple[EngineChoice, Engine] | None = None
+        self._files: Workspace | None = None
+        self._sandbox: Sandbox | None = None
+        self._sandbox_needs: object = None
+        # How many of the task's steps had run when this sandbox ran its last. None if it ran none.
+        self.steps_seen: int | None = None
+
+    @contextmanager
+    def held(self, cancel: Cancel) -> Iterator[None]:
+        """One thread at a time may call the methods below, and Stop ends the wait."""
+        while not self._lock.acquire(timeout=0.05):
+            cancel.check()
+        self._holder = cancel
+        try:
+            yield
+        finally:
+            self._holder = None
+            self._lock.release()
+
+    def prepare(
+        self, settings: Settings, selection: Selection, progress: Progress, cancel: Cancel
+    ) -> Ready:
+        check_folder(self.folder, self.places, self.direct)
+        if self._engine is None or self._engine[0] != settings.engine:
+            self.release()
+            self._engine = settings.engine, self._find_engine(settings.engine, progress, cancel)
+        engine = self._engine[1]
+        if self._files is None:
+            self._files = (
+                DirectFolder(self.folder, self.places)
+                if self.direct
+                else WorkingCopy(self.folder, self.places, engine.owner)
+            )
+        listing = self._files.refresh(selection, progress, cancel, task=self.task)
+
+        # A mounted file stays the old one when its owner saves a new one in its place.
+        in_place = [entry for entry in listing.files if entry.path in listing.read_only]
+        if self._sandbox is None or self._sandbox_needs != (settings.sandbox, in_place):
+            self.end_sandbox()
+            mounts = [Mount(self._files.path, FOLDER, writable=True)]
+            mounts += [Mount(self.folder / e.path, f"{FOLDER}/{e.path}", False) for e in in_place]
+            self._sandbox = Sandbox(engine, mounts, settings.sandbox)
+            self._sandbox_needs = settings.sandbox, in_place
+            progress("Starting the sandbox…", None)
+        return Ready(engine.name, self._files, listing, self._sandbox, self._sandbox.start(cancel))
+
+    def end_sandbox(self) -> None:
+        if self._sandbox:
+            self._sandbox.close()
+        self._sandbox = self.steps_seen = None
+
+    def release(self) -> None:
+        """Changes that wait are safe in their store, so all of this can be made again."""
+        self.end_sandbox()
+        if self._files:
+            self._files.close()
+        self._files = self._engine = None
+
+    def close(self) -> None:
+        """Stop whatever is under way, and release."""
+        if holder := self._holder:
+            holder.set()
+        with self.held(Cancel()):
+            self.release()

@@ -1,0 +1,105 @@
+import socket
+
+import pytest
+
+from desktop_agent.cancel import Cancel
+from desktop_agent.events import ReplyGrew, Working
+from desktop_agent.models.client import Model
+from desktop_agent.models.keys import Keys
+from desktop_agent.models.providers import destination
+from desktop_agent.problems import Problem
+from desktop_agent.settings import ModelChoice
+from tests.scripted import Reply, answer, refusal
+
+
+def send(choice, keys=None, tell=lambda _: None):
+    model = Model(choice, (keys or Keys()).for_request(choice))
+    request = {
+        "model": model.traits(Cancel()).name,
+        "messages": [{"role": "user", "content": "Hi"}],
+    }
+    return model.ask(request, tell, Cancel())
+
+
+def test_a_reply_streams_and_is_joined(model):
+    model.say(Reply("Hello there", calls=[("python", {"code": "1"})], reasoning="Hm", usage=(7, 3)))
+    live = []
+    reply = send(model.choice, tell=live.append)
+    assert [e.text for e in live if isinstance(e, ReplyGrew)] == ["", "Hello", " there"]
+    assert (reply.text, reply.reasoning) == ("Hello there", "Hm")
+    assert [(call.name, call.arguments) for call in reply.calls] == [("python", '{"code": "1"}')]
+    assert (reply.usage.prompt_tokens, reply.usage.reply_tokens) == (7, 3)
+
+
+@pytest.mark.parametrize("name", ["plain", "Qwen/Qwen3-4B"])
+def test_any_name_works_with_an_address(model, name):
+    model.say(answer("Hi"))
+    send(ModelChoice(name, model.url))
+    assert model.requests[0]["model"] == name
+
+
+def test_a_key_goes_only_to_its_own_provider(model, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "key-of-openai")
+    keys = Keys()
+    keys.set(ModelChoice("anthropic/x"), "key-of-anthropic")
+    keys.set(ModelChoice("openai/x", "https://elsewhere.example/v1"), "key-of-elsewhere")
+    model.say(*[answer("Hi")] * 3)
+
+    send(model.choice, keys)
+    assert "key-of" not in str(model.headers[0])
+
+    monkeypatch.setenv("OPENAI_BASE_URL", model.url)
+    send(ModelChoice("openai/scripted"), keys)
+    assert model.headers[1]["Authorization"] == "Bearer key-of-openai"
+
+    assert keys.set(model.choice, "key-of-this-server") is False
+    send(model.choice, keys)
+    assert model.headers[2]["Authorization"] == "Bearer key-of-this-server"
+
+
+@pytest.mark.parametrize(("status", "fix"), [(401, "valid key"), (404, "model's name")])
+def test_a_bad_key_or_name_fails_after_one_request_with_the_fix(model, status, fix):
+    keys = Keys()
+    keys.set(model.choice, "dummy-key-4821")
+    model.say(refusal(status, "No good: dummy-key-4821"))
+    with pytest.raises(Problem, match=fix) as raised:
+        send(model.choice, keys)
+    assert "dummy-key-4821" not in str(raised.value)
+    assert len(model.requests) == 1
+
+
+def test_rate_limits_and_server_errors_are_retried_visibly(model):
+    model.say(
+        refusal(429, "Slow down", {"Retry-After": "1.4"}),
+        refusal(503, "Busy", {"Retry-After": "0"}),
+        answer("Hi"),
+    )
+    live = []
+    assert send(model.choice, tell=live.append).text == "Hi"
+    assert model.asked_at[1] - model.asked_at[0] >= 1.4
+    assert len([e for e in live if isinstance(e, Working) and "again" in e.text]) == 2
+
+
+def test_a_server_that_is_not_running_is_named():
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unused.getsockname()[1]}/v1"
+        with pytest.raises(Problem, match=f"{url} cannot be reached"):
+            send(ModelChoice("openai/x", url))
+
+
+@pytest.mark.parametrize(
+    ("choice", "where"),
+    [
+        (ModelChoice("openai/x", "http://localhost:1234/v1"), "this computer"),
+        (ModelChoice("ollama_chat/x"), "this computer"),
+        (ModelChoice("ollama_chat/x:120b-cloud"), "Ollama's cloud"),
+        (ModelChoice("ollama_chat/x", "http://server.example:11434"), "server.example"),
+        (ModelChoice("openai/x", "http://localhost.example/v1"), "localhost.example"),
+        (ModelChoice("claude-x"), "Anthropic"),
+        (ModelChoice("groq/x"), "groq"),
+    ],
+)
+def test_the_destination_of_the_data_is_named(choice, where, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_BASE_URL", raising=False)
+    assert destination(choice) == where
