@@ -21,6 +21,15 @@ class RowChange(Struct, frozen=True):
     values: tuple[str, ...]
 
 
+class ColumnChange(Struct, frozen=True):
+    sheet: str | None
+    kind: Literal["inserted", "deleted"]
+    # A letter: in the edited file if inserted, in the original if deleted.
+    column: str
+    # From the first row down.
+    values: tuple[str, ...]
+
+
 class Comparison(Struct, frozen=True):
     """`summary` counts everything, even where the lists were cut."""
 
@@ -39,3 +48,5 @@ class Comparison(Struct, frozen=True):
     before_png: bytes = b""
     after_png: bytes = b""
     cut: bool = False
+    # What the columns that `layout` names hold.
+    columns: tuple[ColumnChange, ...] = ()

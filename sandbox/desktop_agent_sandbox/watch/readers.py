@@ -11,9 +11,9 @@ from desktop_agent_sandbox.protocol.tables import Read
 from desktop_agent_sandbox.watch.callers import Call, in_read_table, observe
 from desktop_agent_sandbox.watch.observed import Observed
 
-_FILE_READERS = tuple(
-    f"read_{kind}"
-    for kind in "csv table fwf json parquet feather orc pickle stata sas xml html".split()
+_FILE_READERS = (
+    *("read_csv", "read_table", "read_fwf", "read_json", "read_xml", "read_html"),
+    *("read_parquet", "read_feather", "read_orc", "read_pickle", "read_stata", "read_sas"),
 )
 COUNTED = frozenset({*_FILE_READERS, "read_excel"})
 _SOURCE_NAMES = ("filepath_or_buffer", "path_or_buf", "path_or_buffer", "path", "io")

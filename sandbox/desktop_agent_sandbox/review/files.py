@@ -1,0 +1,148 @@
+"""Comparing two versions of a file, or describing a lone one, in the way that suits its kind."""
+
+import csv
+import filecmp
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.review import sheets
+from desktop_agent_sandbox.review.features import FORMULAS, Feature, count_features, lost_features
+from desktop_agent_sandbox.review.formats import Format, format_of
+from desktop_agent_sandbox.review.images import read_picture
+from desktop_agent_sandbox.review.limits import Deadline, TooLarge
+from desktop_agent_sandbox.review.tables import compare_tables, describe_sheets
+from desktop_agent_sandbox.review.text import compare_lines, read_text, storage_changes
+from desktop_agent_sandbox.review.wording import counted, file_size
+
+_TEXTS = {"delimited", "text"}
+_TABLES = {"workbook", "spreadsheet", "parquet", "delimited"}
+_NAMES: dict[Format, str] = {
+    "workbook": "an Excel workbook",
+    "spreadsheet": "an xls, xlsb or ods workbook",
+    "parquet": "a Parquet table",
+    "delimited": "plain text",
+    "text": "plain text",
+    "image": "an image",
+    "other": "of an unknown kind",
+}
+_FEATURES_IN_SUMMARY = 3
+
+
+class _File(NamedTuple):
+    path: Path
+    format: Format
+
+
+def describe(path: Path, is_new: bool) -> Comparison:
+    deadline = Deadline()
+    file = _File(path, format_of(path, path.suffix.lower()))
+    if not path.stat().st_size:
+        return Comparison("other", "Empty")
+    if file.format in _TABLES:
+        quick = file._replace(format="spreadsheet") if file.format == "workbook" else file
+        return Comparison("table", describe_sheets(_sheets(quick, deadline)))
+    if file.format == "text":
+        lines = read_text(path).lines()
+        diff = compare_lines([] if is_new else lines, lines if is_new else [], deadline).diff
+        return Comparison("text", counted(len(lines), "line"), diff=diff)
+    if file.format == "image":
+        size, png = read_picture(path)
+        before, after = (b"", png) if is_new else (png, b"")
+        return Comparison("image", size, before_png=before, after_png=after)
+    return Comparison("other", sizes(path))
+
+
+def compare(before: Path, after: Path, listed: int) -> Comparison:
+    """At most `listed` cells and rows are listed. Nothing else is cut."""
+    deadline = Deadline()
+    suffix = (after.suffix or before.suffix).lower()
+    old, new = (_File(path, format_of(path, suffix)) for path in (before, after))
+    formats = {old.format, new.format}
+
+    if formats <= _TABLES:
+        try:
+            result = _compare_tables(old, new, listed, deadline)
+        except csv.Error:
+            result = compare_lines(read_text(before).lines(), read_text(after).lines(), deadline)
+    elif formats <= _TEXTS:
+        result = compare_lines(read_text(before).lines(), read_text(after).lines(), deadline)
+    elif formats == {"image"}:
+        was, now = read_picture(before), read_picture(after)
+        size = now.size if was.size == now.size else f"{now.size}, was {was.size}"
+        result = Comparison("image", size, before_png=was.png, after_png=now.png)
+    else:
+        result = Comparison("other", sizes(before, after))
+
+    layout = (*_format_changes(old, new, result), *result.layout)
+    features = _feature_losses(old, new, result)
+    summary = _summary(result, features)
+    if not summary and filecmp.cmp(before, after, shallow=False):
+        summary = "Same content"
+    elif not summary:
+        summary = f"Same {'cells' if result.kind == 'table' else 'lines'}, saved differently"
+    return replace(result, summary=summary, losses=(*result.losses, *features), layout=layout)
+
+
+def sizes(*paths: Path) -> str:
+    return ", was ".join(file_size(path.stat().st_size) for path in reversed(paths))
+
+
+def _sheets(file: _File, deadline: Deadline) -> list[sheets.Sheet]:
+    if file.format == "workbook":
+        return sheets.read_workbook(file.path, deadline)
+    if file.format == "spreadsheet":
+        return sheets.read_values(file.path, deadline)
+    if file.format == "parquet":
+        return sheets.read_parquet(file.path, deadline)
+    return sheets.read_delimited(read_text(file.path).content, deadline)
+
+
+def _compare_tables(old: _File, new: _File, listed: int, deadline: Deadline) -> Comparison:
+    try:
+        return compare_tables(_sheets(old, deadline), _sheets(new, deadline), listed, deadline)
+    except TooLarge:
+        if old.format != "workbook":
+            raise
+    # Its losses can still be counted.
+    return Comparison(
+        "other", f"Too large to compare by cell ({sizes(old.path, new.path)})", cut=True
+    )
+
+
+def _format_changes(old: _File, new: _File, result: Comparison) -> Iterator[str]:
+    if _NAMES[old.format] != _NAMES[new.format]:
+        yield f"The file was {_NAMES[old.format]}, and is now {_NAMES[new.format]}."
+    if old.format == "spreadsheet":
+        yield "Only values are compared in this kind of workbook. Formulas or charts may be lost."
+    if {old.format, new.format} <= _TEXTS:
+        before, after = read_text(old.path), read_text(new.path)
+        yield from storage_changes(before, after)
+        if result.kind == "table":
+            was, now = (sheets.separator_of(text.content)[1] for text in (before, after))
+            if was != now:
+                yield f"Cells were separated by {was}, and are now separated by {now}."
+
+
+def _feature_losses(old: _File, new: _File, result: Comparison) -> list[str]:
+    if old.format != "workbook":
+        return []
+    # Its own time, since the cells may have used all of theirs.
+    deadline = Deadline()
+    before = count_features(old.path, deadline)
+    after = count_features(new.path, deadline) if new.format == "workbook" else Counter[Feature]()
+    formulas = before[FORMULAS] - after[FORMULAS]
+    uncounted = [counted(formulas, "formula")] if formulas > 0 and result.kind != "table" else []
+    return uncounted + lost_features(before, after)
+
+
+def _summary(result: Comparison, features: list[str]) -> str:
+    """Such as "2 cells; 1 formula became a value; loses 1 chart"."""
+    named, more = features[:_FEATURES_IN_SUMMARY], len(features) - _FEATURES_IN_SUMMARY
+    loses = "loses " + ", ".join(named) + (f" and {more} more" if more > 0 else "")
+    line = "; ".join(filter(None, [result.summary, *result.losses, loses if features else ""]))
+    return line[:1].upper() + line[1:]

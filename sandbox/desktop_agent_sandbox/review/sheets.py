@@ -1,0 +1,202 @@
+"""A table file's cells, exactly as stored: nothing is tidied, as `read_table` would."""
+
+import csv
+import datetime
+import io
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from desktop_agent_sandbox.review import limits
+from desktop_agent_sandbox.review.limits import Deadline, TooLarge
+
+Row = tuple[str, ...]
+
+# Text that could pass for something else is shown after an apostrophe, as it is typed in Excel.
+_LOOKALIKE = re.compile(r"['=]|(?:TRUE|FALSE|-?\d[\d.,]*(?:e[-+]\d+)?|\d[\d:. -]{6,}\d)\Z")
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+
+
+class Style(NamedTuple):
+    """Each field is empty where the cell has the default."""
+
+    number_format: str = ""
+    font: tuple[Any, ...] = ()
+    fill: tuple[Any, ...] = ()
+    border: tuple[Any, ...] = ()
+    alignment: tuple[Any, ...] = ()
+
+
+PLAIN = Style()
+
+
+class Sheet(Struct, frozen=True):
+    name: str | None
+    # With no blanks at the end of a row, and no blank rows at the end.
+    rows: list[Row]
+    # Only a workbook that was read with its formulas has these.
+    styles: list[tuple[Style, ...]] | None = None
+    hidden: bool = False
+
+    def cell(self, row: int, column: int) -> str:
+        cells = self.rows[row] if row < len(self.rows) else ()
+        return cells[column] if column < len(cells) else ""
+
+    def style(self, row: int, column: int) -> Style:
+        styles = self.styles[row] if self.styles and row < len(self.styles) else ()
+        return styles[column] if column < len(styles) else PLAIN
+
+    def is_formula(self, text: str) -> bool:
+        return self.styles is not None and text.startswith("=")
+
+    def width(self) -> int:
+        return max(map(len, self.rows), default=0)
+
+
+def separator_of(text: str) -> tuple[str, str]:
+    """The mark that splits the most lines into the same number of cells, and its name."""
+
+    def evenness(mark: str) -> tuple[int, int]:
+        rows = csv.reader(io.StringIO(text[:65536], newline=""), delimiter=mark)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        return max(((lines, width) for width, lines in widths.items()), default=(0, 0))
+
+    mark = max(_SEPARATORS, key=evenness)
+    return mark, _SEPARATORS[mark]
+
+
+def read_delimited(text: str, deadline: Deadline) -> list[Sheet]:
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator_of(text)[0])
+    return [Sheet(None, _Collector(deadline).rows(rows))]
+
+
+def read_values(path: Path, deadline: Deadline) -> list[Sheet]:
+    """Any workbook's values, quickly, without its formulas."""
+    from python_calamine import CalamineWorkbook
+
+    collector = _Collector(deadline)
+    sheets = []
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+        for name in workbook.sheet_names:
+            sheet = workbook.get_sheet_by_name(name)
+            last_row, last_column = sheet.end or (0, 0)
+            if last_row * last_column > limits.MAX_CELLS:
+                raise TooLarge
+            rows = sheet.to_python(skip_empty_area=False)
+            sheets.append(Sheet(name, collector.rows(map(_text, row) for row in rows)))
+    return sheets
+
+
+def read_parquet(path: Path, deadline: Deadline) -> list[Sheet]:
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(path) as file:
+        if file.metadata.num_rows * file.metadata.num_columns > limits.MAX_CELLS:
+            raise TooLarge
+        table = file.read()
+    columns = [map(_text, [name, *table[name].to_pylist()]) for name in table.column_names]
+    return [Sheet(None, _Collector(deadline).rows(zip(*columns, strict=True)))]
+
+
+def read_workbook(path: Path, deadline: Deadline) -> list[Sheet]:
+    """An xlsx or xlsm file, with formulas in place of their saved results."""
+    from openpyxl import load_workbook
+
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        workbook = load_workbook(file, read_only=True, keep_links=False)
+        collector = _Collector(deadline)
+        return [_worksheet(sheet, collector) for sheet in workbook.worksheets]
+
+
+class _Collector:
+    def __init__(self, deadline: Deadline) -> None:
+        self._deadline = deadline
+        self._cells = 0
+
+    def rows(self, source: Iterable[Iterable[str]]) -> list[Row]:
+        rows = []
+        for cells in map(list, source):
+            while cells and not cells[-1]:
+                cells.pop()
+            rows.append(tuple(cells))
+            self._cells += len(cells) or 1
+            self._deadline.check()
+            if self._cells > limits.MAX_CELLS:
+                raise TooLarge
+        while rows and not rows[-1]:
+            rows.pop()
+        return rows
+
+
+def _worksheet(sheet: Any, collector: _Collector) -> Sheet:
+    known = {0: PLAIN}
+    styles: list[tuple[Style, ...]] = []
+
+    def style(cell: Any) -> Style:
+        number = getattr(cell, "_style_id", 0)
+        if number not in known:
+            known[number] = _style(cell, sheet.parent._fonts[0])
+        return known[number]
+
+    def rows() -> Iterable[Iterable[str]]:
+        for cells in sheet.iter_rows():
+            styles.append(tuple(map(style, cells)))
+            yield map(_content, cells)
+
+    # Some programs record a sheet's size wrongly, which would hide cells.
+    sheet.reset_dimensions()
+    return Sheet(sheet.title, collector.rows(rows()), styles, sheet.sheet_state != "visible")
+
+
+def _content(cell: Any) -> str:
+    value = cell.value
+    if cell.data_type != "f":
+        return _text(value)
+    if isinstance(value, str):
+        return value
+    # An array formula has text, and a what-if table only its inputs.
+    return str(value.text if hasattr(value, "text") else f"=TABLE({value.r1},{value.r2 or ''})")
+
+
+def _text(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case str():
+            return "'" + value if _LOOKALIKE.match(value) else value
+        case bool():
+            return str(value).upper()
+        case float():
+            # Spreadsheets keep 15 digits. Programs differ in how they write out the rest.
+            return f"{value + 0.0:.15g}"
+        case datetime.datetime():
+            return str(value).removesuffix(" 00:00:00")
+    return str(value)
+
+
+def _style(cell: Any, usual: Any) -> Style:
+    font, fill, border, place = cell.font, cell.fill, cell.border, cell.alignment
+    colour = font.color and font.color.value
+    edges = (border.left, border.right, border.top, border.bottom)
+    filled = getattr(fill, "patternType", None)
+
+    def unless_default(*values: Any) -> tuple[Any, ...]:
+        return tuple(value or None for value in values) if any(values) else ()
+
+    return Style(
+        "" if cell.number_format == "General" else cell.number_format,
+        unless_default(
+            *(font.b, font.i, font.u, font.strike),
+            colour not in (None, 1, 8, "FF000000", "00000000") and str(colour),
+            font.sz != usual.sz and font.sz,
+            font.name != usual.name and font.name,
+        ),
+        unless_default(filled, filled and str(fill.fgColor.value)),
+        unless_default(*(edge and edge.style for edge in edges)),
+        unless_default(place.horizontal != "general" and place.horizontal, place.wrap_text),
+    )

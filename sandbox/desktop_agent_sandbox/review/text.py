@@ -1,0 +1,110 @@
+"""Decoding text files, and the lines that an edit changed."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from difflib import Match, SequenceMatcher
+from pathlib import Path
+from typing import NamedTuple
+
+from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.review import limits
+from desktop_agent_sandbox.review.alignment import align
+from desktop_agent_sandbox.review.limits import Deadline, TooLarge
+from desktop_agent_sandbox.review.wording import counted
+
+_MARKS = {
+    codecs.BOM_UTF8: ("utf-8-sig", "UTF-8 with a byte order mark"),
+    codecs.BOM_UTF16_LE: ("utf-16", "UTF-16"),
+    codecs.BOM_UTF16_BE: ("utf-16", "UTF-16"),
+}
+_LINE_ENDS = {"\r\n": "Windows", "\n": "Unix", "\r": "old Mac"}
+_LINE_END = re.compile("|".join(_LINE_ENDS))
+
+
+class Text(NamedTuple):
+    content: str
+    encoding: str
+
+    def lines(self) -> list[str]:
+        if self.content.count("\n") > limits.MAX_CELLS:
+            raise TooLarge
+        lines = _LINE_END.split(self.content)
+        return lines if lines[-1] else lines[:-1]
+
+
+def is_text(start: bytes) -> bool:
+    return start.startswith(tuple(_MARKS)) or not re.search(rb"[\0-\x08]|\A%PDF", start)
+
+
+def read_text(path: Path) -> Text:
+    if path.stat().st_size > limits.MAX_TEXT_BYTES:
+        raise TooLarge
+    data = path.read_bytes()
+    for mark, (codec, name) in _MARKS.items():
+        if data.startswith(mark):
+            return Text(data.decode(codec, "backslashreplace"), name)
+    try:
+        return Text(data.decode(), "UTF-8")
+    except UnicodeDecodeError:
+        codec = _legacy_codec(data)
+        return Text(data.decode(codec, "backslashreplace"), codec.replace("cp125", "Windows-125"))
+
+
+def _legacy_codec(data: bytes) -> str:
+    # Western text has its accents one or two at a time, and detection often misjudges it.
+    if not re.search(rb"[\x80-\xff]{4}", data):
+        return "cp1252"
+    from charset_normalizer import from_bytes
+
+    guess = from_bytes(data[: data.rfind(b"\n", 0, 2**18) + 1] or data).best()
+    return guess.encoding if guess else "cp1252"
+
+
+def storage_changes(old: Text, new: Text) -> Iterator[str]:
+    if old.encoding != new.encoding:
+        yield f"The encoding changed from {old.encoding} to {new.encoding}."
+    before, after = (_LINE_END.search(text.content) for text in (old, new))
+    if before and after and before[0] != after[0]:
+        yield f"Line ends changed from {_LINE_ENDS[before[0]]} to {_LINE_ENDS[after[0]]} style."
+
+
+class _KnownMatches(SequenceMatcher[str]):
+    """Borrows difflib's grouping into hunks, without its slow search."""
+
+    def __init__(self, matches: list[Match]) -> None:
+        super().__init__()
+        self._matches = matches
+
+    def get_matching_blocks(self) -> list[Match]:
+        return self._matches
+
+
+def compare_lines(old: list[str], new: list[str], deadline: Deadline) -> Comparison:
+    """The summary is empty if no line changed."""
+    runs: list[Match] = []
+    for i, j in align(old, new, lambda line: set(line[:1000].split()), deadline):
+        if old[i] != new[j]:
+            continue
+        if runs and (runs[-1].a + runs[-1].size, runs[-1].b + runs[-1].size) == (i, j):
+            runs[-1] = Match(runs[-1].a, runs[-1].b, runs[-1].size + 1)
+        else:
+            runs.append(Match(i, j, 1))
+
+    diff = []
+    for hunk in _KnownMatches([*runs, Match(len(old), len(new), 0)]).get_grouped_opcodes():
+        first, last = hunk[0], hunk[-1]
+        diff.append(f"@@ -{_span(first[1], last[2])} +{_span(first[3], last[4])} @@")
+        for action, old_start, old_end, new_start, new_end in hunk:
+            diff += [(" " if action == "equal" else "-") + line for line in old[old_start:old_end]]
+            if action != "equal":
+                diff += ["+" + line for line in new[new_start:new_end]]
+
+    kept = sum(run.size for run in runs)
+    changes = {"added": len(new) - kept, "removed": len(old) - kept}
+    summary = ", ".join(f"{counted(n, 'line')} {verb}" for verb, n in changes.items() if n)
+    return Comparison("text", summary, diff="\n".join(diff))
+
+
+def _span(start: int, end: int) -> str:
+    return f"{start + (end > start)},{end - start}"

@@ -1,0 +1,41 @@
+"""Cutting a comparison down to what a person can look through."""
+
+import os
+
+from msgspec.structs import replace
+
+from desktop_agent_sandbox.protocol.review import CellChange, Comparison
+from desktop_agent_sandbox.review.limits import LISTED, MAX_VALUE_LENGTH, MAX_VALUES
+
+_DIFF_LINES = 4 * LISTED
+_DIFF_LINE_LENGTH = 5 * MAX_VALUE_LENGTH
+
+
+def trimmed(whole: Comparison) -> Comparison:
+    lines = whole.diff.split("\n", _DIFF_LINES)[:_DIFF_LINES]
+    short = replace(
+        whole,
+        summary=_clip(whole.summary),
+        losses=_values(whole.losses),
+        layout=_values(whole.layout),
+        cells=tuple(map(_cell, whole.cells)),
+        rows=tuple(replace(row, values=_values(row.values)) for row in whole.rows),
+        columns=tuple(replace(c, values=_values(c.values)) for c in whole.columns[:MAX_VALUES]),
+        diff="\n".join(_clip(line, length=_DIFF_LINE_LENGTH) for line in lines),
+    )
+    return replace(short, cut=whole.cut or short != whole)
+
+
+def _values(values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(_clip, values[:MAX_VALUES]))
+
+
+def _cell(change: CellChange) -> CellChange:
+    """Keeps the place where two long values begin to differ."""
+    same = len(os.path.commonprefix([change.before, change.after]))
+    start = same - 20 if same > MAX_VALUE_LENGTH - 20 else 0
+    return replace(change, before=_clip(change.before, start), after=_clip(change.after, start))
+
+
+def _clip(text: str, start: int = 0, length: int = MAX_VALUE_LENGTH) -> str:
+    return "…" * bool(start) + text[start : start + length] + "…" * (len(text) > start + length)
