@@ -13,6 +13,8 @@ from desktop_agent_sandbox.protocol.steps import Status, StepError, Variable
 from desktop_agent_sandbox.protocol.tables import Read
 
 Outcome = Literal["completed", "interrupted", "stopped", "limit", "failed"]
+# A check only tests the work, so its output is no source of figures and no part of a script.
+StepRole = Literal["work", "check"]
 
 
 class FileChange(Struct, frozen=True):
@@ -164,6 +166,7 @@ class StepStarted(_Tagged, frozen=True):
     caption: str
     language: str
     code: str
+    role: StepRole = "work"
 
 
 class StepFinished(_Tagged, frozen=True):

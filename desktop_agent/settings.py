@@ -15,6 +15,7 @@ FORMAT_VERSION = 1
 EngineChoice = Literal["auto", "docker", "podman", "bubblewrap"]
 ApplyChoice = Literal["all", "new", "none"]
 CallProtocol = Literal["auto", "native", "text"]
+SmallChoice = Literal["auto", "on", "off"]
 Privacy = Literal["full", "structure"]
 Theme = Literal["system", "light", "dark"]
 Count = Annotated[int, Meta(ge=0)]
@@ -26,6 +27,8 @@ class RunLimits(Struct, frozen=True):
     step_retries: Count = 3
     run_retries: Count = 10
     step_timeout: Annotated[float, Meta(gt=0)] = 300.0
+    # In US dollars, for one run.
+    max_cost: Annotated[float, Meta(ge=0)] = 1.0
 
 
 class SandboxLimits(Struct, frozen=True):
@@ -41,6 +44,13 @@ class ModelChoice(Struct, frozen=True):
     protocol: CallProtocol = "auto"
     # None: the size that the model is known to have.
     context_tokens: Positive | None = None
+    small: SmallChoice = "auto"
+    # None: the provider's own default.
+    temperature: float | None = None
+    reply_tokens: Positive | None = None
+    # watsonx's project, and Azure's API version.
+    project: str = ""
+    api_version: str = ""
 
 
 class Settings(Struct, frozen=True):
@@ -53,6 +63,8 @@ class Settings(Struct, frozen=True):
     sandbox: SandboxLimits = SandboxLimits()
     undo_days: Positive = 30
     theme: Theme = "system"
+    # What the model is told in each task on a folder, by the folder's path.
+    folder_notes: dict[str, str] = {}
     recent_folders: tuple[str, ...] = ()
     recent_models: tuple[ModelChoice, ...] = ()
 
@@ -86,9 +98,7 @@ def load_settings(file: Path) -> Settings:
             "Correct that file, or delete it to go back to the defaults.",
         ) from error
     if settings.version > FORMAT_VERSION:
-        raise Problem(
-            f"The settings in {file} come from a newer Desktop Agent.", "Update the app."
-        )
+        raise Problem(f"The settings in {file} come from a newer Desktop Agent.", "Update the app.")
     return settings
 
 

@@ -3,7 +3,8 @@
 from collections import Counter
 
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.events import RunEnded, StepResult
+from desktop_agent.events import ModelReplied, RunEnded, StepResult
+from desktop_agent.history.journal import Journal
 from desktop_agent.history.wording import count
 from desktop_agent.settings import RunLimits
 from desktop_agent.tools.code import Call
@@ -14,9 +15,11 @@ STUCK = "Say more about what you want, or try a larger model."
 
 
 class Budget:
-    def __init__(self, limits: RunLimits) -> None:
+    def __init__(self, limits: RunLimits, journal: Journal) -> None:
+        self._journal = journal
         self._limits = limits
         self._steps = self._failures = self._failures_in_a_row = self._unusable_in_a_row = 0
+        self._failed_checks = 0
         self._last_fault = ""
         self._seen: set[str] = set()
         self._since_progress: Counter[str] = Counter()
@@ -60,7 +63,18 @@ class Budget:
     def spend_unusable_reply(self) -> None:
         self._unusable_in_a_row += 1
 
+    def spend_failed_check(self) -> None:
+        self._failed_checks += 1
+
     def exhausted(self) -> RunEnded | None:
+        cost = sum(reply.usage.cost or 0 for reply in self._journal.in_run(ModelReplied))
+        if cost and cost >= self._limits.max_cost:
+            return _limit(
+                f"This run has cost ${cost:.2f}, and its limit is ${self._limits.max_cost:.2f}.",
+                "Ask it to go on, which allows as much again, or raise the cost limit.",
+            )
+        if self._failed_checks > self._limits.step_retries:
+            return _limit(f"The checks failed {count(self._failed_checks, 'time')}.", STUCK)
         if self._failures_in_a_row > self._limits.step_retries:
             times = count(self._failures_in_a_row, "time")
             return _limit(f"A step failed {times} in a row, last with {self._last_fault}.", STUCK)

@@ -7,11 +7,12 @@ from msgspec import Struct
 
 from desktop_agent.agent.budget import Budget
 from desktop_agent.agent.conversation import Conversation
+from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import Actions, Answer, GiveUp
 from desktop_agent.cancel import Cancel
-from desktop_agent.events import Answered, Nudged, RunEnded, StepFinished, StepResult, StepStarted
+from desktop_agent.events import Answered, Nudged, RunEnded, StepResult
 from desktop_agent.history.journal import Journal
-from desktop_agent.tools.code import Call, Workbench
+from desktop_agent.tools.code import Call, Workbench, check_call
 
 
 class Loop(Struct, frozen=True):
@@ -19,7 +20,8 @@ class Loop(Struct, frozen=True):
     conversation: Conversation
     workbench: Workbench
     budget: Budget
-    check_answer: Callable[[str], Answered]
+    checks: tuple[str, ...]
+    with_receipt: Callable[[str], Answered]
     cancel: Cancel
 
     def run(self) -> RunEnded:
@@ -30,8 +32,9 @@ class Loop(Struct, frozen=True):
                 return ending
             match meaning := self.conversation.ask():
                 case Answer(text):
-                    self.journal.record(self.check_answer(text))
-                    return RunEnded("completed")
+                    if all(self._passes(check, text) for check in self.checks):
+                        self.journal.record(self.with_receipt(text))
+                        return RunEnded("completed")
                 case GiveUp(reason, remedies):
                     return RunEnded("interrupted", reason, remedies)
                 case Actions(items=items):
@@ -55,9 +58,20 @@ class Loop(Struct, frozen=True):
         return None
 
     def _step(self, call: Call) -> StepResult:
-        number = sum(1 for _ in self.journal.in_task(StepStarted)) + 1
-        self.journal.record(StepStarted(number, call.caption, call.language, call.code))
-        result = self.workbench.run(number, call, self.cancel)
-        told = [self.conversation.report(call, result), *self.budget.spend(call, result)]
-        self.journal.record(StepFinished(number, result, "\n\n".join(told), call.id))
-        return result
+        def report(result: StepResult) -> str:
+            return "\n\n".join(
+                [self.conversation.report(call, result), *self.budget.spend(call, result)]
+            )
+
+        return self.workbench.step(call, report, self.cancel)
+
+    def _passes(self, check: str, answer: str) -> bool:
+        call = check_call(check, answer)
+
+        def report(result: StepResult) -> str:
+            if result.status == "ok":
+                return ""
+            self.budget.spend_failed_check()
+            return prompt("check_failed", report=self.conversation.report(call, result))
+
+        return self.workbench.step(call, report, self.cancel).status == "ok"

@@ -5,7 +5,15 @@ from collections.abc import Iterable
 import msgspec
 
 from desktop_agent.agent.figures import check_figures
-from desktop_agent.events import Answered, Receipt, RunStarted, StepFinished, StepResult, Table
+from desktop_agent.events import (
+    Answered,
+    Receipt,
+    RunStarted,
+    StepFinished,
+    StepResult,
+    StepStarted,
+    Table,
+)
 from desktop_agent.history.journal import Journal
 from desktop_agent.history.wording import is_data_file
 from desktop_agent_sandbox.protocol.tables import Grid, Read
@@ -21,7 +29,8 @@ def checked_answer(
 
     It covers the whole task, because a follow-up works with what earlier steps loaded.
     """
-    steps = list(journal.in_task(StepFinished))
+    work = {step.step for step in journal.in_task(StepStarted) if step.role == "work"}
+    steps = [step for step in journal.in_task(StepFinished) if step.step in work]
     reads = _reads(step.result for step in steps)
     made = {file.path for step in steps for file in step.result.files if file.kind == "created"}
     accounted = made | {read.path for read in reads}

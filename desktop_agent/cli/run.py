@@ -24,6 +24,7 @@ from desktop_agent.settings import (
     ModelChoice,
     Privacy,
     Settings,
+    SmallChoice,
 )
 
 S = TypeVar("S", bound=Struct)
@@ -44,10 +45,15 @@ def one_of(literal: object) -> click.Choice[str]:
     "--folder", type=click.Path(path_type=Path), metavar="DIR", help="The folder to work on."
 )
 @click.option("--continue", "earlier_run", metavar="RUN", help="Follow up in that run's task.")
-@click.option("--model", help="A litellm name, such as openai/NAME or ollama_chat/NAME.")
+@click.option("--model", help="A litellm name such as openai/NAME, a .gguf file, or built-in.")
 @click.option("--api-base", metavar="URL", help="The address of the model's server.")
 @click.option("--protocol", type=one_of(CallProtocol), help="Tool calls, or code in the text.")
 @click.option("--context-tokens", type=click.IntRange(1024), help="The model's context size.")
+@click.option("--small-model", "small", type=one_of(SmallChoice), help="The help for small models.")
+@click.option("--temperature", type=click.FloatRange(0, 2), help="How freely the model writes.")
+@click.option("--reply-tokens", type=click.IntRange(1), help="The longest reply.")
+@click.option("--project", help="The project, for watsonx.")
+@click.option("--api-version", help="The API version, for Azure.")
 @click.option("--engine", type=one_of(EngineChoice), help="What runs the sandbox.")
 @click.option("--apply", type=one_of(ApplyChoice), help="What reaches the folder at the end.")
 @click.option("--direct", is_flag=True, help="Mount the real folder: no review and no undo.")
@@ -63,6 +69,10 @@ def one_of(literal: object) -> click.Choice[str]:
     metavar="SECONDS",
     help="The time limit for each step.",
 )
+@click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="The run's cost limit.")
+@click.option(
+    "--check", "checks", multiple=True, metavar="PYTHON", help="Must pass when the model answers."
+)
 @click.option("--memory-mb", type=click.IntRange(256), help="The sandbox's memory.")
 @click.option("--json", "as_json", is_flag=True, help="Print events, one JSON object a line.")
 @click.pass_obj
@@ -70,8 +80,8 @@ def run(service: Service, /, request: str, as_json: bool, **options: Any) -> Non
     """Do a task on a folder. Options that are not given come from the settings."""
     if not request.strip():
         raise click.UsageError("The task is empty. Say what you want done.")
-    if math.isnan(options["step_timeout"] or 0):
-        raise click.UsageError("--step-timeout takes a number of seconds.")
+    if any(isinstance(value, float) and not math.isfinite(value) for value in options.values()):
+        raise click.UsageError("A limit must be an ordinary number.")
     try:
         task = _task(service, options["folder"], options["earlier_run"], options["direct"])
         settings = _settings(service.settings, task, options)
@@ -84,7 +94,7 @@ def run(service: Service, /, request: str, as_json: bool, **options: Any) -> Non
 
     printer = TextPrinter(service.blob, with_code=False)
     listen = print_event if as_json else printer
-    summary = task.run(request, settings, selection, listen, cancel_on_signal())
+    summary = task.run(request, settings, selection, listen, cancel_on_signal(), options["checks"])
     if as_json:
         say_json(summary)
     else:

@@ -53,7 +53,7 @@ def messages(log: Sequence[Logged], native: bool) -> list[Message]:
             case StepFinished(report=text, call_id=call) | Nudged(text=text, call_id=call):
                 if native and call and turns:
                     turns[-1].results[call] = text
-                else:
+                elif text:
                     told.append(text)
             case Compacted():
                 opening = [event.summary]

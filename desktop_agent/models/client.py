@@ -28,6 +28,11 @@ class Traits(Struct, frozen=True):
     # With its provider in front.
     name: str
     context_tokens: int
+    # None where the model's size is not known.
+    billions_of_parameters: float | None = None
+    sees_images: bool = False
+    # Whether the server carries on from a last message of the assistant's, as llama.cpp does.
+    continues_replies: bool = False
 
 
 class Model:

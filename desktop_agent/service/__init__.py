@@ -16,7 +16,7 @@ from desktop_agent.events import RunStarted, Table
 from desktop_agent.folder import Change, ChangeStore, Listing, Selection, check_folder, list_folder
 from desktop_agent.history.log import Log, TaskSummary
 from desktop_agent.models import library
-from desktop_agent.models.keys import Keys
+from desktop_agent.models.shelf import Models
 from desktop_agent.problems import Problem
 from desktop_agent.service.reader import Reader
 from desktop_agent.service.task import Task
@@ -31,7 +31,8 @@ STATUS_WORDS = {"waiting": "waiting for review", "completed": "", "limit": "hit 
 class Service:
     def __init__(self, places: Places | None = None) -> None:
         self.places = places or Places.find()
-        self.keys = Keys()
+        self.models = Models(self.places)
+        self.keys = self.models.keys
         self.changes = ChangeStore(self.places)
         self.reader = Reader(self.places, self.changes.root, self._engine_for_reading)
         self._log = Log(self.places.data)
@@ -54,7 +55,7 @@ class Service:
         return notices
 
     def preload_model_library(self) -> None:
-        library.preload()
+        self.models.preload(self.settings.model)
 
     def setup(self, progress: Progress, cancel: Cancel, engine: EngineChoice | None = None) -> str:
         return self._ready_engine(engine or self.settings.engine, progress, cancel).name
@@ -128,6 +129,7 @@ class Service:
     def close(self) -> None:
         for task in list(self._open.values()):
             task.close()
+        self.models.close()
         self.reader.close()
         self._log.close()
 
@@ -135,7 +137,7 @@ class Service:
         with self._lock:
             if task_id not in self._open:
                 workplace = Workplace(task_id, folder, direct, self.places, self._ready_engine)
-                self._open[task_id] = Task(workplace, self._log, self.changes, self.keys)
+                self._open[task_id] = Task(workplace, self._log, self.changes, self.models)
             return self._open[task_id]
 
     def _ready_engine(self, choice: EngineChoice, progress: Progress, cancel: Cancel) -> Engine:

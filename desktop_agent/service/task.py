@@ -7,16 +7,10 @@ from functools import partial
 
 from msgspec import Struct
 
-from desktop_agent.agent.budget import Budget
-from desktop_agent.agent.conversation import Conversation
-from desktop_agent.agent.loop import Loop
-from desktop_agent.agent.prompts import prompt
-from desktop_agent.agent.receipt import checked_answer
 from desktop_agent.cancel import Cancel, Cancelled, Progress
 from desktop_agent.engines.contract import EngineError
 from desktop_agent.events import (
     Answered,
-    Briefed,
     Chart,
     Logged,
     Noted,
@@ -26,22 +20,19 @@ from desktop_agent.events import (
     StepFinished,
     StepStarted,
 )
-from desktop_agent.folder import ChangeStore, Listing, Selection
+from desktop_agent.folder import ChangeStore, Selection
 from desktop_agent.history.journal import Journal, Listener
 from desktop_agent.history.log import Log
-from desktop_agent.history.messages import known_to_model
-from desktop_agent.history.wording import is_data_file, unverified
-from desktop_agent.models import library
-from desktop_agent.models.client import Model
-from desktop_agent.models.keys import Keys
+from desktop_agent.history.wording import unverified
 from desktop_agent.models.providers import check_model
+from desktop_agent.models.shelf import Models
 from desktop_agent.problems import Problem
 from desktop_agent.service import briefing, delivery
-from desktop_agent.service.profiles import profile
+from desktop_agent.service.asking import Asking
 from desktop_agent.service.workplace import Ready, Workplace
 from desktop_agent.settings import ModelChoice, Privacy, Settings, load_settings
-from desktop_agent.tools.code import Workbench
-from desktop_agent_sandbox.protocol.tables import FileInfo
+
+Work = Callable[[Journal, Ready], RunEnded]
 
 
 class RunSummary(Struct, frozen=True):
@@ -57,15 +48,17 @@ class RunSummary(Struct, frozen=True):
 
 
 class Task:
-    def __init__(self, workplace: Workplace, log: Log, changes: ChangeStore, keys: Keys) -> None:
+    def __init__(
+        self, workplace: Workplace, log: Log, changes: ChangeStore, models: Models
+    ) -> None:
         self._workplace = workplace
         self._log = log
         self._changes = changes
-        self._keys = keys
+        self._models = models
         self.id = workplace.task
         self.folder = workplace.folder
         self.direct = workplace.direct
-        self._listing_told: Listing | None = None
+        self._asking = Asking(workplace, log, models)
         self._last_start: RunStarted | None = None
         for logged in self.log:
             if isinstance(logged.event, RunStarted):
@@ -92,9 +85,8 @@ class Task:
         """Make the working copy and start the sandbox, while the person is still typing."""
         settings = load_settings(self._workplace.places.settings_file)
         with self._workplace.held(cancel):
-            self._profile(
-                self._workplace.prepare(settings, selection, progress, cancel), "", cancel
-            )
+            ready = self._workplace.prepare(settings, selection, progress, cancel)
+            self._asking.profile(ready, "", cancel)
 
     def run(
         self,
@@ -103,10 +95,24 @@ class Task:
         selection: Selection,
         listen: Listener,
         cancel: Cancel,
+        checks: tuple[str, ...] = (),
     ) -> RunSummary:
-        """Do one request. However it ends, the last event is a `RunEnded`."""
+        """Have a model do one request. `checks` is Python that must pass when it answers."""
         check_model(settings.model)
-        library.preload()
+        self._models.preload(settings.model)
+        work = partial(self._asking.work, request, checks, settings, cancel)
+        return self.perform(request, settings, selection, work, listen, cancel)
+
+    def perform(
+        self,
+        request: str,
+        settings: Settings,
+        selection: Selection,
+        work: Work,
+        listen: Listener,
+        cancel: Cancel,
+    ) -> RunSummary:
+        """One run: prepare, work, deliver. However it goes, the last event is a `RunEnded`."""
         start = RunStarted(
             request,
             str(self.folder),
@@ -120,7 +126,7 @@ class Task:
             journal = Journal(self._log, self.id, secrets.token_hex(4), listen)
             journal.record(start)
             self._last_start = start
-            journal.record(_ending(partial(self._work, journal, request, settings, cancel)))
+            journal.record(_ending(partial(self._in_workplace, journal, work, settings, cancel)))
         return self.summary(journal.run)
 
     def summary(self, run: str) -> RunSummary:
@@ -144,7 +150,9 @@ class Task:
         """Free the sandbox and the working copy. The task can still run again."""
         self._workplace.close()
 
-    def _work(self, journal: Journal, request: str, settings: Settings, cancel: Cancel) -> RunEnded:
+    def _in_workplace(
+        self, journal: Journal, work: Work, settings: Settings, cancel: Cancel
+    ) -> RunEnded:
         with self._workplace.held(cancel):
             steps_before = sum(1 for _ in journal.in_task(StepStarted))
             if self._workplace.steps_seen not in (None, steps_before):
@@ -155,7 +163,11 @@ class Task:
             except EngineError:
                 self._workplace.release()
                 raise
-            ending = _ending(partial(self._converse, journal, ready, request, settings, cancel))
+            already_told = set(journal.in_task(Noted))
+            for note in briefing.notes_for_person(ready.listing):
+                if note not in already_told:
+                    journal.record(note)
+            ending = _ending(partial(work, journal, ready))
             if steps_now := sum(1 for _ in journal.in_run(StepStarted)):
                 self._workplace.steps_seen = steps_before + steps_now
 
@@ -165,69 +177,6 @@ class Task:
             if ending.outcome == "completed" and not self.direct:
                 delivery.apply_changes(journal, self._changes, settings.apply)
             return ending
-
-    def _converse(
-        self, journal: Journal, ready: Ready, request: str, settings: Settings, cancel: Cancel
-    ) -> RunEnded:
-        already_told = set(journal.in_task(Noted))
-        for note in briefing.notes_for_person(ready.listing):
-            if note not in already_told:
-                journal.record(note)
-        profiles = self._profile(ready, request, cancel)
-        journal.progress("Asking the model…")
-        model = Model(settings.model, self._keys.for_request(settings.model))
-        conversation = Conversation(journal, model, ready.environment, settings.privacy, cancel)
-        self._brief(journal, conversation, ready, request, profiles)
-
-        files = [file.path for file in ready.listing.files]
-        columns = {c.name for info in profiles.values() for t in info.tables for c in t.columns}
-        check_answer = partial(
-            checked_answer,
-            journal=journal,
-            files=files,
-            names=[*files, *columns],
-            left_out=briefing.left_out(ready.listing),
-        )
-        timeout = settings.limits.step_timeout
-        workbench = Workbench(ready.sandbox, ready.files.step_changes, journal, timeout)
-        return Loop(
-            journal, conversation, workbench, Budget(settings.limits), check_answer, cancel
-        ).run()
-
-    def _brief(
-        self,
-        journal: Journal,
-        conversation: Conversation,
-        ready: Ready,
-        request: str,
-        profiles: dict[str, FileInfo],
-    ) -> None:
-        known = known_to_model(journal.logged)
-        told = [event.overview for event in known if isinstance(event, Briefed) and event.overview]
-        private = (
-            None
-            if conversation.shows_values
-            else briefing.Written.by(self._log.read_folder(self.folder))
-        )
-        overview, remarks = "", []
-        if told and self._listing_told:
-            ours = private or briefing.Written.by(journal.logged)
-            remarks.append(briefing.news(self._listing_told, ready.listing, ours))
-        else:
-            tokens = conversation.overview_tokens
-            overview = briefing.overview(ready.listing, profiles, request, private, tokens)
-        if self._workplace.steps_seen is None and any(isinstance(e, StepStarted) for e in known):
-            remarks.append(prompt("variables_gone"))
-        self._listing_told = ready.listing
-        message = "\n\n".join([*filter(None, remarks), f"Task: {request}"])
-        conversation.brief(ready.engine, "" if overview in told[-1:] else overview, message)
-
-    def _profile(self, ready: Ready, request: str, cancel: Cancel) -> dict[str, FileInfo]:
-        tables = [file for file in ready.listing.files if is_data_file(file.path)]
-        tables.sort(key=lambda file: file.path.rpartition("/")[2] not in request)
-        # Once a model's code has run in it, a sandbox could pass values off as column names.
-        untouched = ready.sandbox if self._workplace.steps_seen is None else None
-        return profile(self.folder, tables, self._workplace.places, untouched, cancel)
 
 
 def _ending(work: Callable[[], RunEnded]) -> RunEnded:

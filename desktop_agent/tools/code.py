@@ -8,7 +8,16 @@ from msgspec import Struct
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.sandbox import Sandbox
-from desktop_agent.events import Chart, FileChange, OutputGrew, StepResult, Table
+from desktop_agent.events import (
+    Chart,
+    FileChange,
+    OutputGrew,
+    StepFinished,
+    StepResult,
+    StepRole,
+    StepStarted,
+    Table,
+)
 from desktop_agent.history.journal import Journal
 from desktop_agent_sandbox.protocol.steps import ChartData, Language, TableData
 
@@ -33,6 +42,12 @@ class Call(Struct, frozen=True):
     caption: str
     # Empty for a call that was written as text.
     id: str = ""
+    role: StepRole = "work"
+
+
+def check_call(check: str, answer: str) -> Call:
+    """A check sees the task's variables, and the answer's text as `answer_text`."""
+    return Call("python", f"answer_text = {answer!r}\n{check}", "Run your check", role="check")
 
 
 def tool_schemas() -> list[dict[str, Any]]:
@@ -56,7 +71,15 @@ class Workbench(Struct, frozen=True):
     journal: Journal
     timeout: float
 
-    def run(self, step: int, call: Call, cancel: Cancel) -> StepResult:
+    def step(self, call: Call, report: Callable[[StepResult], str], cancel: Cancel) -> StepResult:
+        """Run and record one step. `report` gives what a model is to be told of its result."""
+        number = sum(1 for _ in self.journal.in_task(StepStarted)) + 1
+        self.journal.record(StepStarted(number, call.caption, call.language, call.code, call.role))
+        result = self._run(number, call, cancel)
+        self.journal.record(StepFinished(number, result, report(result), call.id))
+        return result
+
+    def _run(self, step: int, call: Call, cancel: Cancel) -> StepResult:
         started = time.monotonic()
         output = self.sandbox.run(
             call.language,

@@ -1,0 +1,101 @@
+"""A run that a model drives."""
+
+from functools import partial
+
+from desktop_agent.agent.budget import Budget
+from desktop_agent.agent.conversation import Conversation
+from desktop_agent.agent.loop import Loop
+from desktop_agent.agent.prompts import prompt
+from desktop_agent.agent.receipt import checked_answer
+from desktop_agent.cancel import Cancel
+from desktop_agent.events import Briefed, RunEnded, StepStarted
+from desktop_agent.folder import Listing
+from desktop_agent.history.journal import Journal
+from desktop_agent.history.log import Log
+from desktop_agent.history.messages import known_to_model
+from desktop_agent.history.wording import is_data_file
+from desktop_agent.models.shelf import Models
+from desktop_agent.service import briefing
+from desktop_agent.service.profiles import profile
+from desktop_agent.service.workplace import Ready, Workplace
+from desktop_agent.settings import Settings
+from desktop_agent.tools.code import Workbench
+from desktop_agent_sandbox.protocol.tables import FileInfo
+
+
+class Asking:
+    """Remembers, between a task's runs, what the model has been told of the folder."""
+
+    def __init__(self, workplace: Workplace, log: Log, models: Models) -> None:
+        self._workplace = workplace
+        self._log = log
+        self._models = models
+        self._listing_told: Listing | None = None
+
+    def work(
+        self,
+        request: str,
+        checks: tuple[str, ...],
+        settings: Settings,
+        cancel: Cancel,
+        journal: Journal,
+        ready: Ready,
+    ) -> RunEnded:
+        profiles = self.profile(ready, request, cancel)
+        model = self._models.open(settings.model, journal.progress, cancel)
+        journal.progress("Asking the model…")
+        conversation = Conversation(journal, model, ready.environment, settings.privacy, cancel)
+        notes = settings.folder_notes.get(str(self._workplace.folder), "")
+        self._brief(journal, conversation, ready, request, notes, profiles)
+
+        files = [file.path for file in ready.listing.files]
+        columns = {c.name for info in profiles.values() for t in info.tables for c in t.columns}
+        with_receipt = partial(
+            checked_answer,
+            journal=journal,
+            files=files,
+            names=[*files, *columns, notes],
+            left_out=briefing.left_out(ready.listing),
+        )
+        timeout = settings.limits.step_timeout
+        workbench = Workbench(ready.sandbox, ready.files.step_changes, journal, timeout)
+        budget = Budget(settings.limits, journal)
+        return Loop(journal, conversation, workbench, budget, checks, with_receipt, cancel).run()
+
+    def profile(self, ready: Ready, request: str, cancel: Cancel) -> dict[str, FileInfo]:
+        workplace = self._workplace
+        tables = [file for file in ready.listing.files if is_data_file(file.path)]
+        tables.sort(key=lambda file: file.path.rpartition("/")[2] not in request)
+        # Once a model's code has run in it, a sandbox could pass values off as column names.
+        untouched = ready.sandbox if workplace.steps_seen is None else None
+        return profile(workplace.folder, tables, workplace.places, untouched, cancel)
+
+    def _brief(
+        self,
+        journal: Journal,
+        conversation: Conversation,
+        ready: Ready,
+        request: str,
+        notes: str,
+        profiles: dict[str, FileInfo],
+    ) -> None:
+        known = known_to_model(journal.logged)
+        briefs = [event for event in known if isinstance(event, Briefed)]
+        told = [brief.overview for brief in briefs if brief.overview]
+        private = None
+        if not conversation.shows_values:
+            private = briefing.Written.by(self._log.read_folder(self._workplace.folder))
+        overview, remarks = "", []
+        if told and self._listing_told:
+            ours = private or briefing.Written.by(journal.logged)
+            remarks.append(briefing.news(self._listing_told, ready.listing, ours))
+        else:
+            tokens = conversation.overview_tokens
+            overview = briefing.overview(ready.listing, profiles, request, private, tokens)
+        if self._workplace.steps_seen is None and any(isinstance(e, StepStarted) for e in known):
+            remarks.append(prompt("variables_gone"))
+        if notes:
+            remarks.append(prompt("folder_notes", notes=notes))
+        self._listing_told = ready.listing
+        message = "\n\n".join([*filter(None, remarks), f"Task: {request}"])
+        conversation.brief(ready.engine, "" if overview in told[-1:] else overview, message)
