@@ -43,6 +43,8 @@ class Shown(str):
 def same(value: object, other: object) -> bool:
     if isinstance(value, Shown):
         if other is None or isinstance(other, str):
+            if re.fullmatch(r"-?\d+(\.\d+)?|TRUE|FALSE", value):
+                return False  # As text, it would be shown after an apostrophe.
             return value.removeprefix("'") == (other or "")
         if isinstance(other, bool):
             return value == str(other).upper()

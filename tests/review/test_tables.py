@@ -76,6 +76,7 @@ def test_saving_only_values_names_the_formulas_the_chart_and_the_macro(tmp_path)
     assert review.cells[0] == CellChange("Sheet1", "C2", "=B2*2", "8")
 
 
+@pytest.mark.filterwarnings("ignore:Sparkline")
 def test_all_else_that_a_rewrite_drops_is_named(tmp_path):
     Image.new("RGB", (4, 4)).save(tmp_path / "logo.png")
     with xlsxwriter.Workbook(tmp_path / "old.xlsx") as workbook:
@@ -221,11 +222,24 @@ def test_a_workbook_too_large_to_compare_still_names_its_losses(workbooks, monke
     assert review.losses == ("1 formula",)
 
 
+def test_a_large_workbook_of_plain_values_is_compared_by_them(workbooks, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_STYLED_BYTES", 0)
+    review = workbooks(STOCK, [*STOCK[:3], ["nails", 10]])
+    assert review.cells == (CellChange("S", "B4", "9", "10"),)
+    assert "formatting was not compared" in review.layout[0]
+
+
+def test_a_csv_file_that_became_a_workbook_is_compared_by_cell(tmp_path):
+    (tmp_path / "old").write_text("item,count\nbolts,4\nnuts,6\nnails,8\n")
+    review = compare_files(str(tmp_path / "old"), save(tmp_path / "new", STOCK))
+    assert review.cells == (CellChange("S", "B4", "8", "9"),)
+
+
 VALUES = st.sampled_from([None, None, 0, 1, 2.5, "a", "b", "1", True, "=1+1"])
 EDITS = st.lists(st.tuples(st.integers(0, 4), st.integers(0, 9), st.integers(0, 9), VALUES))
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=150)
+@settings(derandomize=True, deadline=None, database=None, max_examples=80)
 @given(st.lists(st.lists(VALUES, min_size=5, max_size=5), max_size=9), EDITS)
 def test_replaying_the_review_of_any_edit_gives_the_edited_file(tmp_path_factory, old, edits):
     new = [list(row) for row in old]

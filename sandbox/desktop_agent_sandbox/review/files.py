@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from desktop_agent_sandbox.protocol.review import Comparison
-from desktop_agent_sandbox.review import sheets
+from desktop_agent_sandbox.review import limits, sheets
 from desktop_agent_sandbox.review.features import FORMULAS, Feature, count_features, lost_features
 from desktop_agent_sandbox.review.formats import Format, format_of
 from desktop_agent_sandbox.review.images import read_picture
@@ -44,8 +44,7 @@ def describe(path: Path, is_new: bool) -> Comparison:
     if not path.stat().st_size:
         return Comparison("other", "Empty")
     if file.format in _TABLES:
-        quick = file._replace(format="spreadsheet") if file.format == "workbook" else file
-        return Comparison("table", describe_sheets(_sheets(quick, deadline)))
+        return Comparison("table", describe_sheets(_sheets(file, deadline, values_only=True)))
     if file.format == "text":
         lines = read_text(path).lines()
         diff = compare_lines([] if is_new else lines, lines if is_new else [], deadline).diff
@@ -62,24 +61,21 @@ def compare(before: Path, after: Path, listed: int) -> Comparison:
     deadline = Deadline()
     suffix = (after.suffix or before.suffix).lower()
     old, new = (_File(path, format_of(path, suffix)) for path in (before, after))
-    formats = {old.format, new.format}
-
-    if formats <= _TABLES:
-        try:
-            result = _compare_tables(old, new, listed, deadline)
-        except csv.Error:
-            result = compare_lines(read_text(before).lines(), read_text(after).lines(), deadline)
-    elif formats <= _TEXTS:
+    had, has = _features(old, deadline), _features(new, deadline)
+    try:
+        result = _compare_contents(old, new, bool(had[FORMULAS] or has[FORMULAS]), listed, deadline)
+    except csv.Error:
         result = compare_lines(read_text(before).lines(), read_text(after).lines(), deadline)
-    elif formats == {"image"}:
-        was, now = read_picture(before), read_picture(after)
-        size = now.size if was.size == now.size else f"{now.size}, was {was.size}"
-        result = Comparison("image", size, before_png=was.png, after_png=now.png)
-    else:
-        result = Comparison("other", sizes(before, after))
+    except TooLarge:
+        if old.format != "workbook":
+            raise
+        # What it would lose is still known.
+        result = Comparison("other", f"Too large to compare by cell ({sizes(before, after)})")
 
+    features = lost_features(had, has)
+    if result.kind != "table" and had[FORMULAS] > has[FORMULAS]:
+        features.insert(0, counted(had[FORMULAS] - has[FORMULAS], "formula"))
     layout = (*_format_changes(old, new, result), *result.layout)
-    features = _feature_losses(old, new, result)
     summary = _summary(result, features)
     if not summary and filecmp.cmp(before, after, shallow=False):
         summary = "Same content"
@@ -92,26 +88,38 @@ def sizes(*paths: Path) -> str:
     return ", was ".join(file_size(path.stat().st_size) for path in reversed(paths))
 
 
-def _sheets(file: _File, deadline: Deadline) -> list[sheets.Sheet]:
-    if file.format == "workbook":
+def _sheets(file: _File, deadline: Deadline, values_only: bool) -> list[sheets.Sheet]:
+    if file.format == "workbook" and not values_only:
         return sheets.read_workbook(file.path, deadline)
-    if file.format == "spreadsheet":
+    if file.format in ("workbook", "spreadsheet"):
         return sheets.read_values(file.path, deadline)
     if file.format == "parquet":
         return sheets.read_parquet(file.path, deadline)
     return sheets.read_delimited(read_text(file.path).content, deadline)
 
 
-def _compare_tables(old: _File, new: _File, listed: int, deadline: Deadline) -> Comparison:
-    try:
-        return compare_tables(_sheets(old, deadline), _sheets(new, deadline), listed, deadline)
-    except TooLarge:
-        if old.format != "workbook":
-            raise
-    # Its losses can still be counted.
-    return Comparison(
-        "other", f"Too large to compare by cell ({sizes(old.path, new.path)})", cut=True
-    )
+def _features(file: _File, deadline: Deadline) -> Counter[Feature]:
+    return count_features(file.path, deadline) if file.format == "workbook" else Counter()
+
+
+def _compare_contents(
+    old: _File, new: _File, has_formulas: bool, listed: int, deadline: Deadline
+) -> Comparison:
+    formats = {old.format, new.format}
+    if formats <= _TABLES:
+        large = max(file.path.stat().st_size for file in (old, new)) > limits.MAX_STYLED_BYTES
+        values_only = large and not has_formulas and "workbook" in formats
+        before, after = (_sheets(file, deadline, values_only) for file in (old, new))
+        result = compare_tables(before, after, listed, deadline)
+        caveat = ["The workbook is large, so its cells' formatting was not compared."]
+        return replace(result, layout=(*caveat * values_only, *result.layout))
+    if formats <= _TEXTS:
+        return compare_lines(read_text(old.path).lines(), read_text(new.path).lines(), deadline)
+    if formats == {"image"}:
+        was, now = read_picture(old.path), read_picture(new.path)
+        size = now.size if was.size == now.size else f"{now.size}, was {was.size}"
+        return Comparison("image", size, before_png=was.png, after_png=now.png)
+    return Comparison("other", sizes(old.path, new.path))
 
 
 def _format_changes(old: _File, new: _File, result: Comparison) -> Iterator[str]:
@@ -126,18 +134,6 @@ def _format_changes(old: _File, new: _File, result: Comparison) -> Iterator[str]
             was, now = (sheets.separator_of(text.content)[1] for text in (before, after))
             if was != now:
                 yield f"Cells were separated by {was}, and are now separated by {now}."
-
-
-def _feature_losses(old: _File, new: _File, result: Comparison) -> list[str]:
-    if old.format != "workbook":
-        return []
-    # Its own time, since the cells may have used all of theirs.
-    deadline = Deadline()
-    before = count_features(old.path, deadline)
-    after = count_features(new.path, deadline) if new.format == "workbook" else Counter[Feature]()
-    formulas = before[FORMULAS] - after[FORMULAS]
-    uncounted = [counted(formulas, "formula")] if formulas > 0 and result.kind != "table" else []
-    return uncounted + lost_features(before, after)
 
 
 def _summary(result: Comparison, features: list[str]) -> str:

@@ -176,7 +176,8 @@ class _Report:
         compared = list(axis.pairs)
         if not pair.pairing.rows.pairs:
             return compared  # Its rows say it all.
-        changes, beside = [], []
+        changes: list[ColumnChange] = []
+        beside: list[ColumnChange] = []
         for kind, sheet, at, at_end in _unpaired(pair, axis):
             values = tuple(sheet.cell(row, at) for row in range(len(sheet.rows)))
             if any(values) or not at_end:

@@ -1,6 +1,6 @@
 """Cutting a comparison down to what a person can look through."""
 
-import os
+from itertools import zip_longest
 
 from msgspec.structs import replace
 
@@ -32,7 +32,8 @@ def _values(values: tuple[str, ...]) -> tuple[str, ...]:
 
 def _cell(change: CellChange) -> CellChange:
     """Keeps the place where two long values begin to differ."""
-    same = len(os.path.commonprefix([change.before, change.after]))
+    letters = enumerate(zip_longest(change.before, change.after))
+    same = next((at for at, (was, now) in letters if was != now), 0)
     start = same - 20 if same > MAX_VALUE_LENGTH - 20 else 0
     return replace(change, before=_clip(change.before, start), after=_clip(change.after, start))
 

@@ -102,7 +102,7 @@ class Accesses:
 
     def _new_files(self) -> set[str]:
         """Also starts to watch the folders that have arrived."""
-        new = set()
+        new: set[str] = set()
         for mask, path in self._arrivals.events():
             if mask & _OVERFLOW:
                 self._watch_tree("")

@@ -59,7 +59,6 @@ def observe(owner: Any, name: str, inspect: Callable[[Observed, Call], None]) ->
     """Shows `inspect` each call of a pandas function that returns during a step."""
     original = getattr(owner, name)
 
-    @wraps(original)
     def watched(*args: Any, **kwargs: Any) -> Any:
         __tracebackhide__ = True
         result = original(*args, **kwargs)
@@ -72,4 +71,4 @@ def observe(owner: Any, name: str, inspect: Callable[[Observed, Call], None]) ->
     # pandas pins its warnings on the first caller from outside its folder: the step, not this.
     inside_pandas = os.path.join(sys.modules["pandas"].__path__[0], "<watched>")
     watched.__code__ = watched.__code__.replace(co_filename=inside_pandas)
-    setattr(owner, name, watched)
+    setattr(owner, name, wraps(original)(watched))

@@ -32,7 +32,7 @@ def _joined(observed: Observed, call: Call) -> None:
     main, other = _sides(join, len(index), left_rows, right_rows)
     if join.how == "right":
         main, other = other, main
-    keys = ", ".join(f"“{key}”" for key in join.left_on or () if isinstance(key, str))
+    keys = ", ".join(f"“{key}”" for key in join.left_on if isinstance(key, str))
     subject = f"The join on {keys}" if keys else "A join"
 
     # Customers joined to their orders mostly repeat, by design. A lookup's stray duplicates do not.

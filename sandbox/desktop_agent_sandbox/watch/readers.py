@@ -25,8 +25,8 @@ def install(pandas: ModuleType) -> None:
     for name in _FILE_READERS:
         observe(pandas, name, _file_read)
     observe(pandas.io.parsers.TextFileReader, "read", _chunk_read)
-    # `read_excel` goes through this too, and only here are the sheets' names known.
-    observe(pandas.ExcelFile, "parse", _sheets_read)
+    # Private, but `read_excel` and `ExcelFile` both end here, where the sheets' names are known.
+    observe(pandas.io.excel._base.BaseExcelReader, "parse", _sheets_read)
 
 
 def _path(source: Any, call: Call) -> str | None:
@@ -57,7 +57,7 @@ def _chunk_read(observed: Observed, call: Call) -> None:
 
 def _sheets_read(observed: Observed, call: Call) -> None:
     workbook, result = call.args[0], call.result
-    if path := _path(workbook._io, call):
+    if path := _path(workbook.handles.handle, call):
         asked = call.argument(1, "sheet_name", default=0)
         for sheet, table in (result if isinstance(result, dict) else {asked: result}).items():
             name = sheet if isinstance(sheet, str) else workbook.sheet_names[sheet]
