@@ -1,0 +1,221 @@
+"""Turning a column of text into numbers, dates or truth values, where that loses nothing."""
+
+import re
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from desktop_agent_sandbox.protocol.tables import NoteKind
+from desktop_agent_sandbox.tables.cells import ALWAYS_MISSING, MISSING, OFTEN_MISSING, TRUTHS
+from desktop_agent_sandbox.tables.conventions import Conventions, Remark
+from desktop_agent_sandbox.tables.dates import Stamp, date_from_number, parse_date
+from desktop_agent_sandbox.tables.numerals import Numeral, parse_numeral
+from desktop_agent_sandbox.tables.options import Wanted
+from desktop_agent_sandbox.tables.sheet import Mask, blanked
+from desktop_agent_sandbox.tables.wording import counted, listed
+
+T = TypeVar("T")
+
+_IDENTIFIER_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|code|sku|zip|postcode|phone|tel|mobile|fax|version|isbn|iban|ref)"
+    r"(?:[ _](?:no\.?|number))?)$|[a-z](?:ID|Id|Code)$"
+)
+_DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datum|fecha|dob)$|^date[ _]of[ _]|日付|日期")
+# Leading zeros, more digits than a float holds, a telephone number, or hexadecimal.
+_IDENTIFIER = r"^0[0-9xX]|^-?[0-9]{16,}$|^\+[0-9][0-9 ]{8,}$"
+# Programs write these for a missing number, so blanking them is no guess.
+_ROUTINE_MISSING = {"NA", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
+_SAMPLE = 20
+_FIRST_ROWS = 2000
+
+
+@dataclass
+class Converter:
+    """Converts one column. What it guessed is in `remarks` afterwards."""
+
+    name: str
+    conventions: Conventions
+    wanted: Wanted | None
+    remarks: list[Remark]
+
+    def convert(self, text: pa.Array, stored: Mask | None) -> pd.Series:
+        if self.wanted == "text" or (not len(text) and not self.wanted):
+            return _series(text)
+        if text.null_count == len(text):
+            kind = pa.timestamp("us") if self.wanted == "date" else pa.float64()
+            return _series(pa.nulls(len(text), kind))
+        present = text.drop_null()
+        spread = present.take(np.arange(0, len(present), len(present) // _SAMPLE + 1))
+        sample = [cell for cell in spread.to_pylist() if cell not in MISSING]
+        if not sample:
+            sample = [cell for cell in pc.unique(present).to_pylist() if cell not in MISSING][
+                :_SAMPLE
+            ]
+        values = self._typed(text, stored, sample)
+        return _series(self._words(text, sample) if values is None else values)
+
+    def _typed(self, text: pa.Array, stored: Mask | None, sample: list[str]) -> pa.Array | None:
+        if self.wanted:
+            return self._dates(text) if self.wanted == "date" else self._numbers(text, stored)
+        if not sample:
+            return None
+        if all(cell in TRUTHS for cell in sample):
+            parsed = self._parse(text, TRUTHS.get, "true or false")
+            return parsed and pa.array(parsed[0], pa.bool_()).take(parsed[1])
+        if _DATE_NAME.search(self.name) and all(map(self._parse_date, sample)):
+            return self._dates(text)
+        if _mostly(sample, parse_date):
+            is_code = _IDENTIFIER_NAME.search(self.name) and len(sample[0]) <= 8
+            return None if is_code else self._dates(text)
+        if _mostly(sample, _parse_number) and not self._is_identifier(text, stored):
+            return self._numbers(text, stored)
+        return None
+
+    def _is_identifier(self, text: pa.Array, stored: Mask | None) -> bool:
+        if _IDENTIFIER_NAME.search(self.name):
+            # 1.10 is not version 1.1, and 12E3 is not code 12000.
+            written = text if stored is None else text.filter(~stored)
+            written = written.filter(pc.invert(pc.ascii_is_decimal(written)))
+            written = written.filter(pc.invert(pc.is_in(written, _arrow(MISSING))))
+            if pc.match_substring_regex(written, r"^-?[0-9]+(\.0)?$").false_count:
+                return True
+        # The pattern is slow, so it sees only the cells that might match it.
+        long = pc.and_(pc.greater(pc.binary_length(text), 15), pc.ascii_is_decimal(text))
+        zero = pc.and_not(pc.starts_with(text, "0"), pc.starts_with(text, "0."))
+        signed = pc.and_(pc.greater(pc.binary_length(text), 9), pc.less(text, "."))
+        suspects = text.filter(pc.or_(pc.or_(long, zero), signed))
+        suspects = suspects.filter(pc.not_equal(suspects, "0"))
+        return bool(len(suspects) and pc.match_substring_regex(suspects, _IDENTIFIER).true_count)
+
+    def _numbers(self, text: pa.Array, stored: Mask | None) -> pa.Array | None:
+        all_stored = stored is not None and stored.sum() == len(text) - text.null_count
+        kinds = [pa.int64(), pa.float64()][: 1 + (all_stored or self.conventions.trusts_points)]
+        if (plain := self._cast_plain(text, kinds)) is not None:
+            return plain
+        written = text if stored is None else blanked(text, pa.array(stored))
+        parsed = self._parse(written, _parse_number, "a number")
+        if parsed is None:
+            return None
+        numerals, indices = parsed
+        values = self.conventions.numbers(numerals, self.remarks, forced=bool(self.wanted))
+        if values is None:
+            return None
+        numbers = pa.array(values, pa.float64()).take(indices)
+        if stored is not None:
+            numbers = pc.coalesce(numbers, blanked(text, pa.array(~stored)).cast(pa.float64()))
+        # 3.0 stays a float, as in pandas; 1,200 is as whole as 1200.
+        has_decimals = pc.match_substring_regex(written, r"[.,]([0-9]{0,2}|[0-9]{4,})([^0-9]|$)")
+        whole = None if has_decimals.true_count else _cast(numbers, pa.int64())
+        return numbers if whole is None else whole
+
+    def _cast_plain(self, text: pa.Array, kinds: list[pa.DataType]) -> pa.Array | None:
+        """Arrow's own conversion, which is fast but knows only the spellings that programs use."""
+        if (values := _cast(text, *kinds)) is not None:
+            return values
+        missing = pc.is_in(text, _arrow(MISSING))
+        if not missing.true_count or (values := _cast(blanked(text, missing), *kinds)) is None:
+            return None
+        self._note_blanks(text, set(pc.unique(text.filter(missing)).to_pylist()) - _ROUTINE_MISSING)
+        return values
+
+    def _parse_date(self, cell: str) -> Stamp | None:
+        return parse_date(cell) or date_from_number(cell)
+
+    def _dates(self, text: pa.Array) -> pa.Array | None:
+        if (iso := self._cast_plain(text, [pa.timestamp("us")])) is not None:
+            return iso
+        if not pc.ends_with(text, "Z").false_count:
+            utc = _cast(text, pa.timestamp("us", "UTC"))
+            if utc is not None:
+                return utc.cast(pa.timestamp("us"))
+        lenient = self.wanted == "date" or _DATE_NAME.search(self.name)
+        parsed = self._parse(text, self._parse_date if lenient else parse_date, "a date")
+        if parsed is None:
+            return None
+        stamps, indices = parsed
+        values = self.conventions.dates(stamps, text, self.remarks)
+        if values is None:
+            return None
+        if lenient and pc.match_substring_regex(text, r"^[0-9]+(\.[0-9]+)?$").true_count:
+            self._remark("conversion", "numbers read as dates (dtype=str keeps them)")
+        return pa.array(values, pa.timestamp("us")).take(indices)
+
+    def _parse(
+        self, text: pa.Array, parse: Callable[[str], T | None], what: str
+    ) -> tuple[list[T | None], pa.Array] | None:
+        """Each distinct cell parsed, and each row's place among them. None if some are words."""
+        coded = text.dictionary_encode()
+        cells = coded.dictionary.to_pylist()
+        values = [None if cell in MISSING else parse(cell) for cell in cells]
+        failed = [cell for cell, value in zip(cells, values, strict=True) if value is None]
+        words = [cell for cell in failed if cell not in MISSING]
+        if words and not self.wanted:
+            kind = what.removeprefix("a ")
+            fix = f'; dtype={{"{self.name}": "{kind}"}} blanks such cells' * (kind != what)
+            if _count(text, words) <= max(len(text) / 10, 1):
+                self._remark("conversion", f"kept as text, as {listed(words)} is not {what}{fix}")
+            return None
+        self._note_blanks(text, set(failed) - _ROUTINE_MISSING)
+        return values, coded.indices
+
+    def _words(self, text: pa.Array, sample: list[str]) -> pa.Array:
+        markers = _arrow(ALWAYS_MISSING | OFTEN_MISSING)
+        found = pc.unique(text.filter(pc.is_in(text, markers))).to_pylist()
+        if blanks := ALWAYS_MISSING.intersection(found):
+            self._note_blanks(text, blanks)
+            text = blanked(text, pc.is_in(text, _arrow(blanks)))
+        among_codes = bool(sample) and all(cell.isupper() and len(cell) <= 5 for cell in sample)
+        kept = [c for c in found if c in OFTEN_MISSING and not (c == "NA" and among_codes)]
+        if kept:
+            self._remark("conversion", f"{listed(kept)} kept as text, not blank (see na_values=)")
+        return text
+
+    def _note_blanks(self, text: pa.Array, cells: Collection[str]) -> None:
+        if cells:
+            # A count for each column would split one note into many, so only a forced one has it.
+            where = f" in {counted(_count(text, cells), 'cell')}" if self.wanted else ""
+            self._remark("conversion", f"{listed(sorted(cells))} read as blank{where} (see dtype=)")
+
+    def _remark(self, kind: NoteKind, text: str) -> None:
+        self.remarks.append(Remark(kind, text))
+
+
+def _parse_number(cell: str) -> Numeral | None:
+    if cell.lower().lstrip("+-") in ("inf", "infinity") and cell[1] not in "+-":
+        return Numeral(float(cell), float(cell))
+    return parse_numeral(cell)
+
+
+def _mostly(sample: list[str], parse: Callable[[str], object]) -> bool:
+    return sum(bool(parse(cell)) for cell in sample) * 2 > len(sample)
+
+
+def _arrow(cells: Collection[str]) -> pa.Array:
+    return pa.array(list(cells), pa.large_string())
+
+
+def _count(text: pa.Array, cells: Collection[str]) -> int:
+    return int(pc.is_in(text, _arrow(cells)).true_count)
+
+
+def _cast(values: pa.Array, *kinds: pa.DataType) -> pa.Array | None:
+    """As the first of these types that fits."""
+    for kind in kinds:
+        with suppress(pa.ArrowInvalid):
+            # Failing is slow on a long column, and the first rows usually tell.
+            if len(values) > _FIRST_ROWS:
+                values[:_FIRST_ROWS].cast(kind)
+            return values.cast(kind)
+    return None
+
+
+def _series(values: pa.Array) -> pd.Series:
+    if values.type == pa.large_string():
+        return pd.Series(values, dtype="str")
+    return pd.Series(values.to_numpy(zero_copy_only=False, writable=True), copy=False)

@@ -1,0 +1,176 @@
+"""What the host asks about files. A bad file gives an answer with an error, never an exception."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+import pandas as pd
+
+from desktop_agent_sandbox.protocol.tables import (
+    Column,
+    ColumnType,
+    CsvText,
+    FileInfo,
+    Note,
+    Preview,
+    TableInfo,
+)
+from desktop_agent_sandbox.tables.choosing import all_tables, chosen_table, no_cells
+from desktop_agent_sandbox.tables.formats import Format, Source, identify
+from desktop_agent_sandbox.tables.glances import start_of_text, thumbnail
+from desktop_agent_sandbox.tables.limits import memory_limit
+from desktop_agent_sandbox.tables.options import Options
+from desktop_agent_sandbox.tables.sheet import Table
+from desktop_agent_sandbox.tables.wording import NoTableError, TableError, shorten
+
+_PROFILE = Options(sample=500)
+_COUNTING = Options(sample=50_000, count=True)
+# A file up to this size is profiled whole, so that its rows and its totals are known.
+_PROFILE_WHOLE_BYTES = 2**19
+_PREVIEW_WHOLE_BYTES = 2**23
+# Cautious speeds, in bytes a second, of the formats that must be loaded whole to be sampled.
+_SPEEDS: dict[Format, int] = {"xls": 4_000_000, "ods": 200_000, "HTML": 500_000, "PDF": 500_000}
+_MAX_CSV_BYTES = 2**26
+
+
+def inspect_files(paths: list[str]) -> list[FileInfo]:
+    """Every table of every file, with exact numbers of rows."""
+    return [_inspect(path) for path in paths]
+
+
+def profile_files(paths: list[str], seconds: float) -> list[FileInfo]:
+    """A quick look at each file that the time allows, with examples of each column's values."""
+    deadline = time.monotonic() + seconds
+    profiles = []
+    for path in paths:
+        if time.monotonic() >= deadline:
+            break
+        if profile := _profile(path, deadline):
+            profiles.append(profile)
+    return profiles
+
+
+def preview_file(path: str, max_rows: int) -> Preview:
+    from desktop_agent_sandbox.grids import grid_of
+
+    try:
+        file = _file(path)
+        if png := thumbnail(file):
+            return Preview(png=png)
+        if file.suffix.lower() == ".md":
+            return Preview(text=start_of_text(file))
+        try:
+            small = file.stat().st_size < _PREVIEW_WHOLE_BYTES
+            options = Options() if small else Options(sample=max_rows + 1000)
+            source = identify(file, options)
+            tables = list(all_tables(source, options))
+            if not tables:
+                raise no_cells()
+        except TableError as error:
+            text = start_of_text(file) if isinstance(error, NoTableError) else ""
+            return Preview(text=text, error=None if text else str(error))
+        # The one that `read_table` gives comes first.
+        tables.sort(key=lambda table: not table.substantial)
+        info = FileInfo(path, tables=tuple(_describe(table) for table in tables))
+        grid = grid_of(tables[0].frame, max_rows)
+        return Preview(info, msgspec.structs.replace(grid, rows=info.tables[0].rows or grid.rows))
+    except Exception as error:
+        return Preview(error=_cause(error))
+
+
+def table_as_csv(path: str, sheet: str | None) -> CsvText:
+    """The clean table as data: ISO dates, every digit, and text exactly as it is."""
+    try:
+        options = Options()
+        table = chosen_table(identify(_file(path), options), sheet, options)
+        text = table.frame.to_csv(index=False, lineterminator="\n")
+    except Exception as error:
+        return CsvText(error=_cause(error))
+    if len(text.encode()) > _MAX_CSV_BYTES:
+        limit = _MAX_CSV_BYTES // 2**20
+        return CsvText(error=f"This table is over {limit} MB as CSV. Ask for it in a task instead.")
+    return CsvText(text, notes=tuple(table.notes))
+
+
+def _file(path: str) -> Path:
+    file = Path(path)
+    if not file.is_file():
+        raise TableError("This is not a file." if file.exists() else "There is no such file.")
+    return file
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, TableError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "This file needs more memory than the sandbox has. Raise its limit, or split it."
+    if isinstance(error, OSError) and error.strerror:
+        return f"This file could not be opened: {error.strerror.lower()}."
+    return f"This file could not be read ({type(error).__name__}: {shorten(str(error), 120)})."
+
+
+def _inspect(path: str) -> FileInfo:
+    try:
+        file = _file(path)
+        fits = file.stat().st_size * 40 < min(memory_limit(), 2**32)
+        source = identify(file, Options() if fits else _COUNTING)
+        options = Options() if fits and source.format != "Parquet" else _COUNTING
+        tables = tuple(_describe(table) for table in all_tables(source, options))
+        return FileInfo(path, None if tables else str(no_cells()), tables)
+    except Exception as error:
+        return FileInfo(path, _cause(error))
+
+
+def _profile(path: str, deadline: float) -> FileInfo | None:
+    tables: list[Table] = []
+    try:
+        file = _file(path)
+        size = file.stat().st_size
+        source = identify(file, _PROFILE)
+        if _seconds_needed(source, size) > deadline - time.monotonic():
+            return None
+        whole = source.format == "CSV" and size < _PROFILE_WHOLE_BYTES
+        for table in all_tables(source, Options() if whole else _PROFILE):
+            if tables and time.monotonic() >= deadline:
+                note = Note("layout", "This file has more sheets than are listed")
+                tables[0] = replace(tables[0], notes=[*tables[0].notes, note])
+                break
+            tables.append(table)
+        described = tuple(_describe(table, examples=3) for table in tables)
+        return FileInfo(path, None if tables else str(no_cells()), described)
+    except Exception as error:
+        return FileInfo(path, _cause(error))
+
+
+def _seconds_needed(source: Source, size: int) -> float:
+    kind: Format = "ods" if source.path.suffix.lower() == ".xlsb" else source.format
+    return size / _SPEEDS[kind] if kind in _SPEEDS else 0
+
+
+def _describe(table: Table, examples: int = 0) -> TableInfo:
+    columns = tuple(
+        Column(str(name), _type(values), _examples(values, examples) if examples else ())
+        for name, values in table.frame.items()
+    )
+    rows = None if table.unread is None else len(table.frame) + table.unread
+    return TableInfo(table.name, rows, columns, tuple(table.notes))
+
+
+def _type(values: pd.Series) -> ColumnType:
+    by_dtype: dict[str, ColumnType] = {"i": "integer", "u": "integer", "f": "number", "M": "date"}
+    by_content: dict[str, ColumnType] = {"boolean": "boolean", "time": "time"}
+    return by_dtype.get(values.dtype.kind) or by_content.get(
+        pd.api.types.infer_dtype(values), "text"
+    )
+
+
+def _examples(values: pd.Series, count: int) -> tuple[str, ...]:
+    found: dict[str, None] = {}
+    for value in values.array[:300]:
+        if not pd.api.types.is_scalar(value) or not pd.isna(value):
+            text = f"{value:.10g}" if isinstance(value, float) else str(value)
+            found[shorten(text.removesuffix(" 00:00:00"), 30)] = None
+            if len(found) == count:
+                break
+    return tuple(found)

@@ -1,0 +1,91 @@
+"""One number, as a locale or an accountant writes it."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+_CURRENCY = (
+    r"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪₫฿₴₦₱円元]|zł|Kč|kr\.?|Fr\.|Rs\.?|Ft"
+    r"|USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD"
+)
+_MEASURE = r"%|[km]?g|lbs?|oz|[kcm]m|km/h|mph|ml|[kM]Wh?|°[CF]|m[23]|ms|min|hrs|pcs|(?<= )[mlLhst]"
+_NUMERAL = re.compile(
+    rf"""(?P<before>[-+(]?\ ?(?:(?P<currency>{_CURRENCY})\ ?)?[-+(]?\ ?)
+    (?P<digits>[0-9](?:[0-9.,'\ ]*[0-9])?\.?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?
+    (?P<after>(?:[.,]-)?\ ?[-)]?\ ?(?P<unit>{_CURRENCY}|{_MEASURE})?\ ?[-)]?)
+    \ ?(?P<side>[CD][Rr])?""",
+    re.VERBOSE,
+)
+# The accounting format shows zero as a dash beside the currency's sign.
+_ZERO = re.compile(rf"({_CURRENCY}) ?-|- ?({_CURRENCY})")
+_LOOKALIKES = str.maketrans("−–‒’ʼ▲△٫٬", "---''--.,", "\u200e\u200f\u200b")
+_SAME_CURRENCY = {"EUR": "€", "GBP": "£", "USD": "$", "US$": "$", "円": "¥", "JPY": "¥"}
+
+
+def _grammar(point: str, grouping: str) -> re.Pattern[str]:
+    # In threes, or in India's twos and a last three.
+    grouped = rf"[1-9]\d{{0,2}}([{grouping}' ])(?:(?:\d{{3}}\1)*|(?:\d{{2}}\1)+)\d{{3}}"
+    return re.compile(rf"(?:\d*|{grouped})(?:[{point}]\d*)?")
+
+
+_WITH_POINT = _grammar(".", ",")
+_WITH_COMMA = _grammar(",", ".")
+_FROM_POINT = str.maketrans("", "", ",' ")
+_FROM_COMMA = str.maketrans(",", ".", ".' ")
+
+
+class Numeral(NamedTuple):
+    """Its value if the decimal mark is a point, and if it is a comma. None where it cannot be."""
+
+    point: float | None
+    comma: float | None
+    unit: str = ""
+    # CR or DR.
+    side: str = ""
+
+    @property
+    def mark(self) -> str | None:
+        """The decimal mark that this spelling proves."""
+        return "," if self.point is None else "." if self.comma is None else None
+
+    @property
+    def ambiguous(self) -> bool:
+        return self.mark is None and self.point != self.comma
+
+    def value(self, decimal: str) -> float:
+        value = self.comma if (self.mark or decimal) == "," else self.point
+        assert value is not None
+        return value
+
+
+def parse_numeral(text: str) -> Numeral | None:
+    if len(text) > 60:
+        return None
+    if not text.isascii():
+        if any(raised in text for raised in "¹²³") and not text.endswith(("m²", "m³")):
+            return None  # A power or a footnote's mark, which would be flattened into a digit.
+        text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+    match = _NUMERAL.fullmatch(text)
+    if match is None:
+        zero = _ZERO.fullmatch(text)
+        return Numeral(0.0, 0.0, _unit(zero[1] or zero[2])) if zero else None
+    before, currency, digits, exponent, after, unit, side = match.groups("")
+    signs = before + after.removeprefix(".-").removeprefix(",-")
+    if signs.count("(") != signs.count(")") or signs.count("-") > 1 or (currency and unit):
+        return None
+    sign = "-" if "-" in signs or "(" in signs else ""
+    if unit == "%":
+        # By the exponent, since dividing by 100 would add a rounding error.
+        exponent = f"e{int(exponent[1:] or 0) - 2}"
+    point = comma = None
+    if _WITH_POINT.fullmatch(digits):
+        point = float(sign + digits.translate(_FROM_POINT) + exponent)
+    if _WITH_COMMA.fullmatch(digits):
+        comma = float(sign + digits.translate(_FROM_COMMA) + exponent)
+    if point is None and comma is None:
+        return None
+    return Numeral(point, comma, _unit(currency or unit), side.upper())
+
+
+def _unit(written: str) -> str:
+    return _SAME_CURRENCY.get(written, written)

@@ -1,0 +1,27 @@
+"""The caller's overrides of what the reader would guess."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Wanted = Literal["text", "number", "date"]
+
+
+@dataclass(frozen=True)
+class Options:
+    # Rows are counted from 0, after `skiprows`. No rows at all means that there is no header.
+    header: tuple[int, ...] | Literal["auto"] = "auto"
+    skiprows: int = 0
+    sep: str | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    dayfirst: bool | None = None
+    # By column name; the key None stands for every column.
+    types: Mapping[str | None, Wanted] = field(default_factory=dict)
+    na_values: tuple[str, ...] = ()
+    keep_totals: bool = False
+    keep_rows: bool = False
+    # Load about this many rows, where the format allows it.
+    sample: int | None = None
+    # Count the rows that a sample passes over.
+    count: bool = False

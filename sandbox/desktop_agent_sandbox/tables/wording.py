@@ -1,0 +1,36 @@
+"""How the reader words its refusals and its notes."""
+
+from collections.abc import Sequence
+
+
+class TableError(ValueError):
+    """A file or a call that gives no table. The message names the cause and the next step."""
+
+
+class NoTableError(TableError):
+    """The file is sound, but holds something other than a table."""
+
+
+def damaged(what: str, cause: object) -> TableError:
+    return TableError(
+        f"This {what} is damaged or cut off ({shorten(str(cause), 120)}). "
+        "Save or download it again."
+    )
+
+
+def encrypted(what: str) -> TableError:
+    return TableError(f"This {what} is encrypted. Save a copy of it without the password.")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def shorten(text: str, length: int = 40) -> str:
+    text = " ".join(text[: length * 4].split())
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def listed(texts: Sequence[str], most: int = 3, length: int = 40) -> str:
+    shown = ", ".join(f'"{shorten(text, length)}"' for text in texts[:most])
+    return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")

@@ -1,0 +1,136 @@
+"""What calamine does not tell about an .xlsx file, read from the XML inside it."""
+
+import io
+import posixpath
+import re
+from collections.abc import Iterator
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+_ROW_END = re.compile(rb"</(\w+:)?row>")
+_STRING_END = re.compile(rb"</(\w+:)?si>")
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)')
+_NO_RESULT = re.compile(
+    rb'<c (?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
+_CHUNK = 2**20
+
+
+def sheet_members(archive: ZipFile) -> dict[str, str]:
+    """Each sheet's name, with the member of the archive that holds it."""
+    try:
+        workbook = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    except KeyError:
+        return {}
+    targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", "")) for link in links}
+    members = {
+        sheet.get("name", ""): posixpath.normpath(targets.get(value, "")).lstrip("/")
+        for sheet in workbook.iterfind(".//{*}sheet")
+        for key, value in sheet.items()
+        if key.endswith("}id")
+    }
+    present = set(archive.namelist())
+    return {name: member for name, member in members.items() if member in present}
+
+
+def _pieces(archive: ZipFile, member: str) -> Iterator[bytes]:
+    """The member's XML, cut only at the ends of rows."""
+    with archive.open(member) as file:
+        rest = b""
+        while chunk := file.read(_CHUNK):
+            whole, end, rest = (rest + chunk).rpartition(b"row>")
+            rest = rest[-_CHUNK * 16 :]
+            yield whole + end
+
+
+def _column_index(letters: bytes) -> int:
+    number = 0
+    for letter in letters:
+        number = number * 26 + letter - ord("A") + 1
+    return number - 1
+
+
+def extent(archive: ZipFile, member: str) -> tuple[int, int]:
+    """The rows and columns that a sheet spans: calamine sets memory aside for all of them."""
+    with archive.open(member) as file:
+        stated = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', file.read(4096))
+    if stated:
+        height, width = int(stated[2]), _column_index(stated[1]) + 1
+        # Formatting alone inflates the stated range, so a very large one is checked.
+        if height * width < 5_000_000:
+            return height, width
+    height = width = 0
+    for piece in _pieces(archive, member):
+        if cells := _FILLED_CELL.findall(piece):
+            height = max(height, int(cells[-1][1]))
+            width = max(width, *(_column_index(name) + 1 for name in {cell[0] for cell in cells}))
+    return height, width
+
+
+def cells_without_values(archive: ZipFile, member: str) -> tuple[int, int]:
+    """How many formulas have no saved result, and how many cells hold an error."""
+    uncalculated = errors = 0
+    for piece in _pieces(archive, member):
+        errors += piece.count(b' t="e"')
+        if b"<f" in piece:
+            uncalculated += len(_NO_RESULT.findall(piece))
+    return uncalculated, errors
+
+
+def zero_padded_cells(archive: ZipFile, member: str) -> Iterator[tuple[int, int, int]]:
+    """The row, column and width of cells with a format such as 00000, which shows 42 as 00042."""
+    if "xl/styles.xml" not in archive.namelist():
+        return
+    styles = archive.read("xl/styles.xml")
+    if not re.search(rb'formatCode="000+"', styles):
+        return
+    root = ElementTree.fromstring(styles)
+    codes = {f.get("numFmtId"): f.get("formatCode", "") for f in root.iterfind(".//{*}numFmt")}
+    widths = {
+        str(index).encode(): len(code)
+        for index, style in enumerate(root.iterfind("{*}cellXfs/{*}xf"))
+        if re.fullmatch("000+", code := codes.get(style.get("numFmtId"), ""))
+    }
+    pattern = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*? s="(%b)"' % b"|".join(widths))
+    for piece in _pieces(archive, member) if widths else ():
+        for letters, row, style in pattern.findall(piece):
+            yield int(row) - 1, _column_index(letters), widths[style]
+
+
+def first_rows_only(archive: ZipFile, rows: int) -> tuple[io.BytesIO, set[str]]:
+    """A small copy of a large workbook, and the names of the sheets that were cut short."""
+    copy, cut, last_string = io.BytesIO(), set(), 0
+    members = sheet_members(archive)
+    with ZipFile(copy, "w") as small:
+        for name, member in members.items():
+            xml, prefix = _first_elements(archive, member, _ROW_END, rows)
+            if prefix is not None:
+                xml += b"</%bsheetData></%bworksheet>" % (prefix, prefix)
+                cut.add(name)
+            small.writestr(member, re.sub(rb"<(\w+:)?dimension [^>]*/>", b"", xml, count=1))
+            used = re.findall(rb't="s"[^>]*><(?:\w+:)?v>(\d+)', xml)
+            last_string = max([last_string, *map(int, used)])
+        for member in archive.namelist():
+            if member.lower() == "xl/sharedstrings.xml":
+                xml, prefix = _first_elements(archive, member, _STRING_END, last_string + 1)
+                small.writestr(member, xml if prefix is None else xml + b"</%bsst>" % prefix)
+            elif member.endswith((".rels", "workbook.xml", "styles.xml", "Types].xml")):
+                small.writestr(member, archive.read(member))
+    return copy, cut
+
+
+def _first_elements(
+    archive: ZipFile, member: str, end: re.Pattern[bytes], count: int
+) -> tuple[bytes, bytes | None]:
+    """The XML up to the end of so many elements, and their prefix; None if there were fewer."""
+    xml, position = bytearray(), 0
+    with archive.open(member) as file:
+        while chunk := file.read(_CHUNK // 4):
+            xml += chunk
+            for match in end.finditer(bytes(xml[position:])):
+                count -= 1
+                if not count:
+                    return bytes(xml[: position + match.end()]), match[1] or b""
+            position = max(len(xml) - 4, position)
+    return bytes(xml), None
