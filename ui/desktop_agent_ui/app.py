@@ -1,0 +1,27 @@
+"""Starts the window."""
+
+import signal
+import sys
+
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from desktop_agent.settings import Places
+from desktop_agent_ui.core import Core
+from desktop_agent_ui.theme import APP_ICON
+from desktop_agent_ui.window import Window
+
+
+def main() -> int:
+    # Painting calls into Python many times a frame, and each call may wait this long for a worker.
+    sys.setswitchinterval(0.0005)
+    # Python would hold Ctrl+C back until Qt returned. Sandboxes end with their pipes.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    app = QApplication.instance() or QApplication(sys.argv[:1])
+    app.setApplicationName("Desktop Agent")
+    window = Window(Core(Places.find()))
+    window.setWindowIcon(QIcon(str(APP_ICON)))
+    window.show()
+    status = app.exec()
+    window.shut_down()
+    return status

@@ -1,0 +1,96 @@
+"""The charts and tables that a step showed. Their content is read in the background."""
+
+import shutil
+from pathlib import Path
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QFrame, QWidget
+
+from desktop_agent.events import Chart, Table
+from desktop_agent.problems import Problem
+from desktop_agent_sandbox.protocol.tables import Grid
+from desktop_agent_ui.background import run_in_background
+from desktop_agent_ui.controls import Line, acknowledge, button, clear, column, paragraph, row
+from desktop_agent_ui.core import Core
+from desktop_agent_ui.dialogs.messages import ask_where_to_save, present
+from desktop_agent_ui.dialogs.zoom import ZoomDialog
+from desktop_agent_ui.views.picture import Picture, read_png
+from desktop_agent_ui.views.table import TableView
+
+TALLEST_CHART = 520
+
+
+def load_picture(core: Core, blob: str) -> QImage:
+    return read_png(core.service.blob(blob).read_bytes())
+
+
+def _note(text: str, role: str = "small") -> QWidget:
+    note = paragraph(text, role)
+    note.setContentsMargins(17, 10, 17, 10)
+    return note
+
+
+class ChartCard(QFrame):
+    def __init__(self, core: Core, chart: Chart) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._core = core
+        self._chart = chart
+        self._name = chart.title or "Chart"
+        self._image = QImage()
+        self._copy = button("Copy", self._copy_image, "quiet", "Copy chart")
+        self._save = button("Save", self._ask_where, "quiet", "Save chart")
+        self._tools = [button("Zoom", self._zoom, "quiet", "Zoom chart"), self._copy, self._save]
+        for tool in self._tools:
+            tool.setEnabled(False)
+        heading = row(Line(self._name, "heading"), *self._tools, gap=5, margins=(7, 0, 0, 0))
+        self._layout = column(heading, gap=6, margins=(10, 9, 10, 10))
+        self.setLayout(self._layout)
+        run_in_background(self, lambda: load_picture(core, chart.blob), self._show, self._fail)
+
+    def _show(self, image: QImage) -> None:
+        self._image = image
+        largest = QSize(image.width() // 2, min(image.height() // 2, TALLEST_CHART))
+        self._layout.addWidget(Picture(image, self._name, largest))
+        for tool in self._tools:
+            tool.setEnabled(True)
+
+    def _fail(self, problem: Problem) -> None:
+        self._layout.addWidget(_note(problem.cause, "error"))
+
+    def _zoom(self) -> None:
+        present(ZoomDialog(self.window(), self._image, self._name))
+
+    def _copy_image(self) -> None:
+        QGuiApplication.clipboard().setImage(self._image)
+        acknowledge(self._copy, "Copied")
+
+    def _ask_where(self) -> None:
+        ask_where_to_save(self, self._name, {"PNG picture": "png"}, self._save_image)
+
+    def _save_image(self, file: Path) -> None:
+        core, blob = self._core, self._chart.blob
+        run_in_background(
+            self,
+            lambda: shutil.copyfile(core.service.blob(blob), file),
+            lambda _: acknowledge(self._save, "Saved"),
+        )
+
+
+class TableCard(QFrame):
+    def __init__(self, core: Core, table: Table, name: str = "Table") -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        self._name = name
+        self._layout = column(_note("Loading the table…"))
+        self.setLayout(self._layout)
+        run_in_background(self, lambda: core.service.grid(table), self._show, self._fail)
+
+    def _show(self, grid: Grid) -> None:
+        clear(self._layout)
+        self._layout.addWidget(TableView(grid, self._name))
+
+    def _fail(self, problem: Problem) -> None:
+        clear(self._layout)
+        self._layout.addWidget(_note(problem.cause, "error"))

@@ -1,0 +1,104 @@
+"""A file that a run made."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QFrame, QWidget
+
+from desktop_agent.events import MadeFile
+from desktop_agent.history.wording import count
+from desktop_agent.problems import Problem
+from desktop_agent_ui.background import run_in_background
+from desktop_agent_ui.cards.displays import TableCard, load_picture
+from desktop_agent_ui.controls import Line, button, column, file_size, row
+from desktop_agent_ui.core import Core
+from desktop_agent_ui.dialogs.messages import show_problem
+from desktop_agent_ui.opening import is_document, open_document, safe_to_open, show_in_folder
+from desktop_agent_ui.views.code import CodeView
+from desktop_agent_ui.views.picture import Picture
+
+
+def open_made_file(owner: QWidget, core: Core, run: str, path: str, reveal: bool = False) -> None:
+    """Open the file if it is a document. Otherwise, or with `reveal`, show it in its folder."""
+
+    def find() -> tuple[Path, bool]:
+        file = core.service.locate(run, path)
+        if file is None:
+            raise Problem(
+                f"{path} is not in your folder.",
+                "If it waits in Changes, apply it first. Otherwise it was moved or undone.",
+            )
+        return file, not reveal and safe_to_open(file)
+
+    def hand_over(found: tuple[Path, bool]) -> None:
+        file, may_open = found
+        if not (open_document(file) if may_open else show_in_folder(file)):
+            show_problem(owner, Problem("No program here could open it.", f"The file is {file}."))
+
+    run_in_background(owner, find, hand_over)
+
+
+class FileCard(QFrame):
+    unfolded = Signal()
+
+    def __init__(self, core: Core, run: str, file: MadeFile) -> None:
+        super().__init__()
+        self.setProperty("role", "well")
+        self._core = core
+        self._file = file
+        self._preview: QWidget | None = None
+        facts = [] if file.rows is None else [count(file.rows, "row")]
+        facts.append(file_size(file.size))
+        heading = row(
+            column(Line(file.path, "strong"), Line(" · ".join(facts), "small"), gap=2), gap=6
+        )
+        self._layout = column(heading, margins=(15, 7, 11, 8))
+        self.setLayout(self._layout)
+        if file.table or file.png_blob or file.text:
+            self._toggle = button("Preview", self._toggle_preview, "quiet", f"Preview {file.path}")
+            heading.addWidget(self._toggle)
+        heading.addWidget(
+            button(
+                "Show in folder",
+                lambda: open_made_file(self, core, run, file.path, reveal=True),
+                "quiet",
+                f"Show {file.path} in its folder",
+            )
+        )
+        if is_document(file.path):
+            heading.addWidget(
+                button(
+                    "Open",
+                    lambda: open_made_file(self, core, run, file.path),
+                    "link",
+                    f"Open {file.path}",
+                )
+            )
+
+    def _toggle_preview(self) -> None:
+        opening = self._preview is None or self._preview.isHidden()
+        if self._preview is None:
+            self._preview = self._make_preview()
+            self._layout.addWidget(self._preview)
+        self._preview.setVisible(opening)
+        self._toggle.setText("Hide preview" if opening else "Preview")
+        if opening:
+            self.unfolded.emit()
+
+    def _make_preview(self) -> QWidget:
+        core, file = self._core, self._file
+        if file.table:
+            return TableCard(core, file.table, file.path)
+        if not file.png_blob:
+            text = CodeView(f"Start of {file.path}", most_lines=14)
+            text.show_text(file.text)
+            return text
+        holder, layout = QWidget(), column()
+        holder.setLayout(layout)
+
+        def show(image: QImage) -> None:
+            layout.addWidget(Picture(image, file.path, image.size().boundedTo(QSize(640, 360))))
+
+        run_in_background(holder, lambda: load_picture(core, file.png_blob), show)
+        return holder

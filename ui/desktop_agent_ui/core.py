@@ -1,0 +1,78 @@
+"""The window's hold on the core: the settings at once, and the service when it is first needed."""
+
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Signal
+
+from desktop_agent.problems import Problem
+from desktop_agent.settings import ModelChoice, Places, Settings, load_settings
+from desktop_agent_ui.background import run_in_background
+
+if TYPE_CHECKING:
+    from desktop_agent.service import Service
+
+RECENT = 8
+
+
+def with_model(settings: Settings, model: ModelChoice) -> Settings:
+    others = [
+        other
+        for other in (settings.model, *settings.recent_models)
+        if other.name and (other.name, other.api_base) != (model.name, model.api_base)
+    ]
+    return replace(settings, model=model, recent_models=tuple(dict.fromkeys(others))[:RECENT])
+
+
+class Core(QObject):
+    settings_changed = Signal()
+
+    def __init__(self, places: Places, service: "Service | None" = None) -> None:
+        super().__init__()
+        self._places = places
+        self._service = service
+        self._loading = threading.Lock()
+        self._saving = threading.Lock()
+        self.settings = Settings()
+        self.settings_problem: Problem | None = None
+        try:
+            self.settings = load_settings(places.settings_file)
+        except Problem as problem:
+            self.settings_problem = problem
+
+    @property
+    def service(self) -> "Service":
+        """Slow the first time, so ask for it inside background work."""
+        with self._loading:
+            if self._service is None:
+                from desktop_agent.service import Service
+
+                self._service = Service(self._places)
+            return self._service
+
+    def change(self, settings: Settings) -> None:
+        self.settings = settings
+        self.settings_changed.emit()
+        # A file that could not be read may still be mended by hand, so it is not written over.
+        if self.settings_problem is None:
+            run_in_background(self, self._save)
+
+    def replace_settings(self, settings: Settings) -> None:
+        """For when the person saves on purpose, over a file that could not be read too."""
+        self.settings_problem = None
+        self.change(settings)
+
+    def remember_folder(self, folder: Path) -> None:
+        recent = tuple(dict.fromkeys([str(folder), *self.settings.recent_folders]))[:RECENT]
+        self.change(replace(self.settings, recent_folders=recent))
+
+    def close(self) -> None:
+        if self._service is not None:
+            self._service.close()
+
+    def _save(self) -> None:
+        # Whichever thread comes last writes the newest settings.
+        with self._saving:
+            self.service.save_settings(self.settings)

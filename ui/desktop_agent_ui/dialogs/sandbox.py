@@ -1,0 +1,102 @@
+"""What works on this computer and what does not, with a way to prepare the sandbox."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QWidget
+
+from desktop_agent.cancel import Cancel
+from desktop_agent.engines.doctor import Check
+from desktop_agent.events import Working
+from desktop_agent.problems import Problem
+from desktop_agent_ui.background import Feed, run_in_background
+from desktop_agent_ui.controls import (
+    STRETCH,
+    ProgressLine,
+    button,
+    clear,
+    column,
+    frame,
+    label,
+    paragraph,
+    row,
+    scrolling,
+)
+from desktop_agent_ui.core import Core
+
+MARKS = {"ok": ("✓", "good"), "warning": ("!", "caution"), "problem": ("✗", "bad")}
+
+
+class SandboxDialog(QDialog):
+    def __init__(self, parent: QWidget, core: Core) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Check the sandbox")
+        self._core = core
+        self._cancel = cancel = Cancel()
+        self._checks = column(gap=14)
+        self._progress = ProgressLine()
+        self._set_up = button("Set up", self._prepare, "primary")
+        self._again = button("Check again", self._check)
+        intro = paragraph(
+            "All code runs in a sandbox, with no network. Setting it up downloads its "
+            "libraries, once, and takes a few minutes.",
+            "muted",
+        )
+        body = column(
+            paragraph("The sandbox", "title"),
+            intro,
+            self._checks,
+            STRETCH,
+            gap=12,
+            margins=(22, 20, 22, 12),
+        )
+        buttons = row(self._again, STRETCH, button("Close", self.reject), self._set_up)
+        footer = frame(column(self._progress, buttons, gap=10, margins=(20, 12, 20, 14)), "footer")
+        self.setLayout(column(scrolling(body), footer, gap=0))
+        self.resize(620, 540)
+        self.finished.connect(lambda: run_in_background(core, cancel.set))
+        self._check()
+
+    def _check(self) -> None:
+        core = self._core
+        self._busy("Trying each engine…")
+        run_in_background(
+            self, lambda: core.service.doctor(), self._show, self._fail, always=self._busy
+        )
+
+    def _prepare(self) -> None:
+        core, cancel = self._core, self._cancel
+        feed = Feed[Working](
+            self, lambda batch: self._progress.report(batch[-1].text, batch[-1].fraction)
+        )
+
+        def ended() -> None:
+            feed.close()
+            self._busy()
+
+        self._busy("Setting up…")
+        run_in_background(
+            self,
+            lambda: core.service.setup(lambda *report: feed.put(Working(*report)), cancel),
+            lambda _: self._check(),
+            self._fail,
+            always=ended,
+        )
+
+    def _busy(self, doing: str = "") -> None:
+        self._progress.report(doing)
+        self._set_up.setEnabled(not doing)
+        self._again.setEnabled(not doing)
+
+    def _fail(self, problem: Problem) -> None:
+        self._show([Check("Sandbox", "problem", problem.cause, problem.fix)])
+
+    def _show(self, checks: list[Check]) -> None:
+        clear(self._checks)
+        for check in checks:
+            mark = label(*MARKS[check.state])
+            mark.setAccessibleName(check.state)
+            mark.setFixedWidth(16)
+            mark.setAlignment(Qt.AlignmentFlag.AlignTop)
+            words = column(paragraph(check.name, "strong"), paragraph(check.detail), gap=2)
+            if check.fix:
+                words.addWidget(paragraph(check.fix, "muted"))
+            self._checks.addWidget(frame(row(mark, words)))

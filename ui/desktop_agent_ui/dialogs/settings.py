@@ -1,0 +1,324 @@
+"""Settings. Each page shows its part of them, and gives that part back."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QFormLayout,
+    QLayout,
+    QLineEdit,
+    QSpinBox,
+    QTabWidget,
+    QWidget,
+)
+
+from desktop_agent.models.providers import THIS_COMPUTER, check_model, destination
+from desktop_agent.problems import Problem
+from desktop_agent.settings import ModelChoice, Settings
+from desktop_agent_ui.background import Newest, run_in_background
+from desktop_agent_ui.controls import (
+    STRETCH,
+    button,
+    column,
+    file_size,
+    frame,
+    label,
+    paragraph,
+    row,
+    say,
+)
+from desktop_agent_ui.core import Core
+from desktop_agent_ui.dialogs.messages import confirm, tell
+from desktop_agent_ui.open_task import OpenTask
+
+T = TypeVar("T")
+NO_KEYCHAIN = (
+    "This computer has no keychain that Desktop Agent can use, and the key is never written to a "
+    "file. You will need to enter it again after you quit."
+)
+
+
+class _Page(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._form = QFormLayout(self)
+        self._form.setContentsMargins(20, 20, 20, 8)
+        self._form.setHorizontalSpacing(18)
+        self._form.setVerticalSpacing(9)
+        self._form.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+
+    def add(self, name: str, field: QWidget | QLayout) -> None:
+        title = label(name)
+        if name:
+            title.setMinimumHeight(31)
+        if name and isinstance(field, QWidget):
+            field.setAccessibleName(name)
+        self._form.addRow(title, field)
+
+    def text(self, name: str, value: str, example: str) -> QLineEdit:
+        self.add(name, field := QLineEdit(value, placeholderText=example))
+        return field
+
+    def number(self, name: str, value: int, least: int, unit: str = "") -> QSpinBox:
+        field = QSpinBox(minimum=min(least, value), maximum=100_000_000, suffix=f" {unit}".rstrip())
+        field.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        field.setValue(value)
+        field.setFixedWidth(170)
+        self.add(name, field)
+        return field
+
+    def choice(self, name: str, value: T, options: Mapping[T, str]) -> QComboBox:
+        self.add(name, field := QComboBox())
+        for option, text in options.items():
+            field.addItem(text, option)
+        field.setCurrentIndex(list(options).index(value))
+        return field
+
+
+class _ModelPage(_Page):
+    def __init__(self, core: Core, model: ModelChoice) -> None:
+        super().__init__()
+        self._core = core
+        self._newest = Newest()
+        self._before = model
+        self.name = self.text("Model", model.name, "provider/name")
+        self.add(
+            "",
+            paragraph(
+                "Write the provider, a slash and the model's name. The provider can be "
+                "openai, anthropic, gemini, ollama_chat or any other that litellm knows.",
+                "small",
+            ),
+        )
+        self._address = self.text(
+            "Address", model.api_base, "Only for your own server: http://127.0.0.1:8080/v1"
+        )
+        self.add("", where := paragraph(role="info"))
+        self._where = where
+        self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self.key.setAccessibleName("Key")
+        self._forget = button("Remove", self._forget_key, "link", "Remove the saved key")
+        self.add("Key", row(self.key, self._forget))
+        self._protocol = self.choice(
+            "Code arrives as",
+            model.protocol,
+            {"auto": "Whatever the model does best", "native": "Tool calls", "text": "Text"},
+        )
+        self._context = self.number("Context size", model.context_tokens or 0, 0, "tokens")
+        self._context.setSpecialValueText("Automatic")
+        self._pause = QTimer(self, singleShot=True, interval=400)
+        self._pause.timeout.connect(self._look_for_key)
+        for field in (self.name, self._address):
+            field.textChanged.connect(self._describe)
+        self._describe()
+
+    @property
+    def model(self) -> ModelChoice:
+        return replace(
+            self._before,
+            name=self.name.text().strip(),
+            api_base=self._address.text().strip(),
+            protocol=self._protocol.currentData(),
+            context_tokens=self._context.value() or None,
+        )
+
+    def _describe(self) -> None:
+        where = destination(self.model)
+        if not self.model.name:
+            self._where.setText("No model is chosen, so nothing is sent.")
+        elif where == THIS_COMPUTER:
+            self._where.setText("Your data goes to a server on this computer.")
+        else:
+            self._where.setText(f"Your data is sent to {where}.")
+        self._newest.next()
+        self._show_key(False)
+        self._pause.start()
+
+    def _look_for_key(self) -> None:
+        core, model = self._core, self.model
+        if model.name:
+            run_in_background(
+                self, lambda: bool(core.service.keys.get(model)), self._newest.only(self._show_key)
+            )
+
+    def _show_key(self, saved: bool) -> None:
+        self.key.setPlaceholderText(
+            "A key is saved. Type to replace it" if saved else "If the provider needs one"
+        )
+        self._forget.setVisible(saved)
+
+    def _forget_key(self) -> None:
+        core, model = self._core, self.model
+        run_in_background(
+            self, lambda: core.service.keys.set(model, ""), lambda _: self._look_for_key()
+        )
+
+
+class _LimitsPage(_Page):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        limits, sandbox = settings.limits, settings.sandbox
+        self._steps = self.number("Steps in a run", limits.max_steps, 1)
+        self._step_retries = self.number("Retries of one step", limits.step_retries, 0)
+        self._run_retries = self.number("Retries in a run", limits.run_retries, 0)
+        self._timeout = self.number(
+            "Time for one step", max(1, round(limits.step_timeout)), 1, "seconds"
+        )
+        self._memory = self.number("Sandbox memory", sandbox.memory_mb, 256, "MB")
+        self._disk = self.number("Sandbox disk", sandbox.disk_mb, 16, "MB")
+        self._processes = self.number("Sandbox processes", sandbox.processes, 32)
+
+    def onto(self, settings: Settings) -> Settings:
+        limits = replace(
+            settings.limits,
+            max_steps=self._steps.value(),
+            step_retries=self._step_retries.value(),
+            run_retries=self._run_retries.value(),
+            step_timeout=float(self._timeout.value()),
+        )
+        sandbox = replace(
+            settings.sandbox,
+            memory_mb=self._memory.value(),
+            disk_mb=self._disk.value(),
+            processes=self._processes.value(),
+        )
+        return replace(settings, limits=limits, sandbox=sandbox)
+
+
+class _GeneralPage(_Page):
+    def __init__(self, core: Core) -> None:
+        super().__init__()
+        self._core = core
+        settings = core.settings
+        self._theme = self.choice(
+            "Theme",
+            settings.theme,
+            {"system": "Same as the system", "light": "Light", "dark": "Dark"},
+        )
+        engines = {
+            "auto": "The first that works",
+            "docker": "Docker",
+            "podman": "Podman",
+            "bubblewrap": "Bubblewrap",
+        }
+        self._engine = self.choice("Sandbox", settings.engine, engines)
+        self._review = QCheckBox("Review new files too", checked=settings.apply == "none")
+        self._review.setMinimumHeight(31)
+        self.add("Review", row(self._review))
+        self.add(
+            "",
+            paragraph(
+                "Otherwise plain new files go into your folder when a run completes.", "small"
+            ),
+        )
+        self._days = self.number("Keep Undo for", settings.undo_days, 1, "days")
+        self._used = label("Measuring…", "muted")
+        self.add(
+            "Disk in use", row(self._used, button("Free…", self._ask_to_free), STRETCH, gap=14)
+        )
+        self.add(
+            "",
+            paragraph(
+                "For Undo, and for changes that wait. Those that wait are never removed.", "small"
+            ),
+        )
+        self._measure()
+
+    def onto(self, settings: Settings) -> Settings:
+        unreviewed = "all" if settings.apply == "all" else "new"
+        return replace(
+            settings,
+            theme=self._theme.currentData(),
+            engine=self._engine.currentData(),
+            apply="none" if self._review.isChecked() else unreviewed,
+            undo_days=self._days.value(),
+        )
+
+    def _measure(self) -> None:
+        core = self._core
+        run_in_background(
+            self, lambda: file_size(core.service.changes.disk_used()), self._used.setText
+        )
+
+    def _ask_to_free(self) -> None:
+        core = self._core
+        confirm(
+            self,
+            "Free this space?",
+            "Files that were replaced or deleted can then no longer be brought back with "
+            "Undo. Your folders, and changes that wait, stay as they are.",
+            "Free",
+            lambda: run_in_background(
+                self, lambda: core.service.changes.free(), always=self._measure
+            ),
+        )
+
+
+class SettingsDialog(QDialog):
+    def __init__(self, parent: QWidget, core: Core, task: OpenTask) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Settings")
+        self._core = core
+        self._task = task
+        self._model, self._limits, self._general = (
+            _ModelPage(core, task.model),
+            _LimitsPage(core.settings),
+            _GeneralPage(core),
+        )
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self._model, "Model")
+        self.tabs.addTab(self._limits, "Limits")
+        self.tabs.addTab(self._general, "General")
+        self._problem = paragraph(role="error")
+        self._save = button("Save", self._check_and_save, "primary")
+        buttons = row(
+            self._problem,
+            STRETCH,
+            button("Cancel", self.reject),
+            self._save,
+            margins=(20, 12, 20, 14),
+        )
+        buttons.setStretch(0, 1000)
+        self.setLayout(column(self.tabs, frame(buttons, "footer"), gap=0))
+        self._save.setDefault(True)
+        say(
+            self._problem,
+            "The settings file cannot be read. Saving replaces it."
+            if core.settings_problem
+            else "",
+        )
+        self.resize(600, 450)
+        self._model.name.setFocus()
+
+    def _check_and_save(self) -> None:
+        core, model, key = self._core, self._model.model, self._model.key.text().strip()
+        try:
+            if model.name or model.api_base or key:
+                check_model(model)
+        except Problem as problem:
+            self.tabs.setCurrentWidget(self._model)
+            say(self._problem, str(problem) if model.name else "Type the model's name.")
+            return
+        settings = self._general.onto(self._limits.onto(core.settings))
+
+        def finish(in_keychain: bool) -> None:
+            core.replace_settings(settings)
+            if model != self._task.model:
+                self._task.use_model(model)
+            self.accept()
+            if not in_keychain:
+                tell(self.parent(), "The key is kept in memory only", NO_KEYCHAIN)
+
+        self._save.setEnabled(False)
+        run_in_background(
+            self,
+            lambda: not key or core.service.keys.set(model, key),
+            finish,
+            always=lambda: self._save.setEnabled(True),
+        )

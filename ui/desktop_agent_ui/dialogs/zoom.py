@@ -1,0 +1,50 @@
+"""A chart, as large as the person likes."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage, QKeySequence, QPixmap, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QDialog, QLabel, QScrollArea, QWidget
+
+from desktop_agent_ui.controls import Line, button, column, row
+from desktop_agent_ui.views.picture import resampled
+
+STEP, MOST = 1.4, 4.0
+
+
+class ZoomDialog(QDialog):
+    def __init__(self, parent: QWidget, image: QImage, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Chart")
+        self._image = image
+        # 1 is the size that fits the dialog.
+        self._zoom = 1.0
+        self._canvas = QLabel()
+        self._canvas.setAccessibleName(title)
+        self._area = QScrollArea(alignment=Qt.AlignmentFlag.AlignCenter)
+        self._area.setWidget(self._canvas)
+        tools = row(
+            Line(title, "title"),
+            button("−", lambda: self._zoom_to(self._zoom / STEP), name="Zoom out"),
+            button("+", lambda: self._zoom_to(self._zoom * STEP), name="Zoom in"),
+            button("Fit", lambda: self._zoom_to(1)),
+            button("Close", self.accept),
+        )
+        self.setLayout(column(tools, self._area, gap=12, margins=(20, 16, 20, 20)))
+        keys = QKeySequence.StandardKey
+        QShortcut(keys.ZoomIn, self, lambda: self._zoom_to(self._zoom * STEP))
+        QShortcut(keys.ZoomOut, self, lambda: self._zoom_to(self._zoom / STEP))
+        self.resize(parent.size() * 0.92)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._zoom_to(self._zoom)
+
+    def _zoom_to(self, zoom: float) -> None:
+        self._zoom = min(max(zoom, 1.0), MOST)
+        fitted = self._image.size().scaled(self._area.size(), Qt.AspectRatioMode.KeepAspectRatio)
+        width = round((fitted.width() - 4) * self._zoom)
+        self._canvas.setPixmap(
+            QPixmap.fromImage(resampled(self._image, width, self.devicePixelRatioF()))
+        )
+        self._canvas.adjustSize()
+        for bar in (self._area.horizontalScrollBar(), self._area.verticalScrollBar()):
+            bar.setValue(bar.maximum() // 2)

@@ -1,0 +1,290 @@
+"""A task as the window holds it: its log, what is happening in it now, and what is typed for it."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, assert_never
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Signal
+
+from desktop_agent.cancel import Cancel
+from desktop_agent.events import (
+    Live,
+    Logged,
+    ModelAsked,
+    OutputGrew,
+    ReplyGrew,
+    RunEnded,
+    RunStarted,
+    StepStarted,
+    Working,
+)
+from desktop_agent.history.transcript import Item, transcript
+from desktop_agent.problems import Problem
+from desktop_agent.settings import ModelChoice
+from desktop_agent_ui.background import Feed, run_in_background
+from desktop_agent_ui.core import Core, with_model
+
+if TYPE_CHECKING:
+    from desktop_agent.folder import Selection
+    from desktop_agent.service.task import Task
+
+LIVE_CHARACTERS = 20_000
+IDLE = Working("")
+
+
+def selection_of(only: tuple[str, ...], without: tuple[str, ...] = ()) -> "Selection":
+    # The package is slow to import, and the window starts without it.
+    from desktop_agent.folder import Selection
+
+    return Selection(only, without)
+
+
+class OpenTask(QObject):
+    # The log, or the text that is streaming in, has grown.
+    grew = Signal()
+    # Anything else that the composer shows.
+    state_changed = Signal()
+    # A run has begun or ended, so the history and the changes may differ.
+    run_turned = Signal()
+    # A request could not be carried out. It is offered for typing again.
+    request_returned = Signal(str)
+
+    def __init__(
+        self, core: Core, folder: Path | None, direct: bool = False, only: tuple[str, ...] = ()
+    ) -> None:
+        super().__init__(core)
+        self._core = core
+        self._task: Task | None = None
+        # Held while the core's task is made or closed.
+        self._lock = threading.Lock()
+        self._run: Cancel | None = None
+        self._warming: Cancel | None = None
+        self._request = ""
+        self._own_model: ModelChoice | None = None
+        self.folder = folder
+        self.direct = direct
+        self.only = only
+        self.without: tuple[str, ...] = ()
+        self.privacy = core.settings.privacy
+        self.draft = ""
+        self.log: list[Logged] = []
+        self.items: list[Item] = []
+        self.preparing = IDLE
+        self.ready = False
+        self.problem: Problem | None = None
+        self._forget_live()
+
+    @classmethod
+    def reopened(cls, core: Core, task: "Task", log: list[Logged]) -> "OpenTask":
+        opened = cls(core, task.folder, task.direct, task.selection.only)
+        opened._task = task
+        opened._own_model = task.model
+        opened.without = task.selection.without
+        opened.privacy = task.privacy or opened.privacy
+        opened.log = log
+        opened.items = transcript(log)
+        return opened
+
+    @property
+    def id(self) -> str | None:
+        """None until the task is in the history."""
+        return self._task.id if self._task and self.log else None
+
+    @property
+    def begun(self) -> bool:
+        return bool(self.log) or self.running
+
+    @property
+    def running(self) -> bool:
+        return self._run is not None
+
+    @property
+    def stopping(self) -> bool:
+        return self._run is not None and self._run.is_set()
+
+    @property
+    def warm(self) -> bool:
+        return self._warming is not None
+
+    @property
+    def runs(self) -> list[tuple[str, str]]:
+        """Each run's id and request, oldest first."""
+        return [(e.run, e.event.request) for e in self.log if isinstance(e.event, RunStarted)]
+
+    @property
+    def model(self) -> ModelChoice:
+        """Once it has run, a task keeps its model: its data goes elsewhere only by choice."""
+        return self._own_model or self._core.settings.model
+
+    def use_model(self, model: ModelChoice) -> None:
+        """Choose a model for new tasks, and for this one unless it is running."""
+        if self._own_model and not self.running:
+            self._own_model = model
+        self._core.change(with_model(self._core.settings, model))
+
+    def leave_out(self, paths: tuple[str, ...]) -> None:
+        self.without = paths
+        self.state_changed.emit()
+
+    def catch_up(self) -> None:
+        """Take in what another process has added to this task."""
+
+        def show(log: list[Logged]) -> None:
+            if not self.running and len(log) > len(self.log):
+                self.log, self.items = log, transcript(log)
+                self.grew.emit()
+                self.run_turned.emit()
+
+        if self.id and not self.running:
+            run_in_background(self, lambda: self._core_task().log, show)
+
+    def warm_up(self) -> None:
+        """Make the working copy and start the sandbox, while the person types."""
+        if self.folder is None or self.warm or self.running:
+            return
+        cancel = self._warming = Cancel()
+        chosen = self.only, self.without
+        feed = Feed[Working](self, lambda batch: self._prepared_to(batch[-1]))
+
+        def work() -> None:
+            self._core_task().warm(
+                selection_of(*chosen), lambda *report: feed.put(Working(*report)), cancel
+            )
+
+        def ended() -> None:
+            feed.close()
+            self._prepared_to(IDLE)
+
+        def failed(problem: Problem) -> None:
+            # A run meets the same problem, and reports it in the transcript.
+            if not self.running and not cancel.is_set():
+                self._set_problem(problem)
+
+        def done(_: None) -> None:
+            self.ready = not cancel.is_set()
+            self.state_changed.emit()
+
+        self._set_problem(None)
+        run_in_background(self, work, done, failed, always=ended)
+
+    def warm_up_again(self) -> None:
+        self._warming = None
+        self.warm_up()
+
+    def run(self, request: str) -> None:
+        if self.running:
+            return
+        cancel = self._run = Cancel()
+        self._warming = self._warming or Cancel()
+        self._request = request
+        self._own_model = self.model
+        settings = replace(self._core.settings, model=self.model, privacy=self.privacy)
+        chosen = self.only, self.without
+        feed = Feed[Logged | Live](self, self._receive)
+
+        def ended() -> None:
+            feed.close()
+            self._run = None
+            self._forget_live()
+            self.grew.emit()
+            self.state_changed.emit()
+            self.run_turned.emit()
+
+        def failed(problem: Problem) -> None:
+            self._set_problem(problem)
+            self._return_request()
+
+        self.working = Working("Starting")
+        self._set_problem(None)
+        self.grew.emit()
+        run_in_background(
+            self,
+            lambda: self._core_task().run(
+                request, settings, selection_of(*chosen), feed.put, cancel
+            ),
+            failed=failed,
+            always=ended,
+        )
+
+    def stop(self) -> None:
+        if self._run:
+            # Waking what waits may mean a call to the engine.
+            run_in_background(self, self._run.set, always=self.state_changed.emit)
+
+    def release(self) -> Callable[[], None]:
+        """Returns the slow work that ends all activity and frees the sandbox and working copy."""
+        tokens = [token for token in (self._run, self._warming) if token]
+        self._warming = None
+        self.ready = False
+
+        def free() -> None:
+            for token in tokens:
+                token.set()
+            with self._lock:
+                if self._task:
+                    self._task.close()
+
+        return free
+
+    def _core_task(self) -> "Task":
+        with self._lock:
+            if self._task is None:
+                assert self.folder
+                self._task = self._core.service.new_task(self.folder, direct=self.direct)
+            return self._task
+
+    def _receive(self, batch: list[Logged | Live]) -> None:
+        known = len(self.log)
+        for news in batch:
+            match news:
+                case Logged():
+                    self._logged(news)
+                case Working():
+                    self.working = news
+                case ReplyGrew():
+                    self.working = Working("The model is writing")
+                    self.reply = (self.reply + news.text)[:LIVE_CHARACTERS]
+                    self.reasoning = (self.reasoning + news.reasoning)[-LIVE_CHARACTERS:]
+                case OutputGrew():
+                    self.output = (self.output + news.text)[-LIVE_CHARACTERS:]
+                case _:
+                    assert_never(news)
+        if len(self.log) > known:
+            self.items = transcript(self.log)
+        self.grew.emit()
+        if any(isinstance(logged.event, RunStarted) for logged in self.log[known:]):
+            self.run_turned.emit()
+
+    def _logged(self, logged: Logged) -> None:
+        self.log.append(logged)
+        self._forget_live()
+        match logged.event:
+            case ModelAsked():
+                self.working = Working("Waiting for the model")
+            case (
+                StepStarted() | RunEnded(outcome="completed" | "interrupted" | "stopped" | "limit")
+            ):
+                pass
+            case RunEnded():
+                self._return_request()
+            case _:
+                self.working = Working("Working")
+
+    def _return_request(self) -> None:
+        if not self.draft.strip():
+            self.draft = self._request
+            self.request_returned.emit(self._request)
+
+    def _forget_live(self) -> None:
+        self.working = IDLE
+        self.reply = self.reasoning = self.output = ""
+
+    def _prepared_to(self, report: Working) -> None:
+        self.preparing = report
+        self.state_changed.emit()
+
+    def _set_problem(self, problem: Problem | None) -> None:
+        self.problem = problem
+        self.state_changed.emit()

@@ -1,0 +1,87 @@
+"""The middle pane: the task's title, its transcript or a welcome, and the composer."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QStackedLayout, QWidget
+
+from desktop_agent_ui.controls import Line, column, frame, row
+from desktop_agent_ui.core import Core
+from desktop_agent_ui.open_task import OpenTask
+from desktop_agent_ui.panels.composer import Composer
+from desktop_agent_ui.panels.welcome import Welcome
+
+if TYPE_CHECKING:
+    from desktop_agent_ui.transcript import TranscriptView
+
+
+class CentrePane(QWidget):
+    folder_wanted = Signal()
+    settings_wanted = Signal()
+
+    def __init__(self, core: Core, task: OpenTask) -> None:
+        super().__init__()
+        self._core = core
+        self._task = task
+        self._transcript: TranscriptView | None = None
+        self._title = Line(role="title")
+        self._welcome = Welcome()
+        self.composer = Composer(core, task)
+        header = frame(row(self._title, margins=(27, 0, 20, 0)), "header")
+        header.setFixedHeight(58)
+        self._pages = QStackedLayout()
+        self._pages.addWidget(self._welcome)
+        layout = column(header, self._pages, self.composer, gap=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self._welcome.folder_wanted.connect(self.folder_wanted)
+        self._welcome.model_wanted.connect(self.settings_wanted)
+        self._welcome.example_chosen.connect(self.composer.offer)
+        self.composer.folder_chip.browse_wanted.connect(self.folder_wanted)
+        self.composer.model_chip.settings_wanted.connect(self.settings_wanted)
+        self.composer.run_wanted.connect(self._run)
+        core.settings_changed.connect(self._greet)
+        self._greet()
+
+    def show_title(self, title: str) -> None:
+        self._title.setText(title[:300])
+
+    def show_task(self, task: OpenTask) -> None:
+        self._task = task
+        self.composer.show_task(task)
+        if self._transcript:
+            self._pages.removeWidget(self._transcript)
+            self._transcript.hide()
+            self._transcript.deleteLater()
+            self._transcript = None
+        self._greet()
+        if task.begun:
+            self._show_transcript()
+
+    def _greet(self) -> None:
+        folder = self._task.folder
+        name = (folder.name or str(folder)) if folder else ""
+        self._welcome.describe(name, self._task.direct, bool(self._core.settings.model.name))
+
+    def _show_transcript(self) -> "TranscriptView":
+        if self._transcript is None:
+            from desktop_agent_ui.transcript import TranscriptView
+
+            self._transcript = TranscriptView(self._core, self._task)
+            self._transcript.retry_wanted.connect(self._run)
+            self._transcript.settings_wanted.connect(self.settings_wanted)
+            self._pages.addWidget(self._transcript)
+            self._pages.setCurrentWidget(self._transcript)
+        return self._transcript
+
+    def _run(self, request: str) -> None:
+        task = self._task
+        if task.folder is None:
+            self.folder_wanted.emit()
+        elif not task.model.name:
+            self.settings_wanted.emit()
+        else:
+            task.run(request)
+            if task.draft.strip() == request:
+                self.composer.offer("")
+            self._show_transcript().follow()

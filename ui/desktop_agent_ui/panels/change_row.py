@@ -1,0 +1,194 @@
+"""One change in the Changes tab, with what it does to the file's content."""
+
+from pathlib import PurePosixPath
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+
+from desktop_agent.folder import Change
+from desktop_agent.problems import Problem
+from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_ui.controls import (
+    STRETCH,
+    Line,
+    button,
+    clear,
+    column,
+    file_size,
+    frame,
+    label,
+    paragraph,
+    row,
+    say,
+)
+from desktop_agent_ui.views.code import CodeView
+from desktop_agent_ui.views.picture import Picture, read_png
+
+KINDS = {"new": "good", "moved": "info", "changed": "caution", "deleted": "bad"}
+CELLS_AT_FIRST = 8
+INDENT = 25
+
+
+class ChangeRow(QWidget):
+    ticked = Signal(bool)
+    replace_wanted = Signal()
+    comparison_wanted = Signal()
+
+    def __init__(self, change: Change, ticked: bool) -> None:
+        super().__init__()
+        self.change = change
+        self._comparison: Comparison | None = None
+        self._open = change.kind == "changed" and change.state == "waiting"
+        name = (change.source or change.path) + ("/" if change.is_dir else "")
+        waits = change.state == "waiting"
+        mark: QWidget = label(
+            "✓" if change.state == "applied" else "–",
+            "good" if change.state == "applied" else "section",
+        )
+        if waits:
+            mark = box = QCheckBox(checked=ticked)
+            box.setAccessibleName(f"{change.kind.title()}: {name}")
+            box.toggled.connect(self.ticked)
+        mark.setFixedWidth(INDENT)
+        self._summary = paragraph(self._described(_at_a_glance(change)), "small")
+        self._toggle = button("Show", self._toggle_content, "quiet", f"Show the change to {name}")
+        self._losses = paragraph(role="error")
+        facts = row(self._summary, self._toggle)
+        facts.setStretch(0, 1)
+        notes = column(facts, self._losses, gap=3, margins=(INDENT, 0, 0, 0))
+        self._content = column(gap=6)
+        heading = row(
+            mark, Line(name, "strong"), label(change.kind.title(), KINDS[change.kind]), gap=0
+        )
+        self.setLayout(column(heading, notes, self._content, gap=2))
+        self._losses.hide()
+        self._toggle.setVisible(self.comparable)
+        if change.conflict:
+            notes.addWidget(paragraph(f"Conflict. {change.reason}", "warning"))
+            replace = button("Replace", self.replace_wanted.emit, "chip", f"Replace {change.path}")
+            notes.addLayout(row(replace, STRETCH))
+        elif change.reason and not (waits and change.reason.startswith(OBVIOUS)):
+            notes.addWidget(paragraph(change.reason, "warning" if waits else "small"))
+
+    @property
+    def comparable(self) -> bool:
+        change = self.change
+        return not change.is_dir and change.kind != "moved" and change.state != "discarded"
+
+    def show_comparing(self) -> None:
+        if self.change.kind == "changed":
+            self._summary.setText(self._described("Comparing…"))
+
+    def show_comparison(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self._summary.setText(self._described(comparison.summary or _at_a_glance(self.change)))
+        losses = "".join(f"\n• {loss}" for loss in comparison.losses)
+        say(self._losses, losses and f"Lost in this edit:{losses}")
+        self._draw()
+
+    def show_problem(self, problem: Problem) -> None:
+        self._summary.setText(self._described(f"Not compared. {problem}"))
+
+    def _described(self, facts: str) -> str:
+        return facts if self.change.state == "waiting" else f"{self.change.state.title()} · {facts}"
+
+    def _toggle_content(self) -> None:
+        if self._comparison is None:
+            self._open = True
+            self.comparison_wanted.emit()
+        else:
+            self._open = not self._open
+            self._draw()
+
+    def _draw(self, every_cell: bool = False) -> None:
+        clear(self._content)
+        comparison = self._comparison
+        assert comparison
+        pictures = comparison.before_png or comparison.after_png
+        self._toggle.setVisible(
+            bool(
+                comparison.layout
+                or comparison.cells
+                or comparison.rows
+                or comparison.columns
+                or comparison.diff
+                or pictures
+            )
+        )
+        self._toggle.setText("Hide" if self._open else "Show")
+        if not self._open or self._toggle.isHidden():
+            return
+        add = self._content.addWidget
+        self._content.addSpacing(5)
+        for sentence in comparison.layout:
+            add(paragraph(sentence, "small"))
+        total = len(comparison.cells) + len(comparison.rows) + len(comparison.columns)
+        if total:
+            add(_cells(comparison, total if every_cell else CELLS_AT_FIRST))
+        if total > CELLS_AT_FIRST and not every_cell:
+            add(button(f"Show all {total:,}", lambda: self._draw(every_cell=True), "link"))
+        elif comparison.cut:
+            add(paragraph("Only the first differences are listed.", "small"))
+        if comparison.diff:
+            add(diff := CodeView(f"Differences in {self.change.path}", most_lines=14))
+            diff.show_diff(comparison.diff)
+        if pictures:
+            add(_before_and_after(comparison))
+
+
+# Reasons for waiting that the row's own label already gives.
+OBVIOUS = ("It is new", "It moves", "It deletes", "It replaces a file")
+
+
+def _at_a_glance(change: Change) -> str:
+    if change.source:
+        old, new = PurePosixPath(change.source), PurePosixPath(change.path)
+        if old.parent == new.parent:
+            return f"renamed to {new.name}"
+        if old.name != new.name:
+            return f"to {new}"
+        return f"to {new.parent}/" if new.parent.name else "to the top of the folder"
+    return "folder" if change.is_dir else file_size(change.size)
+
+
+def _cells(comparison: Comparison, most: int) -> QWidget:
+    grid = QGridLayout()
+    grid.setContentsMargins(13, 10, 10, 11)
+    grid.setHorizontalSpacing(12)
+    grid.setVerticalSpacing(9)
+    grid.setColumnStretch(1, 1)
+    grid.setColumnStretch(2, 1)
+    for x, title in enumerate(("Cell", "Before", "After")):
+        grid.addWidget(label(title, "section"), 0, x)
+    lines = [(c.sheet, c.cell, c.before, c.after) for c in comparison.cells]
+    whole = [(each, f"Row {each.row}") for each in comparison.rows]
+    for changed, name in (*whole, *((each, f"Col {each.column}") for each in comparison.columns)):
+        values = ", ".join(changed.values)
+        sides = ("(inserted)", values) if changed.kind == "inserted" else (values, "(deleted)")
+        lines.append((changed.sheet, name, *sides))
+    sheets = list(dict.fromkeys(line[0] for line in lines))
+    sheet_shown = sheets[0] if len(sheets) == 1 else None
+    for sheet, place, before, after in sorted(lines, key=lambda line: sheets.index(line[0]))[:most]:
+        if sheet != sheet_shown:
+            sheet_shown = sheet
+            grid.addWidget(Line(f"Sheet {sheet}", "small"), grid.rowCount(), 0, 1, 3)
+        y = grid.rowCount()
+        grid.addWidget(label(place, "cell"), y, 0)
+        grid.addWidget(Line(before or "(empty)", "before"), y, 1)
+        grid.addWidget(Line(after or "(empty)", "after"), y, 2)
+    return frame(grid, "well")
+
+
+def _before_and_after(comparison: Comparison) -> QWidget:
+    sides = row(margins=(10, 8, 10, 10))
+    for title, png in (("Before", comparison.before_png), ("After", comparison.after_png)):
+        if png:
+            try:
+                image = read_png(png)
+                shown: QWidget = Picture(image, title, image.size().boundedTo(QSize(280, 220)))
+            except Problem as problem:
+                shown = paragraph(problem.cause, "error")
+            side = column(label(title, "section"), shown, gap=5)
+            side.setAlignment(Qt.AlignmentFlag.AlignTop)
+            sides.addLayout(side, 1)
+    return frame(sides, "well")

@@ -1,0 +1,195 @@
+"""The composer's choices: the folder, the model, and what the model may see."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import (
+    QMenu,
+    QPushButton,
+    QSizePolicy,
+    QStyle,
+    QStyleOptionButton,
+    QStylePainter,
+)
+
+from desktop_agent.history.wording import count
+from desktop_agent.models.providers import THIS_COMPUTER, destination
+from desktop_agent.settings import ModelChoice, Privacy
+from desktop_agent_ui.controls import literal, set_role, tooltip
+from desktop_agent_ui.core import Core
+from desktop_agent_ui.open_task import OpenTask
+
+PADDING, WIDEST_NAME, NARROWEST_NAME = 24, 170, 34
+PRIVACY: dict[Privacy, tuple[str, str]] = {
+    "full": ("Full data", "the model sees values from your files"),
+    "structure": ("Structure only", "the model sees file and column names, but no values"),
+}
+
+
+class Chip(QPushButton):
+    """A button with a menu. Short of room, it shortens the name and never the fact after it."""
+
+    task: OpenTask
+
+    def __init__(self, core: Core, purpose: str) -> None:
+        super().__init__()
+        self._core = core
+        self._purpose = purpose
+        self._name = self._fact = ""
+        self.setProperty("role", "chip")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.setMenu(QMenu(self))
+        self.menu().aboutToShow.connect(self._rebuild_menu)
+
+    def show_task(self, task: OpenTask) -> None:
+        self.task = task
+        self._name, fact, hint = self.describe()
+        self._fact = f"{fact} ▾"
+        self.setText(literal(self._name + self._fact))
+        self.setAccessibleName(f"{self._purpose}: {self._name}{fact}")
+        self.setToolTip(tooltip(hint))
+
+    def describe(self) -> tuple[str, str, str]:
+        """The name, the fact that must stay whole, and the tooltip."""
+        raise NotImplementedError
+
+    def fill_menu(self) -> None:
+        raise NotImplementedError
+
+    def offer(
+        self, text: str, act: Callable[[], object], ticked: bool | None = None, enabled: bool = True
+    ) -> None:
+        action = self.menu().addAction(literal(text))
+        action.setCheckable(ticked is not None)
+        action.setChecked(bool(ticked))
+        action.setEnabled(enabled)
+        action.triggered.connect(lambda: act())
+
+    def sizeHint(self) -> QSize:
+        return self._size_with(WIDEST_NAME)
+
+    def minimumSizeHint(self) -> QSize:
+        return self._size_with(NARROWEST_NAME)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        metrics, option = self.fontMetrics(), QStyleOptionButton()
+        self.initStyleOption(option)
+        room = self.width() - PADDING - metrics.horizontalAdvance(self._fact) + 1
+        option.text = literal(
+            metrics.elidedText(self._name, Qt.TextElideMode.ElideRight, room) + self._fact
+        )
+        option.features = QStyleOptionButton.ButtonFeature.None_
+        QStylePainter(self).drawControl(QStyle.ControlElement.CE_PushButton, option)
+
+    def _size_with(self, name_width: int) -> QSize:
+        measure = self.fontMetrics().horizontalAdvance
+        width = min(measure(self._name), name_width) + measure(self._fact) + PADDING
+        return QSize(width, super().sizeHint().height())
+
+    def _rebuild_menu(self) -> None:
+        self.menu().clear()
+        self.fill_menu()
+
+
+class FolderChip(Chip):
+    browse_wanted = Signal()
+    chosen = Signal(object)
+    direct_wanted = Signal(bool)
+
+    def describe(self) -> tuple[str, str, str]:
+        task = self.task
+        set_role(self, "risky" if task.direct else "chip")
+        if task.folder is None:
+            return "", "Choose a folder", "Or drop a folder, or some files, on this window."
+        facts = f" · {len(task.only):,} chosen" if task.only else ""
+        hint = f"{task.folder}\n" + (
+            "Code changes this folder itself, with no review and no undo."
+            if task.direct
+            else "Code works on a copy of this folder."
+        )
+        if task.without:
+            hint += f"\n{count(len(task.without), 'file')} left out."
+        return (
+            task.folder.name or str(task.folder),
+            facts + (" · direct" if task.direct else ""),
+            hint,
+        )
+
+    def fill_menu(self) -> None:
+        task = self.task
+        if task.begun:
+            self.offer(
+                "A task keeps its folder, so these start a new one", lambda: None, enabled=False
+            )
+        self.offer("Choose a folder…", self.browse_wanted.emit)
+        self.menu().addSeparator()
+        for folder in map(Path, self._core.settings.recent_folders):
+            place = self.fontMetrics().elidedText(
+                str(folder.parent), Qt.TextElideMode.ElideMiddle, 280
+            )
+            current = folder == task.folder and not task.only
+            self.offer(f"{folder.name}  ·  {place}", partial(self.chosen.emit, folder), current)
+        self.menu().addSeparator()
+        self.offer(
+            "Work on the folder directly, with no review or undo",
+            lambda: self.direct_wanted.emit(not task.direct),
+            ticked=task.direct,
+            enabled=task.folder is not None,
+        )
+
+
+class ModelChip(Chip):
+    settings_wanted = Signal()
+
+    def describe(self) -> tuple[str, str, str]:
+        model = self.task.model
+        if not model.name:
+            return "", "Choose a model", "Nothing is sent anywhere until you choose a model."
+        hint = f"{model.name}\nWhat the model sees goes to {destination(model)}."
+        return _short_name(model), _whereabouts(model), hint
+
+    def fill_menu(self) -> None:
+        settings = self._core.settings
+        for model in dict.fromkeys([self.task.model, settings.model, *settings.recent_models]):
+            if model.name:
+                use = partial(self.task.use_model, model)
+                text = _short_name(model) + _whereabouts(model)
+                self.offer(text, use, model == self.task.model, enabled=not self.task.running)
+        self.menu().addSeparator()
+        self.offer("Set up a model…", self.settings_wanted.emit)
+
+
+class PrivacyChip(Chip):
+    def describe(self) -> tuple[str, str, str]:
+        name, meaning = PRIVACY[self.task.privacy]
+        return "", name, f"{name}: {meaning}."
+
+    def fill_menu(self) -> None:
+        for privacy, (name, meaning) in PRIVACY.items():
+            choose = partial(self._choose, privacy)
+            self.offer(
+                f"{name}: {meaning}",
+                choose,
+                privacy == self.task.privacy,
+                enabled=not self.task.running,
+            )
+
+    def _choose(self, privacy: Privacy) -> None:
+        self.task.privacy = privacy
+        self._core.change(replace(self._core.settings, privacy=privacy))
+        self.show_task(self.task)
+
+
+def _short_name(model: ModelChoice) -> str:
+    return model.name.rpartition("/")[2]
+
+
+def _whereabouts(model: ModelChoice) -> str:
+    where = destination(model)
+    return f" · on {where}" if where == THIS_COMPUTER else f" · sent to {where}"

@@ -1,0 +1,179 @@
+"""The Details tab: exactly what each call sent to the model, and what came back."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+from PySide6.QtGui import QGuiApplication, QShowEvent
+from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QWidget
+
+from desktop_agent.events import Logged, ModelAsked, ModelReplied, RunStarted
+from desktop_agent.history.wording import usage_line
+from desktop_agent.models.providers import destination
+from desktop_agent_ui.background import Newest, run_in_background
+from desktop_agent_ui.controls import (
+    STRETCH,
+    acknowledge,
+    button,
+    column,
+    frame,
+    label,
+    paragraph,
+    row,
+)
+from desktop_agent_ui.core import Core
+from desktop_agent_ui.open_task import OpenTask
+
+
+class Call(NamedTuple):
+    start: RunStarted
+    request_blob: str
+    reply: ModelReplied | None = None
+
+
+def model_calls(log: Sequence[Logged]) -> list[Call]:
+    calls: list[Call] = []
+    for logged in log:
+        match logged.event:
+            case RunStarted() as start:
+                pass
+            case ModelAsked(blob=blob):
+                calls.append(Call(start, blob))
+            case ModelReplied() as reply if calls:
+                calls[-1] = calls[-1]._replace(reply=reply)
+    return calls
+
+
+class DetailsTab(QWidget):
+    def __init__(self, core: Core) -> None:
+        super().__init__()
+        self._core = core
+        self._task: OpenTask | None = None
+        self._calls: list[Call] = []
+        self._exact = ""
+        self._as_json = False
+        self._newest = Newest()
+        self._picker = QComboBox()
+        self._picker.setAccessibleName("Model call")
+        self._picker.activated.connect(self._show_call)
+        self._facts = paragraph(role="small")
+        self._empty = paragraph(
+            "Nothing has been sent to a model in this task. Each request and reply "
+            "will be shown here, word for word.",
+            "muted",
+        )
+        self._request, self._reply = _text("Sent to the model"), _text("The model's reply")
+        self._form = button("Show JSON", self._switch_form, "quiet")
+        self._copy = button("Copy", self._copy_request, "quiet", "Copy the request")
+        body = column(
+            self._picker,
+            self._facts,
+            row(label("Sent", "section"), STRETCH, self._form, self._copy, gap=4),
+            self._request,
+            label("Reply", "section"),
+            self._reply,
+        )
+        body.setStretchFactor(self._request, 2)
+        body.setStretchFactor(self._reply, 1)
+        self._body = frame(body)
+        layout = column(self._empty, self._body, STRETCH, gap=0, margins=(19, 16, 19, 14))
+        layout.setStretchFactor(self._body, 1000)
+        self.setLayout(layout)
+
+    def show_task(self, task: OpenTask) -> None:
+        self._task = task
+        self._calls = []
+        self._picker.clear()
+        self.refresh()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        if not (self._task and self.isVisible()):
+            return
+        calls = model_calls(self._task.log)
+        self._empty.setVisible(not calls)
+        self._body.setVisible(bool(calls))
+        if calls != self._calls:
+            at_end = self._picker.currentIndex() == len(self._calls) - 1
+            self._picker.addItems([f"Call {n + 1}" for n in range(len(self._calls), len(calls))])
+            self._calls = calls
+            if at_end:
+                self._picker.setCurrentIndex(len(calls) - 1)
+                self._show_call()
+
+    def _show_call(self) -> None:
+        call, core, as_json = self._calls[self._picker.currentIndex()], self._core, self._as_json
+        model, reply = call.start.model, call.reply
+        facts = [f"To {model.name} at {destination(model)}"]
+        if call.start.privacy == "structure":
+            facts.append("structure only")
+        if reply:
+            facts += [usage_line(reply.usage), f"{reply.seconds:.1f} s"]
+        self._facts.setText(" · ".join(facts))
+        self._reply.setPlainText(_reply_text(reply, as_json) if reply else "No reply has come.")
+
+        def read() -> tuple[str, str]:
+            exact = core.service.blob(call.request_blob).read_text("utf-8")
+            request = json.loads(exact)
+            return exact, _indented(request) if as_json else _request_text(request)
+
+        def show(texts: tuple[str, str]) -> None:
+            self._exact = texts[0]
+            self._request.setPlainText(texts[1])
+
+        self._newest.next()
+        run_in_background(
+            self,
+            read,
+            self._newest.only(show),
+            self._newest.only(lambda problem: show(("", str(problem)))),
+        )
+
+    def _switch_form(self) -> None:
+        self._as_json = not self._as_json
+        self._form.setText("Show text" if self._as_json else "Show JSON")
+        self._show_call()
+
+    def _copy_request(self) -> None:
+        QGuiApplication.clipboard().setText(self._exact)
+        acknowledge(self._copy, "Copied")
+
+
+def _text(name: str) -> QPlainTextEdit:
+    view = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+    view.setProperty("role", "code")
+    view.setAccessibleName(name)
+    view.document().setDocumentMargin(8)
+    return view
+
+
+def _indented(value: object) -> str:
+    return json.dumps(value, indent=1, ensure_ascii=False)
+
+
+def _request_text(request: dict[str, list[dict[str, object]]]) -> str:
+    """Every field of the request, with the messages' text set out for reading."""
+    blocks = []
+    for message in request.get("messages", []):
+        content = message.get("content") or ""
+        rest = {key: value for key, value in message.items() if key not in ("role", "content")}
+        parts = [
+            content if isinstance(content, str) else _indented(content),
+            _indented(rest) if rest else "",
+        ]
+        blocks.append("\n".join([f"── {message.get('role')} ──", *filter(None, parts)]))
+    blocks += [
+        f"── {key} ──\n{_indented(value)}" for key, value in request.items() if key != "messages"
+    ]
+    return "\n\n".join(blocks)
+
+
+def _reply_text(reply: ModelReplied, as_json: bool) -> str:
+    if as_json:
+        return _indented(msgspec.to_builtins(reply))
+    blocks = [f"── reasoning ──\n{reply.reasoning}" if reply.reasoning else "", reply.text]
+    blocks += [f"── call to {call.name} ──\n{call.arguments}" for call in reply.calls]
+    return "\n\n".join(filter(None, blocks))

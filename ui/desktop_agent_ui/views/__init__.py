@@ -1,0 +1,1 @@
+"""Ways to show outside content (Markdown, code, pictures, tables) without obeying it."""

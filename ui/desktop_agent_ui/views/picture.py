@@ -1,0 +1,61 @@
+"""Pictures from the sandbox, drawn sharp at any screen density."""
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QImage, QPainter, QPainterPath, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from desktop_agent.problems import Problem
+
+
+def read_png(data: bytes) -> QImage:
+    """Only PNG, whatever the bytes claim to be: Qt's other readers include one for SVG."""
+    image = QImage.fromData(data) if data.startswith(b"\x89PNG\r\n\x1a\n") else QImage()
+    if image.isNull():
+        raise Problem("This picture is damaged, or too large to show.")
+    return image
+
+
+def resampled(image: QImage, width: int, density: float) -> QImage:
+    """The image at `width` points, with one pixel for each of the screen's."""
+    pixels = max(1, round(width * density))
+    scaled = image.scaledToWidth(pixels, Qt.TransformationMode.SmoothTransformation)
+    scaled.setDevicePixelRatio(density)
+    return scaled
+
+
+class Picture(QWidget):
+    """Shrinks to the room that it has, and never grows past `largest`."""
+
+    def __init__(self, image: QImage, name: str, largest: QSize) -> None:
+        super().__init__()
+        self.image = image
+        self._drawn = QImage()
+        self.setAccessibleName(name)
+        policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+        fitted = image.size().scaled(largest, Qt.AspectRatioMode.KeepAspectRatio)
+        self._largest = fitted.expandedTo(QSize(1, 1))
+
+    def sizeHint(self) -> QSize:
+        return self._largest
+
+    def heightForWidth(self, width: int) -> int:
+        return round(min(width, self._largest.width()) * self.image.height() / self.image.width())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        width, density = min(self.width(), self._largest.width()), self.devicePixelRatioF()
+        if self._drawn.width() != round(width * density):
+            self._drawn = resampled(self.image, width, density)
+        height = self.heightForWidth(width)
+        area = QRectF(
+            (self.width() - width) // 2, max(0, self.height() - height) // 2, width, height
+        )
+        outline = QPainterPath()
+        outline.addRoundedRect(area, 6, 6)
+        painter = QPainter(self)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setClipPath(outline)
+        # Charts are drawn for white paper, in the dark theme too.
+        painter.fillRect(area, Qt.GlobalColor.white)
+        painter.drawImage(area.topLeft(), self._drawn)

@@ -1,0 +1,27 @@
+"""A scroll area that takes no more height than its content needs."""
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtWidgets import QLayout, QScrollArea
+
+from desktop_agent_ui.controls import frame
+
+
+class SnugScrollArea(QScrollArea):
+    """What follows it sits right below short content, and stays in view below long content."""
+
+    def __init__(self, layout: QLayout) -> None:
+        super().__init__(widgetResizable=True)
+        self._content = layout
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWidget(frame(layout))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # QScrollArea already watches its content.
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
+            content = self._content
+            if content.hasHeightForWidth():
+                height = content.totalHeightForWidth(self.viewport().width())
+            else:
+                height = content.totalSizeHint().height()
+            self.setMaximumHeight(height + 2)
+        return super().eventFilter(watched, event)
