@@ -1,0 +1,149 @@
+"""Turns the edits that the person chose into a journal, with a backup of all that it replaces."""
+
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from desktop_agent.folder import review
+from desktop_agent.folder.directory import Directory, ancestors
+from desktop_agent.folder.journal import CHANGED, NOT_EMPTY, carry_out, explain
+from desktop_agent.folder.ledger import Edit, Journal, Ledger, Shelf, Swap, new_id
+from desktop_agent.folder.listing import open_folder
+from desktop_agent.folder.records import Kept, Report
+from desktop_agent.folder.versions import DIRECTORY, Version, look, same
+from desktop_agent.problems import Problem
+
+_EXPIRED = "Its content is no longer kept: that time has passed, or the space was freed."
+
+
+def apply_edits(shelf: Shelf, ledger: Ledger, edits: list[Edit], force: bool) -> Report:
+    if not edits:
+        return Report()
+    batch = new_id()
+    swaps: dict[str, Swap] = {}
+    kept: dict[str, Kept] = {}
+    with open_folder(ledger.folder) as root:
+
+        def plan(edit: Edit) -> None:
+            try:
+                swap = review.swap_to_apply(root, edit, force)
+                _check_content(shelf, ledger, swap)
+                swaps[edit.id] = _back_up(shelf, ledger, batch, root, swap)
+            except (OSError, Problem) as error:
+                kept[edit.id] = explain(edit.path, error)
+
+        for edit in edits:
+            plan(edit)
+        folders = _folders_of(root, ledger, [edit for edit in edits if edit.id in swaps])
+        for edit in folders:
+            plan(edit)
+    _flush_backups(shelf, ledger, [swap.old.kept for swap in swaps.values() if swap.old])
+    kept |= carry_out(shelf, ledger, Journal("apply", list(swaps.values())))
+    # A folder that cannot go, though nothing in it waits any more, would otherwise wait for ever.
+    stuck = [e for e in edits + folders if e.only_a_folder and e.before and e.id in kept]
+    for edit in sorted(stuck, key=lambda edit: edit.path, reverse=True):
+        if kept[edit.id].reason == NOT_EMPTY and not _awaits_more(ledger, edit):
+            edit.settle("discarded", NOT_EMPTY)
+    if stuck:
+        shelf.save(ledger)
+    return _report(edits, kept)
+
+
+def undo_edits(shelf: Shelf, ledger: Ledger, run: str) -> Report:
+    applied = [edit for edit in ledger.edits if run in edit.runs and edit.state == "applied"]
+    if not applied:
+        return Report()
+    listed = [edit for edit in ledger.listed(run) if edit.state == "applied"]
+    swaps: list[Swap] = []
+    kept: dict[str, Kept] = {}
+    with open_folder(ledger.folder) as root:
+        for edit in applied:
+            try:
+                needed = review.swaps_to_undo(root, edit)
+                for swap in needed:
+                    _check_content(shelf, ledger, swap)
+                swaps += needed
+            except (OSError, Problem) as error:
+                kept[edit.id] = left = explain(edit.path, error)
+                if not left.fix and (earlier := shelf.place_of(ledger.task, edit.replaced)):
+                    kept[edit.id] = replace(left, fix=f"The earlier version is at {earlier}.")
+    kept |= carry_out(shelf, ledger, Journal("undo", swaps))
+    return _report(listed, kept)
+
+
+def discard_edits(shelf: Shelf, ledger: Ledger, edits: list[Edit]) -> None:
+    if not edits:
+        return
+    for edit in edits:
+        edit.settle("discarded")
+    around = {folder for edit in edits for folder in edit.folders}
+    for edit in sorted(ledger.waiting(), key=lambda edit: edit.path, reverse=True):
+        # A folder stays if anything in it does, and is not made if nothing in it is.
+        implied = edit.only_a_folder and edit.path in around
+        if implied and (edit.before or not _awaits_more(ledger, edit)):
+            edit.settle("discarded")
+    shelf.save(ledger)
+
+
+def _awaits_more(ledger: Ledger, folder: Edit) -> bool:
+    inside = folder.path + "/"
+    return any(
+        edit.state == "waiting" and (edit.path.startswith(inside) or edit.source.startswith(inside))
+        for edit in ledger.edits
+    )
+
+
+def _folders_of(root: Directory, ledger: Ledger, edits: list[Edit]) -> list[Edit]:
+    """The folders that come or go with these edits."""
+    taken = {edit.path for edit in edits}
+    runs = {run for edit in edits for run in edit.runs}
+    around = {folder for edit in edits for folder in edit.folders} - taken
+    folders = {
+        edit.path: edit
+        for edit in ledger.edits
+        if edit.only_a_folder
+        and edit.path in around
+        and edit.state in ("waiting", "undone")
+        and not runs.isdisjoint(edit.runs)
+    }
+    # One that the person has deleted meanwhile is recorded too, so that Undo removes it again.
+    needs = {parent: edit for edit in edits if edit.after for parent in ancestors(edit.path)}
+    for path in needs.keys() - taken - folders.keys():
+        with suppress(OSError):
+            if look(root, path) is None:
+                made = Version.unread(DIRECTORY)
+                folders[path] = Edit(path, None, made, runs=[*needs[path].runs], state="discarded")
+                ledger.edits.append(folders[path])
+    return list(folders.values())
+
+
+def _check_content(shelf: Shelf, ledger: Ledger, swap: Swap) -> None:
+    written = swap.new and swap.new.kind == "file" and not swap.source
+    if written and not same(swap.old, swap.new) and not shelf.place_of(ledger.task, swap.new):
+        raise Problem(_EXPIRED)
+
+
+def _back_up(shelf: Shelf, ledger: Ledger, batch: str, root: Directory, swap: Swap) -> Swap:
+    if swap.old is None or swap.old.kind != "file":
+        return swap
+    backup = shelf.keep(ledger.task, batch, root, swap.path, swap.old, flush=True)
+    now = look(root, swap.path)
+    if now is None or now.stamp != backup.stamp:
+        raise Problem(CHANGED, "Look at it, then try again.")
+    return replace(swap, old=backup)
+
+
+def _flush_backups(shelf: Shelf, ledger: Ledger, backups: list[str]) -> None:
+    if folders := {parent for path in backups for parent in ancestors(path)}:
+        with shelf.content(ledger.task) as content, Directory.open(shelf.root) as top:
+            for folder in {"", *folders}:
+                with content.reach(folder) as directory:
+                    directory.flush()
+            top.flush()
+
+
+def _report(edits: list[Edit], kept: dict[str, Kept]) -> Report:
+    return Report(
+        tuple(edit.path for edit in edits if edit.id not in kept),
+        tuple(kept[edit.id] for edit in edits if edit.id in kept),
+    )

@@ -1,0 +1,262 @@
+"""The only code that writes to the person's folder.
+
+Apply and Undo are both a list of swaps, saved before the first is made. Each swap checks what is
+there, takes effect by one rename, and does nothing if it is already done. So recovery from a crash
+at any point is to run the same list again.
+"""
+
+import errno
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from msgspec.structs import replace
+
+from desktop_agent.folder import kinds
+from desktop_agent.folder.directory import Directory, ancestors
+from desktop_agent.folder.ledger import Journal, Ledger, Shelf, Swap
+from desktop_agent.folder.listing import folded, open_folder
+from desktop_agent.folder.records import Kept
+from desktop_agent.folder.versions import Version, is_folder, look, pour_and_digest, same, stamp_of
+from desktop_agent.problems import Problem
+
+CHANGED = "It has changed in the folder meanwhile."
+NOT_EMPTY = "This folder holds files that are not part of the change, so it stays."
+_CLOSE_IT = "Close it there, then try again."
+_WINDOWS_IN_USE = (32, 33)
+
+
+@contextmanager
+def open_ledger(shelf: Shelf, task: str) -> Iterator[Ledger]:
+    """Lock a task's ledger, and first finish what a process that died had begun."""
+    with shelf.locked(task):
+        ledger = shelf.load(task)
+        finish(shelf, ledger)
+        yield ledger
+
+
+def carry_out(shelf: Shelf, ledger: Ledger, journal: Journal) -> dict[str, Kept]:
+    """Returns what was left as it is, by the id of its edit."""
+    if not journal.swaps:
+        return {}
+    ledger.journal = replace(journal, swaps=sorted(journal.swaps, key=_turn))
+    shelf.save(ledger)
+    return finish(shelf, ledger)
+
+
+def finish(shelf: Shelf, ledger: Ledger) -> dict[str, Kept]:
+    journal = ledger.journal
+    if journal is None:
+        return {}
+    edits = {edit.id: edit for edit in ledger.edits}
+    kept: dict[str, Kept] = {}
+    with (
+        shelf.writing_lock(),
+        open_folder(ledger.folder) as root,
+        shelf.content(ledger.task) as content,
+    ):
+        writer = _Writer(root, content, journal)
+        for swap in journal.swaps:
+            edit = edits[swap.edit]
+            try:
+                result = writer.make(swap)
+                if journal.action == "apply":
+                    edit.result = result
+            except (OSError, Problem) as error:
+                kept.setdefault(edit.id, explain(edit.path, error))
+        writer.close(failed=kept)
+    for swap in journal.swaps:
+        if journal.action == "apply":
+            # Even on failure: after a crash, the swap may have been made and then edited over.
+            edits[swap.edit].replaced = swap.old
+        if swap.edit not in kept:
+            edits[swap.edit].settle("applied" if journal.action == "apply" else "undone")
+    ledger.journal = None
+    shelf.save(ledger)
+    return kept
+
+
+def explain(path: str, error: OSError | Problem) -> Kept:
+    if isinstance(error, Problem):
+        return Kept(path, error.cause, error.fix)
+    if getattr(error, "winerror", None) in _WINDOWS_IN_USE or error.errno == errno.EBUSY:
+        return Kept(path, "It is open in another program.", _CLOSE_IT)
+    match error.errno:
+        case errno.ENOSPC | errno.EDQUOT | errno.EFBIG:
+            return Kept(path, "It does not fit on the disk.", "Free some space, then try again.")
+        case errno.ENOTEMPTY:
+            return Kept(path, NOT_EMPTY)
+        case errno.ENOTDIR | errno.ELOOP:
+            return Kept(
+                path,
+                "A file or a link is where its folder should be.",
+                "Apply the change that replaces that, or move it away, then try again.",
+            )
+        case errno.EACCES | errno.EPERM | errno.EROFS:
+            return Kept(
+                path,
+                "It is protected, or open in another program.",
+                "Close it, check that you may write to its folder, then try again.",
+            )
+    return Kept(path, f"{error.strerror or error}.", "Put that right, then try again.")
+
+
+def check_free(root: Directory, path: str) -> None:
+    """Raise if an office program has the file open, or a cloud service holds its name."""
+    with suppress(OSError), root.beside(path) as (directory, name):
+        if lock := kinds.office_lock(directory, name):
+            raise Problem(
+                f"{name} is open in Excel or another office program.",
+                f"{_CLOSE_IT} If it is not open anywhere, delete the leftover file {lock}.",
+            )
+        if kinds.has_stub(directory, name):
+            raise Problem(f"{name} is only in the cloud.", "Download it, then try again.")
+
+
+def _turn(swap: Swap) -> tuple[int, int]:
+    """Folders are made first and removed last, and nothing is deleted until all is written."""
+    depth = swap.path.count("/")
+    if is_folder(swap.new):
+        return 0, depth
+    if is_folder(swap.old):
+        return 4, -depth
+    return (1 if swap.source else 2 if swap.new else 3), 0
+
+
+class _Writer:
+    def __init__(self, root: Directory, content: Directory, journal: Journal) -> None:
+        self._root = root
+        self._content = content
+        self._swaps = journal.swaps
+        self._restoring = journal.action == "undo"
+        self._draft = f".desktop-agent-{journal.id}.tmp"
+        for folder in {swap.path.rpartition("/")[0] for swap in self._swaps}:
+            with suppress(OSError), root.reach(folder) as directory:
+                directory.unlink(self._draft)
+
+    def make(self, swap: Swap) -> Version | None:
+        """Returns what is at the path afterwards."""
+        now = look(self._root, swap.path, swap.old, swap.new)
+        if swap.source:
+            self._move(swap, now)
+        elif same(now, swap.new):
+            return now
+        else:
+            # A file and a folder cannot trade places in one step, so a crash may leave neither.
+            midway = now is None and is_folder(swap.old) != is_folder(swap.new)
+            if not midway and not same(now, swap.old):
+                raise Problem(CHANGED, "Look at it, then try again.")
+            check_free(self._root, swap.path)
+            with self._root.beside(swap.path, make=swap.new is not None) as (directory, name):
+                self._replace(directory, name, now, swap.new)
+        result = look(self._root, swap.path)
+        return result and swap.new and replace(result, content=swap.new.content)
+
+    def close(self, failed: dict[str, Kept]) -> None:
+        for swap in reversed(self._swaps):
+            # Only now, since filling a folder changes its time and may need rights that it lacked.
+            made = is_folder(swap.new) and not is_folder(swap.old) and swap.edit not in failed
+            if self._restoring and made and swap.new:
+                with suppress(OSError), self._root.beside(swap.path) as (directory, name):
+                    _dress(directory, name, swap.new, swap.new.mode)
+                    directory.set_time(name, swap.new.modified_ns)
+        paths = [path for swap in self._swaps for path in (swap.path, swap.source)]
+        for folder in {"", *(parent for path in paths for parent in ancestors(path))}:
+            with suppress(OSError), self._root.reach(folder) as directory:
+                directory.flush()
+
+    def _move(self, swap: Swap, now: Version | None) -> None:
+        moving = look(self._root, swap.source, swap.new)
+        respelt = is_respelling(swap.source, swap.path, moving, now)
+        in_order = same(moving, swap.new) and (respelt or same(now, swap.old))
+        if not in_order:
+            if same(now, swap.new):
+                return
+            raise Problem(CHANGED, "Look at it, then try again.")
+        check_free(self._root, swap.source)
+        check_free(self._root, swap.path)
+        with (
+            self._root.beside(swap.source) as (origin, name),
+            self._root.beside(swap.path, make=True) as (directory, new_name),
+        ):
+            origin.rename(name, directory, new_name)
+
+    def _replace(
+        self, directory: Directory, name: str, now: Version | None, new: Version | None
+    ) -> None:
+        drafted = new is not None and not is_folder(new)
+        try:
+            if new and drafted:
+                self._write_draft(directory, name, now, new)
+            # Writing a large draft takes long enough for the person to save meanwhile.
+            status = directory.status(name)
+            if (status and stamp_of(status)) != (now and now.stamp):
+                raise Problem(CHANGED, "Look at it, then try again.")
+            if is_folder(now):
+                os.rmdir(directory.at(name), dir_fd=directory.fd)
+            elif now and not drafted:
+                directory.unlink(name)
+            if drafted:
+                directory.rename(self._draft, directory, name)
+            elif new:
+                os.mkdir(directory.at(name), dir_fd=directory.fd)
+        except (OSError, Problem):
+            with suppress(OSError):
+                directory.unlink(self._draft)
+            raise
+
+    def _write_draft(
+        self, directory: Directory, name: str, now: Version | None, new: Version
+    ) -> None:
+        if new.kind == "link":
+            os.symlink(new.content, directory.at(self._draft), dir_fd=directory.fd)
+        else:
+            model = now if now and now.kind == "file" else None
+            # A draft stays private until it is given the mode of the file that it replaces.
+            first_mode = 0o600 if model or self._restoring else new.mode & 0o777 | 0o600
+            with (
+                self._content.beside(new.kept) as (shelf, kept_name),
+                open(shelf.open_file(kept_name)[0], "rb", buffering=0) as source,
+                open(directory.create_file(self._draft, first_mode), "wb", buffering=0) as draft,
+            ):
+                if pour_and_digest(source.fileno(), draft.fileno(), new.size) != new.content:
+                    raise Problem("The kept copy of it is damaged.", "Run the task again.")
+                if model:
+                    _copy_attributes(directory, name, draft.fileno())
+                os.fsync(draft.fileno())
+            if model and not self._restoring:
+                _dress(directory, self._draft, model, _mode_after(model, new))
+        if self._restoring:
+            _dress(directory, self._draft, new, new.mode)
+        if new.kind == "file" or directory.fd is not None:
+            directory.set_time(self._draft, new.modified_ns)
+
+
+def is_respelling(source: str, path: str, there: Version | None, here: Version | None) -> bool:
+    """Whether both names lead to one file, as where the file system ignores case."""
+    return bool(there and here and there.stamp == here.stamp and folded(source) == folded(path))
+
+
+def _dress(directory: Directory, name: str, model: Version, mode: int) -> None:
+    directory.set_owner(name, *model.owner)
+    if model.kind != "link":
+        directory.set_mode(name, mode)
+
+
+def _mode_after(old: Version, new: Version) -> int:
+    """The old file's mode, but for whether it can be run. New code gets no special rights."""
+    mode = old.mode & ~(stat.S_ISUID | stat.S_ISGID)
+    if old.executable == new.executable:
+        return mode
+    return mode | 0o100 | (mode & 0o044) >> 2 if new.executable else mode & ~0o111
+
+
+def _copy_attributes(directory: Directory, name: str, draft: int) -> None:
+    """Carry over tags and access lists, which would otherwise go with the replaced file."""
+    if sys.platform == "linux":
+        with suppress(OSError), open(directory.open_file(name)[0], "rb", buffering=0) as old:
+            for key in os.listxattr(old.fileno()):
+                if key.startswith(("user.", "system.")):
+                    os.setxattr(draft, key, os.getxattr(old.fileno(), key))

@@ -1,0 +1,196 @@
+"""Review, Apply and Undo, from any process or thread."""
+
+import time
+from collections.abc import Collection
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from desktop_agent.folder import review
+from desktop_agent.folder.applying import apply_edits, discard_edits, undo_edits
+from desktop_agent.folder.directory import Directory, ancestors, is_directory
+from desktop_agent.folder.disposal import sweep_copies
+from desktop_agent.folder.journal import finish, open_ledger
+from desktop_agent.folder.ledger import Edit, Ledger, Shelf
+from desktop_agent.folder.listing import open_folder
+from desktop_agent.folder.records import ChangeSet, Kept, Report, TaskStatus
+from desktop_agent.folder.staging import SUPERSEDED
+from desktop_agent.folder.versions import Version, look, same
+from desktop_agent.problems import Problem
+from desktop_agent.settings import Places
+
+_DAY = 24 * 60 * 60
+_ALL = 1 << 30
+
+
+class ChangeStore:
+    """A run that it does not know is a run that changed nothing."""
+
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._shelf = Shelf(places)
+        self.root = self._shelf.root
+
+    def recover(self) -> list[str]:
+        """At launch: finish what a crash cut off. Returns what the person should be told."""
+        sweep_copies(self._places)
+        notices = []
+        for file in self._shelf.ledger_files():
+            try:
+                heading = self._shelf.heading(file)
+                if heading.unfinished:
+                    notices += self._finish(heading.task)
+            except Problem as problem:
+                notices.append(str(problem))
+        return notices
+
+    def statuses(self) -> dict[str, TaskStatus]:
+        """The tasks that have changes waiting, or whose last act was Undo."""
+        return {each.task: each.status for each in self._shelf.headings() if each.status}
+
+    def get(self, run: str) -> ChangeSet:
+        ledger = self._shelf.load(self._task_of(run))
+        with ExitStack() as stack:
+            root = None
+            with suppress(OSError):
+                root = stack.enter_context(Directory.open(ledger.folder))
+            changes = tuple(review.describe(root, edit, run) for edit in ledger.listed(run))
+        return ChangeSet(run, ledger.task, ledger.folder, changes)
+
+    def apply(self, run: str, paths: Collection[str] | None = None, force: bool = False) -> Report:
+        """Apply what waits, and apply again what was undone."""
+        with open_ledger(self._shelf, self._task_of(run)) as ledger:
+            edits, unknown = _chosen(ledger, run, paths)
+            awaited = {edit.path for edit in ledger.waiting()}
+            overtaken = tuple(
+                Kept(edit.path, SUPERSEDED, "Review and apply the task's latest request.")
+                for edit in edits
+                if edit.dropped == SUPERSEDED and edit.path in awaited
+            )
+            edits = [edit for edit in edits if edit.state in ("waiting", "undone")]
+            report = apply_edits(self._shelf, ledger, edits, force)
+        return Report(report.done, report.kept + overtaken + unknown)
+
+    def apply_plain_new(self, run: str) -> Report:
+        with open_ledger(self._shelf, self._task_of(run)) as ledger:
+            waiting = [edit for edit in ledger.listed(run) if edit.state == "waiting"]
+            replacing = {edit.path for edit in waiting if edit.before}
+            plain = [
+                edit
+                for edit in waiting
+                if not review.why_it_waits(edit, run) and replacing.isdisjoint(edit.folders)
+            ]
+            return apply_edits(self._shelf, ledger, plain, force=False)
+
+    def discard(self, run: str, paths: Collection[str] | None = None) -> Report:
+        with open_ledger(self._shelf, self._task_of(run)) as ledger:
+            edits, unknown = _chosen(ledger, run, paths)
+            edits = [edit for edit in edits if edit.state == "waiting"]
+            discard_edits(self._shelf, ledger, edits)
+        return Report(tuple(edit.path for edit in edits), unknown)
+
+    def undo(self, run: str) -> Report:
+        with open_ledger(self._shelf, self._task_of(run)) as ledger:
+            return undo_edits(self._shelf, ledger, run)
+
+    def versions(self, run: str, path: str) -> tuple[Path | None, Path | None]:
+        """Where a change's content before and after can be read now, if it is a file's.
+
+        While a change waits, "before" is the folder's file, since that is what Apply would replace.
+        """
+        ledger = self._shelf.load(self._task_of(run))
+        edit = next((e for e in reversed(ledger.edits) if run in e.runs and e.path == path), None)
+        if edit is None:
+            return None, None
+        applied = edit.state == "applied"
+        if edit.source:
+            moved = _in_folder(ledger, path if applied else edit.source)
+            return moved, moved
+        before = self._shelf.place_of(ledger.task, edit.replaced)
+        after = self._shelf.place_of(ledger.task, edit.after)
+        if applied:
+            return before, after or (edit.result and _in_folder(ledger, path, edit.result))
+        return None if edit.left_out else _in_folder(ledger, path), after
+
+    def disk_used(self) -> int:
+        with Directory.open(self.root) as root:
+            walk = root.walk(_ALL, unreadable=lambda path: None)
+            return sum(s.st_size for *_, each in walk for s in each.values() if not is_directory(s))
+
+    def prune(self, days: float) -> None:
+        """Delete the content kept for changes that were settled more than `days` ago."""
+        horizon = time.time() - days * _DAY
+        for heading in self._shelf.headings():
+            with suppress(Problem), self._shelf.locked(heading.task):
+                ledger = self._shelf.load(heading.task)
+                if ledger.journal is None:
+                    live = [
+                        e for e in ledger.edits if e.state == "waiting" or e.settled_at > horizon
+                    ]
+                    with self._shelf.content(ledger.task) as content:
+                        _keep_only(content, live)
+
+    def free(self) -> None:
+        """Give up Undo for everything. What still waits is kept."""
+        self.prune(0)
+
+    def forget_task(self, task: str) -> None:
+        # A folder that is gone for good must not keep its task alive.
+        with suppress(Problem):
+            self._finish(task)
+        with self._shelf.locked(task):
+            self._shelf.remove(task)
+
+    def _task_of(self, run: str) -> str:
+        return next((each.task for each in self._shelf.headings() if run in each.runs), "")
+
+    def _finish(self, task: str) -> list[str]:
+        with self._shelf.locked(task):
+            ledger = self._shelf.load(task)
+            if ledger.journal is None:
+                return []
+            doing = "applying" if ledger.journal.action == "apply" else "undoing"
+            kept = finish(self._shelf, ledger)
+        notices = [
+            f"Desktop Agent was cut off while {doing} changes in {ledger.folder}, "
+            "and has now finished."
+        ]
+        for edit in ledger.edits:
+            if left := kept.get(edit.id):
+                earlier = self._shelf.place_of(task, edit.replaced)
+                where = f" Its earlier version is at {earlier}." if earlier else ""
+                notices.append(f"{left.path} was left as it is. {left.reason}{where}")
+        return notices
+
+
+def _chosen(
+    ledger: Ledger, run: str, paths: Collection[str] | None
+) -> tuple[list[Edit], tuple[Kept, ...]]:
+    """The edits at or under `paths`, and a word on each path that has none."""
+    edits = ledger.listed(run)
+    if paths is None:
+        return edits, ()
+    wanted = {path.rstrip("/") for path in paths}
+    known = {path for edit in edits for path in (*edit.paths, *edit.folders)}
+    return [edit for edit in edits if wanted & {*edit.paths, *edit.folders}], tuple(
+        Kept(path, "This run has no change to it.", "Check the name against the list of changes.")
+        for path in sorted(wanted - known)
+    )
+
+
+def _in_folder(ledger: Ledger, path: str, expected: Version | None = None) -> Path | None:
+    with suppress(OSError, Problem), open_folder(ledger.folder) as root:
+        now = look(root, path, expected)
+        if now and now.kind == "file" and (expected is None or same(now, expected)):
+            return Path(ledger.folder, path)
+    return None
+
+
+def _keep_only(content: Directory, edits: list[Edit]) -> None:
+    needed = {version.kept for edit in edits for version in (edit.after, edit.replaced) if version}
+    needed |= {parent for path in needed for parent in ancestors(path)}
+    for prefix, directory, entries in content.walk(_ALL, unreadable=lambda path: None):
+        for name in [name for name in entries if prefix + name not in needed]:
+            del entries[name]
+            # Windows refuses while the person has the file open. It goes next time.
+            with suppress(OSError):
+                directory.erase(name)
