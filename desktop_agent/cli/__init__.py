@@ -13,6 +13,11 @@ def main() -> None:
 
             sys.exit(missing_library(error))
         sys.exit(open_window())
+    if sys.argv[1:] == ["--serve-model"]:
+        # The app starts itself so, to run the built-in model.
+        from desktop_agent.models.llama_process import serve
+
+        serve()
 
     from desktop_agent.cli.commands import commands
 

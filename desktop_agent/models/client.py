@@ -6,42 +6,45 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Live, ModelReplied, NativeCall, ReplyGrew, Usage, Working
 from desktop_agent.models.failures import Passing, explain
 from desktop_agent.models.library import litellm, wait_for
-from desktop_agent.models.providers import THIS_COMPUTER, destination, prefix
+from desktop_agent.models.llama_server import LlamaServer
+from desktop_agent.models.local_servers import PATIENCE
+from desktop_agent.models.parameters import Request, completed
+from desktop_agent.models.providers import THIS_COMPUTER, destination
+from desktop_agent.models.traits import Traits, find_traits
+from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
 
 BACK_OFF = (1.0, 2.0, 4.0, 8.0)
 LONGEST_WAIT = 120.0
-# For models that litellm does not know. Local servers often start with a small context.
-LOCAL_CONTEXT, HOSTED_CONTEXT = 8192, 32_768
+# A built-in model's answer is certain to come, however busy the computer is.
+BUILT_IN_PATIENCE = 60.0
 
-# The arguments of litellm's `completion`, without the address and the key.
-Request = dict[str, Any]
-
-
-class Traits(Struct, frozen=True):
-    # With its provider in front.
-    name: str
-    context_tokens: int
-    # None where the model's size is not known.
-    billions_of_parameters: float | None = None
-    sees_images: bool = False
-    # Whether the server carries on from a last message of the assistant's, as llama.cpp does.
-    continues_replies: bool = False
+__all__ = ["BuiltInModel", "Model", "Request", "Traits"]
 
 
 class Model:
+    _patience = PATIENCE
+
     def __init__(self, choice: ModelChoice, key: str | None) -> None:
         self.choice = choice
+        self._served = choice
         self._key = key
+        self._traits: Traits | None = None
 
     def traits(self, cancel: Cancel) -> Traits:
-        return wait_for(self._traits(), cancel)
+        if self._traits is None:
+            self._traits = wait_for(find_traits(self._served, self._key, self._patience), cancel)
+        return self._traits
+
+    def complete(self, request: Request) -> Request:
+        """Add the chosen parameters and the cache marks. What the request already says wins."""
+        return completed(request, self._served, self.traits(Cancel()))
 
     def ask(self, request: Request, tell: Callable[[Live], None], cancel: Cancel) -> ModelReplied:
         """Send the request, again after a failure that may pass, and give the whole reply."""
@@ -57,25 +60,13 @@ class Model:
                 tell(Working(f"{failure.cause} Trying again in {seconds:.0f} s…"))
                 cancel.sleep(seconds)
 
-    async def _traits(self) -> Traits:
-        name, provider = self.choice.name, prefix(self.choice)
-        if self.choice.api_base and provider not in litellm().provider_list:
-            name = f"openai/{name}"
-        elif provider and "/" not in name:
-            name = f"{provider}/{name}"
-        local = destination(self.choice) == THIS_COMPUTER
-        prices = litellm().model_cost
-        known = {} if local else prices.get(name) or prices.get(name.partition("/")[2], {})
-        usual = known.get("max_input_tokens") or (LOCAL_CONTEXT if local else HOSTED_CONTEXT)
-        return Traits(name, self.choice.context_tokens or usual)
-
     async def _ask(self, request: Request, tell: Callable[[Live], None]) -> ModelReplied:
         started = time.monotonic()
         reply = _Reply(tell)
         try:
             stream = await litellm().acompletion(
                 **request,
-                api_base=self.choice.api_base or None,
+                api_base=self._served.api_base or None,
                 api_key=self._key,
                 stream=True,
                 stream_options={"include_usage": True},
@@ -108,6 +99,23 @@ class Model:
             with suppress(Exception):
                 cost = sum(litellm().cost_per_token(model=name, usage_object=usage))
         return Usage(usage.prompt_tokens, usage.completion_tokens, cost)
+
+
+class BuiltInModel(Model):
+    _patience = BUILT_IN_PATIENCE
+
+    def __init__(self, choice: ModelChoice, server: LlamaServer, address: str) -> None:
+        super().__init__(choice, server.key)
+        self._server = server
+        name = f"openai/{server.file.stem}"
+        self._served = replace(choice, name=name, api_base=address, protocol="auto")
+
+    async def _ask(self, request: Request, tell: Callable[[Live], None]) -> ModelReplied:
+        try:
+            return await super()._ask(request, tell)
+        except Problem:
+            self._server.check_alive()
+            raise
 
 
 class _Reply:

@@ -30,6 +30,18 @@ PROVIDERS = {
 }
 FAMILIES = {"gpt-": "openai", "claude-": "anthropic", "gemini-": "gemini"}
 THIS_COMPUTER = "this computer"
+BUILT_IN = "built-in"
+
+
+def is_built_in(model: ModelChoice) -> bool:
+    """Whether the app itself runs the model: one from the catalogue, or a file."""
+    first = model.name.split("/", 1)[0]
+    is_file = model.name.lower().endswith(".gguf") and first not in PROVIDERS
+    return not model.api_base and (first == BUILT_IN or is_file)
+
+
+def is_ollama(model: ModelChoice) -> bool:
+    return prefix(model) in ("ollama", "ollama_chat")
 
 
 def prefix(model: ModelChoice) -> str:
@@ -55,10 +67,12 @@ def at_own_provider(model: ModelChoice) -> bool:
 
 
 def destination(model: ModelChoice) -> str:
+    if is_built_in(model):
+        return THIS_COMPUTER
     host = _host(address(model))
     if _is_loopback(host):
         # Ollama relays these to its own data centre.
-        relayed = prefix(model).startswith("ollama") and model.name.endswith("cloud")
+        relayed = is_ollama(model) and model.name.endswith("cloud")
         return "Ollama's cloud" if relayed else THIS_COMPUTER
     provider = PROVIDERS.get(prefix(model))
     if provider and host in ("", _host(provider.address)):

@@ -1,0 +1,71 @@
+"""The child process in which llama.cpp serves one model.
+
+It reads an `Order` from standard input, writes its address to standard output, and lives until
+standard input closes, which the system sees to however the app ends. The library has no way to
+stop a server, and a bad model file can crash it, so it is never loaded into the app itself.
+"""
+
+import os
+import threading
+import time
+from typing import Any, BinaryIO, NoReturn
+
+import msgspec
+from msgspec import Struct
+
+WARNINGS_AND_ERRORS = 2
+
+
+class Order(Struct, frozen=True):
+    file: str
+    context_tokens: int
+    key: str
+
+
+def serve() -> NoReturn:
+    # By number, because a windowed build has no sys.stdin or sys.stdout.
+    with open(0, "rb") as orders, open(os.dup(1), "wb", buffering=0) as answers:
+        os.dup2(2, 1)
+        order = msgspec.json.decode(orders.readline(), type=Order)
+        watcher = threading.Thread(target=_end_with_app, args=(orders,), daemon=True)
+        watcher.start()
+        try:
+            server = _start(order)
+        except Exception as error:
+            # llama.cpp writes the cause from a thread of its own.
+            time.sleep(0.2)
+            os.write(2, f"\n{error}\n".encode(errors="replace"))
+            os._exit(1)
+        answers.write(f"{server.listening_address}\n".encode())
+        watcher.join()
+    os._exit(0)
+
+
+def _end_with_app(orders: BinaryIO) -> None:
+    orders.read()
+    os._exit(0)
+
+
+def _start(order: Order) -> Any:
+    import xllamacpp
+
+    params = xllamacpp.CommonParams()
+    params.model.path = order.file
+    params.hostnames = ["127.0.0.1"]
+    params.api_keys = [order.key]
+    params.ui = params.endpoint_slots = False
+    params.n_ctx = order.context_tokens
+    # One slot keeps the last request's tokens, so each step pays only for what is new.
+    params.n_parallel, params.cache_prompt, params.cache_ram_mib = 1, True, 0
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _cores()
+    params.warmup = False
+    params.verbosity = WARNINGS_AND_ERRORS
+    return xllamacpp.Server(params)
+
+
+def _cores() -> int:
+    """Two threads on one core slow llama.cpp down."""
+    import psutil
+
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(filter(None, (psutil.cpu_count(logical=False), allowed)), default=1)
