@@ -22,10 +22,6 @@ _MONTH = (
 _YEAR = r"(?:19|20)\d\d"
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])"
 _WHOLE = r"(?![.,]?\d|\ ?%)"
-_SPELLED_DATE = rf"""
-      \b{_MONTH}\.?\ {_DAY}{_WHOLE}(?:[-–]{_DAY})?(?:st|nd|rd|th)?(?:,?\ {_YEAR}{_WHOLE})?
-    | (?<![\d.,])\b{_DAY}\.?[ -]{_MONTH}(?:[ -]{_YEAR}{_WHOLE})?
-"""
 _NOT_FIGURES = re.compile(
     rf"""
       ^[ \t>]*(?P<fence>`{{3,}}(?=[^`\n]*$)|~{{3,}})(?s:.*?)(?:^[ \t>]*(?P=fence)|\Z)
@@ -34,13 +30,16 @@ _NOT_FIGURES = re.compile(
     | ^\#+\ \d+(?:\.\d+)+(?=\ [A-Z]) | \(\d\)(?=\ [a-z]) | \#\d+
     | \b(?i:step|figure|fig\.|table|chart|sheet|page|section|option|question|rank|no\.|quarter
         |week|version|row|column|line)s?\ \d+{_WHOLE}(?:(?:,\ |\ and\ |\ to\ |[-–])\d\d?{_WHOLE})*
-    | {_SPELLED_DATE}
+    | \b{_MONTH}\.?\ {_DAY}{_WHOLE}(?:[-–]{_DAY})?(?:st|nd|rd|th)?(?:,?\ {_YEAR}{_WHOLE})?
+    | (?<![\d.,])\b{_DAY}\.?[ -]{_MONTH}(?:[ -]{_YEAR}{_WHOLE})?
     | \b(?:{_MONTH},?|[QH][1-4]|FY|(?i:in|since|during|until|year))\ [*_]*{_YEAR}{_WHOLE}
     | \b{_YEAR}[-–/](?:{_YEAR}|\d\d)\b(?![-/.,]\d) | \d+[年月日]
     """,
     re.MULTILINE | re.VERBOSE,
 )
-_PRINTED_DATE = re.compile(_SPELLED_DATE, re.VERBOSE)
+_MONTH_NAME = re.compile(_MONTH)
+# Only with its year, since a month and its total are printed as "Jan 12" too.
+_PRINTED_DATE = re.compile(rf"\b(?:{_MONTH}\.? {_DAY},|{_DAY}\.?[ -]{_MONTH})[ -]{_YEAR}\b")
 _TABLE = re.compile(r"(?:^\|.*\n?){3,}", re.MULTILINE)
 _FIRST_CELL = re.compile(r"^\|[ *]*(\d+)[ *.]*\|", re.MULTILINE)
 _ENGLISH = re.compile(r"\b(?:the|were|are|and|with)\b|@\w+\[", re.IGNORECASE)
@@ -146,7 +145,6 @@ def _claim(numeral: Numeral, prose: str) -> _Claim:
 
 
 def _best_matches(claims: list[_Claim], outputs: Mapping[int, str]) -> dict[_Claim, _Match]:
-    # Outputs can hold a million numbers. Their first digits rule out most without parsing them.
     by_digits = defaultdict(list)
     for claim in claims:
         for digits in _possible_leads(claim):
@@ -157,10 +155,10 @@ def _best_matches(claims: list[_Claim], outputs: Mapping[int, str]) -> dict[_Cla
         if all(claim in best and best[claim].rank[:2] == (0, False) for claim in claims):
             break
         text = _NUMBERED_LINES.sub(_without_row_index, outputs[step])
-        if re.search(_MONTH, text):
+        if _MONTH_NAME.search(text):
             text = _PRINTED_DATE.sub(_blank, text)
         shows_shares = len(text) < 12 or bool(_SHARE.search(text))
-        for printed in printed_numerals(text, lambda digits: leading_digits(digits) in by_digits):
+        for printed in printed_numerals(text, by_digits):
             for claim in by_digits[leading_digits(printed.digits)]:
                 distance = _distance(claim, printed, shows_shares)
                 if distance is not None:
@@ -173,10 +171,12 @@ def _best_matches(claims: list[_Claim], outputs: Mapping[int, str]) -> dict[_Cla
 def _possible_leads(claim: _Claim) -> set[str]:
     if not math.isfinite(claim.high):
         return set()
+    if claim.high == 0:
+        return {"0000"}
     if claim.low <= 0:
-        return {f"{lead:02}" for lead in range(100)}
+        return {"0000", *map(str, range(1000, 10_000))}
     low, high = (int(leading_digits(f"{size:.15e}")) for size in (claim.low, claim.high))
-    leads = range(low, high + 1) if low <= high else [*range(low, 100), *range(10, high + 1)]
+    leads = range(low, high + 1) if low <= high else [*range(low, 10_000), *range(1000, high + 1)]
     return {str(lead) for lead in leads}
 
 

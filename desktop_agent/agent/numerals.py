@@ -1,7 +1,7 @@
 """Finding the numbers in a text, however they are written, and passing over mere digits."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 # Chinese, Japanese and Korean put no space round a number, so their letters start no name.
@@ -39,7 +39,7 @@ _TOKEN = re.compile(
     | \d+(?:-\d+){{2,}}                                                 # a code in parts
     | (?P<digits>\d{{1,3}}(?:[{_SPACES}'’]\d{{3}}(?!\d))++(?:[.,]\d+)?|\d++(?:[.,]\d+)*+)
       (?:(?:[eE]|\ ?[×x]\ ?10\^)(?P<power>[-+−]?\d{{1,3}})(?!\d))?
-      (?:[{_SPACES}]?(?:(?P<percent>{_PERCENT.replace(" ", "[ ]")})|(?P<scale>{"|".join(_SCALES)}))
+      (?:[{_SPACES}]?(?=[^\s\d])(?:(?P<percent>{_PERCENT.replace(" ", "[ ]")})|(?P<scale>{"|".join(_SCALES)}))
         (?:{_END}|(?<=%)))?
       (?P<rest>[{_LETTER}][{_LETTER}\d]*|_[{_LETTER}\d]|\.[a-z][a-z\d]{{1,6}}\b)?
     )""",
@@ -74,8 +74,11 @@ class Numeral(NamedTuple):
 
 
 def leading_digits(digits: str) -> str:
-    """The first two significant digits, which no separator, scale or percent sign alters."""
-    return (digits.translate(_BARE).lstrip("0") + "00")[:2]
+    """The first four significant digits, which no separator, scale or percent sign alters."""
+    bare = digits.replace(".", "")
+    if not bare.isdigit():
+        bare = bare.translate(_BARE)
+    return (bare.lstrip("0") + "0000")[:4]
 
 
 def uses_decimal_comma(text: str) -> bool:
@@ -94,19 +97,21 @@ def prose_numerals(text: str, decimal_comma: bool) -> Iterator[Numeral]:
             yield from _parts(match)
 
 
-def printed_numerals(text: str, wanted: Callable[[str], bool]) -> Iterator[Numeral]:
-    """Each fair reading of what code printed, where a comma or a space may also part a list."""
+def printed_numerals(text: str, leads: Container[str]) -> Iterator[Numeral]:
+    """Each fair reading of what code printed, where a comma or a space may also part a list.
+
+    Only numbers whose `leading_digits` are among `leads` are parsed, since there can be a million.
+    """
     for match in _numbers(text):
         digits = match["digits"]
         start, end = match.span("digits")
-        whole = wanted(digits) and _numeral(match, start, end, decimal_comma=False)
-        if whole:
+        if leading_digits(digits) in leads and (whole := _numeral(match, start, end, False)):
             yield whole
         if "," in digits or " " in digits:
             in_row = text[start - 1 : start] == "," and not text[start - 2 : start - 1].isspace()
             grouped = _POINT.fullmatch(digits) or ("." in digits and _COMMA.fullmatch(digits))
             if in_row or not grouped:
-                yield from (part for part in _parts(match) if wanted(part.digits))
+                yield from (part for part in _parts(match) if leading_digits(part.digits) in leads)
 
 
 def _numbers(text: str) -> Iterator[re.Match[str]]:

@@ -115,3 +115,10 @@ def test_a_long_value_is_cut_round_its_change(compare):
 def test_a_comparison_that_runs_out_of_time_says_so(compare, monkeypatch):
     monkeypatch.setattr(limits, "SECONDS", -1)
     assert compare(b"a\n", b"b\n", "t.txt").summary.startswith("Too large to compare")
+
+
+def test_a_file_too_large_to_show_still_has_its_lines_counted(compare, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_CELLS", 3)
+    old, new = b"a,b\n1,2\n1,2\n3,4\n", b"a,b\r\n1,2\r\n3,4\r\n5,6\r\n7,8"
+    assert compare(old, new, "t.csv").summary == "2 lines added, 1 line removed; too large to show"
+    assert compare(None, new, "t.csv").summary == "5 lines"

@@ -59,10 +59,14 @@ class _Aligner(Generic[Item]):
         return sorted(found)
 
     def _pair_equal_ends(self, left: range, right: range, found: Pairs) -> tuple[range, range]:
-        for end, rest in ((0, slice(1, None)), (-1, slice(-1))):
-            while left and right and self._old[left[end]] == self._new[right[end]]:
-                found.append((left[end], right[end]))
-                left, right = left[rest], right[rest]
+        for step in (1, -1):
+            before = len(found)
+            for i, j in zip(left[::step], right[::step], strict=False):
+                if self._old[i] != self._new[j]:
+                    break
+                found.append((i, j))
+            equal = len(found) - before
+            left, right = left[::step][equal:][::step], right[::step][equal:][::step]
         return left, right
 
     def _anchors(self, left: range, right: range) -> Pairs:
@@ -78,7 +82,7 @@ class _Aligner(Generic[Item]):
             new = _unique((hash(each), j) for j in right for each in mark(self._new, j))
             votes = Counter((i, new[key]) for key, i in old.items() if key in new)
             best = max(best, _longest_rising(votes), key=len)
-            if len(best) * 2 >= min(len(left), len(right)):
+            if len(votes) * 2 >= min(len(left), len(right)):
                 break
         return best
 

@@ -16,7 +16,13 @@ from desktop_agent_sandbox.review.formats import Format, format_of
 from desktop_agent_sandbox.review.images import read_picture
 from desktop_agent_sandbox.review.limits import Deadline, TooLarge
 from desktop_agent_sandbox.review.tables import compare_tables, describe_sheets
-from desktop_agent_sandbox.review.text import compare_lines, read_text, storage_changes
+from desktop_agent_sandbox.review.text import (
+    compare_lines,
+    count_changed_lines,
+    count_lines,
+    read_text,
+    storage_changes,
+)
 from desktop_agent_sandbox.review.wording import counted, file_size
 
 _TEXTS = {"delimited", "text"}
@@ -43,12 +49,16 @@ def describe(path: Path, is_new: bool) -> Comparison:
     file = _File(path, format_of(path, path.suffix.lower()))
     if not path.stat().st_size:
         return Comparison("other", "Empty")
-    if file.format in _TABLES:
-        return Comparison("table", describe_sheets(_sheets(file, deadline, values_only=True)))
-    if file.format == "text":
-        lines = read_text(path).lines()
-        diff = compare_lines([] if is_new else lines, lines if is_new else [], deadline).diff
-        return Comparison("text", counted(len(lines), "line"), diff=diff)
+    try:
+        if file.format in _TABLES:
+            return Comparison("table", describe_sheets(_sheets(file, deadline, values_only=True)))
+        if file.format == "text":
+            lines = read_text(path).lines()
+            diff = compare_lines([] if is_new else lines, lines if is_new else [], deadline).diff
+            return Comparison("text", counted(len(lines), "line"), diff=diff)
+    except (TooLarge, csv.Error):
+        if file.format in _TEXTS:
+            return Comparison("other", counted(count_lines(path, deadline), "line"))
     if file.format == "image":
         size, png = read_picture(path)
         before, after = (b"", png) if is_new else (png, b"")
@@ -67,6 +77,9 @@ def compare(before: Path, after: Path, listed: int) -> Comparison:
     except csv.Error:
         result = compare_lines(read_text(before).lines(), read_text(after).lines(), deadline)
     except TooLarge:
+        if {old.format, new.format} <= _TEXTS:
+            changed = count_changed_lines(before, after, Deadline())
+            return Comparison("other", f"{changed}; too large to show", cut=True)
         if old.format != "workbook":
             raise
         # What it would lose is still known.

@@ -5,6 +5,7 @@ import time
 SECONDS = 20
 MAX_CELLS = 1_500_000
 MAX_TEXT_BYTES = 32 * 2**20
+MAX_COUNTED_LINES = 5_000_000
 MAX_UNPACKED_BYTES = 400 * 2**20
 # Past this size, a workbook with no formulas is compared by its values, which is far quicker.
 MAX_STYLED_BYTES = 2 * 2**20

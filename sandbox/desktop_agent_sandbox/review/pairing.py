@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Set
+from operator import ne
 from typing import NamedTuple
 
 from desktop_agent_sandbox.review.alignment import Pairs, align
 from desktop_agent_sandbox.review.formulas import Axis, shape
-from desktop_agent_sandbox.review.limits import Deadline
+from desktop_agent_sandbox.review.limits import MAX_CELLS, Deadline, TooLarge
 from desktop_agent_sandbox.review.sheets import Row, Sheet
 
 _RENAMED_IF_SHARING = 0.5
@@ -52,18 +53,14 @@ def pair_cells(old: Sheet, new: Sheet, deadline: Deadline) -> Pairing:
         left = _select(before, [i for i, _ in used])
         right = _select(after, [j for _, j in used])
         column_cost = _unpaired_cost(old_columns, new_columns, columns)
-        same_rows = left != right and _filled(left) == _filled(right)
+        reordered = _reordered([*filter(any, left)], [*filter(any, right)])
         for rows in (_in_place(len(left), len(right)), align(left, right, _row_parts, deadline)):
-            edits = sum(
-                sum(a != b for a, b in zip(left[i], right[j], strict=True))
-                for i, j in rows
-                if left[i] != right[j]
-            )
+            edits = sum(sum(map(ne, left[i], right[j])) for i, j in rows if left[i] != right[j])
             accounts.append(
                 Pairing(
                     Axis(rows, len(left), len(right)),
                     Axis(columns, *widths),
-                    same_rows and [*filter(any, left)] != [*filter(any, right)],
+                    reordered,
                     edits + column_cost + _unpaired_cost(left, right, rows),
                 )
             )
@@ -94,15 +91,20 @@ def _columns(rows: list[Row], width: int) -> list[Row]:
 
 
 def _select(rows: list[Row], columns: list[int]) -> list[Row]:
+    # Scattered cells can span a grid far larger than their number.
+    if sum(map(bool, rows)) * len(columns) > 10 * MAX_CELLS:
+        raise TooLarge
     blank = ("",) * len(columns)
+    if columns == list(range(len(columns))):
+        return [(row + blank[len(row) :])[: len(blank)] if row else blank for row in rows]
     return [
         tuple([row[at] if at < len(row) else "" for at in columns]) if row else blank
         for row in rows
     ]
 
 
-def _filled(rows: list[Row]) -> Counter[Row]:
-    return Counter(filter(any, rows))
+def _reordered(old: list[Row], new: list[Row]) -> bool:
+    return len(old) == len(new) and old != new and sorted(map(hash, old)) == sorted(map(hash, new))
 
 
 def _in_place(old_length: int, new_length: int) -> Pairs:

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from difflib import Match, SequenceMatcher
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -101,9 +102,46 @@ def compare_lines(old: list[str], new: list[str], deadline: Deadline) -> Compari
                 diff += ["+" + line for line in new[new_start:new_end]]
 
     kept = sum(run.size for run in runs)
-    changes = {"added": len(new) - kept, "removed": len(old) - kept}
-    summary = ", ".join(f"{counted(n, 'line')} {verb}" for verb, n in changes.items() if n)
-    return Comparison("text", summary, diff="\n".join(diff))
+    return Comparison("text", _line_changes(len(old), len(new), kept), diff="\n".join(diff))
+
+
+def count_lines(path: Path, deadline: Deadline) -> int:
+    """For a file too large to hold."""
+    return sum(map(len, _line_hashes(path, deadline)))
+
+
+def count_changed_lines(before: Path, after: Path, deadline: Deadline) -> str:
+    """For files too large to hold. It takes no notice of the lines' order."""
+    import numpy
+
+    (old, old_counts), (new, new_counts) = (
+        numpy.unique(
+            numpy.fromiter(chain.from_iterable(_line_hashes(path, deadline)), numpy.int64),
+            return_counts=True,
+        )
+        for path in (before, after)
+    )
+    _, i, j = numpy.intersect1d(old, new, assume_unique=True, return_indices=True)
+    kept = int(numpy.minimum(old_counts[i], new_counts[j]).sum())
+    return _line_changes(int(old_counts.sum()), int(new_counts.sum()), kept) or "Same lines"
+
+
+def _line_hashes(path: Path, deadline: Deadline) -> Iterator[list[int]]:
+    lines, rest = 0, b""
+    with path.open("rb") as file:
+        while chunk := file.read(2**20):
+            *whole, rest = (rest + chunk.replace(b"\r", b"")).split(b"\n")
+            lines += len(whole)
+            deadline.check()
+            if lines > limits.MAX_COUNTED_LINES or len(rest) > limits.MAX_TEXT_BYTES:
+                raise TooLarge
+            yield list(map(hash, whole))
+    yield [hash(rest)] if rest else []
+
+
+def _line_changes(old: int, new: int, kept: int) -> str:
+    changes = {"added": new - kept, "removed": old - kept}
+    return ", ".join(f"{counted(n, 'line')} {verb}" for verb, n in changes.items() if n)
 
 
 def _span(start: int, end: int) -> str:
