@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from desktop_agent.settings import ModelChoice, Privacy
-from desktop_agent_sandbox.protocol.steps import Status, StepError, Variable
+from desktop_agent_sandbox.protocol.steps import Environment, Status, StepError, Variable
 from desktop_agent_sandbox.protocol.tables import Read
 
 Outcome = Literal["completed", "interrupted", "stopped", "limit", "failed"]
@@ -87,6 +87,16 @@ class Receipt(Struct, frozen=True):
     unopened: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+
+
+class Input(Struct, frozen=True):
+    """A file that a run read, as the run was given it."""
+
+    path: str
+    size: int
+    # Empty where `why_not` gives the reason, as a phrase.
+    sha256: str
+    why_not: str = ""
 
 
 class MadeFile(Struct, frozen=True):
@@ -191,6 +201,9 @@ class RunEnded(_Tagged, frozen=True):
     outcome: Outcome
     reason: str = ""
     remedies: tuple[str, ...] = ()
+    # What it takes to repeat the run.
+    inputs: tuple[Input, ...] = ()
+    environment: Environment | None = None
 
 
 Event = (

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel, Cancelled, Progress
 from desktop_agent.engines.contract import EngineError
@@ -26,6 +27,7 @@ from desktop_agent.history.log import Log
 from desktop_agent.history.wording import unverified
 from desktop_agent.models.providers import check_model
 from desktop_agent.models.shelf import Models
+from desktop_agent.presets.export.inputs import hash_inputs
 from desktop_agent.problems import Problem
 from desktop_agent.service import briefing, delivery
 from desktop_agent.service.asking import Asking
@@ -171,12 +173,14 @@ class Task:
             if steps_now := sum(1 for _ in journal.in_run(StepStarted)):
                 self._workplace.steps_seen = steps_before + steps_now
 
+            roots = ready.files.path, self.folder
+            inputs = hash_inputs(journal.in_run(StepFinished), ready.listing, roots, cancel)
             staged = ready.files.stage(journal.run, self.id)
             moved = {change.path for change in staged.changes if change.kind == "moved"}
             delivery.show_files(journal, moved, ready.sandbox, cancel)
             if ending.outcome == "completed" and not self.direct:
                 delivery.apply_changes(journal, self._changes, settings.apply)
-            return ending
+            return replace(ending, inputs=inputs, environment=ready.environment)
 
 
 def _ending(work: Callable[[], RunEnded]) -> RunEnded:

@@ -1,0 +1,1 @@
+"""A task as a notebook, a script or a report, each of which needs no app."""

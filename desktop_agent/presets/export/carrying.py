@@ -1,0 +1,67 @@
+"""The app's own code that an export takes along, and the lines that load it.
+
+The guest's source is read as text, since the host may not import it.
+"""
+
+import base64
+import io
+import re
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from desktop_agent.engines.recipe import GUEST_PACKAGE
+
+PACKAGE = "carried"
+# The names that the kernel preloads, and where each comes from.
+ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
+FUNCTIONS = {"read_table": "tables.reading", "write_table": "tables.writing"}
+CHART_STYLE = "kernel.style"
+GUEST_IMPORT = re.compile(rf"from {GUEST_PACKAGE.name}\.([\w.]+) import (\([^)]*\)|.*)")
+
+UNPACK = f"""\
+def _unpack(packed):
+    import atexit, base64, io, shutil, sys, tempfile, zipfile
+
+    folder = tempfile.mkdtemp(prefix="{PACKAGE}-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    zipfile.ZipFile(io.BytesIO(base64.b64decode(packed))).extractall(folder)
+    sys.path.insert(0, folder)
+"""
+
+
+def preloads(code: str) -> list[str]:
+    """The imports that stand in for the names which `code` found ready in the sandbox."""
+    words = set(re.findall(r"\w+", code))
+    lines = [f"import {module} as {name}" for name, module in ALIASES.items() if name in words]
+    lines += [f"from {PACKAGE}.{FUNCTIONS[name]} import {name}" for name in _functions(code)]
+    return lines
+
+
+def sources(code: str, charts: bool) -> dict[str, str]:
+    """The files of the `carried` package that `code` needs, by their paths."""
+    found = {"__init__.py": Path(__file__).with_name("standins.py").read_text("utf-8")}
+    wanted = [FUNCTIONS[name] for name in _functions(code)] + [CHART_STYLE] * charts
+    while wanted:
+        path = wanted.pop().replace(".", "/") + ".py"
+        if path in found or not (GUEST_PACKAGE / path).is_file():
+            continue
+        text = (GUEST_PACKAGE / path).read_text("utf-8")
+        found[path] = text.replace(GUEST_PACKAGE.name, PACKAGE)
+        # Left empty, as a package's own would import what only the app needs.
+        found.setdefault(Path(path).with_name("__init__.py").as_posix(), "")
+        for module, names in GUEST_IMPORT.findall(text):
+            wanted += [module, *(f"{module}.{name}" for name in re.findall(r"\b[a-z_]+\b", names))]
+    return found
+
+
+def packed(files: dict[str, str]) -> str:
+    """As a ZIP archive in Base64, which is the same whenever the files are."""
+    data = io.BytesIO()
+    with ZipFile(data, "w") as archive:
+        for path, text in sorted(files.items()):
+            archive.writestr(ZipInfo(f"{PACKAGE}/{path}"), text, ZIP_DEFLATED, 9)
+    return base64.b64encode(data.getvalue()).decode()
+
+
+def _functions(code: str) -> list[str]:
+    return [name for name in FUNCTIONS if re.search(rf"\b{name}\b", code)]

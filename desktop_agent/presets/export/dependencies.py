@@ -1,0 +1,97 @@
+"""Which libraries an export needs, at the versions that the sandbox had."""
+
+import re
+import sys
+from collections.abc import Iterable
+
+from desktop_agent.engines.recipe import LOCK_FILE
+from desktop_agent.events import Chart
+from desktop_agent.presets.export.carrying import preloads, sources
+from desktop_agent.presets.export.record import Record
+from desktop_agent_sandbox.protocol.steps import Environment
+
+IMPORT = r"(?:from +(\w+)[\w.]* +import\b|import +([\w., ]+))"
+LOCKED = re.compile(r"(?m)^([\w.-]+)(==[^\\\n]+)")
+LIBRARY_OF = {
+    "PIL": "pillow",
+    "dateutil": "python-dateutil",
+    "docx": "python-docx",
+    "mpl_toolkits": "matplotlib",
+    "pdfminer": "pdfminer-six",
+    "pptx": "python-pptx",
+    "sklearn": "scikit-learn",
+}
+CHARTS = re.compile(r"\b(plt|matplotlib|seaborn)\b|\.(plot|hist|boxplot)\b")
+# What a library loads by itself, by the sign in the code that it will.
+IMPLIED = {
+    r"\bread_table\b": "charset-normalizer",
+    r"\bwrite_table\b": "xlsxwriter",
+    r"\b(read_excel|to_excel|ExcelFile|ExcelWriter)\b": "openpyxl",
+    r"\b(to_excel|ExcelWriter)\b": "xlsxwriter",
+    r"\bcalamine\b": "python-calamine",
+    r"\b(read_html|read_xml|to_xml)\b": "lxml",
+    r"\b(kde|density|kdeplot|clustermap|spearman|kendall|interpolate)\b": "scipy",
+    r"\.(df|fetchdf|to_df|to_pandas|fetchnumpy)\(": "pandas",
+    r"\.(arrow|to_arrow_table|fetch_arrow_table)\(": "pyarrow",
+    r"\bcarried\.ipython\(": "ipython",
+}
+# What a reader loads, by a file's suffix or by the format that it turned out to have.
+READERS = {
+    r"xls[xmb]?|ods": "python-calamine",
+    r"xls": "xlrd",
+    r"html?": "lxml",
+    r"pdf": "pdfplumber",
+}
+
+
+def draws_charts(record: Record, code: str) -> bool:
+    shown = (display for step in record.work for display in step.result.displays)
+    return bool(CHARTS.search(code)) or any(isinstance(display, Chart) for display in shown)
+
+
+def requirements(record: Record, code: str) -> list[str]:
+    """For `code`, which is the steps as they are exported, without their comments."""
+    charts = draws_charts(record, code)
+    names = _imported(rf"\b{IMPORT}", [code, *preloads(code)])
+    names |= _imported(rf"(?m)^{IMPORT}", sources(code, charts).values())
+    names |= {library for sign, library in IMPLIED.items() if re.search(sign, code)}
+    names |= {"matplotlib"} if charts else set()
+    if re.search(r"\b(read_table|read_excel|ExcelFile)\b", code):
+        formats = _formats_read(record)
+        names |= {
+            library for kind, library in READERS.items() if re.search(rf" ({kind}) ", formats)
+        }
+    if "pandas" in names:
+        # With it, pandas keeps text in another way, and reads Parquet.
+        names.add("pyarrow")
+    environment = _environment(record)
+    recorded = environment.packages if environment else {}
+    pins = {f"{name}=={recorded[name]}" for name in names & recorded.keys()}
+    for name, pin in LOCKED.findall(LOCK_FILE.read_text("utf-8")):
+        if name in names - recorded.keys():
+            pins.add(name + pin.strip())
+    return sorted(pins)
+
+
+def python_version(record: Record) -> str:
+    environment = _environment(record)
+    parts = environment.python.split(".") if environment else map(str, sys.version_info)
+    return ".".join(list(parts)[:2])
+
+
+def _environment(record: Record) -> Environment | None:
+    return next(filter(None, (run.end.environment for run in reversed(record.runs))), None)
+
+
+def _imported(pattern: str, texts: Iterable[str]) -> set[str]:
+    lists = (one or several for text in texts for one, several in re.findall(pattern, text))
+    modules = {re.split(r"[. ]", each.strip())[0] for names in lists for each in names.split(",")}
+    return {LIBRARY_OF.get(module, module.lower().replace("_", "-")) for module in modules}
+
+
+def _formats_read(record: Record) -> str:
+    words = []
+    for read in (read for step in record.work for read in step.result.reads):
+        words.append(read.path.rpartition(".")[2])
+        words += [w for n in read.notes if n.kind == "format" for w in re.findall(r"\w+", n.text)]
+    return f" {' '.join(words).lower()} "

@@ -1,0 +1,55 @@
+"""What a notebook and a script both begin with."""
+
+import json
+import re
+
+from msgspec import Struct
+
+from desktop_agent.presets.export import carrying
+from desktop_agent.presets.export.dependencies import draws_charts, python_version, requirements
+from desktop_agent.presets.export.program import runnable
+from desktop_agent.presets.export.record import Record
+
+CAUTION = (
+    "Here there is no sandbox, no review and no undo: the code changes files directly, "
+    "so read it first, or work in a copy of the folder."
+)
+
+
+class Preamble(Struct, frozen=True):
+    requirements: list[str]
+    # The same, as the inline metadata of PEP 723.
+    metadata: str
+    charts: bool
+    # The `carried` package, for `carrying.UNPACK`.
+    packed: str
+    imports: list[str]
+
+
+def preamble(record: Record, in_notebook: bool) -> Preamble:
+    exported = "\n".join(runnable(step, display_last=not in_notebook) for step in record.work)
+    code = re.sub(r"(?m)^\s*#.*", "", exported)
+    charts = draws_charts(record, code)
+    imports = ["import carried", *carrying.preloads(code)]
+    if not in_notebook and re.search(r"\bdisplay\b", code):
+        imports.append("from carried import display")
+    if charts:
+        imports.append(f"\ncarried.prepare_charts(in_notebook={in_notebook})")
+    if re.search(r"(?<![.\w])(exit|quit)\(", code):
+        imports.insert(0, "from sys import exit, exit as quit")
+    pins = requirements(record, code)
+    metadata = [
+        "/// script",
+        f"requires-python = {json.dumps('>=' + python_version(record))}",
+        "dependencies = [",
+        *(f"    {json.dumps(pin)}," for pin in pins),
+        "]",
+        "///",
+    ]
+    return Preamble(
+        requirements=pins,
+        metadata="\n".join(f"# {line}" for line in metadata),
+        charts=charts,
+        packed=carrying.packed(carrying.sources(code, charts)),
+        imports=imports,
+    )

@@ -1,0 +1,39 @@
+"""A task as one HTML page that runs nothing and fetches nothing.
+
+Qt prints the same page, so it keeps to the HTML that both a browser and `QTextDocument` draw.
+"""
+
+import base64
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from desktop_agent import __version__
+from desktop_agent.events import Chart
+from desktop_agent.history import wording
+from desktop_agent.presets.export import markup
+from desktop_agent.presets.export.record import Record, legible
+
+OUTPUT_LENGTH = 6000
+
+
+def report(record: Record) -> str:
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.tests["chart"] = lambda shown: isinstance(shown, Chart)
+    templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    templates.filters["clipped"] = _clipped
+    page = templates.get_template("report.html")
+    return legible(page.render(record=record, wording=wording, markup=markup, version=__version__))
+
+
+def _clipped(text: str) -> str:
+    half, cut = OUTPUT_LENGTH // 2, len(text) - OUTPUT_LENGTH
+    if cut <= 0:
+        return text.rstrip()
+    return f"{text[:half]}\n[… {cut:,} characters are left out …]\n{text[-half:].rstrip()}"

@@ -1,0 +1,52 @@
+"""Exporting a task."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from desktop_agent.presets.export.record import Record, runs_in
+from desktop_agent.problems import Problem
+from desktop_agent.service import Service
+
+Format = Literal["ipynb", "py", "html"]
+
+
+def export_task(service: Service, task_id: str, format: Format, last_run: str = "") -> bytes:
+    """The task's runs that have ended, up to `last_run` if that is given. In UTF-8."""
+    runs = runs_in(service.open_task(task_id).log)
+    ids = [run.id for run in runs]
+    if not runs or (last_run and last_run not in ids):
+        raise Problem("This run has not ended.", "Wait for it, or stop it, and export again.")
+    if last_run:
+        runs = runs[: ids.index(last_run) + 1]
+    title = next((task.title for task in service.tasks() if task.id == task_id), "")
+    record = Record(title, runs, service.blob, service.grid)
+    # Each is imported when it is asked for, as its library is slow to load.
+    match format:
+        case "ipynb":
+            from desktop_agent.presets.export.notebook import notebook as write
+        case "py":
+            from desktop_agent.presets.export.script import script as write
+        case "html":
+            from desktop_agent.presets.export.report import report as write
+    return write(record).encode(errors="replace")
+
+
+def save_export(file: Path, content: bytes) -> None:
+    """An earlier file of that name is replaced whole, or not at all."""
+    draft = file.parent / f".export-{os.getpid()}.tmp"
+    try:
+        if file.exists() and not file.is_file():
+            # A device or a pipe is written to, never replaced.
+            file.write_bytes(content)
+        else:
+            draft.write_bytes(content)
+            draft.replace(file)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise Problem(
+            f"The export cannot be saved as {file}: {error.strerror}.",
+            "Check that its folder exists, that you may write there and that the disk has room.",
+        ) from error
