@@ -1,0 +1,1 @@
+"""Saved tasks, and saved scripts that repeat without a model."""
