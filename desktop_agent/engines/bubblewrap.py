@@ -4,10 +4,10 @@ import os
 import platform
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import sysconfig
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -51,20 +51,20 @@ class Bubblewrap:
         self.owner = identity.working_copy_owner()
         self.cache = cache
         self._program = program
-        self._packages = cache / f"packages-{fingerprint(sysconfig.get_config_var('SOABI'))}"
+        self.packages = cache / f"packages-{fingerprint(sysconfig.get_config_var('SOABI'))}"
 
     def is_prepared(self) -> bool:
-        return self._packages.is_dir()
+        return self.packages.is_dir()
 
     def prepare(self, progress: Progress, cancel: Cancel) -> None:
         if self.is_prepared():
             return
         with sole_builder(self.cache, progress, cancel):
             if not self.is_prepared():
-                install_packages(self._packages, progress, cancel)
+                install_packages(self.packages, progress, cancel)
 
     def launch(self, launch: Launch) -> Guest:
-        options = [*ISOLATION, *_system(), *_python(), "--ro-bind", str(self._packages), PACKAGES]
+        options = [*ISOLATION, *_system(), *_python(), "--ro-bind", str(self.packages), PACKAGES]
         for folder in ("/tmp", "/dev/shm"):
             options += ["--perms", "1777", "--size", str(launch.temporary_bytes), "--tmpfs", folder]
         for mount in launch.mounts:
@@ -149,38 +149,31 @@ def _emptied(path: str) -> list[str]:
 
 class _Wrapped:
     def __init__(self, command: list[str]) -> None:
-        # A file, which unlike a pipe needs nobody to empty it.
-        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
-        self._last_words = ""
-        self._process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._stderr,
-            env={"PATH": "/usr/bin:/bin"},
-            start_new_session=True,
-        )
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                command,
+                stdin=theirs,
+                stdout=theirs,
+                stderr=subprocess.PIPE,
+                env={"PATH": "/usr/bin:/bin"},
+                start_new_session=True,
+            )
+        self._stderr = b""
 
     def read(self) -> bytes:
-        assert self._process.stdout and self._process.stdin
-        if piece := os.read(self._process.stdout.fileno(), 1 << 20):
-            return piece
-        self._process.wait()
-        with self._stderr, self._process.stdout, suppress(OSError), self._process.stdin:
-            self._stderr.seek(0)
-            self._last_words = self._stderr.read(10_000)[-2000:].decode(errors="replace")
+        with suppress(OSError):
+            if piece := self._socket.recv(1 << 20):
+                return piece
+        self._socket.close()
+        self._stderr = self._process.communicate()[1]
         return b""
 
     def write(self, data: bytes) -> None:
-        assert self._process.stdin
-        try:
-            self._process.stdin.write(data)
-            self._process.stdin.flush()
-        except ValueError as error:
-            raise BrokenPipeError from error
+        self._socket.sendall(data)
 
     def last_words(self) -> str:
-        return self._last_words
+        return self._stderr.decode(errors="replace")
 
     def kill(self) -> None:
         # The end of the sandbox's first process ends all the others, and then bubblewrap.
@@ -190,8 +183,7 @@ class _Wrapped:
             with suppress(OSError):
                 for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
                     os.kill(int(child), signal.SIGKILL)
-        assert self._process.stdin
         with suppress(OSError):
-            self._process.stdin.close()
+            self._socket.shutdown(socket.SHUT_RDWR)
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(5)

@@ -31,6 +31,9 @@ class DiskWatch:
         self._since = self._since or time.time() - CLOCK_SLACK_SECONDS
         self._folders = folders
         self._free = self._free_bytes()
+        # What an earlier step wrote before it could be ended is not held against this one.
+        if self._counted > self._limit or min(self._free) < RESERVE_BYTES:
+            self._counted, self._suspected = self._count(), 0
 
     def is_exceeded(self) -> bool:
         """Whether the sandbox is past its limit and has grown. It may always read and delete."""
@@ -42,12 +45,12 @@ class DiskWatch:
         if not suspicious or time.monotonic() < self._next_count:
             return False
         started, earlier = time.monotonic(), self._counted
-        self._counted, self._suspected = self.count(), 0
+        self._counted, self._suspected = self._count(), 0
         # Counting a large folder must not take all of the time.
         self._next_count = time.monotonic() + 2 * (time.monotonic() - started)
         return self._counted > earlier and (no_room or self._counted > self._limit)
 
-    def count(self) -> int:
+    def _count(self) -> int:
         return sum(size for folder in self._folders for size in self._changed_sizes(folder))
 
     def _free_bytes(self) -> list[int]:

@@ -4,13 +4,15 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 
 import msgspec
+from msgspec.structs import replace
 
 from desktop_agent.engines import identity
-from desktop_agent.engines.contract import Engine, EngineError, Launch, Mount
-from desktop_agent.engines.provisions import Spill, guest_source
+from desktop_agent.engines.contract import Engine, EngineError, Guest, Launch, Mount
+from desktop_agent.engines.provisions import Spill, guest_source, sweep
 from desktop_agent.engines.recipe import cache_failed
 from desktop_agent.settings import SandboxLimits
 from desktop_agent_sandbox.protocol.frames import BadFrame, Unframer, frame
@@ -35,47 +37,34 @@ class LinkLost(Exception):
 
 
 class Link:
+    """A thread starts the sandbox and then reads it, so that Stop has to wait for neither."""
+
     def __init__(self, engine: Engine, mounts: Sequence[Mount], limits: SandboxLimits) -> None:
         for mount in mounts:
             if not mount.source.exists():
                 raise EngineError(
                     f"{mount.source} is no longer there.", "Put it back or choose another folder."
                 )
-        user = identity.guest_user(mounts)
+        self._engine = engine
+        self._mounts = mounts
+        self._limits = limits
+        self._user = identity.guest_user(mounts)
         try:
-            source = guest_source(engine.cache)
-            self.spill = Spill(engine, user)
+            self.spill = Spill(engine, self._user)
         except OSError as error:
             raise cache_failed(engine.cache, error) from error
-        bounds = Bounds(limits.memory_mb << 20, limits.processes, limits.disk_mb << 20)
-        launch = Launch(
-            name=self.spill.name,
-            command=("env", "-i", *VARIABLES, *SUPERVISOR, msgspec.json.encode(bounds).decode()),
-            mounts=(
-                *(Mount(mount.source.resolve(), mount.target, mount.writable) for mount in mounts),
-                Mount(source, SOURCE, writable=False),
-                Mount(self.spill.path, SPILL, writable=True),
-            ),
-            limits=limits,
-            user=user,
-            reads_everything=identity.needs_to_read_everything(mounts),
-        )
-        try:
-            self._guest = engine.launch(launch)
-        except BaseException:
-            self.spill.remove()
-            raise
+        self._guest: Future[Guest] = Future()
         self._closed = threading.Event()
         # Bounded, so that a guest that never stops talking cannot fill the app's memory.
         self._pieces: queue.Queue[bytes] = queue.Queue(maxsize=32)
         self._unframer = Unframer[ToHost](ToHost)
         self._messages: deque[ToHost] = deque()
-        threading.Thread(target=self._listen, name="sandbox output", daemon=True).start()
+        threading.Thread(target=self._launch_and_listen, name="sandbox", daemon=True).start()
 
     def send(self, message: FromHost) -> None:
         # If the guest has gone, `receive` says so.
         with suppress(OSError):
-            self._guest.write(frame(message))
+            self._guest.result().write(frame(message))
 
     def receive(self, seconds: float) -> ToHost | None:
         """None if no whole message has come yet."""
@@ -84,27 +73,57 @@ class Link:
                 piece = self._pieces.get(timeout=seconds)
                 self._messages.extend(self._unframer.feed(piece))
             except queue.Empty:
-                piece = None
+                return None
             except BadFrame as error:
                 raise LinkLost from error
-            if piece == b"" or self._closed.is_set():
+            if not piece:
                 raise LinkLost
         return self._messages.popleft() if self._messages else None
 
     def last_words(self) -> str:
-        return self._guest.last_words().strip()
+        """Of a sandbox that has ended. Raises the engine's error if it never began."""
+        return self._guest.result().last_words().strip()
 
     def close(self) -> None:
-        if not self._closed.is_set():
-            self._closed.set()
-            self._guest.kill()
-            self.spill.remove()
+        self._closed.set()
+        if not self._guest.exception():
+            self._guest.result().kill()
+        self.spill.remove()
 
-    def _listen(self) -> None:
+    def _launch_and_listen(self) -> None:
+        try:
+            guest = self._launch()
+        except Exception as error:
+            self._guest.set_exception(error)
+            self._pieces.put(b"")
+            return
+        self._guest.set_result(guest)
         piece = None
         while piece != b"":
-            piece = self._guest.read()
+            piece = guest.read()
             while not self._closed.is_set():
                 with suppress(queue.Full):
                     self._pieces.put(piece, timeout=0.1)
                     break
+
+    def _launch(self) -> Guest:
+        engine, limits = self._engine, self._limits
+        try:
+            sweep(engine)
+            source = guest_source(engine.cache)
+        except OSError as error:
+            raise cache_failed(engine.cache, error) from error
+        bounds = Bounds(limits.memory_mb << 20, limits.processes, limits.disk_mb << 20)
+        launch = Launch(
+            name=self.spill.name,
+            command=("env", "-i", *VARIABLES, *SUPERVISOR, msgspec.json.encode(bounds).decode()),
+            mounts=(
+                *(replace(mount, source=mount.source.resolve()) for mount in self._mounts),
+                Mount(source, SOURCE, writable=False),
+                Mount(self.spill.path, SPILL, writable=True),
+            ),
+            limits=limits,
+            user=self._user,
+            reads_everything=identity.needs_to_read_everything(self._mounts),
+        )
+        return engine.launch(launch)

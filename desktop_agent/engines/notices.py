@@ -1,7 +1,7 @@
 """The host's account of a fault, for the model and the person."""
 
 from desktop_agent.settings import SandboxLimits
-from desktop_agent_sandbox.protocol.steps import Status
+from desktop_agent_sandbox.protocol.steps import Status, StepOutput
 
 KEPT = "Variables and files are kept."
 LOST = (
@@ -12,6 +12,11 @@ LOST_EARLIER = (
     "Python was restarted before this step, so the variables and imports of earlier steps "
     "are lost. Files are kept."
 )
+ADVICE = {
+    "out_of_memory": "Read fewer columns, work in chunks, or query the file with duckdb.",
+    "disk_full": "Delete the large files that it wrote before writing more.",
+}
+NO_MORE_PROCESSES = ("Resource temporarily unavailable", "can't start new thread")
 
 
 def what_happened(status: Status, limits: SandboxLimits, timeout: float) -> str:
@@ -26,12 +31,15 @@ def what_happened(status: Status, limits: SandboxLimits, timeout: float) -> str:
     }.get(status, "")
 
 
-def step_notice(status: Status, limits: SandboxLimits, timeout: float, lost: bool) -> str:
-    if not (cause := what_happened(status, limits, timeout)):
+def step_notice(output: StepOutput, limits: SandboxLimits, timeout: float, lost: bool) -> str:
+    cause = what_happened(output.status, limits, timeout).replace("It", "The step", 1)
+    if not cause and _met_process_limit(output):
+        cause = f"The step may run at most {limits.processes} processes and threads at once."
+    if not cause:
         return LOST if lost else ""
-    advice = {
-        "out_of_memory": "Read fewer columns, work in chunks, or query the file with duckdb.",
-        "disk_full": "Delete the large files that it wrote before writing more.",
-    }.get(status, "")
-    cause = cause.replace("It", "The step", 1)
-    return f"{cause} {LOST if lost else KEPT} {advice}".strip()
+    return f"{cause} {LOST if lost else KEPT} {ADVICE.get(output.status, '')}".strip()
+
+
+def _met_process_limit(output: StepOutput) -> bool:
+    said = output.stderr + (output.error.message if output.error else "")
+    return output.status == "error" and any(sign in said for sign in NO_MORE_PROCESSES)

@@ -58,7 +58,8 @@ def _run(
         umask=0o022,
         start_new_session=True,
     ) as process:
-        assert process.stdin and process.stdout
+        assert process.stdin
+        assert process.stdout
         with cancel.waking(process.stdin.close):
             log = process.stdout.read().decode(errors="replace")
         process.wait()

@@ -20,6 +20,7 @@ from desktop_agent.engines.identity import app_is_root
 from desktop_agent.engines.recipe import GUEST_PACKAGE
 from desktop_agent_sandbox.protocol.layout import SOURCE
 
+RUNNING = "running"
 UNUSED_SOURCE_SECONDS = 30 * 24 * 3600
 
 
@@ -68,9 +69,8 @@ class Spill:
     """A sandbox's folder on disk. Its lock also tells other processes that the app is alive."""
 
     def __init__(self, engine: Engine, user: tuple[int, int]) -> None:
-        root = engine.cache / "running"
+        root = engine.cache / RUNNING
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
-        _sweep(engine, root)
         self.name = f"desktop-agent-{uuid.uuid4().hex[:12]}"
         self.path = root / self.name
         self._lock = _lock_of(self.path)
@@ -87,9 +87,9 @@ def _lock_of(spill: Path) -> FileLock:
     return FileLock(spill.with_suffix(".lock"), thread_local=False)
 
 
-def _sweep(engine: Engine, root: Path) -> None:
+def sweep(engine: Engine) -> None:
     """Clear up after apps that were killed. A lock is held before its folder exists."""
-    for spill in root.iterdir():
+    for spill in (engine.cache / RUNNING).iterdir():
         if spill.is_dir():
             with suppress(Timeout):
                 lock = _lock_of(spill)

@@ -65,7 +65,7 @@ def refused(name: str) -> EngineError:
         fix = "Unset CONTAINER_HOST, so that Podman runs as you, then try again."
     else:
         fix = {
-            "Linux": "Run “sudo usermod -aG docker $USER” in a terminal, then log out and in again.",
+            "Linux": "Run “sudo usermod -aG docker $USER” in a terminal, then log in again.",
             "Windows": "Ask an administrator to add you to the docker-users group, then sign out "
             "and in again.",
         }.get(platform.system(), "Quit Docker Desktop, and open it again from your own account.")

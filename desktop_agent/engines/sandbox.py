@@ -79,9 +79,7 @@ class Sandbox:
                 self._has_variables, self._loss_untold = True, False
                 step = Step(language, code)
                 output = self._exchange(link, step, timeout, cancel, on_output).output
-                notice = notices.step_notice(
-                    output.status, self._limits, timeout, self._loss_untold
-                )
+                notice = notices.step_notice(output, self._limits, timeout, self._loss_untold)
                 self._loss_untold = False
         except Cancelled:
             return StepOutput("stopped", notice="The step was stopped before it began.")
@@ -161,7 +159,7 @@ class Sandbox:
             self._disconnect()
             raise EngineError(
                 f"The sandbox did not start in {self._engine.name}. {link.last_words()[-600:]}",
-                "Run “desktop-agent doctor”. If you lowered the sandbox's limits, raise them again.",
+                "Run “desktop-agent doctor”. If you lowered the sandbox's limits, raise them.",
             ) from None
         return link, self._environment
 

@@ -109,6 +109,17 @@ class Album:
 album = Album()
 
 
+def rehearse() -> None:
+    """Draw a chart for nobody, as the first one spends long on loading fonts and writers."""
+    from matplotlib.figure import Figure
+
+    latest, figure = album.latest, Figure(figsize=(1, 1))
+    figure.subplots().plot([0, 1])
+    album.draw(figure)
+    album.turn_page()
+    album.latest = latest
+
+
 def follow_figures(module: ModuleType) -> None:
     figure_class = module.Figure
     save, clear = figure_class.savefig, figure_class.clear

@@ -4,7 +4,7 @@ import errno
 import signal
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from desktop_agent_sandbox.protocol.layout import PACKAGES
 from desktop_agent_sandbox.protocol.steps import Status, StepError, StepOutput
@@ -57,12 +57,17 @@ def _describe(error: BaseException, step: str) -> StepError:
         line, message = error.lineno, error.msg
         lines = [f"Line {line}: {_short((error.text or '').strip())}"]
     else:
-        message = "\n".join([str(error), *getattr(error, "__notes__", ())])
+        message = ""
+        # The code's own exception classes can fail even at this.
+        with suppress(Exception):
+            message = "\n".join([str(error), *getattr(error, "__notes__", ())])
         if own and frames[-1].filename.startswith(PACKAGES):
             library = frames[-1].filename.removeprefix(PACKAGES + "/")
             lines.append(f"Raised in {library}, in {frames[-1].name}")
     name, message = type(error).__name__, _short(message, MAX_MESSAGE_CHARACTERS)
-    return StepError(name, message, line, "\n".join([*lines, f"{name}: {message}"]))
+    return StepError(
+        name, message, line, "\n".join([*lines, f"{name}: {message}".removesuffix(": ")])
+    )
 
 
 def _short(text: str, characters: int = 300) -> str:

@@ -6,10 +6,14 @@ import signal
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
+from pathlib import Path
 
-from desktop_agent_sandbox.kernel import libraries
+from desktop_agent_sandbox import watch
+from desktop_agent_sandbox.kernel import charts, libraries
 from desktop_agent_sandbox.kernel.environment import describe_environment
 from desktop_agent_sandbox.kernel.faults import failure
 from desktop_agent_sandbox.kernel.jobs import run_job
@@ -29,14 +33,18 @@ def serve(channel: socket.socket) -> None:
     _settle_in()
     steps, pid = Steps(), os.getpid()
     requests = Unframer[Request](Request)
-    to_preload = list(libraries.PRELOADED)
+    warm_up: list[Callable[[], object]] = [
+        partial(watch.prepare, Path(FOLDER)),
+        *(partial(import_module, name) for name in libraries.PRELOADED),
+        charts.rehearse,
+    ]
     channel.sendall(frame(Ready(describe_environment())))
     while True:
-        while to_preload and not select.select([channel], [], [], PAUSE_SECONDS)[0]:
+        while warm_up and not select.select([channel], [], [], PAUSE_SECONDS)[0]:
             # The step that needs the library will meet the same error, and report it.
             with suppress(Exception):
-                import_module(to_preload.pop(0))
-        if not to_preload:
+                warm_up.pop(0)()
+        if not warm_up:
             channel.sendall(frame(Idle()))
         if not (piece := channel.recv(1 << 20)):
             return
@@ -55,8 +63,9 @@ def _settle_in() -> None:
     # When memory runs out, the system should end this process and not the supervisor.
     with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
         score.write("1000")
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(line_buffering=True, errors="backslashreplace")  # type: ignore[union-attr]
+    _restore_streams()
+    # First, so that the hooks below wrap it and both take effect.
+    watch.hooks.install()
     libraries.configure_on_import()
 
 
@@ -68,9 +77,20 @@ def _answer(request: Request, steps: Steps) -> Finished:
     except BaseException as error:
         return Finished(failure(error))
     finally:
-        sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
-        for stream in filter(None, (sys.stdout, sys.stderr)):
+        _restore_streams()
+
+
+def _restore_streams() -> None:
+    """Flush what a step printed, and undo any closing or redirecting."""
+    for name, descriptor in (("stdout", 1), ("stderr", 2)):
+        stream = getattr(sys, f"__{name}__")
+        try:
             stream.flush()
+        except ValueError:
+            stream = os.fdopen(descriptor, "w", closefd=False)
+            setattr(sys, f"__{name}__", stream)
+        stream.reconfigure(line_buffering=True, errors="backslashreplace")
+        setattr(sys, name, stream)
 
 
 def _outlive(earlier: set[threading.Thread]) -> bool:

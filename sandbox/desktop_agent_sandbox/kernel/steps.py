@@ -45,7 +45,8 @@ class Steps:
     def _python(self, code: str) -> StepOutput:
         namespace, words = self._shell.user_ns, set(re.findall(r"\w+", code))
         libraries.provide(words, namespace)
-        libraries.offer_own_modules(set(re.findall(r"\b(?:from|import) +(\w+)", code)))
+        imports = " ".join(re.findall(r"\b(?:from +\w+|import +[\w, ]+)", code))
+        libraries.offer_own_modules(set(re.findall(r"\w+", imports)))
         before = {name: id(value) for name, value in namespace.items()}
         shown = Shown()
         self._shell.show = shown.add

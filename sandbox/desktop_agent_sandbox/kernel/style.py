@@ -57,6 +57,21 @@ def apply_style(matplotlib: ModuleType) -> None:
     matplotlib.rcParams["axes.prop_cycle"] = matplotlib.cycler(color=COLOURS)
 
 
+def group_thousands(ticker: ModuleType) -> None:
+    """Label an axis 250,000 and not 250000, where its numbers are too large to be years."""
+    label = ticker.ScalarFormatter.__call__
+
+    def grouped_label(formatter: Any, number: float, position: int | None = None) -> str:
+        text: str = label(formatter, number, position)
+        digits = text.lstrip("−-")
+        axis = formatter.axis
+        if digits.isdecimal() and axis and max(map(abs, axis.get_view_interval())) >= 10_000:
+            return text.replace(digits, f"{int(digits):,}")
+        return text
+
+    ticker.ScalarFormatter.__call__ = grouped_label
+
+
 def add_fallback_font(font_manager: ModuleType) -> None:
     """End every list of fonts with one for CJK, even after a theme or the code sets its own."""
     font = files("noto_cjk_sans_jp_regular") / "NotoSansCJKjp-Regular.otf"

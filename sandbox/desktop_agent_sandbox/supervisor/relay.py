@@ -103,7 +103,7 @@ class Relay:
                 case Finished():
                     self._finish(message)
                 case Idle() if not self._running:
-                    # So that nothing which code left behind touches the folder between steps.
+                    # The kernel too, now, for the sake of any threads that code has left in it.
                     processes.send_to_all(signal.SIGSTOP)
                     self._paused = True
 
@@ -157,17 +157,18 @@ class Relay:
     def _finish(self, finished: Finished) -> None:
         if not (running := self._running):
             return
-        if running.interrupted:
-            # Stopped first, so that none can start another while they are being killed.
-            processes.send_to_all(signal.SIGSTOP)
+        status = finished.output.status
+        earlier_kills, self._memory_kills = self._memory_kills, processes.memory_kills()
+        if status != "ok" and self._memory_kills > earlier_kills:
+            status = "out_of_memory"
+        # Paused, so that nothing which code left behind touches the folder between steps.
+        processes.send_to_all(signal.SIGSTOP)
+        if running.interrupted or status == "out_of_memory":
             while self._kill_strays():
                 time.sleep(0.002)
-            processes.send(self._kernel.pid, signal.SIGCONT)
+        processes.send(self._kernel.pid, signal.SIGCONT)
         self._collect_output()
         self._running = None
-        status = finished.output.status
-        if status != "ok" and (kills := processes.memory_kills()) > self._memory_kills:
-            status, self._memory_kills = "out_of_memory", kills
         output = replace(
             finished.output,
             status=status,
