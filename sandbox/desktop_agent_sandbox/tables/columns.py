@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,7 +16,13 @@ from desktop_agent_sandbox.tables.conventions import Conventions, Remark
 from desktop_agent_sandbox.tables.dates import Stamp, date_from_number, parse_date
 from desktop_agent_sandbox.tables.numerals import Numeral, parse_numeral
 from desktop_agent_sandbox.tables.options import Wanted
-from desktop_agent_sandbox.tables.sheet import Mask, blanked
+from desktop_agent_sandbox.tables.strings import (
+    Mask,
+    blanked,
+    cells_among,
+    possible_identifiers,
+    strings,
+)
 from desktop_agent_sandbox.tables.wording import counted, listed
 
 T = TypeVar("T")
@@ -50,20 +55,17 @@ class Converter:
         if text.null_count == len(text):
             kind = pa.timestamp("us") if self.wanted == "date" else pa.float64()
             return _series(pa.nulls(len(text), kind))
-        present = text.drop_null()
-        spread = present.take(np.arange(0, len(present), len(present) // _SAMPLE + 1))
-        sample = [cell for cell in spread.to_pylist() if cell not in MISSING]
-        if not sample:
-            sample = [cell for cell in pc.unique(present).to_pylist() if cell not in MISSING][
-                :_SAMPLE
-            ]
-        values = self._typed(text, stored, sample)
-        return _series(self._words(text, sample) if values is None else values)
+        values = self._typed(text, stored)
+        return _series(self._words(text) if values is None else values)
 
-    def _typed(self, text: pa.Array, stored: Mask | None, sample: list[str]) -> pa.Array | None:
+    def _typed(self, text: pa.Array, stored: Mask | None) -> pa.Array | None:
         if self.wanted:
             return self._dates(text) if self.wanted == "date" else self._numbers(text, stored)
-        if not sample:
+        if not _DATE_NAME.search(self.name):
+            plain = _cast(text, *self._plain_types(text, stored))
+            if plain is not None:
+                return None if self._is_identifier(text, stored) else plain
+        if not (sample := _sample(text)):
             return None
         if all(cell in TRUTHS for cell in sample):
             parsed = self._parse(text, TRUTHS.get, "true or false")
@@ -78,24 +80,24 @@ class Converter:
         return None
 
     def _is_identifier(self, text: pa.Array, stored: Mask | None) -> bool:
-        if _IDENTIFIER_NAME.search(self.name):
+        if _IDENTIFIER_NAME.search(self.name) and pc.ascii_is_decimal(text).false_count:
             # 1.10 is not version 1.1, and 12E3 is not code 12000.
             written = text if stored is None else text.filter(~stored)
             written = written.filter(pc.invert(pc.ascii_is_decimal(written)))
-            written = written.filter(pc.invert(pc.is_in(written, _arrow(MISSING))))
+            written = written.filter(pc.invert(pc.is_in(written, strings(MISSING))))
             if pc.match_substring_regex(written, r"^-?[0-9]+(\.0)?$").false_count:
                 return True
-        # The pattern is slow, so it sees only the cells that might match it.
-        long = pc.and_(pc.greater(pc.binary_length(text), 15), pc.ascii_is_decimal(text))
-        zero = pc.and_not(pc.starts_with(text, "0"), pc.starts_with(text, "0."))
-        signed = pc.and_(pc.greater(pc.binary_length(text), 9), pc.less(text, "."))
-        suspects = text.filter(pc.or_(pc.or_(long, zero), signed))
-        suspects = suspects.filter(pc.not_equal(suspects, "0"))
-        return bool(len(suspects) and pc.match_substring_regex(suspects, _IDENTIFIER).true_count)
+        return bool(pc.match_substring_regex(possible_identifiers(text), _IDENTIFIER).true_count)
+
+    def _plain_types(self, text: pa.Array, stored: Mask | None) -> list[pa.DataType]:
+        """1.234 can be read as it stands, unless the table writes thousands so."""
+        all_stored = stored is not None and stored.sum() == len(text) - text.null_count
+        if all_stored or self.conventions.likely_decimal == ".":
+            return [pa.int64(), pa.float64()]
+        return [pa.int64()]
 
     def _numbers(self, text: pa.Array, stored: Mask | None) -> pa.Array | None:
-        all_stored = stored is not None and stored.sum() == len(text) - text.null_count
-        kinds = [pa.int64(), pa.float64()][: 1 + (all_stored or self.conventions.trusts_points)]
+        kinds = self._plain_types(text, stored)
         if (plain := self._cast_plain(text, kinds)) is not None:
             return plain
         written = text if stored is None else blanked(text, pa.array(stored))
@@ -118,7 +120,7 @@ class Converter:
         """Arrow's own conversion, which is fast but knows only the spellings that programs use."""
         if (values := _cast(text, *kinds)) is not None:
             return values
-        missing = pc.is_in(text, _arrow(MISSING))
+        missing = pc.is_in(text, strings(MISSING))
         if not missing.true_count or (values := _cast(blanked(text, missing), *kinds)) is None:
             return None
         self._note_blanks(text, set(pc.unique(text.filter(missing)).to_pylist()) - _ROUTINE_MISSING)
@@ -150,6 +152,8 @@ class Converter:
         self, text: pa.Array, parse: Callable[[str], T | None], what: str
     ) -> tuple[list[T | None], pa.Array] | None:
         """Each distinct cell parsed, and each row's place among them. None if some are words."""
+        if not self.wanted and sum(not parse(cell) for cell in _sample(text)) > _SAMPLE / 4:
+            return None
         coded = text.dictionary_encode()
         cells = coded.dictionary.to_pylist()
         values = [None if cell in MISSING else parse(cell) for cell in cells]
@@ -164,12 +168,14 @@ class Converter:
         self._note_blanks(text, set(failed) - _ROUTINE_MISSING)
         return values, coded.indices
 
-    def _words(self, text: pa.Array, sample: list[str]) -> pa.Array:
-        markers = _arrow(ALWAYS_MISSING | OFTEN_MISSING)
-        found = pc.unique(text.filter(pc.is_in(text, markers))).to_pylist()
+    def _words(self, text: pa.Array) -> pa.Array:
+        found = sorted(cells_among(text, ALWAYS_MISSING | OFTEN_MISSING))
+        if not found:
+            return text
+        sample = _sample(text)
         if blanks := ALWAYS_MISSING.intersection(found):
             self._note_blanks(text, blanks)
-            text = blanked(text, pc.is_in(text, _arrow(blanks)))
+            text = blanked(text, pc.is_in(text, strings(blanks)))
         among_codes = bool(sample) and all(cell.isupper() and len(cell) <= 5 for cell in sample)
         kept = [c for c in found if c in OFTEN_MISSING and not (c == "NA" and among_codes)]
         if kept:
@@ -192,16 +198,21 @@ def _parse_number(cell: str) -> Numeral | None:
     return parse_numeral(cell)
 
 
+def _sample(text: pa.Array) -> list[str]:
+    """Some cells from all over the column, none of them a mark for a missing value."""
+    present = text.drop_null()
+    for cells in (present[:: len(present) // _SAMPLE + 1], present):
+        if sample := [cell for cell in pc.unique(cells).to_pylist() if cell not in MISSING]:
+            return sample[:_SAMPLE]
+    return []
+
+
 def _mostly(sample: list[str], parse: Callable[[str], object]) -> bool:
     return sum(bool(parse(cell)) for cell in sample) * 2 > len(sample)
 
 
-def _arrow(cells: Collection[str]) -> pa.Array:
-    return pa.array(list(cells), pa.large_string())
-
-
 def _count(text: pa.Array, cells: Collection[str]) -> int:
-    return int(pc.is_in(text, _arrow(cells)).true_count)
+    return int(pc.is_in(text, strings(cells)).true_count)
 
 
 def _cast(values: pa.Array, *kinds: pa.DataType) -> pa.Array | None:

@@ -36,11 +36,6 @@ class Conventions:
     def likely_decimal(self) -> str:
         return self.options.decimal or self.decimal or ("," if self.separator == ";" else ".")
 
-    @property
-    def trusts_points(self) -> bool:
-        """Whether 1.234 can be read as it stands."""
-        return self.likely_decimal == "."
-
     def numbers(
         self, numerals: list[Numeral | None], remarks: list[Remark], *, forced: bool
     ) -> list[float | None] | None:
@@ -130,7 +125,7 @@ class Conventions:
 
 def conventions_of(body: Block, options: Options) -> Conventions:
     height = len(body.rows)
-    wanted = max(2000 // max(len(body.columns), 1), 5)
+    wanted = max(600 // max(len(body.columns), 1), 5)
     sample = body.only(np.arange(0, height, height // wanted + 1))
     marks, orders = set(), set()
     for index in range(len(body.columns)):

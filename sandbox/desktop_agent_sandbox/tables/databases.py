@@ -16,7 +16,11 @@ from desktop_agent_sandbox.tables.dates import parse_date
 from desktop_agent_sandbox.tables.header import distinct
 from desktop_agent_sandbox.tables.limits import duckdb_advice, require_memory
 from desktop_agent_sandbox.tables.options import Options
-from desktop_agent_sandbox.tables.sheet import Part, Sheet, Table, blanked, sheet_of_columns
+from desktop_agent_sandbox.tables.sheet import Part, Sheet, Table, sheet_of_columns
+from desktop_agent_sandbox.tables.strings import (
+    blanked,
+    strings,
+)
 from desktop_agent_sandbox.tables.tidy import column_notes
 from desktop_agent_sandbox.tables.wording import damaged
 
@@ -60,7 +64,7 @@ def _series(name: str, column: pa.Array, options: Options, remarks: list[Remark]
     if kind in (pa.string(), pa.large_string()) or wanted:
         text = column.cast(pa.large_string())
         if options.na_values:
-            text = blanked(text, pc.is_in(text, pa.array(options.na_values, text.type)))
+            text = blanked(text, pc.is_in(text, strings(options.na_values)))
         first = text[:100].drop_null().to_pylist()
         if not wanted and not (first and all(map(parse_date, first))):
             wanted = "text"

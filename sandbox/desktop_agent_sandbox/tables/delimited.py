@@ -16,14 +16,19 @@ from desktop_agent_sandbox.tables.dialect import NO_SEPARATOR, Dialect, Splitter
 from desktop_agent_sandbox.tables.encoding import open_text
 from desktop_agent_sandbox.tables.limits import duckdb_advice, require_memory
 from desktop_agent_sandbox.tables.options import Options
-from desktop_agent_sandbox.tables.sheet import Sheet, each_column, require_size, trimmed
+from desktop_agent_sandbox.tables.sheet import Sheet, each_column, require_size
+from desktop_agent_sandbox.tables.strings import (
+    has_line_break,
+    strings,
+    trimmed,
+)
 from desktop_agent_sandbox.tables.wording import NoTableError, TableError, counted
 
 # Some rows, by column.
 Batch = list[pa.Array]
 
 _START_CHARACTERS = 2**16
-_ARROW_FROM_BYTES = 2**19
+_ARROW_FROM_BYTES = 2**17
 _MEMORY_PER_BYTE = 5
 _TAIL_ROWS = 50
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
@@ -74,27 +79,35 @@ def _read_regular(
     mark = dialect.separator
     spaced_quotes = f"{mark} {dialect.quote}" in start
     odd_mark = len(mark.encode()) > 1 or mark in (" ", NO_SEPARATOR)
-    if odd_mark or spaced_quotes or dialect.declared or width < 2 or "---" in start:
+    if (
+        odd_mark
+        or spaced_quotes
+        or dialect.declared
+        or width < 2
+        or "---" in start
+        or "\0" in start
+    ):
         return None
     names = [str(index) for index in range(width)]
 
+    settings = (
+        pyarrow.csv.ReadOptions(column_names=names, encoding=encoding, block_size=2**20),
+        pyarrow.csv.ParseOptions(
+            delimiter=mark,
+            quote_char=dialect.quote,
+            escape_char=dialect.escape or False,
+            newlines_in_values=bool(options.sample) or _contains(path, dialect.quote),
+            ignore_empty_lines=False,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    )
+
     def batches() -> Iterator[Batch]:
         with pa.OSFile(str(path)) as file:
-            for batch in pyarrow.csv.open_csv(
-                file,
-                pyarrow.csv.ReadOptions(column_names=names, encoding=encoding, block_size=2**21),
-                pyarrow.csv.ParseOptions(
-                    delimiter=mark,
-                    quote_char=dialect.quote,
-                    escape_char=dialect.escape or False,
-                    newlines_in_values=True,
-                    ignore_empty_lines=False,
-                ),
-                pyarrow.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.large_string()),
-                    null_values=[""],
-                    strings_can_be_null=True,
-                ),
+            for batch in (
+                pyarrow.csv.open_csv(file, *settings)
+                if options.sample
+                else pyarrow.csv.read_csv(file, *settings).to_batches()
             ):
                 if _has_swallowed_rows(batch.columns, mark):
                     raise pa.ArrowInvalid("a quote may have been left open")
@@ -111,11 +124,14 @@ def _has_swallowed_rows(batch: Batch, separator: str) -> bool:
     cell = f"[^\n{re.escape(separator)}]*"
     pattern = f"\n(?:{cell}{re.escape(separator)}){{{min(len(batch) - 1, 20)}}}"
     return any(
-        b"\n" in column.buffers()[2].to_pybytes()
-        and pc.match_substring_regex(column, pattern).true_count
+        has_line_break(column) and pc.match_substring_regex(column, pattern).true_count
         for column in batch
-        if column.buffers()[2]
     )
+
+
+def _contains(path: Path, character: str) -> bool:
+    with path.open("rb") as file:
+        return any(character.encode() in chunk for chunk in iter(lambda: file.read(2**18), b""))
 
 
 def _read_irregular(
@@ -146,7 +162,7 @@ def _read_irregular(
             require_size(len(rows), max(map(len, rows)))
             last[:] = [*last, *rows[-4:]][-4:]
             columns = list(zip_longest(*rows)) or [(None,) * len(rows)]
-            yield [pa.array(column, pa.large_string()) for column in columns]
+            yield [strings(column) for column in columns]
 
     with open_text(path, encoding) as file:
         sheet = _gather(batches(splitter.records(lines(file))), options)
@@ -197,11 +213,11 @@ def _gather(batches: Iterator[Batch], options: Options) -> Sheet:
             break
     width = max(map(len, kept), default=0)
     pieces = [_column_of(kept, index) for index in range(width)]
-    kept.clear()
+    kept, batch = [], []
 
     def join(index: int) -> pa.Array:
-        column, pieces[index] = pa.concat_arrays(pieces[index]), []
-        return trimmed(column)
+        own, pieces[index] = pieces[index], []
+        return pa.concat_arrays([trimmed(piece) for piece in own])
 
     return Sheet(each_column(join, range(width), rows), unread=unread)
 

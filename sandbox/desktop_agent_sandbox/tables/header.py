@@ -170,9 +170,9 @@ class _Top:
             return False
         if any(len(cell) > 60 for cell in row) or self._spans_table(position):
             return False
-        if any(kind_of(cell).is_value and not re.fullmatch(r"\d{4}", cell) for cell in row):
-            if len(set(names)) == len(names):
-                return False
+        values = any(kind_of(cell).is_value and not re.fullmatch(r"\d{4}", cell) for cell in row)
+        if values and len(set(names)) == len(names):
+            return False
         if not any(row[1:]):
             return not names[0] and self._is_merged(position)
         if len(set(names)) < len(names) or not all(names):

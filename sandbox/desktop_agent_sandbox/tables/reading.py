@@ -1,4 +1,4 @@
-"""`read_table`. Its callers are language models, so it takes pandas' spellings and explains much."""
+"""`read_table`. Its callers are language models, so it also takes pandas' spellings."""
 
 import difflib
 import os

@@ -6,7 +6,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from desktop_agent_sandbox.tables.cells import Kind, kind_of, value_columns
-from desktop_agent_sandbox.tables.sheet import Block, as_mask
+from desktop_agent_sandbox.tables.sheet import Block
+from desktop_agent_sandbox.tables.strings import (
+    as_mask,
+)
 
 _REMARK = re.compile(
     r"(?:(?:data )?sources?|notes?|nb|quelle|hinweis|fuente|notas?|fonte|bron|remarque|key)\s*[:.]"

@@ -11,17 +11,18 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.limits import MAX_COLUMNS, MAX_SHEET_CELLS
+from desktop_agent_sandbox.tables.strings import Mask, as_mask, strings, trimmed
 from desktop_agent_sandbox.tables.wording import TableError
 
 Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 T = TypeVar("T")
 R = TypeVar("R")
+
+_SHORT_SHEET = 1000
 
 
 class Merge(NamedTuple):
@@ -50,8 +51,18 @@ class Sheet:
     @cached_property
     def filled(self) -> Mask:
         """By column, then by row."""
-        masks = [column.is_valid().to_numpy(zero_copy_only=False) for column in self.columns]
-        return np.array(masks, dtype=bool, ndmin=2)
+        filled = np.ones((len(self.columns), len(self.columns[0]) if self.columns else 0), bool)
+        for index, column in enumerate(self.columns):
+            if column.null_count:
+                filled[index] = as_mask(column.is_valid())
+        return filled
+
+    @cached_property
+    def grid(self) -> NDArray[np.object_]:
+        """By row, then by column. For a short sheet, this beats asking Arrow again and again."""
+        cells = pa.concat_arrays(self.columns).fill_null("").to_numpy(zero_copy_only=False)
+        grid: NDArray[np.object_] = cells.reshape(len(self.columns), -1).T
+        return grid
 
 
 @dataclass
@@ -64,7 +75,7 @@ class Block:
 
     @cached_property
     def filled(self) -> Mask:
-        return self.sheet.filled[self.columns].take(self.rows, axis=1)
+        return self.sheet.filled[_run(self.columns)][:, _run(self.rows)]
 
     @cached_property
     def counts(self) -> Indices:
@@ -85,8 +96,11 @@ class Block:
 
     def text(self, positions: slice | Indices | list[int]) -> list[list[str]]:
         rows = self.rows[positions]
-        cells = [_take(self.sheet.columns[column], rows).to_pylist() for column in self.columns]
-        return [[cell or "" for cell in row] for row in zip(*cells, strict=True)]
+        if len(self.sheet.columns[0]) > _SHORT_SHEET:
+            cells = [_take(self.sheet.columns[column], rows).to_pylist() for column in self.columns]
+            return [[cell or "" for cell in row] for row in zip(*cells, strict=True)]
+        text: list[list[str]] = self.sheet.grid[np.ix_(rows, self.columns)].tolist()
+        return text
 
     def column(self, index: int) -> pa.Array:
         return _take(self.sheet.columns[self.columns[index]], self.rows)
@@ -115,10 +129,16 @@ class Part(NamedTuple):
     hidden: bool = False
 
 
+def _run(indices: Indices) -> slice | Indices:
+    """As a slice if they are consecutive, which saves a copy."""
+    if len(indices) and indices[-1] - indices[0] == len(indices) - 1:
+        return slice(int(indices[0]), int(indices[-1]) + 1)
+    return indices
+
+
 def _take(column: pa.Array, rows: Indices) -> pa.Array:
-    if len(rows) and rows[-1] - rows[0] == len(rows) - 1:
-        return column.slice(rows[0], len(rows))
-    return column.take(rows)
+    run = _run(rows)
+    return column[run] if isinstance(run, slice) else column.take(rows)
 
 
 def each_column(work: Callable[[T], R], columns: Sequence[T], rows: int) -> list[R]:
@@ -127,20 +147,6 @@ def each_column(work: Callable[[T], R], columns: Sequence[T], rows: int) -> list
         return [work(column) for column in columns]
     with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as pool:
         return list(pool.map(work, columns))
-
-
-def as_mask(flags: pa.Array) -> Mask:
-    mask: Mask = flags.fill_null(False).to_numpy(zero_copy_only=False)
-    return mask
-
-
-def blanked(column: pa.Array, where: pa.Array) -> pa.Array:
-    return pc.if_else(where, pa.scalar(None, column.type), column) if where.true_count else column
-
-
-def trimmed(column: pa.Array) -> pa.Array:
-    column = pc.utf8_trim_whitespace(column)
-    return blanked(column, pc.equal(pc.binary_length(column), 0))
 
 
 def require_size(height: int, width: int) -> None:
@@ -162,7 +168,7 @@ def sheet_of_columns(columns: Iterable[Sequence[object]]) -> Sheet:
     texts, stored = [], []
     for values in columns:
         spelled = [value if type(value) is str else _spell(value) for value in values]
-        texts.append(trimmed(pa.array(spelled, pa.large_string())))
+        texts.append(trimmed(strings(spelled)))
         stored.append(np.array([type(value) in (float, int) for value in values], dtype=bool))
     return Sheet(texts, stored)
 

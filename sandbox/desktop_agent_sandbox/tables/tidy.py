@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from desktop_agent_sandbox.protocol.tables import Note
@@ -16,7 +15,11 @@ from desktop_agent_sandbox.tables.conventions import Conventions, Remark, conven
 from desktop_agent_sandbox.tables.header import distinct, find_header, header_names
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.remarks import remark_rows, repeated_headers
-from desktop_agent_sandbox.tables.sheet import Block, Indices, Sheet, Table, blanked, each_column
+from desktop_agent_sandbox.tables.sheet import Block, Indices, Sheet, Table, each_column
+from desktop_agent_sandbox.tables.strings import (
+    blanked,
+    strings,
+)
 from desktop_agent_sandbox.tables.totals import find_totals
 from desktop_agent_sandbox.tables.wording import TableError, counted, listed
 
@@ -32,7 +35,7 @@ def tidy_tables(sheet: Sheet, options: Options) -> list[Table]:
         return [Table(frame, notes, sheet.unread)]
 
     rows = np.flatnonzero(sheet.filled.any(axis=0))
-    whole = Block(sheet, rows[rows >= options.skiprows], columns)
+    whole = Block(sheet, rows[np.searchsorted(rows, options.skiprows) :], columns)
     if not len(whole.rows):
         return []
     blocks = [whole] if options.keep_rows or options.header != "auto" else split_tables(whole)
@@ -175,7 +178,7 @@ def _frame(
     def convert(index: int) -> pd.Series:
         name, text = names[index], body.column(index)
         if options.na_values:
-            text = blanked(text, pc.is_in(text, pa.array(options.na_values, text.type)))
+            text = blanked(text, pc.is_in(text, strings(options.na_values)))
         wanted = options.types.get(name, options.types.get(None))
         return Converter(name, conventions, wanted, remarks[index]).convert(
             text, body.stored(index)

@@ -10,7 +10,11 @@ from numpy.typing import NDArray
 
 from desktop_agent_sandbox.tables.cells import Kind, kind_of
 from desktop_agent_sandbox.tables.numerals import parse_numeral
-from desktop_agent_sandbox.tables.sheet import Block, Mask, as_mask
+from desktop_agent_sandbox.tables.sheet import Block
+from desktop_agent_sandbox.tables.strings import (
+    Mask,
+    as_mask,
+)
 
 Numbers = NDArray[np.float64]
 
@@ -81,9 +85,8 @@ def _judge(
         return columns > 0 and rows > 1 and empty > 0 and (rows > 2 or at_end)
     if re.match(rf"(?:{_AVERAGE})\b", word):
         return at_end and sums.is_mean(position) and (empty > 0 or position > 2)
-    if word in ("all", "overall") or word.startswith(("all ", "overall ")):
-        if not re.search(_TOTAL, word):
-            return None if columns and rows > 1 else False
+    if not re.search(_TOTAL, word):
+        return None if columns and rows > 1 else False
     if re.search(_SURELY, word):
         return sums.has_amount(position) if empty or columns else None
     subject = re.sub(rf"\b(?:{_TOTAL})\b", "", word).strip()
@@ -97,9 +100,7 @@ def _judge(
     if not columns:
         return None if empty and empty >= describing - 1 else False
     named_above = _is_named_above(body, position, _COMMON_WORDS.sub(" ", subject).strip())
-    if empty or (rows > 1 and (named_above or columns > 1) and describing < 2):
-        return True
-    if named_above and rows > 1:
+    if empty or (rows > 1 and (named_above or (columns > 1 and describing < 2))):
         return True
     return None if rows > 1 else False
 
@@ -123,7 +124,7 @@ def _labels(body: Block, columns: list[int]) -> dict[int, str]:
         odd = body.counts < body.counts.max()
         odd[:5] = odd[-5:] = True
         searched = np.flatnonzero(odd)
-    part = body.only(searched)
+    part = body.only(searched) if len(searched) < height else body
     cells = pa.concat_arrays([part.column(index) for index in columns[:12]])
     # Most cells repeat, and the pattern is slow.
     words = pc.unique(cells)

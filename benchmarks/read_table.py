@@ -1,0 +1,100 @@
+"""How fast `read_table` is beside pandas, and how its time and memory grow with the rows.
+
+    python benchmarks/read_table.py [--repeats N]
+
+Each read runs in a new process, after its imports and one small read. Linux and macOS only.
+"""
+
+import argparse
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from desktop_agent_sandbox.tables import read_table, write_table
+
+ROWS_IN_100_MB = 1_500_000
+
+
+def orders(rows: int) -> pd.DataFrame:
+    random = np.random.default_rng(1)
+    return pd.DataFrame(
+        {
+            "Order": np.arange(1, rows + 1),
+            "Date": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 730, rows), "D"),
+            "Customer": [f"Customer {number}" for number in random.integers(0, 50_000, rows)],
+            "Region": random.choice(["North", "South", "East", "West"], rows),
+            "Product": random.choice([f"Product {number}" for number in range(200)], rows),
+            "Units": random.integers(1, 100, rows),
+            "Price": random.integers(100, 99_999, rows) / 100,
+            "Share": random.random(rows).round(4),
+        }
+    )
+
+
+def peak_megabytes() -> float:
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    # Linux hands ru_maxrss down from the parent process.
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
+
+
+def measure_here(reader: str, path: Path) -> None:
+    with_pandas = pd.read_csv if path.suffix == ".csv" else pd.read_excel
+    read = read_table if reader == "read_table" else with_pandas
+    read(path.with_stem("100"))
+    memory, start = peak_megabytes(), time.perf_counter()
+    rows = len(read(path))
+    print(json.dumps([time.perf_counter() - start, peak_megabytes() - memory, rows]))
+
+
+def measure(reader: str, path: Path, repeats: int) -> tuple[float, float]:
+    command = [sys.executable, __file__, "--measure", reader, str(path)]
+    seconds, memory, rows = min(json.loads(subprocess.check_output(command)) for _ in range(repeats))
+    assert rows == int(path.stem), f"{reader} read {rows} rows of {path.name}"
+    return seconds, memory
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.measure:
+        measure_here(arguments.measure[0], Path(arguments.measure[1]))
+        return
+    print("| File | Rows | `read_table` | pandas | Times faster | Memory | pandas' memory |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    growth = []
+    with tempfile.TemporaryDirectory() as folder:
+        for suffix, most in ((".csv", ROWS_IN_100_MB), (".xlsx", 100_000)):
+            write_table(orders(100), Path(folder, f"100{suffix}"))
+            results = []
+            for rows in (most // 10, most):
+                path = Path(folder, f"{rows}{suffix}")
+                write_table(orders(rows), path)
+                seconds, memory = measure("read_table", path, arguments.repeats)
+                their_seconds, their_memory = measure("pandas", path, arguments.repeats)
+                results.append((seconds, memory))
+                print(
+                    f"| {path.stat().st_size / 1e6:.1f} MB {suffix} | {rows:,} | {seconds:.2f} s "
+                    f"| {their_seconds:.2f} s | {their_seconds / seconds:.1f} | {memory:.0f} MB "
+                    f"| {their_memory:.0f} MB |",
+                    flush=True,
+                )
+            (few_seconds, few_memory), (seconds, memory) = results
+            growth.append(
+                f"Ten times the rows of {suffix} cost {seconds / few_seconds:.1f} times the time "
+                f"and {memory / max(few_memory, 1):.1f} times the memory."
+            )
+    print("", *growth, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

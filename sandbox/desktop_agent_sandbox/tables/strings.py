@@ -1,0 +1,82 @@
+"""Columns of text, as Arrow's large strings.
+
+Arrow's text functions decode every cell. On millions of rows it pays to look at the bytes first,
+and hand over only the cells that need it.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Mask = NDArray[np.bool_]
+
+_SHORT = 5_000
+
+
+def strings(cells: Collection[str | None]) -> pa.Array:
+    return pa.array(list(cells), pa.large_string())
+
+
+def as_mask(flags: pa.Array) -> Mask:
+    flags = flags.fill_null(False) if flags.null_count else flags
+    mask: Mask = flags.to_numpy(zero_copy_only=False)
+    return mask
+
+
+def blanked(column: pa.Array, where: pa.Array) -> pa.Array:
+    return pc.if_else(where, pa.scalar(None, column.type), column) if where.true_count else column
+
+
+def _bytes(column: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+    """All the cells' bytes, and the offsets at which each starts and the last one ends."""
+    _, offsets, data = column.buffers()
+    edges = np.frombuffer(offsets, np.int64, len(column) + 1, column.offset * 8)
+    return np.frombuffer(data or b" ", np.uint8), edges
+
+
+def trimmed(column: pa.Array) -> pa.Array:
+    """Without spaces around each cell, and null where that leaves nothing."""
+    if not len(column):
+        return column
+    data, edges = _bytes(column)
+    # As signed bytes, all that is not ASCII lies below the space too.
+    signed = data.view(np.int8)
+    if signed.min() <= ord(" "):
+        first, last = signed.take(edges[:-1], mode="clip"), signed.take(edges[1:] - 1, mode="clip")
+        if min(first.min(), last.min()) <= ord(" "):
+            column = pc.utf8_trim_whitespace(column)
+            data, edges = _bytes(column)
+    empty = edges[1:] == edges[:-1]
+    return blanked(column, pa.array(empty)) if empty.sum() > column.null_count else column
+
+
+def has_line_break(column: pa.Array) -> bool:
+    data = _bytes(column)[0]
+    return bool(data.min() <= ord("\n")) and ord("\n") in data
+
+
+def possible_identifiers(column: pa.Array) -> pa.Array:
+    """At least the cells that start with a plus or with a needless zero, or are very long."""
+    if len(column) < _SHORT:
+        return column
+    data, edges = _bytes(column)
+    first, second = (data.take(edges[:-1] + n, mode="clip") for n in (0, 1))
+    lengths = np.diff(edges)
+    zero = (first == ord("0")) & (second > ord(".")) & (lengths > 1)
+    long = lengths > 15
+    if long.any():
+        long &= as_mask(pc.ascii_is_decimal(column)) | (first == ord("-"))
+    return column.filter(zero | long | (first == ord("+")))
+
+
+def cells_among(column: pa.Array, cells: Collection[str]) -> set[str]:
+    """Which of these the column holds."""
+    if len(column) >= _SHORT:
+        data, edges = _bytes(column)
+        initials = np.zeros(256, dtype=bool)
+        initials[[cell.encode()[0] for cell in cells]] = True
+        column = pc.unique(column.filter(initials.take(data.take(edges[:-1], mode="clip"))))
+    return set(pc.unique(column.filter(pc.is_in(column, strings(cells)))).to_pylist())
