@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from desktop_agent.folder import review
 from desktop_agent.folder.directory import Directory, ancestors
-from desktop_agent.folder.journal import CHANGED, NOT_EMPTY, carry_out, explain
+from desktop_agent.folder.journal import NOT_EMPTY, ChangedMeanwhile, carry_out, explain
 from desktop_agent.folder.ledger import Edit, Journal, Ledger, Shelf, Swap, new_id
 from desktop_agent.folder.listing import open_folder
 from desktop_agent.folder.records import Kept, Report
@@ -40,11 +40,9 @@ def apply_edits(shelf: Shelf, ledger: Ledger, edits: list[Edit], force: bool) ->
     _flush_backups(shelf, ledger, [swap.old.kept for swap in swaps.values() if swap.old])
     kept |= carry_out(shelf, ledger, Journal("apply", list(swaps.values())))
     # A folder that cannot go, though nothing in it waits any more, would otherwise wait for ever.
-    stuck = [e for e in edits + folders if e.only_a_folder and e.before and e.id in kept]
-    for edit in sorted(stuck, key=lambda edit: edit.path, reverse=True):
-        if kept[edit.id].reason == NOT_EMPTY and not _awaits_more(ledger, edit):
-            edit.settle("discarded", NOT_EMPTY)
-    if stuck:
+    full = {edit_id for edit_id, left in kept.items() if left.reason == NOT_EMPTY}
+    if stuck := [edit for edit in edits + folders if edit.only_a_folder and edit.id in full]:
+        _discard_idle(ledger, stuck, NOT_EMPTY)
         shelf.save(ledger)
     return _report(edits, kept)
 
@@ -77,20 +75,22 @@ def discard_edits(shelf: Shelf, ledger: Ledger, edits: list[Edit]) -> None:
     for edit in edits:
         edit.settle("discarded")
     around = {folder for edit in edits for folder in edit.folders}
-    for edit in sorted(ledger.waiting(), key=lambda edit: edit.path, reverse=True):
-        # A folder stays if anything in it does, and is not made if nothing in it is.
-        implied = edit.only_a_folder and edit.path in around
-        if implied and (edit.before or not _awaits_more(ledger, edit)):
-            edit.settle("discarded")
+    folders = [edit for edit in ledger.waiting() if edit.only_a_folder and edit.path in around]
+    # A folder stays if anything in it does, and is not made if nothing in it is.
+    for folder in folders:
+        if folder.before:
+            folder.settle("discarded")
+    _discard_idle(ledger, [folder for folder in folders if folder.after])
     shelf.save(ledger)
 
 
-def _awaits_more(ledger: Ledger, folder: Edit) -> bool:
-    inside = folder.path + "/"
-    return any(
-        edit.state == "waiting" and (edit.path.startswith(inside) or edit.source.startswith(inside))
-        for edit in ledger.edits
-    )
+def _discard_idle(ledger: Ledger, folders: list[Edit], reason: str = "") -> None:
+    """Discard those of `folders` in which nothing else waits."""
+    ids = {folder.id for folder in folders}
+    awaited = {path for edit in ledger.waiting() if edit.id not in ids for path in edit.folders}
+    for folder in folders:
+        if folder.path not in awaited:
+            folder.settle("discarded", reason)
 
 
 def _folders_of(root: Directory, ledger: Ledger, edits: list[Edit]) -> list[Edit]:
@@ -129,7 +129,7 @@ def _back_up(shelf: Shelf, ledger: Ledger, batch: str, root: Directory, swap: Sw
     backup = shelf.keep(ledger.task, batch, root, swap.path, swap.old, flush=True)
     now = look(root, swap.path)
     if now is None or now.stamp != backup.stamp:
-        raise Problem(CHANGED, "Look at it, then try again.")
+        raise ChangedMeanwhile
     return replace(swap, old=backup)
 
 

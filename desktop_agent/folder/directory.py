@@ -70,6 +70,9 @@ class Directory:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         if self.fd is not None:
             os.close(self.fd)
 
@@ -168,9 +171,18 @@ class Directory:
         return os.readlink(self.at(name), dir_fd=self.fd)
 
     def set_mode(self, name: str, mode: int) -> None:
-        # Some file systems have no modes, and a link refuses one.
-        with suppress(OSError, NotImplementedError, ValueError):
-            os.chmod(self.at(name), mode, dir_fd=self.fd, follow_symlinks=self.fd is None)
+        # Some file systems have no modes.
+        with suppress(OSError):
+            if sys.platform == "linux":
+                # Older C libraries cannot be told not to follow a link.
+                fd = os.open(self.at(name), os.O_PATH | _NO_FOLLOW, dir_fd=self.fd)
+                try:
+                    if not is_link(os.fstat(fd)):
+                        os.chmod(f"/proc/self/fd/{fd}", mode)
+                finally:
+                    os.close(fd)
+            else:
+                os.chmod(self.at(name), mode, dir_fd=self.fd, follow_symlinks=self.fd is None)
 
     def set_time(self, name: str, modified_ns: int) -> None:
         with suppress(OSError):

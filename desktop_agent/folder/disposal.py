@@ -26,15 +26,18 @@ def claim(copy: Path) -> FileLock:
 
 def dispose(copy: Path, lock: FileLock) -> None:
     # Not a daemon: a command that is about to exit still removes a small copy.
-    threading.Thread(target=_erase, args=(copy, lock), name="dispose", daemon=False).start()
+    # Once Python is exiting it starts no thread, and the copy is left to the next sweep.
+    with suppress(RuntimeError):
+        threading.Thread(target=_erase, args=(copy, lock), name="dispose", daemon=False).start()
 
 
 def sweep_copies(places: Places) -> None:
     """Dispose of the copies whose process has died."""
-    for name in {path.stem for path in copies_home(places).glob("*")}:
-        copy = copies_home(places) / name
+    for copy in copies_home(places).glob("*"):
+        # A copy is claimed before it is made, so one that can be claimed has been abandoned.
         with suppress(OSError):
-            dispose(copy, claim(copy))
+            if copy.is_dir():
+                dispose(copy, claim(copy))
 
 
 def _erase(copy: Path, lock: FileLock) -> None:

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
@@ -79,9 +80,8 @@ class Filling:
         directory, name = self._beside(self._copy, path)
         mode = source.stamp[0]
         if stat.S_ISREG(mode):
-            self._copy_file(directory, name, source)
-            directory.set_time(name, source.stamp[2])
-        elif source.stamp == DIRECTORY:
+            return self._make_file(directory, name, source)
+        if source.stamp == DIRECTORY:
             os.mkdir(directory.at(name), dir_fd=directory.fd)
         else:
             target = source.target
@@ -93,32 +93,44 @@ class Filling:
             directory.set_owner(name, *self._owner)
         return stamp_of(os.lstat(directory.at(name), dir_fd=directory.fd))
 
-    def _copy_file(self, directory: Directory, name: str, source: Source) -> None:
-        reader, size = None, 0
+    def _make_file(self, directory: Directory, name: str, source: Source) -> Stamp:
+        reader, size = -1, 0
         if source.root:
             origin, original = self._beside(source.root, source.path)
             reader, status = origin.open_file(original)
             size = status.st_size
         try:
-            mode = source.stamp[0] & 0o777 | 0o400
-            writer = directory.create_file(name, mode)
+            writer = directory.create_file(name, source.stamp[0] & 0o777 | 0o400)
             try:
-                try:
-                    if reader is not None:
-                        pour(reader, writer, size, self._advance)
-                finally:
-                    os.close(writer)
+                return self._pour(reader, writer, size, source, directory, name)
             except BaseException:
                 # Half a file would pass for something that the task had made.
                 directory.unlink(name)
                 raise
         finally:
-            if reader is not None:
+            if source.root:
                 os.close(reader)
 
+    def _pour(
+        self, reader: int, writer: int, size: int, source: Source, directory: Directory, name: str
+    ) -> Stamp:
+        """Fill `writer`, and close it."""
+        modified = source.stamp[2]
+        try:
+            pour(reader, writer, size, self._advance)
+            if sys.platform != "win32":
+                os.utime(writer, ns=(modified, modified))
+                if self._owner:
+                    os.fchown(writer, *self._owner)
+                return stamp_of(os.fstat(writer))
+        finally:
+            os.close(writer)
+        directory.set_time(name, modified)
+        return stamp_of(os.lstat(directory.at(name)))
+
     def _advance(self, weight: int) -> None:
-        self._cancel.check()
         self._done += weight
-        if (now := time.monotonic()) - self._told > 0.1:
+        if (now := time.monotonic()) - self._told > 0.05:
             self._told = now
             self._progress("Making a working copy", min(self._done / self._total, 1.0))
+            self._cancel.check()

@@ -28,6 +28,11 @@ _CLOSE_IT = "Close it there, then try again."
 _WINDOWS_IN_USE = (32, 33)
 
 
+class ChangedMeanwhile(Problem):
+    def __init__(self) -> None:
+        super().__init__(CHANGED, "Look at it, then try again.")
+
+
 @contextmanager
 def open_ledger(shelf: Shelf, task: str) -> Iterator[Ledger]:
     """Lock a task's ledger, and first finish what a process that died had begun."""
@@ -147,7 +152,7 @@ class _Writer:
             # A file and a folder cannot trade places in one step, so a crash may leave neither.
             midway = now is None and is_folder(swap.old) != is_folder(swap.new)
             if not midway and not same(now, swap.old):
-                raise Problem(CHANGED, "Look at it, then try again.")
+                raise ChangedMeanwhile
             check_free(self._root, swap.path)
             with self._root.beside(swap.path, make=swap.new is not None) as (directory, name):
                 self._replace(directory, name, now, swap.new)
@@ -174,7 +179,7 @@ class _Writer:
         if not in_order:
             if same(now, swap.new):
                 return
-            raise Problem(CHANGED, "Look at it, then try again.")
+            raise ChangedMeanwhile
         check_free(self._root, swap.source)
         check_free(self._root, swap.path)
         with (
@@ -193,7 +198,7 @@ class _Writer:
             # Writing a large draft takes long enough for the person to save meanwhile.
             status = directory.status(name)
             if (status and stamp_of(status)) != (now and now.stamp):
-                raise Problem(CHANGED, "Look at it, then try again.")
+                raise ChangedMeanwhile
             if is_folder(now):
                 os.rmdir(directory.at(name), dir_fd=directory.fd)
             elif now and not drafted:

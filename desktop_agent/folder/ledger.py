@@ -158,7 +158,7 @@ class Shelf:
         heading = Heading(FORMAT_VERSION, ledger.task, runs, ledger.status(), bool(ledger.journal))
         file = self._file(ledger.task)
         draft = file.with_suffix(".draft")
-        with draft.open("w", encoding="ascii") as stream:
+        with draft.open("w", encoding="utf-8") as stream:
             # A name may hold bytes that are not text, which only this encoder can write.
             stream.writelines(json.dumps(msgspec.to_builtins(r)) + "\n" for r in (heading, ledger))
             stream.flush()
@@ -237,7 +237,7 @@ def _name(task: str) -> str:
 
 def _read(file: Path, line: int, kind: type[T]) -> T | None:
     try:
-        with file.open(encoding="ascii") as stream:
+        with file.open(encoding="utf-8") as stream:
             record = json.loads(stream.readline())
             if record["version"] > FORMAT_VERSION:
                 raise Problem(

@@ -17,6 +17,8 @@ from desktop_agent.settings import Places
 
 MAX_FILES = 200_000
 MAX_COPY_BYTES = 10 * 1024**3
+# Each file that is not copied takes a mount of its own in the sandbox.
+MAX_MOUNTED = 500
 
 BY_CHOICE = "left out of this task"
 NOT_DOWNLOADED = "only in the cloud, not downloaded"
@@ -27,7 +29,7 @@ _SMALLER = "Choose a subfolder, or work on the folder directly (--direct), with 
 
 def check_folder(folder: Path, places: Places, direct: bool = False) -> None:
     folder = Path(os.path.realpath(folder))
-    open_folder(folder).__exit__()
+    open_folder(folder).close()
     own = [places.config.resolve(), places.data.resolve(), places.cache.resolve()]
     if folder in own or any(folder.is_relative_to(own[1] / n) for n in ("changes", "copies")):
         raise Problem(f"{folder} holds Desktop Agent's own data.", "Choose another folder.")
@@ -104,8 +106,10 @@ class Survey:
         self._on_the_way = {parent for path in self._only for parent in ancestors(path)}
         self._barred = {PurePath(path).as_posix(): BY_CHOICE for path in selection.without}
         for own in (places.config.resolve(), places.data.resolve(), places.cache.resolve()):
-            if own.is_relative_to(folder):
-                self._barred[own.relative_to(folder).as_posix()] = "Desktop Agent's own data"
+            if own.is_relative_to(folder) and own.exists():
+                # Named now, since the scan may not come across it.
+                path = own.relative_to(folder).as_posix()
+                self._barred[path] = self.left_out[path] = "Desktop Agent's own data"
         self._user = os.geteuid() if hasattr(os, "geteuid") else 0
         with open_folder(folder) as root:
             try:
@@ -129,6 +133,11 @@ class Survey:
                 if excess > 0 and stat.S_ISREG(stamp[0]):
                     large.add(path)
                     excess -= stamp[1]
+        if len(large) > MAX_MOUNTED:
+            raise Problem(
+                f"{self._folder} holds too much to copy: there is room for {budget / 1e9:.1f} GB.",
+                _SMALLER,
+            )
         return large
 
     def leave_out(self, path: str, reason: str) -> None:

@@ -118,14 +118,12 @@ class Staging:
     def _why_unseen(self, path: str, before: Version | None) -> str:
         if before or not self._left_out:
             return ""
-        if any(folded(name) in TOOL_FOLDERS for name in path.split("/")[:-1]):
-            # Inside a subfolder that the person left out, the scan did not come across it.
-            outer = next(filter(None, map(self._left_out.get, map(folded, ancestors(path)))), "")
-            if outer == BY_CHOICE:
-                return "a tool's own folder"
-        return next(
-            filter(None, map(self._left_out.get, map(folded, (path, *ancestors(path))))), ""
-        )
+        reasons = (self._left_out.get(folded(each)) for each in (path, *ancestors(path)))
+        reason = next(filter(None, reasons), "")
+        if reason == BY_CHOICE:
+            # The scan did not go in, so it has not come across these.
+            return next(filter(None, map(TOOL_FOLDERS.get, folded(path).split("/"))), reason)
+        return reason
 
     def _with_moves(self, edits: list[Edit]) -> list[Edit]:
         """Join each new file to a deleted one with the same bytes, of the same name if any."""

@@ -108,7 +108,7 @@ class ChangeStore:
         before = self._shelf.place_of(ledger.task, edit.replaced)
         after = self._shelf.place_of(ledger.task, edit.after)
         if applied:
-            return before, after or (edit.result and _in_folder(ledger, path, edit.result))
+            return before, after or (_in_folder(ledger, path, edit.result) if edit.result else None)
         return None if edit.left_out else _in_folder(ledger, path), after
 
     def disk_used(self) -> int:

@@ -7,7 +7,6 @@ import stat
 import sys
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
@@ -142,11 +141,13 @@ def pour_and_digest(source: int, target: int | None, size: int) -> str:
 def pour(source: int, target: int, size: int, advance: Callable[[int], object]) -> None:
     """Copy as fast as the system can: Btrfs and XFS share the blocks in place of copying them."""
     if sys.platform == "linux":
-        # It refuses between some file systems. The plain way goes on from where it stopped.
-        with suppress(OSError, AttributeError):
+        try:
             while size > 0 and (n := os.copy_file_range(source, target, min(size, _KERNEL_CHUNK))):
                 size -= n
                 advance(n)
+        except (OSError, AttributeError):
+            # It refuses between some file systems. The plain way goes on from where it stopped.
+            pass
     while size > 0 and (chunk := os.read(source, min(size, _CHUNK))):
         _write(target, chunk)
         size -= len(chunk)

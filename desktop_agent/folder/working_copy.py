@@ -33,6 +33,8 @@ from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
 
 _MAX_ENTRIES = 2 * MAX_FILES
+# Equal to no real stamp, so the path is staged again whatever becomes of it.
+_UNSAVED: Stamp = (0, 0, 0, 0, 0)
 
 
 class WorkingCopy:
@@ -92,7 +94,7 @@ class WorkingCopy:
             layout = Layout(survey, survey.past(self._budget), real)
             without = {PurePath(path).as_posix() for path in selection.without}
             layout.lay_over(ledger.waiting(), content, without)
-            self._adopt_applied(ledger, survey)
+            self._adopt_applied(ledger)
             self._match(copy, layout, survey, Filling(copy, self._owner, progress, cancel))
             self._unseen = survey.left_out | dict.fromkeys(layout.read_only, "too large to copy")
             mounted = {path: survey.found[path] for path in layout.read_only}
@@ -112,7 +114,7 @@ class WorkingCopy:
             with suppress(OSError):
                 real = stack.enter_context(Directory.open(self._folder))
             now = self._scan(copy)
-            touched = differing(self._settled, now)
+            touched = {p for p in differing(self._settled, now) if self._origins.get(p) != STAND_IN}
             settle(now[path] for path in touched if path in now)
             strays = {path for path, stamp in self._strays.items() if now.get(path) == stamp}
             origins = dict(self._origins)
@@ -121,7 +123,7 @@ class WorkingCopy:
             if ledger.edits:
                 self._shelf.save(ledger)
             self._origins, self._strays = origins, {}
-            self._settled = {path: now[path] for path in now.keys() - staging.unsaved}
+            self._settled = now | dict.fromkeys(staging.unsaved, _UNSAVED)
         changes = ChangeStore(self._places).get(run).changes
         return ChangeSet(run, task, str(self._folder), changes)
 
@@ -149,14 +151,12 @@ class WorkingCopy:
             found |= {path: s for path, s in self._settled.items() if path.startswith(inside)}
         return found
 
-    def _adopt_applied(self, ledger: Ledger, survey: Survey) -> None:
+    def _adopt_applied(self, ledger: Ledger) -> None:
         """A file that was applied needs no copying back, and code may still have it open."""
         for edit in ledger.edits:
-            current = edit.state == "applied" and self._origins.get(edit.path) == edit.id
-            result = edit.result
-            if current and result and same(result, edit.after):
-                if survey.found.get(edit.path) == result.stamp:
-                    self._origins[edit.path] = result.stamp
+            result = edit.result if edit.state == "applied" else None
+            if result and self._origins.get(edit.path) == edit.id and same(result, edit.after):
+                self._origins[edit.path] = result.stamp
 
     def _match(self, copy: Directory, layout: Layout, survey: Survey, filling: Filling) -> None:
         """Make the copy what `layout` says, but for what code has done since the last staging."""
@@ -164,17 +164,18 @@ class WorkingCopy:
         touched = differing(self._settled, now) - layout.read_only
         self._strays = {path: now.get(path) for path in touched}
         spared = touched | {folder for path in touched & now.keys() for folder in ancestors(path)}
+        outdated = differing(self._origins, layout.origins) - spared
+        for path in outdated - now.keys():
+            self._origins.pop(path, None)
         stale = {
             path
-            for path in differing(self._origins, layout.origins) - spared
-            if not (now.get(path) == DIRECTORY and layout.holds_folder(path))
+            for path in outdated & now.keys()
+            if not (now[path] == DIRECTORY and layout.holds_folder(path))
         }
+        stale |= {path for path in layout.read_only & now.keys() if not _stands_in(now[path])}
         for path in sorted(stale, reverse=True):
-            with (
-                suppress(FileNotFoundError, NotADirectoryError),
-                copy.beside(path) as (where, name),
-            ):
-                where.erase(name)
+            with suppress(FileNotFoundError), copy.beside(path) as (directory, name):
+                directory.erase(name)
             for record in (now, self._settled, self._origins):
                 record.pop(path, None)
         self._stepped = now
@@ -194,7 +195,7 @@ class WorkingCopy:
         for path in filling.fill(missing, placed):
             if path in survey.found:
                 survey.leave_out(path, UNREADABLE)
-            layout.read_only.discard(path)
+        layout.read_only &= now.keys()
 
 
 def _with_results(selection: Selection, ledger: Ledger) -> Selection:
@@ -210,12 +211,16 @@ def _with_results(selection: Selection, ledger: Ledger) -> Selection:
     return Selection((*selection.only, *made), selection.without)
 
 
+def _stands_in(stamp: Stamp) -> bool:
+    return stat.S_ISREG(stamp[0]) and stamp[1:3] == STAND_IN[1:3]
+
+
 def _is_litter(path: str, stamp: Stamp, known: bool) -> bool:
     """Whether something that code left in the copy is no result of its work."""
     mode, size = stamp[:2]
     if not stat.S_ISREG(mode):
         return not (stat.S_ISDIR(mode) or stat.S_ISLNK(mode))
-    if stamp[1:3] == STAND_IN[1:3] or kinds.is_office_lock(path.rpartition("/")[2]):
+    if _stands_in(stamp) or kinds.is_office_lock(path.rpartition("/")[2]):
         return True
     # SQLite leaves these behind after a mere read.
     return not known and (path.endswith("-shm") or (path.endswith("-wal") and not size))

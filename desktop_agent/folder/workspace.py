@@ -81,7 +81,7 @@ class DirectFolder:
         self._last = None
 
 
-def differing(before: Mapping[str, Stamp], after: Mapping[str, Stamp]) -> set[str]:
+def differing(before: Mapping[str, object], after: Mapping[str, object]) -> set[str]:
     if before == after:
         return set()
     changed = {path for path, stamp in after.items() if before.get(path) != stamp}
