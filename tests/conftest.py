@@ -17,6 +17,8 @@ def pytest_configure():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     # No test may touch the keychain of the person who runs it.
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+    # Nor look for model servers on their computer.
+    os.environ["DESKTOP_AGENT_LOCAL_SERVERS"] = ""
     base_image = SHARED_TOOLS / "base-image"
     if "DESKTOP_AGENT_BASE_IMAGE" not in os.environ and base_image.exists():
         name = subprocess.run([base_image], check=True, stdout=subprocess.PIPE, text=True).stdout

@@ -37,6 +37,10 @@ class Offer(Struct, frozen=True):
     def path(self, places: Places) -> Path:
         return places.cache / "models" / self.file
 
+    def parts(self, places: Places) -> list[Path]:
+        """What an unfinished download has left."""
+        return list(self.path(places).parent.glob(f"{self.file}.*.part"))
+
 
 # In order of preference, which weighs the wait for a download and for a reply against quality.
 OFFERS = (

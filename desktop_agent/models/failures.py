@@ -1,11 +1,12 @@
 """What a failed request means, and what to do about it."""
 
+import os
 import re
 import time
 from email.utils import parsedate_to_datetime
 
-from desktop_agent.models.keys import CUSTOM_KEY_VARIABLE, NO_KEY
-from desktop_agent.models.providers import PROVIDERS, address, at_own_provider, destination, prefix
+from desktop_agent.models.keys import NO_KEY
+from desktop_agent.models.providers import address, destination, is_ollama, key_variable
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
 
@@ -15,6 +16,9 @@ UNREACHABLE = re.compile(r"connection error|cannot connect|connection refused|co
 KEY_MISSING = re.compile(
     r"missing.{0,30}(credentials|key)|api.?key.{0,30}(must be set|not valid)", re.I
 )
+NO_MODEL = re.compile(r"(not a valid|invalid|unknown) model", re.I)
+NO_CREDIT = re.compile(r"insufficient_quota|credit balance", re.I)
+MESSAGE_IN_JSON = re.compile(r'"(?:message|error|errorMessage)":\s*"((?:[^"\\]|\\.)+)"')
 LIBRARY_PREFIX = re.compile(r"^((litellm\.)?\w*(Error|Exception|Timeout)\w*( -|:)\s*)+")
 
 
@@ -37,13 +41,15 @@ class Passing(Problem):
 def explain(error: Exception, model: ModelChoice, key: str | None, sent_tools: bool) -> Problem:
     error = getattr(error, "original_exception", None) or error
     status = getattr(error, "status_code", None)
-    said = LIBRARY_PREFIX.sub("", str(getattr(error, "message", error))).split("\n")[0][:400]
-    said = (said.replace(key, "[key]") if key and len(key) > len(NO_KEY) else said).rstrip(". ")
+    said = _words_of(error, key or os.environ.get(key_variable(model), ""))
     server = address(model) or destination(model)
 
     if status in (401, 403) or KEY_MISSING.search(said):
-        return Problem(f"The key for {server} is missing or was refused: {said}.", _key_fix(model))
-    if status == 402 or "insufficient_quota" in str(error) or "current quota" in said:
+        return Problem(
+            f"The key for {server} is missing or was refused: {said}.",
+            f"Enter a valid key in Settings, or set {key_variable(model)}.",
+        )
+    if status == 402 or NO_CREDIT.search(f"{error} {getattr(error, 'body', '')}"):
         return Problem(f"The account has no credit: {said}.", "Top it up, or choose another model.")
     if status != 429 and TOO_LONG.search(said):
         return ContextExceeded(
@@ -54,11 +60,8 @@ def explain(error: Exception, model: ModelChoice, key: str | None, sent_tools: b
         return ToolsRefused(
             f"{model.name} does not take tool calls: {said}.", "Set the protocol to text."
         )
-    if status == 404:
-        return Problem(
-            f"{server} does not know the model {model.name}: {said}.",
-            "Check the model's name, and the address, which often ends in /v1.",
-        )
+    if status == 404 or (status == 400 and NO_MODEL.search(said)):
+        return Problem(f"{server} does not know the model {model.name}: {said}.", _name_fix(model))
     if "LLM Provider NOT provided" in said:
         return Problem(
             f"It is not clear who serves the model {model.name!r}.",
@@ -84,11 +87,34 @@ def explain(error: Exception, model: ModelChoice, key: str | None, sent_tools: b
     )
 
 
-def _key_fix(model: ModelChoice) -> str:
-    provider = PROVIDERS.get(prefix(model))
-    usual = provider.key_variable if provider else ""
-    variable = usual if at_own_provider(model) else CUSTOM_KEY_VARIABLE
-    return f"Enter a valid key in Settings, or set {variable or 'the usual variable'}."
+def cut_off() -> Passing:
+    return Passing("The model's reply was cut off.", "Check your connection, and try again.")
+
+
+def filtered(model: ModelChoice) -> Problem:
+    return Problem(
+        f"The content filter of {destination(model)} stopped the reply.",
+        "Word the task in another way, or choose another model.",
+    )
+
+
+def _words_of(error: Exception, key: str) -> str:
+    """The server's own sentence, without litellm's wrapping and without the key."""
+    said = str(getattr(error, "message", error))
+    if len(key) > len(NO_KEY):
+        said = said.replace(key, "[key]")
+    quoted = MESSAGE_IN_JSON.search(said)
+    said = quoted[1].replace('\\"', '"') if quoted else LIBRARY_PREFIX.sub("", said)
+    return re.split(r"\n|\\+n", said)[0][:400].rstrip(". ")
+
+
+def _name_fix(model: ModelChoice) -> str:
+    if is_ollama(model):
+        return f"Check the model's name, or run: ollama pull {model.name.partition('/')[2]}"
+    if model.name.startswith("azure/"):
+        return "Give the name of your deployment as the model's name, and check the address."
+    at_address = ", and the address, which often ends in /v1" if model.api_base else ""
+    return f"Check the model's name{at_address}."
 
 
 def _retry_after(error: Exception) -> float | None:

@@ -5,12 +5,14 @@ that thread neither holds up Stop.
 """
 
 import asyncio
+import gc
 import logging
 import os
 import threading
 import warnings
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterator
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from functools import cache
 from types import ModuleType
 from typing import Any, TypeVar
@@ -20,6 +22,7 @@ from desktop_agent.cancel import Cancel, Cancelled
 T = TypeVar("T")
 
 _starting = threading.Lock()
+_introduced: set[str] = set()
 
 
 def preload() -> None:
@@ -46,15 +49,62 @@ def litellm() -> ModuleType:
     bypassed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     if bypassed != "*":
         os.environ["no_proxy"] = ",".join(filter(None, (bypassed, "localhost,127.0.0.1,::1")))
-    import litellm as library
+    with _long_lived_objects():
+        import litellm as library
 
     library.suppress_debug_info = True
     library.drop_params = True
+    # It would load a tokenizer and count each request, only to price what the server counts anyway.
+    library.disable_token_counter = True
     # Failures reach the person as a Problem. Its own log repeats them, with tracebacks and keys.
     for name in ("LiteLLM", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="litellm|pydantic")
     return library
+
+
+def listing(name: str) -> dict[str, Any]:
+    """The model's entry in litellm's list of prices and limits, if it came with one."""
+    models: dict[str, dict[str, Any]] = litellm().model_cost
+    known = (each for each in (name, name.partition("/")[2]) if each not in _introduced)
+    return next(filter(None, map(models.get, known)), {})
+
+
+def listed_names(provider: str) -> list[str]:
+    """The provider's models that can call tools."""
+    return sorted(
+        {
+            name.removeprefix(f"{provider}/")
+            for name, entry in litellm().model_cost.items()
+            if (entry.get("litellm_provider"), entry.get("mode")) == (provider, "chat")
+            and entry.get("supports_function_calling")
+            and not (entry.get("deprecation_date") or name.startswith("ft:"))
+        }
+    )
+
+
+def introduce(name: str) -> None:
+    """Register a model that litellm does not list.
+
+    Otherwise it searches for the name a dozen times in each request, and asks Ollama about it too.
+    """
+    if not listing(name) and name not in _introduced:
+        _introduced.add(name)
+        free = {"input_cost_per_token": 0.0, "output_cost_per_token": 0.0}
+        entry = {"litellm_provider": name.partition("/")[0], "mode": "chat", **free}
+        litellm().register_model({name: entry}, add_to_provider_model_sets=False)
+
+
+@contextmanager
+def _long_lived_objects() -> Iterator[None]:
+    """Spare the garbage collector what an import makes, both while it runs and again at exit."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(0)
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.set_threshold(*thresholds)
 
 
 def _event_loop() -> asyncio.AbstractEventLoop:

@@ -87,7 +87,7 @@ class LlamaServer:
         status = self._process.wait()
         start = f"The model {self.file.name} {what}"
         if self._log.closed:
-            return Problem(f"{start}: the app is closing.")
+            return Problem(f"{start}: it was closed.", "Try again.")
         self._log.seek(0)
         log = self._log.read().decode(errors="replace")
         for pattern, meaning, fix in FAULTS:

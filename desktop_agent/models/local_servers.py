@@ -34,6 +34,7 @@ class Description(Struct, frozen=True):
     sees_images: bool | None = None
     continues_replies: bool | None = None
     takes_tools: bool | None = None
+    is_free: bool | None = None
 
 
 class _OllamaTag(Struct):
@@ -105,13 +106,16 @@ async def describe(choice: ModelChoice, key: str | None, patience: float) -> Des
     model = next((each for each in models if each.id in (name, choice.name)), only)
     if not llama:
         context = model.loaded_context_length or model.max_model_len
-        return Description(context, sees_images=model.type == "vlm")
+        return Description(
+            context, sees_images=model.type == "vlm", is_free=bool(studio or context)
+        )
     return Description(
         llama.default_generation_settings.n_ctx or None,
         (model.meta or _Meta()).n_params / 1e9 or None,
         sees_images=llama.modalities.get("vision") is True,
         continues_replies=True,
         takes_tools=llama.chat_template_caps.get("supports_tools") is not False,
+        is_free=True,
     )
 
 

@@ -2,9 +2,11 @@
 
 import ipaddress
 import os
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
@@ -31,6 +33,7 @@ PROVIDERS = {
 FAMILIES = {"gpt-": "openai", "claude-": "anthropic", "gemini-": "gemini"}
 THIS_COMPUTER = "this computer"
 BUILT_IN = "built-in"
+CUSTOM_KEY_VARIABLE = "DESKTOP_AGENT_API_KEY"
 
 
 def is_built_in(model: ModelChoice) -> bool:
@@ -38,6 +41,17 @@ def is_built_in(model: ModelChoice) -> bool:
     first = model.name.split("/", 1)[0]
     is_file = model.name.lower().endswith(".gguf") and first not in PROVIDERS
     return not model.api_base and (first == BUILT_IN or is_file)
+
+
+def is_model_file(model: ModelChoice) -> bool:
+    return is_built_in(model) and model.name.lower().endswith(".gguf")
+
+
+def with_full_path(model: ModelChoice) -> ModelChoice:
+    """So that a saved choice means the same file from any folder."""
+    if not is_model_file(model):
+        return model
+    return replace(model, name=os.path.abspath(Path(model.name).expanduser()))
 
 
 def is_ollama(model: ModelChoice) -> bool:
@@ -64,6 +78,14 @@ def at_own_provider(model: ModelChoice) -> bool:
     if not model.api_base or (provider and not provider.address):
         return True
     return origin(model.api_base) == origin(_usual_address(prefix(model)))
+
+
+def key_variable(model: ModelChoice) -> str:
+    """The environment variable that can hold this model's key."""
+    if not at_own_provider(model):
+        return CUSTOM_KEY_VARIABLE
+    provider = PROVIDERS.get(prefix(model))
+    return (provider and provider.key_variable) or f"{prefix(model).upper()}_API_KEY"
 
 
 def destination(model: ModelChoice) -> str:
@@ -93,6 +115,11 @@ def check_model(model: ModelChoice) -> None:
         raise Problem(
             f"{model.api_base!r} is not the address of a server.",
             "Write it in full, such as http://127.0.0.1:8080/v1.",
+        )
+    if "@" in origin(model.api_base):
+        raise Problem(
+            "The address holds a password, which would be saved with the settings and the history.",
+            "Take it out of the address, and give it as the key.",
         )
 
 

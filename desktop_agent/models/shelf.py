@@ -3,14 +3,15 @@
 import threading
 import weakref
 from contextlib import suppress
+from pathlib import Path
 
 from desktop_agent.cancel import Cancel, Progress
-from desktop_agent.models import library
-from desktop_agent.models.catalogue import locate
+from desktop_agent.models import download, library
+from desktop_agent.models.catalogue import Offer, locate
 from desktop_agent.models.client import BuiltInModel, Model
-from desktop_agent.models.keys import Keys
+from desktop_agent.models.keys import Keys, checked_key
 from desktop_agent.models.llama_server import LlamaServer
-from desktop_agent.models.providers import is_built_in
+from desktop_agent.models.providers import check_model, is_built_in
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice, Places
 
@@ -40,6 +41,39 @@ class Models:
         if server.is_loading:
             progress("Loading the model…", None)
         return BuiltInModel(choice, server, server.address(cancel))
+
+    def test(self, choice: ModelChoice, key: str, progress: Progress, cancel: Cancel) -> str:
+        """Send one greeting, with a key that is not saved yet if one is given. Says how it went."""
+        check_model(choice)
+        key = checked_key(key)
+        library.preload()
+        model = Model(choice, key) if key else self.open(choice, progress, cancel)
+        progress("Asking the model…", None)
+        traits = model.traits(cancel)
+        greeting = [{"role": "user", "content": "Reply with the word OK."}]
+        request = model.complete({"model": traits.name, "messages": greeting, "max_tokens": 32})
+        reply = model.ask_once(request, lambda _: None, cancel)
+        price = " Its price is unknown, so the cost limit cannot hold." * (reply.usage.cost is None)
+        return f"It works: the model answered in {reply.seconds:.1f} s.{price}"
+
+    def suggestions(self, provider: str) -> list[str]:
+        """Names of the provider's models, from litellm's list: nobody is asked."""
+
+        async def names() -> list[str]:
+            return library.listed_names(provider)
+
+        return library.wait_for(names(), Cancel())
+
+    def download(self, offer: Offer, progress: Progress, cancel: Cancel) -> Path:
+        return download.download(offer, self._places, progress, cancel)
+
+    def remove(self, offer: Offer) -> None:
+        with self._lock:
+            # Windows cannot delete a file that is in use.
+            for server in list(self._servers):
+                if server.file == offer.path(self._places):
+                    server.stop()
+        download.remove(offer, self._places)
 
     def close(self) -> None:
         with self._lock:

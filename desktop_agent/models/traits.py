@@ -1,13 +1,12 @@
 """What is known of a model: from its name, from litellm's list, and from its own server."""
 
 import re
-from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.models import local_servers
-from desktop_agent.models.library import litellm
+from desktop_agent.models.library import introduce, listing, litellm
 from desktop_agent.models.providers import THIS_COMPUTER, destination, is_ollama, prefix
 from desktop_agent.settings import ModelChoice
 
@@ -30,10 +29,14 @@ class Traits(Struct, frozen=True):
     continues_replies: bool = False
     # False only where the server has said so.
     takes_tools: bool = True
+    # An address on this computer is not enough: it may relay to a provider that charges.
+    is_free: bool = False
 
 
 async def find_traits(choice: ModelChoice, key: str | None, patience: float) -> Traits:
     name = _full_name(choice)
+    if is_ollama(choice) or (choice.api_base and name.startswith("openai/")):
+        introduce(name)
     is_local = destination(choice) == THIS_COMPUTER
     listed = {} if is_local else listing(name)
     traits = Traits(
@@ -41,6 +44,7 @@ async def find_traits(choice: ModelChoice, key: str | None, patience: float) -> 
         listed.get("max_input_tokens") or (LOCAL_CONTEXT if is_local else HOSTED_CONTEXT),
         size_in_name(name),
         sees_images=bool(listed.get("supports_vision")),
+        is_free=is_local and is_ollama(choice),
     )
     context = choice.context_tokens
     if is_local and choice.protocol != "text":
@@ -51,12 +55,6 @@ async def find_traits(choice: ModelChoice, key: str | None, patience: float) -> 
             wanted = context or (OLLAMA_CONTEXT if is_ollama(choice) else said.context_tokens)
             context = min(wanted, said.context_tokens)
     return replace(traits, context_tokens=context or traits.context_tokens)
-
-
-def listing(name: str) -> dict[str, Any]:
-    """The model's entry in litellm's list of prices and limits, if it has one."""
-    models: dict[str, dict[str, Any]] = litellm().model_cost
-    return models.get(name) or models.get(name.partition("/")[2], {})
 
 
 def size_in_name(name: str) -> float | None:
