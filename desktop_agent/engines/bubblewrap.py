@@ -153,8 +153,8 @@ class _Wrapped:
         with theirs:
             self._process = subprocess.Popen(
                 command,
-                stdin=theirs,
-                stdout=theirs,
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
                 stderr=subprocess.PIPE,
                 env={"PATH": "/usr/bin:/bin"},
                 start_new_session=True,

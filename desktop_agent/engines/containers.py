@@ -1,9 +1,11 @@
 """Docker and Podman, which answer the same API."""
 
+import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from docker import APIClient
@@ -13,7 +15,7 @@ from docker.types import Mount as BindMount
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines import identity
-from desktop_agent.engines.contract import EngineError, Guest, Launch, Weakness
+from desktop_agent.engines.contract import EngineError, Guest, Launch, Mount, Weakness
 from desktop_agent.engines.image import build_image, image_tag
 from desktop_agent.engines.recipe import sole_builder
 from desktop_agent.engines.remedies import stopped
@@ -50,8 +52,9 @@ class ContainerEngine:
                 build_image(self._api, progress, cancel)
 
     def launch(self, launch: Launch) -> Guest:
-        with self._explaining("start the sandbox"):
-            self._api.create_container_from_config(self._configuration(launch), launch.name)
+        api: Any = self._api
+        with self._explaining("start the sandbox"), TemporaryDirectory(dir=self.cache) as aliases:
+            api.create_container_from_config(self._configuration(launch, aliases), launch.name)
             try:
                 # Before the start, or the first bytes can be lost.
                 streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
@@ -82,13 +85,19 @@ class ContainerEngine:
         without_cgroups = self._rootless and str(self._info.get("CgroupVersion")) != "2"
         return bool(self._info.get(limit)) and not without_cgroups
 
-    def _configuration(self, launch: Launch) -> dict[str, Any]:
+    def _configuration(self, launch: Launch, aliases: str) -> dict[str, Any]:
         user, command, groups = launch.user, list(launch.command), identity.app_groups()
         capabilities: list[str] = []
         if launch.reads_everything:
             capabilities, shedding = identity.become(user, reads_everything=True)
             user, command = (0, 0), shedding + command
         memory = launch.limits.memory_mb << 20 if self._holds("MemoryLimit") else None
+        mounts = [
+            _podman_mount(mount, Path(aliases, str(number)))
+            if self.name == "Podman"
+            else _bind(mount)
+            for number, mount in enumerate(launch.mounts)
+        ]
         host: Any = self._api.create_host_config(
             auto_remove=True,
             cap_add=capabilities,
@@ -98,10 +107,8 @@ class ContainerEngine:
             log_config=LogConfig(type="none"),
             mem_limit=memory,
             memswap_limit=memory,
-            mounts=[
-                BindMount(mount.target, str(mount.source), "bind", read_only=not mount.writable)
-                for mount in launch.mounts
-            ],
+            mounts=[mount for mount in mounts if not isinstance(mount, str)],
+            binds=[mount for mount in mounts if isinstance(mount, str)],
             network_mode="none",
             pids_limit=launch.limits.processes if self._holds("PidsLimit") else None,
             read_only=True,
@@ -138,12 +145,32 @@ class ContainerEngine:
             yield
         except APIError as error:
             raise EngineError(
-                f"{self.name} could not {action}: {error.explanation}",
+                f"{self.name} could not {action}: {str(error.explanation).rstrip('.')}.",
                 f"Check that {self.name} may share this folder and has disk space, "
                 "or choose another engine in Settings.",
             ) from error
         except (DockerException, OSError) as error:
             raise stopped(self.name) from error
+
+
+def _bind(mount: Mount) -> BindMount:
+    return BindMount(mount.target, str(mount.source), "bind", read_only=not mount.writable)
+
+
+def _podman_mount(mount: Mount, alias: Path) -> BindMount | str:
+    """Podman splits one form of mount at commas and the other at colons, with no way to escape."""
+    paths = os.path.splitdrive(mount.source)[1] + mount.target
+    if not set(paths) & set(',"=\r\n'):
+        return _bind(mount)
+    if ":" not in paths:
+        return f"{mount.source}:{mount.target}:{'rw' if mount.writable else 'ro'}"
+    if mount.source != alias:
+        alias.symlink_to(mount.source)
+        return _podman_mount(Mount(alias, mount.target, mount.writable), alias)
+    raise EngineError(
+        f"Podman cannot share {mount.source.resolve()}, for the punctuation in its name.",
+        "Rename it without the colon, or choose another engine in Settings.",
+    )
 
 
 class _Container:

@@ -51,15 +51,18 @@ def diagnose(places: Places, limits: SandboxLimits) -> list[Check]:
             except EngineError as error:
                 errors[choice.title()] = error
     checks = [check for engine in engines.values() for check in _examine(engine, limits)]
-    for name, error in errors.items():
-        if not isinstance(error, EngineAbsent):
-            checks.append(Check(name, "problem", error.cause, error.fix))
+    for name, reason in errors.items():
+        if not isinstance(reason, EngineAbsent):
+            checks.append(_problem(name, reason))
     if not checks:
-        error = none_installed()
-        checks.append(Check("Sandbox", "problem", error.cause, error.fix))
+        checks.append(_problem("Sandbox", none_installed()))
     if any(check.name in engines and check.state != "problem" for check in checks):
         checks = [_softened(check) for check in checks]
     return [*checks, _disk(places.cache, limits)]
+
+
+def _problem(name: str, error: EngineError) -> Check:
+    return Check(name, "problem", error.cause, error.fix)
 
 
 def _softened(check: Check) -> Check:
@@ -76,7 +79,7 @@ def _examine(engine: Engine, limits: SandboxLimits) -> list[Check]:
             fix = f"Run “desktop-agent setup --engine {engine.name.lower()}”, or just start a task."
             main = Check(engine.name, "warning", "It works. Its sandbox is not prepared yet.", fix)
     except EngineError as error:
-        main = Check(engine.name, "problem", error.cause, error.fix)
+        main = _problem(engine.name, error)
     weaknesses = [
         Check(f"{engine.name}: {weakness.limit.lower()}", "warning", weakness.detail, weakness.fix)
         for weakness in engine.weaknesses()

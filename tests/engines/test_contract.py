@@ -28,9 +28,9 @@ def box(engine, tmp_path_factory, outside):
     folder = tmp_path_factory.mktemp("home") / "Büro 資料, Q1: (new)"
     folder.mkdir()
     (folder / "año 1.csv").write_text("total\n7\n")
-    (folder / "large.csv").touch()
+    (folder / "large, 2025.csv").touch()
     (folder / "link.txt").symlink_to(outside / "private.txt")
-    large = Mount(outside / "large.csv", "/folder/large.csv", writable=False)
+    large = Mount(outside / "large.csv", "/folder/large, 2025.csv", writable=False)
     with Box(engine, folder, large, memory_mb=600, processes=48, disk_mb=40) as box:
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("OPENAI_API_KEY", SECRET)
@@ -77,9 +77,9 @@ def test_nothing_outside_the_folder_can_be_seen(box, outside):
 
 
 def test_the_system_and_read_only_files_cannot_be_changed(box, outside):
-    for path in ("/usr/x", "/x", "/opt/app/x", "/opt/packages/x", "large.csv"):
+    for path in ("/usr/x", "/x", "/opt/app/x", "/opt/packages/x", "large, 2025.csv"):
         assert box.run(f"open('{path}', 'w')").error.type in ("OSError", "PermissionError")
-    assert box.ok("cat large.csv", "bash").stdout == "total\n7\n"
+    assert box.ok("cat large*.csv", "bash").stdout == "total\n7\n"
 
 
 def test_code_is_not_root_and_has_no_capabilities(box):

@@ -165,7 +165,7 @@ def _marks(figure: "Figure") -> "frozenset[Artist]":
     """What has been plotted. A figure without any is blank, whatever its titles and axes."""
     kinds = ("lines", "patches", "collections", "images", "tables", "artists")
     holders = [figure, *figure.axes]
-    texts = [axes.texts for axes in figure.axes] or [figure.texts]
+    texts = [list(axes.texts) for axes in figure.axes] or [figure.texts]
     plotted = (getattr(holder, kind, ()) for holder in holders for kind in kinds)
     return frozenset(itertools.chain(*plotted, *texts))
 

@@ -47,6 +47,7 @@ class _Displayed(DisplayFormatter):
 
 class Shell(InteractiveShell):
     show: Callable[[object], None]
+    compile: _Compiler
     system = InteractiveShell.system_raw
 
     @classmethod
@@ -70,7 +71,7 @@ class Shell(InteractiveShell):
         """The error, if any, and the file name under which the code was compiled."""
         self.execution_count += 1
         name = self.compile.name = f"{STEP_PREFIX}{self.execution_count}>"
-        result = self.run_cell(code)
+        result = InteractiveShell.run_cell(self, code)
         error = result.error_before_exec or result.error_in_exec
         # It would keep a failed step's local variables in memory.
         self.last_execution_result = None

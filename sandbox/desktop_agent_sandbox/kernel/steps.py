@@ -7,6 +7,7 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -74,14 +75,14 @@ class Steps:
         )
 
 
-def _variable(name: str, value: object) -> Variable:
-    kind, shape = type(value).__name__, ()
+def _variable(name: str, value: Any) -> Variable:
+    kind = type(value).__name__
     if type(value) in (list, tuple, dict, set):
-        return Variable(name, kind, (len(value),))  # type: ignore[arg-type]
+        return Variable(name, kind, (len(value),))
     if kind in SHAPED:
-        with suppress(TypeError):
-            shape = tuple(map(int, getattr(value, "shape", ())))
-    return Variable(name, kind, shape)
+        with suppress(TypeError, AttributeError):
+            return Variable(name, kind, tuple(map(int, value.shape)))
+    return Variable(name, kind)
 
 
 def _bash(code: str) -> StepOutput:
