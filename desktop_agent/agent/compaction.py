@@ -1,7 +1,7 @@
 """Shortening a conversation that has outgrown the model's context, with no help from the model."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.structure import allowed_variables, describe_variables
@@ -16,23 +16,30 @@ from desktop_agent.events import (
     StepFinished,
     StepStarted,
 )
-from desktop_agent.history.messages import Message, known_to_model, messages
+from desktop_agent.history.messages import Message, known_to_model
 
 # What a chat template adds to each message.
 FRAMING_TOKENS = 8
+IMAGE_TOKENS = 1200
 MOST_REPLIES_KEPT = 4
 
 
 def size_of(conversation: list[Message]) -> int:
-    return sum(
-        FRAMING_TOKENS
-        + estimate(message["content"] or "")
-        + (estimate(json.dumps(message["tool_calls"])) if "tool_calls" in message else 0)
-        for message in conversation
+    return sum(FRAMING_TOKENS + _size(message) for message in conversation)
+
+
+def _size(message: Message) -> int:
+    content = message.get("content") or ""
+    parts = [{"text": content}] if isinstance(content, str) else content
+    calls = json.dumps(message["tool_calls"]) if "tool_calls" in message else ""
+    return estimate(calls) + sum(
+        estimate(p["text"]) if "text" in p else IMAGE_TOKENS for p in parts
     )
 
 
-def compact(log: Sequence[Logged], native: bool, tokens: int) -> Compacted:
+def compact(
+    log: Sequence[Logged], project: Callable[[Sequence[Logged]], list[Message]], tokens: int
+) -> Compacted:
     """Keep the request, the variables, the last error, and the latest replies that fit."""
     events = known_to_model(log)
     current = max(at for at, e in enumerate(events) if isinstance(e, Briefed) and e.message)
@@ -42,7 +49,7 @@ def compact(log: Sequence[Logged], native: bool, tokens: int) -> Compacted:
         shorter = Compacted(summary, keep)
         # With room to spare, so that the next requests extend this one and hit the cache.
         room = tokens if keep == 1 else tokens * 3 // 4
-        if size_of(messages([*log, Logged(0, "", 0.0, shorter)], native)) <= room:
+        if size_of(project([*log, Logged(0, "", 0.0, shorter)])) <= room:
             return shorter
     return Compacted(_summary(events, current, tokens, with_last_result=True), keep=0)
 

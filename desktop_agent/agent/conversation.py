@@ -1,6 +1,7 @@
 """The exchange with the model: building each request, keeping it within the context, logging it."""
 
 import json
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -9,8 +10,7 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import (
     GIVE_UP_MARKER,
     Actions,
-    Answer,
-    GiveUp,
+    Meaning,
     read_reply,
     split_reasoning,
 )
@@ -20,7 +20,7 @@ from desktop_agent.agent.tokens import estimate
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Briefed, ModelAsked, ModelReplied, Noted, StepResult
 from desktop_agent.history.journal import Journal
-from desktop_agent.history.messages import messages
+from desktop_agent.history.messages import messages, with_images
 from desktop_agent.models.client import Model, Request
 from desktop_agent.models.failures import ContextExceeded, ToolsRefused
 from desktop_agent.settings import Privacy
@@ -31,6 +31,8 @@ SMALLEST_CONTEXT = 2048
 
 
 class Conversation:
+    wants_profiles = True
+
     def __init__(
         self,
         journal: Journal,
@@ -44,10 +46,10 @@ class Conversation:
         self._environment = environment
         self._cancel = cancel
         self.shows_values = privacy == "full"
-        traits = model.traits(cancel)
-        self._name = traits.name
-        self._context = traits.context_tokens
-        self._native = model.choice.protocol != "text"
+        self._traits = model.traits(cancel)
+        self._context = self._traits.context_tokens
+        protocol = model.choice.protocol
+        self._native = protocol == "native" or (protocol == "auto" and self._traits.takes_tools)
         self._engine = ""
 
     @property
@@ -63,22 +65,27 @@ class Conversation:
             return full_report(result, min(self._context // 6, 4000))
         return structure_report(result, call.code)
 
-    def ask(self) -> Answer | GiveUp | Actions:
+    def ask(self) -> Meaning:
         reply = self._reply()
-        thought, text = split_reasoning(reply.text)
-        reply = replace(reply, text=text, reasoning=reply.reasoning or thought)
-        meaning = read_reply(reply, self._fences_are_calls())
+        return self._recorded(reply, read_reply(reply, self._fences_are_calls()))
+
+    def _recorded(self, reply: ModelReplied, meaning: Meaning) -> Meaning:
         remark = meaning.remark if isinstance(meaning, Actions) else ""
         self._journal.record(replace(reply, remark=remark))
         return meaning
 
-    def _reply(self) -> ModelReplied:
+    def _reply(self, begun: str = "", **parameters: object) -> ModelReplied:
+        """`begun` is the start of the reply, for the model to carry on from."""
         while True:
-            request = self._request()
+            request = self._model.complete(self._request(begun) | parameters)
+            # The log names each chart, which it holds already, and the request carries it.
             blob = self._journal.store(json.dumps(request).encode(), ".json")
             self._journal.record(ModelAsked(blob))
+            sent = request | {"messages": with_images(request["messages"], self._journal.blob)}
             try:
-                return self._model.ask(request, self._journal.tell, self._cancel)
+                reply = self._model.ask(sent, self._journal.tell, self._cancel)
+                thought, text = split_reasoning(reply.text)
+                return replace(reply, text=text, reasoning=reply.reasoning or thought)
             except ToolsRefused:
                 if self._model.choice.protocol != "auto":
                     raise
@@ -93,22 +100,26 @@ class Conversation:
                 if self._context < SMALLEST_CONTEXT:
                     raise
 
-    def _request(self) -> Request:
+    def _request(self, begun: str) -> Request:
         tools = {"tools": tool_schemas()} if self._native else {}
         kept_for_reply = min(self._context // 4, 8000)
         room = self._context - kept_for_reply - estimate(json.dumps(tools))
-        conversation = messages(self._journal.logged, self._native)
+        images = self._traits.sees_images and self.shows_values
+        project = partial(messages, native=self._native, images=images)
+        conversation = project(self._journal.logged)
         if size_of(conversation) > room:
-            self._journal.record(compact(self._journal.logged, self._native, room))
-            conversation = messages(self._journal.logged, self._native)
+            self._journal.record(compact(self._journal.logged, project, room))
+            conversation = project(self._journal.logged)
         if size_of(conversation) > self._context:
             raise ContextExceeded(
                 f"The task does not fit the model's context of {self._context:,} tokens.",
                 "Shorten it, put long text in a file in the folder, or set a larger context.",
             )
+        if begun:
+            conversation.append({"role": "assistant", "content": begun})
         # An odd file name can hold half a character, which no server accepts.
         whole = json.dumps(conversation, ensure_ascii=False).encode(errors="replace")
-        return {"model": self._name, "messages": json.loads(whole), **tools}
+        return {"model": self._traits.name, "messages": json.loads(whole), **tools}
 
     def _fences_are_calls(self) -> bool:
         """Some models ignore the tools. One that uses them means a fence as a quotation."""

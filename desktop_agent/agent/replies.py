@@ -53,6 +53,9 @@ class Actions(Struct, frozen=True):
     items: tuple[Call | Nudged, ...]
 
 
+Meaning = Answer | GiveUp | Actions
+
+
 def split_reasoning(text: str) -> tuple[str, str]:
     """The reasoning that some servers leave at the start of the text, and the rest."""
     match = THINKING.match(text)
@@ -61,7 +64,7 @@ def split_reasoning(text: str) -> tuple[str, str]:
     return (match[1] or match[2] or "").strip(), text[match.end() :].lstrip()
 
 
-def read_reply(reply: ModelReplied, fences: bool) -> Answer | GiveUp | Actions:
+def read_reply(reply: ModelReplied, fences: bool) -> Meaning:
     """With `fences`, a block of code is a call. Otherwise it is only quoted."""
     text = reply.text.replace("\r\n", "\n")
     if reply.finish_reason == "length":

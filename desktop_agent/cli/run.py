@@ -31,7 +31,7 @@ S = TypeVar("S", bound=Struct)
 
 DIRECT_WARNING = (
     "Working directly in the folder: the code can change or delete any file there, "
-    "with no review and no undo."
+    "even one that was left out, with no review and no undo."
 )
 
 
@@ -129,6 +129,9 @@ def _settings(saved: Settings, task: Task, options: dict[str, Any]) -> Settings:
         if options["model"] in (None, saved.model.name)
         else ModelChoice(options["model"])
     )
+    if model.name.lower().endswith(".gguf") and not (options["api_base"] or model.api_base):
+        # So that a follow-up finds it from any directory.
+        model = replace(model, name=str(Path(model.name).expanduser().absolute()))
     return replace(
         _with(saved, options),
         model=_with(model, options),

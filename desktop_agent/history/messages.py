@@ -1,11 +1,14 @@
 """The log as the model sees it."""
 
+import base64
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 from desktop_agent.events import (
     Briefed,
+    Chart,
     Compacted,
     Event,
     Logged,
@@ -20,6 +23,8 @@ from desktop_agent.events import (
 Message = dict[str, Any]
 
 NOT_RUN = "This call was not run."
+CHART_LABEL = "What the step drew."
+CHARTS_SHOWN = 2
 
 
 def known_to_model(log: Sequence[Logged]) -> list[Event]:
@@ -37,8 +42,11 @@ def known_to_model(log: Sequence[Logged]) -> list[Event]:
     return events[first:]
 
 
-def messages(log: Sequence[Logged], native: bool) -> list[Message]:
-    """A valid conversation for any prefix of a log. Without `native`, calls become plain text."""
+def messages(log: Sequence[Logged], native: bool, images: bool = False) -> list[Message]:
+    """A valid conversation for any prefix of a log.
+
+    Without `native`, calls become plain text. With `images`, charts are attached by their names.
+    """
     system = ""
     opening: list[str] = []
     turns: list[_Turn] = []
@@ -55,6 +63,10 @@ def messages(log: Sequence[Logged], native: bool) -> list[Message]:
                     turns[-1].results[call] = text
                 elif text:
                     told.append(text)
+                if images and turns and isinstance(event, StepFinished):
+                    turns[-1].charts += [
+                        d.blob for d in event.result.displays if isinstance(d, Chart)
+                    ]
             case Compacted():
                 opening = [event.summary]
                 turns = turns[-event.keep :] if event.keep else []
@@ -66,6 +78,21 @@ def messages(log: Sequence[Logged], native: bool) -> list[Message]:
     return conversation
 
 
+def with_images(conversation: list[Message], blob: Callable[[str], Path]) -> list[Message]:
+    """Put each chart itself where the conversation names it."""
+
+    def filled(part: Message) -> Message:
+        if "image_url" not in part:
+            return part
+        png = base64.b64encode(blob(part["image_url"]["url"]).read_bytes()).decode()
+        return part | {"image_url": {"url": f"data:image/png;base64,{png}"}}
+
+    return [
+        m | {"content": list(map(filled, m["content"]))} if isinstance(m["content"], list) else m
+        for m in conversation
+    ]
+
+
 class _Turn:
     """One reply, and all that the model was told before its next."""
 
@@ -73,6 +100,7 @@ class _Turn:
         self.reply = reply
         self.results: dict[str, str] = {}
         self.told: list[str] = []
+        self.charts: list[str] = []
 
     def messages(self, native: bool) -> list[Message]:
         text, calls = self.reply.text, self.reply.calls
@@ -82,7 +110,10 @@ class _Turn:
             ]
             # Providers refuse an empty message.
             content = "\n".join([text, *written]).strip() or "(no reply)"
-            return [{"role": "assistant", "content": content}, *_from_user(self.told)]
+            return [
+                {"role": "assistant", "content": content},
+                *_from_user(self.told, self.charts[-CHARTS_SHOWN:]),
+            ]
         tool_calls = [
             {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": _valid(c)}}
             for c in calls
@@ -93,13 +124,17 @@ class _Turn:
                 {"role": "tool", "tool_call_id": c.id, "content": self.results.get(c.id, NOT_RUN)}
                 for c in calls
             ),
-            *_from_user(self.told),
+            *_from_user(self.told, self.charts[-CHARTS_SHOWN:]),
         ]
 
 
-def _from_user(texts: list[str]) -> list[Message]:
+def _from_user(texts: list[str], charts: Sequence[str] = ()) -> list[Message]:
     # One message, because many chat templates insist that the roles alternate.
-    return [{"role": "user", "content": "\n\n".join(texts)}] if texts else []
+    text = "\n\n".join(texts)
+    if not charts:
+        return [{"role": "user", "content": text}] if text else []
+    parts = [{"type": "image_url", "image_url": {"url": name}} for name in charts]
+    return [{"role": "user", "content": [*parts, {"type": "text", "text": text or CHART_LABEL}]}]
 
 
 def _valid(call: NativeCall) -> str:

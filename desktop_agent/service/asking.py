@@ -7,6 +7,7 @@ from desktop_agent.agent.conversation import Conversation
 from desktop_agent.agent.loop import Loop
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.receipt import checked_answer
+from desktop_agent.agent.small.conversation import SmallConversation, is_small
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Briefed, RunEnded, StepStarted
 from desktop_agent.folder import Listing
@@ -44,11 +45,23 @@ class Asking:
         profiles = self.profile(ready, request, cancel)
         model = self._models.open(settings.model, journal.progress, cancel)
         journal.progress("Asking the model…")
-        conversation = Conversation(journal, model, ready.environment, settings.privacy, cancel)
-        notes = settings.folder_notes.get(str(self._workplace.folder), "")
-        self._brief(journal, conversation, ready, request, notes, profiles)
-
+        private = None
+        if settings.privacy == "structure":
+            private = briefing.Written.by(self._log.read_folder(self._workplace.folder))
+            written = private.created | private.changed
+            profiles = {path: info for path, info in profiles.items() if path not in written}
         files = [file.path for file in ready.listing.files]
+        basis = (journal, model, ready.environment, settings.privacy, cancel)
+        conversation: Conversation
+        if is_small(settings.model, model.traits(cancel)):
+            conversation = SmallConversation(
+                *basis, request, profiles, files, self._workplace.steps_seen is not None
+            )
+        else:
+            conversation = Conversation(*basis)
+        notes = settings.folder_notes.get(str(self._workplace.folder), "")
+        self._brief(journal, conversation, ready, request, notes, profiles, private)
+
         columns = {c.name for info in profiles.values() for t in info.tables for c in t.columns}
         with_receipt = partial(
             checked_answer,
@@ -78,20 +91,19 @@ class Asking:
         request: str,
         notes: str,
         profiles: dict[str, FileInfo],
+        private: briefing.Written | None,
     ) -> None:
         known = known_to_model(journal.logged)
         briefs = [event for event in known if isinstance(event, Briefed)]
         told = [brief.overview for brief in briefs if brief.overview]
-        private = None
-        if not conversation.shows_values:
-            private = briefing.Written.by(self._log.read_folder(self._workplace.folder))
         overview, remarks = "", []
         if told and self._listing_told:
             ours = private or briefing.Written.by(journal.logged)
             remarks.append(briefing.news(self._listing_told, ready.listing, ours))
         else:
             tokens = conversation.overview_tokens
-            overview = briefing.overview(ready.listing, profiles, request, private, tokens)
+            described = profiles if conversation.wants_profiles else {}
+            overview = briefing.overview(ready.listing, described, request, private, tokens)
         if self._workplace.steps_seen is None and any(isinstance(e, StepStarted) for e in known):
             remarks.append(prompt("variables_gone"))
         if notes:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from desktop_agent.agent.overview import describe_folder
 from desktop_agent.events import Logged, Noted, StepFinished
 from desktop_agent.folder import Listing
+from desktop_agent.folder.listing import NOT_DOWNLOADED
 from desktop_agent.history.wording import count, some_of
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
@@ -29,8 +31,8 @@ class Written(Struct, frozen=True):
         )
 
 
-def left_out(listing: Listing, hidden: frozenset[str] = frozenset()) -> list[str]:
-    return [f"{item.path} ({item.reason})" for item in listing.left_out if item.path not in hidden]
+def left_out(listing: Listing) -> list[str]:
+    return [f"{item.path} ({item.reason})" for item in listing.left_out]
 
 
 def notes_for_person(listing: Listing) -> Iterator[Noted]:
@@ -54,16 +56,13 @@ def overview(
     tokens: int,
 ) -> str:
     """`private` is given where no value may be sent, and names what must stay untold."""
-    untold = private or Written()
-    hidden = frozenset(path for path in untold.created if path not in request)
+    hidden = {path for path in private.created if path not in request} if private else set()
     sizes = {file.path: file.size for file in listing.files if file.path not in hidden}
-    written = untold.created | untold.changed
-    original = {path: info for path, info in profiles.items() if path not in written}
-    lines = [
-        describe_folder(
-            sizes, original, left_out(listing, hidden), request, private is None, tokens
-        )
-    ]
+    if private:
+        # The log does not know of the links and hidden folders that a step made, and named.
+        named = [i for i in listing.left_out if i.reason == NOT_DOWNLOADED and i.path not in hidden]
+        listing = replace(listing, left_out=tuple(named))
+    lines = [describe_folder(sizes, profiles, left_out(listing), request, not private, tokens)]
     if unnamed := len(listing.files) - len(sizes):
         lines.append(f"Not named here: {count(unnamed, 'file')} that earlier steps made.")
     if read_only := [path for path in listing.read_only if path in sizes]:

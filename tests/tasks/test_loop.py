@@ -177,7 +177,7 @@ def test_a_model_that_cannot_go_on_interrupts_the_run(ask, model, folder):
 def test_every_request_fits_a_small_context(ask, task, model, folder):
     names = [f"measure_{n}" for n in range(1500)]
     (folder / "wide.csv").write_text(",".join(names) + "\n" + ",".join(["1.5"] * 1500) + "\n")
-    floods = [code(f"for n{i} in range(500_000): print(n{i})\nprint('END')") for i in range(7)]
+    floods = [code(f"print(*range({n}), 'END', sep='\\n')") for n in (*range(5000, 5006), 500_000)]
 
     run = ask(
         code("wide = read_table('wide.csv'); wide"),

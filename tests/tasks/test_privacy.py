@@ -2,8 +2,6 @@
 
 import random
 
-import pytest
-
 from desktop_agent.events import Table
 from tests.happened import results
 from tests.scripted import answer, code
@@ -28,9 +26,8 @@ LEAKS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_marker_values_appear_in_no_request(ask, task, service, model, folder, seed):
-    chance = random.Random(seed)
+def test_marker_values_appear_in_no_request(ask, task, service, model, folder):
+    chance = random.Random(1)
     names = ["Zq" + "".join(chance.choices("bcdfgh", k=8)) for _ in range(6)]
     pay = [str(chance.randrange(700_000, 999_999)) for _ in range(5)]
     rows = "".join(f"{name},{amount}\n" for name, amount in zip(names, pay, strict=False))

@@ -1,0 +1,1 @@
+"""The help for small models: the program does all that they would get wrong."""

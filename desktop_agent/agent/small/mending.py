@@ -1,0 +1,112 @@
+"""Slips in a small model's code that need no second request."""
+
+import ast
+import re
+from collections.abc import Collection, Iterator
+
+STATS = (
+    "anderson chi2_contingency f_oneway iqr kendalltau kruskal kstest kurtosis levene linregress "
+    "mannwhitneyu norm normaltest pearsonr shapiro skew spearmanr ttest_1samp ttest_ind ttest_rel "
+    "zscore"
+)
+MODULES = {
+    "scipy": "stats",
+    "scipy.stats": STATS,
+    "math": "sqrt",
+    "pathlib": "Path",
+    "collections": "Counter",
+    "sklearn.cluster": "KMeans",
+    "sklearn.linear_model": "LinearRegression LogisticRegression",
+    "sklearn.metrics": "accuracy_score mean_absolute_error mean_squared_error r2_score",
+    "sklearn.model_selection": "train_test_split",
+    "sklearn.preprocessing": "LabelEncoder MinMaxScaler OneHotEncoder StandardScaler",
+}
+IMPORTS = {
+    "sns": "import seaborn as sns",
+    "sm": "import statsmodels.api as sm",
+    "scipy": "import scipy.stats",
+    **{
+        name: f"import {name}"
+        for name in ("glob", "json", "math", "os", "re", "shutil", "statistics")
+    },
+    **{n: f"from {module} import {n}" for module, names in MODULES.items() for n in names.split()},
+}
+
+
+def mend(code: str, columns: Collection[str], files: Collection[str]) -> str:
+    try:
+        tree = ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError):
+        return code
+    edits = [*_misspelt_columns(tree, columns), *(_invented_files(tree, files) if columns else ())]
+    # The parser counts columns in bytes.
+    lines = code.encode(errors="replace").splitlines()
+    for node, text in sorted(edits, key=lambda edit: -edit[0].col_offset):
+        if node.lineno == node.end_lineno:
+            line = lines[node.lineno - 1]
+            lines[node.lineno - 1] = (
+                line[: node.col_offset] + text.encode() + line[node.end_col_offset :]
+            )
+    mended = b"\n".join(lines).decode()
+    return "\n".join([*_missing_imports(tree), mended, *_missing_prints(tree)])
+
+
+def _misspelt_columns(tree: ast.Module, columns: Collection[str]) -> Iterator[tuple[ast.expr, str]]:
+    """Only where the letters and digits are the same. Anything else is the model's to fix."""
+    by_letters: dict[str, list[str]] = {}
+    for column in columns:
+        by_letters.setdefault(_letters(column), []).append(column)
+    lookups = [node for node in ast.walk(tree) if isinstance(node, ast.Subscript)]
+    made = {ast.unparse(node.slice) for node in lookups if isinstance(node.ctx, ast.Store)}
+    for lookup in lookups:
+        of_a_table = isinstance(lookup.value, ast.Name) and re.fullmatch(r"df\d?", lookup.value.id)
+        keys = lookup.slice.elts if isinstance(lookup.slice, ast.List) else [lookup.slice]
+        for key in keys if of_a_table else ():
+            if isinstance(key, ast.Constant) and isinstance(key.value, str):
+                meant = by_letters.get(_letters(key.value), [])
+                if key.value not in columns and len(meant) == 1 and repr(key.value) not in made:
+                    yield key, repr(meant[0])
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\s_.-]", "", name).casefold()
+
+
+def _invented_files(tree: ast.Module, files: Collection[str]) -> Iterator[tuple[ast.expr, str]]:
+    """Out of habit, the model loads the table again, from a stock name such as data.csv."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Call(ast.Attribute(attr="read_csv" | "read_excel"), [ast.Constant(str(name))]):
+                stock = re.search(r"(^|[_/])(data|dataset|file|df)\.\w+$", name)
+                if stock and name not in files:
+                    yield node, "df"
+
+
+def _missing_imports(tree: ast.Module) -> list[str]:
+    nodes = list(ast.walk(tree))
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+    bound |= {(n.asname or n.name).partition(".")[0] for n in nodes if isinstance(n, ast.alias)}
+    bound |= {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+    return sorted({IMPORTS[node.id] for node in names if node.id in IMPORTS.keys() - bound})
+
+
+def _missing_prints(tree: ast.Module) -> list[str]:
+    """The results are the names that were set and then never used."""
+    if not tree.body or isinstance(tree.body[-1], ast.Expr):
+        return []
+    unused: dict[str, None] = {}
+    for statement in tree.body:
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        for node in names:
+            if isinstance(node.ctx, ast.Load):
+                unused.pop(node.id, None)
+        if isinstance(statement, ast.Assign):
+            unused |= dict.fromkeys(
+                n.id for n in names if isinstance(n.ctx, ast.Store) and _is_target(n, statement)
+            )
+    return [f'print("{name}:", {name})' for name in unused if not re.fullmatch(r"_|df\d?", name)]
+
+
+def _is_target(name: ast.Name, assignment: ast.Assign) -> bool:
+    return any(name in ast.walk(target) for target in assignment.targets)

@@ -1,0 +1,110 @@
+"""Choosing the table that a request is about, and the code that loads it."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+from msgspec import Struct
+
+from desktop_agent.history.wording import count, some_of
+from desktop_agent_sandbox.protocol.tables import Column, FileInfo, TableInfo
+
+MOST_TABLES = 3
+MOST_COLUMNS = 40
+MOST_EXAMPLES = 8
+# Past this, loading is slow and may not fit in memory, so it is left to the model.
+MOST_FILES = 400
+
+
+class Source(Struct, frozen=True):
+    """Files of one shape, to be loaded as one table."""
+
+    paths: tuple[str, ...]
+    table: TableInfo
+    is_first_sheet: bool
+
+
+class Preload(Struct, frozen=True):
+    code: str = ""
+    description: str = ""
+    columns: tuple[str, ...] = ()
+
+
+def preload(request: str, profiles: Mapping[str, FileInfo], values: bool) -> Preload:
+    code, description, columns = [], [], []
+    for number, source in enumerate(_sources(request, profiles, values)[:MOST_TABLES], 1):
+        name = "df" if number == 1 else f"df{number}"
+        code.append(f"{name} = {_loading(source)}")
+        description.append(_describe(name, source, request, values))
+        columns += [column.name for column in source.table.columns]
+    return Preload("\n".join(code), "\n".join(description), tuple(columns))
+
+
+def mentions(request: str, name: str) -> bool:
+    words = re.findall(r"[^\W_]+", name)
+    pattern = r"(?<![^\W_])" + r"[\W_]*".join(map(re.escape, words)) + r"s?(?![^\W_])"
+    return bool(words and re.search(pattern, request, re.I))
+
+
+def _sources(request: str, profiles: Mapping[str, FileInfo], values: bool) -> list[Source]:
+    files = [info for info in profiles.values() if info.tables]
+    named = [info for info in files if mentions(request, PurePosixPath(info.path).name)]
+    named = named or [info for info in files if mentions(request, PurePosixPath(info.path).stem)]
+    if 0 < len(named) <= MOST_TABLES:
+        named.sort(
+            key=lambda info: request.casefold().find(PurePosixPath(info.path).stem.casefold())
+        )
+        return [_source([info], request, values) for info in named]
+    groups: dict[tuple[str, ...], list[FileInfo]] = {}
+    for info in named or files:
+        groups.setdefault(tuple(column.name for column in info.tables[0].columns), []).append(info)
+    sources = [_source(g, request, values) for g in groups.values() if len(g) <= MOST_FILES]
+    sources.sort(key=lambda s: (_relevance(s.table, request), len(s.paths)), reverse=True)
+    # With several to choose from and no clue, loading one would only mislead.
+    if (
+        len(sources) > 1
+        and not _relevance(sources[0].table, request)
+        and len(sources[0].paths) == 1
+    ):
+        return []
+    return sources[:1]
+
+
+def _source(group: list[FileInfo], request: str, values: bool) -> Source:
+    # A sheet's name can be a value, and would show in the code that the model reads.
+    tables = group[0].tables if values else group[0].tables[:1]
+    table = max(tables, key=lambda t: (mentions(request, t.sheet or ""), _relevance(t, request)))
+    return Source(tuple(sorted(info.path for info in group)), table, table is tables[0])
+
+
+def _relevance(table: TableInfo, request: str) -> int:
+    return sum(mentions(request, column.name) for column in table.columns)
+
+
+def _loading(source: Source) -> str:
+    sheet = "" if source.is_first_sheet else f", sheet={source.table.sheet!r}"
+    if len(source.paths) == 1:
+        return f"read_table({source.paths[0]!r}{sheet})"
+    tables = f"[read_table(name{sheet}) for name in {list(source.paths)!r}]"
+    return f"pd.concat({tables}, ignore_index=True)"
+
+
+def _describe(name: str, source: Source, request: str, values: bool) -> str:
+    columns = sorted(source.table.columns, key=lambda column: not mentions(request, column.name))
+    shown = set(columns[:MOST_COLUMNS])
+    listed = [repr(column.name) for column in source.table.columns if column in shown]
+    more = f" and {len(columns) - len(listed):,} more" if len(columns) > len(listed) else ""
+    origin = (
+        source.paths[0] if len(source.paths) == 1 else f"all {count(len(source.paths), 'file')}"
+    )
+    lines = [f"`{name}` holds {origin}. Its columns are {', '.join(listed)}{more}."]
+    wanted = [column for column in columns if mentions(request, column.name)] or columns
+    told = [_kind(column, values) for column in wanted if column.type not in ("integer", "number")]
+    return " ".join(lines + told[:MOST_EXAMPLES])
+
+
+def _kind(column: Column, values: bool) -> str:
+    if column.type == "date":
+        return f"{column.name!r} is datetime."
+    examples = some_of([repr(example) for example in column.examples[:3]]) if values else ""
+    return f"{column.name!r} is {column.type}" + (f", such as {examples}." if examples else ".")
