@@ -1,18 +1,28 @@
 """Starts the window."""
 
+import builtins
 import signal
 import sys
 
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-from desktop_agent.settings import Places
-from desktop_agent_ui.core import Core
-from desktop_agent_ui.theme import APP_ICON
-from desktop_agent_ui.window import Window
+
+def remove_import_hook() -> None:
+    """PySide reads the source of every module imported after it, for a feature that is unused here.
+
+    That slows each import, and breaks pydantic's, which litellm needs.
+    """
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
 
 
 def main() -> int:
+    remove_import_hook()
+    from desktop_agent.settings import Places
+    from desktop_agent_ui.core import Core
+    from desktop_agent_ui.theme import APP_ICON
+    from desktop_agent_ui.window import Window
+
     # Painting calls into Python many times a frame, and each call may wait this long for a worker.
     sys.setswitchinterval(0.0005)
     # Python would hold Ctrl+C back until Qt returned. Sandboxes end with their pipes.

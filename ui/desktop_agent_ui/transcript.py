@@ -37,6 +37,8 @@ class TranscriptView(QScrollArea):
         self._first = 0
         # While set, the view keeps this far from the end as the content grows.
         self._from_end: int | None = 0
+        # Following stops at the top of a new answer, however many file cards come after it.
+        self._unread: QWidget | None = None
         self._earlier = button(
             "Show earlier", lambda: self._build_back_to(self._first - PAGE), "link"
         )
@@ -54,7 +56,7 @@ class TranscriptView(QScrollArea):
         self._catch_up()
 
     def follow(self) -> None:
-        self._from_end = 0
+        self._from_end, self._unread = 0, None
         self._keep_place()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -69,7 +71,7 @@ class TranscriptView(QScrollArea):
         task = self._task
         if len(task.items) - self._first - len(self._cards) > PAGE:
             clear(self._list)
-            self._cards = []
+            self._cards, self._unread = [], None
             self._first = len(task.items) - PAGE
         for card, item in zip(self._cards, task.items[self._first :], strict=False):
             if isinstance(card, StepCard) and card.step.result is None:
@@ -81,6 +83,8 @@ class TranscriptView(QScrollArea):
                 last.retire()
             self._cards.append(self._card(position))
             self._list.addWidget(self._cards[-1])
+            if isinstance(self._cards[-1], AnswerCard | RequestCard):
+                self._unread = self._cards[-1] if isinstance(self._cards[-1], AnswerCard) else None
         # Files are listed after the answer that may link to them.
         if any(isinstance(item.content, MadeFile) for item in task.items[built:]):
             answers = [card for card in self._cards if isinstance(card, AnswerCard)]
@@ -95,7 +99,7 @@ class TranscriptView(QScrollArea):
 
     def _build_back_to(self, first: int) -> None:
         bar = self.verticalScrollBar()
-        self._from_end = bar.maximum() - bar.value()
+        self._from_end, self._unread = bar.maximum() - bar.value(), None
         while self._first > max(first, 0):
             self._first -= 1
             self._cards.insert(0, self._card(self._first))
@@ -113,7 +117,7 @@ class TranscriptView(QScrollArea):
                 remark.show_remark(content.text, content.reasoning)
                 return remark
             case Step():
-                return self._unfolding(StepCard(content))
+                return self._unfolding(StepCard(content, self._task.direct))
             case Chart():
                 return ChartCard(self._core, content)
             case Table():
@@ -175,8 +179,10 @@ class TranscriptView(QScrollArea):
     def _scrolled(self) -> None:
         bar = self.verticalScrollBar()
         self._from_end = 0 if bar.sliderPosition() >= bar.maximum() - 4 else None
+        self._unread = None
 
     def _keep_place(self) -> None:
         if self._from_end is not None:
             bar = self.verticalScrollBar()
-            bar.setValue(bar.maximum() - self._from_end)
+            wanted = bar.maximum() - self._from_end
+            bar.setValue(min(wanted, self._unread.y()) if self._unread else wanted)

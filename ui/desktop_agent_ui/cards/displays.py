@@ -11,7 +11,16 @@ from desktop_agent.events import Chart, Table
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.tables import Grid
 from desktop_agent_ui.background import run_in_background
-from desktop_agent_ui.controls import Line, acknowledge, button, clear, column, paragraph, row
+from desktop_agent_ui.controls import (
+    Line,
+    acknowledge,
+    button,
+    clear,
+    column,
+    frame,
+    paragraph,
+    row,
+)
 from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.messages import ask_where_to_save, present
 from desktop_agent_ui.dialogs.zoom import ZoomDialog
@@ -44,9 +53,10 @@ class ChartCard(QFrame):
         self._tools = [button("Zoom", self._zoom, "quiet", "Zoom chart"), self._copy, self._save]
         for tool in self._tools:
             tool.setEnabled(False)
-        heading = row(Line(self._name, "heading"), *self._tools, gap=5, margins=(7, 0, 0, 0))
-        self._layout = column(heading, gap=6, margins=(10, 9, 10, 10))
-        self.setLayout(self._layout)
+        # The picture has its own title, so this goes underneath, as it does for a table.
+        footer = row(Line(self._name, "small"), *self._tools, gap=5, margins=(17, 3, 10, 3))
+        self._layout = column(margins=(8, 8, 8, 6))
+        self.setLayout(column(self._layout, frame(footer, "footer"), gap=0))
         run_in_background(self, lambda: load_picture(core, chart.blob), self._show, self._fail)
 
     def _show(self, image: QImage) -> None:

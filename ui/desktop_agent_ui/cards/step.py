@@ -52,10 +52,11 @@ def step_output(result: StepResult) -> str:
 class StepCard(QFrame):
     unfolded = Signal()
 
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: Step, direct: bool) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self.step = step
+        self._direct = direct
         self._live = ""
         self._body: _Body | None = None
         self._mark = label()
@@ -114,7 +115,7 @@ class StepCard(QFrame):
 
     def _set_open(self, opened: bool) -> "_Body":
         if self._body is None:
-            self._body = _Body(self.step)
+            self._body = _Body(self.step, self._direct)
             self._layout.addWidget(self._body)
             self._body.show_output(self.step.result, self._live)
         self._body.setVisible(opened)
@@ -125,9 +126,10 @@ class StepCard(QFrame):
 
 
 class _Body(QWidget):
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: Step, direct: bool) -> None:
         super().__init__()
         self._code = step.code
+        self._place = "your folder" if direct else "the working copy"
         code = CodeView(f"Code of step {step.number}")
         self.output = CodeView(f"Output of step {step.number}", most_lines=14)
         self._heading = label(role="section")
@@ -152,7 +154,11 @@ class _Body(QWidget):
             kind: [f.path for f in files if f.kind == kind]
             for kind in ("created", "changed", "deleted")
         }
-        lines = [f"{kind.title()} {some_of(paths)}" for kind, paths in by_kind.items() if paths]
+        lines = [
+            f"{kind.title()} in {self._place}: {some_of(paths)}"
+            for kind, paths in by_kind.items()
+            if paths
+        ]
         say(self._files, "\n".join(lines))
 
     def _copy_code(self) -> None:

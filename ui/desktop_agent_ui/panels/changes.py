@@ -5,14 +5,23 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from desktop_agent.folder import Change, ChangeSet, ChangeStore, Report
 from desktop_agent.history.wording import count
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_ui.background import Newest, run_in_background
-from desktop_agent_ui.controls import STRETCH, button, clear, column, frame, paragraph, row
+from desktop_agent_ui.controls import (
+    STRETCH,
+    button,
+    clear,
+    column,
+    drop_down,
+    frame,
+    paragraph,
+    row,
+)
 from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.messages import confirm
 from desktop_agent_ui.open_task import OpenTask
@@ -40,10 +49,7 @@ class ChangesTab(QWidget):
         self._unticked: set[str] = set()
         self._acting = self._looking = False
         self._loads = Newest()
-        self._picker = QComboBox(
-            sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
-        self._picker.setAccessibleName("The request whose changes are shown")
+        self._picker = drop_down("The request whose changes are shown")
         self._picker.activated.connect(self._pick)
         self._summary = paragraph(role="muted")
         self._tick_all = button("", self._toggle_all, "quiet")

@@ -68,8 +68,9 @@ class Composer(QWidget):
         self._cause = paragraph()
         self._fix = paragraph(role="muted")
         remedies = row(
-            button("Retry", lambda: self._task.warm_up_again()),
-            button("Check the sandbox", self.check_wanted.emit),
+            button("Retry", lambda: self._task.warm_up_again(), "chip"),
+            button("Choose another folder…", self.folder_chip.browse_wanted.emit, "chip"),
+            button("Check the sandbox", self.check_wanted.emit, "chip"),
             STRETCH,
             margins=(0, 4, 0, 0),
         )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 from PySide6.QtGui import QGuiApplication, QShowEvent
-from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from desktop_agent.events import Logged, ModelAsked, ModelReplied, RunStarted
 from desktop_agent.history.wording import usage_line
@@ -17,6 +17,7 @@ from desktop_agent_ui.controls import (
     acknowledge,
     button,
     column,
+    drop_down,
     frame,
     label,
     paragraph,
@@ -54,8 +55,7 @@ class DetailsTab(QWidget):
         self._exact = ""
         self._as_json = False
         self._newest = Newest()
-        self._picker = QComboBox()
-        self._picker.setAccessibleName("Model call")
+        self._picker = drop_down("Model call")
         self._picker.activated.connect(self._show_call)
         self._facts = paragraph(role="small")
         self._empty = paragraph(
@@ -98,7 +98,10 @@ class DetailsTab(QWidget):
         self._body.setVisible(bool(calls))
         if calls != self._calls:
             at_end = self._picker.currentIndex() == len(self._calls) - 1
-            self._picker.addItems([f"Call {n + 1}" for n in range(len(self._calls), len(calls))])
+            new = list(enumerate(calls, 1))[len(self._calls) :]
+            self._picker.addItems(
+                [f"Call {n} · {' '.join(call.start.request[:80].split())}" for n, call in new]
+            )
             self._calls = calls
             if at_end:
                 self._picker.setCurrentIndex(len(calls) - 1)
@@ -107,7 +110,7 @@ class DetailsTab(QWidget):
     def _show_call(self) -> None:
         call, core, as_json = self._calls[self._picker.currentIndex()], self._core, self._as_json
         model, reply = call.start.model, call.reply
-        facts = [f"To {model.name} at {destination(model)}"]
+        facts = [f"Went to {destination(model)}", model.name]
         if call.start.privacy == "structure":
             facts.append("structure only")
         if reply:

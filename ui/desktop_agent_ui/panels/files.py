@@ -4,6 +4,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from desktop_agent.folder import Entry, Listing, Selection
+from desktop_agent.folder.listing import BY_CHOICE
 from desktop_agent.history.wording import count
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.tables import Preview, TableInfo
@@ -159,7 +160,8 @@ class FilesTab(QWidget):
             size = file_size(sum(file.size for file in given))
             summary = f"{count(len(given), 'file')}, {size}. Untick one to leave it out."
         self._summary.setText(summary)
-        lines = [f"Left out: {item.path} ({item.reason})" for item in listing.left_out]
+        unasked = [item for item in listing.left_out if item.reason != BY_CHOICE]
+        lines = [f"Left out: {item.path} ({item.reason})" for item in unasked]
         lines += [f"Too large to copy, so read-only: {path}" for path in listing.read_only]
         if (more := len(lines) - MOST_LEFT_OUT) > 0:
             lines[MOST_LEFT_OUT:] = [f"…and {more:,} more"]

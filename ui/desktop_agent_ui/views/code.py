@@ -1,6 +1,7 @@
 """Code, output and diffs, in a fixed-width font."""
 
 from collections.abc import Iterable, Iterator
+from math import ceil
 
 from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
@@ -21,6 +22,7 @@ class CodeView(QPlainTextEdit):
         self.setTabChangesFocus(True)
         self.document().setDocumentMargin(9)
         self._most_lines = most_lines
+        self.horizontalScrollBar().rangeChanged.connect(self._fit)
 
     def show_text(self, text: str, follow: bool = False) -> None:
         """With `follow`, keep to the end of the text unless the person has scrolled away."""
@@ -51,7 +53,9 @@ class CodeView(QPlainTextEdit):
             mark.cursor = self.textCursor()
             mark.format.setBackground(QColor(colours().accent))
             mark.format.setForeground(QColor("white"))
-            self.moveCursor(QTextCursor.MoveOperation.NoMove)
+            unselected = self.textCursor()
+            unselected.clearSelection()
+            self.setTextCursor(unselected)
             self.setExtraSelections([mark])
 
     def _show_coloured(self, spans: Iterable[tuple[str, str | None]]) -> None:
@@ -69,9 +73,11 @@ class CodeView(QPlainTextEdit):
 
     def _fit(self) -> None:
         self.ensurePolished()
-        lines = min(self.blockCount(), self._most_lines)
-        # The margins, the border and a scroll bar.
-        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 30)
+        document, bar = self.document(), self.horizontalScrollBar()
+        first = map(document.findBlockByNumber, range(min(self.blockCount(), self._most_lines)))
+        text = sum(self.blockBoundingRect(block).height() for block in first)
+        below = bar.sizeHint().height() if bar.maximum() else 0
+        self.setFixedHeight(ceil(text + document.documentMargin()) + below + 4)
 
 
 def _clipped(line: str) -> str:

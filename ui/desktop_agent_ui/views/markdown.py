@@ -159,7 +159,9 @@ class _Page:
             if token.children:
                 self._resolve(token.children)
         page: str = parser.renderer.render(tokens, parser.options, {})
-        return MARKS.sub(self._figure_tag, page.replace("\n</code></pre>", "</code></pre>"))
+        return MARKS.sub(
+            self._figure_tag, page.replace("\n</code></pre>", "</code></pre>").rstrip()
+        )
 
     def _marked(self, text: str) -> str:
         text = re.sub(f"[{OPEN}-{CLOSE}]", "\ufffd", text)
