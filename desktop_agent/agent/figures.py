@@ -54,7 +54,9 @@ _DECLINE = re.compile(
     r"|negativ|deficit|short|behind|under|smaller|cheaper|cut|dip|refund|differ|gap|sank|rückgang)",
     re.IGNORECASE,
 )
-_SHARE = re.compile(r"%|pct|perc|rate|share|ratio|growth|change|margin", re.IGNORECASE)
+_SHARE = re.compile(
+    r"%\)|pct|perc|(?<![a-z])(?:rate|share|ratio|growth|change|margin)", re.IGNORECASE
+)
 _SIGNIFICANCE = re.compile(r"\bp\b|alpha|α|significan|confidence|\bCI\b", re.IGNORECASE)
 _USUAL_LEVELS = (0.001, 0.01, 0.05, 0.1, 1, 5, 90, 95, 99)
 _NUMBERED_LINES = re.compile(r"(?:^(?: ?\d+|\.\.+) +\S.*\n?)+", re.MULTILINE)
@@ -157,10 +159,9 @@ def _best_matches(claims: list[_Claim], outputs: Mapping[int, str]) -> dict[_Cla
         text = _NUMBERED_LINES.sub(_without_row_index, outputs[step])
         if _MONTH_NAME.search(text):
             text = _PRINTED_DATE.sub(_blank, text)
-        shows_shares = len(text) < 12 or bool(_SHARE.search(text))
         for printed in printed_numerals(text, by_digits):
             for claim in by_digits[leading_digits(printed.digits)]:
-                distance = _distance(claim, printed, shows_shares)
+                distance = _distance(claim, printed, text)
                 if distance is not None:
                     rank = (distance, claim.numeral.percent != printed.percent, -step)
                     if claim not in best or rank < best[claim].rank:
@@ -197,16 +198,16 @@ def _without_row_index(lines: re.Match[str]) -> str:
     return lines[0]
 
 
-def _distance(claim: _Claim, printed: Numeral, shows_shares: bool) -> float | None:
+def _distance(claim: _Claim, printed: Numeral, output: str) -> float | None:
     """How far the printed number is from the figure, or None if it cannot be its source."""
     written = claim.numeral
-    for size in _sizes(written, printed, shows_shares):
+    for size in _sizes(written, printed, output):
         if claim.low <= size <= claim.high and _signs_agree(claim, printed):
             return 0 if math.isclose(size, written.size) else abs(size - written.size)
     return None
 
 
-def _sizes(written: Numeral, printed: Numeral, shows_shares: bool) -> Iterator[float]:
+def _sizes(written: Numeral, printed: Numeral, output: str) -> Iterator[float]:
     """What the printed number comes to in the written one's terms."""
     if written.percent and not printed.percent:
         if printed.scaled or printed.money:
@@ -214,7 +215,7 @@ def _sizes(written: Numeral, printed: Numeral, shows_shares: bool) -> Iterator[f
         if printed.unit < 1:
             yield printed.size * 100
         # A bare whole number is more likely a count than a percentage.
-        if printed.unit < 1 or shows_shares:
+        if printed.unit < 1 or _is_labelled_share(printed, output):
             yield printed.size
     elif printed.percent and not written.percent:
         if written.unit < 1 and not (written.scaled or written.money):
@@ -222,6 +223,13 @@ def _sizes(written: Numeral, printed: Numeral, shows_shares: bool) -> Iterator[f
             yield printed.size / 100
     else:
         yield printed.size
+
+
+def _is_labelled_share(printed: Numeral, output: str) -> bool:
+    if printed.end - printed.start + 2 >= len(output):
+        return True  # It is all that the step printed.
+    label = output[max(0, printed.start - 40) : printed.start].rpartition("\n")[2]
+    return bool(_SHARE.search(label))
 
 
 def _signs_agree(claim: _Claim, printed: Numeral) -> bool:

@@ -23,7 +23,7 @@ _SCALES = {
     }.items()
     for word in words.split()
 }
-_PERCENT = "%|％|percent(?:age points?)?|per cent|pct|pp|Prozent"
+_PERCENT = "%|％|percent(?:age[ ]points?)?|per[ ]cent|pct|pp|Prozent"
 _UNITS = "x|[kmc]?[gm]|ms|s|h|hrs?|min|[kKMGT]i?B|[kMG]Wh?|lbs?|ft|mph|ml|L|bps|" + "|".join(_CODES)
 _END = rf"(?![{_LETTER}\d])"
 _NOT_AFTER_CODE = "".join(f"(?<!{code})" for code in _CODES)
@@ -39,8 +39,8 @@ _TOKEN = re.compile(
     | \d+(?:-\d+){{2,}}                                                 # a code in parts
     | (?P<digits>\d{{1,3}}(?:[{_SPACES}'’]\d{{3}}(?!\d))++(?:[.,]\d+)?|\d++(?:[.,]\d+)*+)
       (?:(?:[eE]|\ ?[×x]\ ?10\^)(?P<power>[-+−]?\d{{1,3}})(?!\d))?
-      (?:[{_SPACES}]?(?=[^\s\d])(?:(?P<percent>{_PERCENT.replace(" ", "[ ]")})|(?P<scale>{"|".join(_SCALES)}))
-        (?:{_END}|(?<=%)))?
+      (?:[{_SPACES}]?(?=[^\s\d])
+        (?:(?P<percent>{_PERCENT})|(?P<scale>{"|".join(_SCALES)}))(?:{_END}|(?<=%)))?
       (?P<rest>[{_LETTER}][{_LETTER}\d]*|_[{_LETTER}\d]|\.[a-z][a-z\d]{{1,6}}\b)?
     )""",
     re.VERBOSE,

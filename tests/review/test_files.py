@@ -1,5 +1,6 @@
 import io
 import os
+import zipfile
 
 import msgspec
 import openpyxl
@@ -122,3 +123,17 @@ def test_a_file_too_large_to_show_still_has_its_lines_counted(compare, monkeypat
     old, new = b"a,b\n1,2\n1,2\n3,4\n", b"a,b\r\n1,2\r\n3,4\r\n5,6\r\n7,8"
     assert compare(old, new, "t.csv").summary == "2 lines added, 1 line removed; too large to show"
     assert compare(None, new, "t.csv").summary == "5 lines"
+
+
+def test_a_strict_workbook_is_not_taken_for_an_empty_one(compare):
+    def as_strict(file):
+        with zipfile.ZipFile(io.BytesIO(WORKBOOK)) as usual, zipfile.ZipFile(file, "w") as strict:
+            for name in usual.namelist():
+                part = usual.read(name)
+                for space in (b"spreadsheetml", b"officeDocument"):
+                    old = b"schemas.openxmlformats.org/%s/2006" % space
+                    part = part.replace(old, b"purl.oclc.org/ooxml/" + space)
+                strict.writestr(name, part)
+
+    edited = saved(lambda file: TABLE.replace("z", "w").to_excel(file, index=False))
+    assert compare(saved(as_strict), edited, "t.xlsx").summary == "1 cell"

@@ -24,6 +24,7 @@ from desktop_agent_sandbox.review.text import (
     storage_changes,
 )
 from desktop_agent_sandbox.review.wording import counted, file_size
+from desktop_agent_sandbox.review.workbooks import read_workbook
 
 _TEXTS = {"delimited", "text"}
 _TABLES = {"workbook", "spreadsheet", "parquet", "delimited"}
@@ -103,7 +104,7 @@ def sizes(*paths: Path) -> str:
 
 def _sheets(file: _File, deadline: Deadline, values_only: bool) -> list[sheets.Sheet]:
     if file.format == "workbook" and not values_only:
-        return sheets.read_workbook(file.path, deadline)
+        return read_workbook(file.path, deadline)
     if file.format in ("workbook", "spreadsheet"):
         return sheets.read_values(file.path, deadline)
     if file.format == "parquet":

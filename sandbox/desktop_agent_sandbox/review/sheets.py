@@ -4,7 +4,6 @@ import csv
 import datetime
 import io
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -72,14 +71,14 @@ def separator_of(text: str) -> tuple[str, str]:
 
 def read_delimited(text: str, deadline: Deadline) -> list[Sheet]:
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator_of(text)[0])
-    return [Sheet(None, _Collector(deadline).rows(rows))]
+    return [Sheet(None, Collector(deadline).rows(rows))]
 
 
 def read_values(path: Path, deadline: Deadline) -> list[Sheet]:
     """Any workbook's values, quickly, without its formulas."""
     from python_calamine import CalamineWorkbook
 
-    collector = _Collector(deadline)
+    collector = Collector(deadline)
     sheets = []
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
         for name in workbook.sheet_names:
@@ -88,7 +87,7 @@ def read_values(path: Path, deadline: Deadline) -> list[Sheet]:
             if last_row * last_column > limits.MAX_CELLS:
                 raise TooLarge
             rows = sheet.to_python(skip_empty_area=False)
-            sheets.append(Sheet(name, collector.rows(map(_text, row) for row in rows)))
+            sheets.append(Sheet(name, collector.rows(map(as_text, row) for row in rows)))
     return sheets
 
 
@@ -99,21 +98,13 @@ def read_parquet(path: Path, deadline: Deadline) -> list[Sheet]:
         if file.metadata.num_rows * file.metadata.num_columns > limits.MAX_CELLS:
             raise TooLarge
         table = file.read()
-    columns = [map(_text, [name, *table[name].to_pylist()]) for name in table.column_names]
-    return [Sheet(None, _Collector(deadline).rows(zip(*columns, strict=True)))]
+    columns = [map(as_text, [name, *table[name].to_pylist()]) for name in table.column_names]
+    return [Sheet(None, Collector(deadline).rows(zip(*columns, strict=True)))]
 
 
-def read_workbook(path: Path, deadline: Deadline) -> list[Sheet]:
-    """An xlsx or xlsm file, with formulas in place of their saved results."""
-    from openpyxl import load_workbook
+class Collector:
+    """Gathers a file's rows, within the limits."""
 
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        workbook = load_workbook(file, read_only=True, keep_links=False)
-        collector = _Collector(deadline)
-        return [_worksheet(sheet, collector) for sheet in workbook.worksheets]
-
-
-class _Collector:
     def __init__(self, deadline: Deadline) -> None:
         self._deadline = deadline
         self._cells = 0
@@ -133,37 +124,7 @@ class _Collector:
         return rows
 
 
-def _worksheet(sheet: Any, collector: _Collector) -> Sheet:
-    known = {0: PLAIN}
-    styles: list[tuple[Style, ...]] = []
-
-    def style(cell: Any) -> Style:
-        number = getattr(cell, "_style_id", 0)
-        if number not in known:
-            known[number] = _style(cell, sheet.parent._fonts[0])
-        return known[number]
-
-    def rows() -> Iterable[Iterable[str]]:
-        for cells in sheet.iter_rows():
-            styles.append(tuple(map(style, cells)))
-            yield map(_content, cells)
-
-    # Some programs record a sheet's size wrongly, which would hide cells.
-    sheet.reset_dimensions()
-    return Sheet(sheet.title, collector.rows(rows()), styles, sheet.sheet_state != "visible")
-
-
-def _content(cell: Any) -> str:
-    value = cell.value
-    if cell.data_type != "f":
-        return _text(value)
-    if isinstance(value, str):
-        return value
-    # An array formula has text, and a what-if table only its inputs.
-    return str(value.text if hasattr(value, "text") else f"=TABLE({value.r1},{value.r2 or ''})")
-
-
-def _text(value: object) -> str:
+def as_text(value: object) -> str:
     match value:
         case None:
             return ""
@@ -177,26 +138,3 @@ def _text(value: object) -> str:
         case datetime.datetime():
             return str(value).removesuffix(" 00:00:00")
     return str(value)
-
-
-def _style(cell: Any, usual: Any) -> Style:
-    font, fill, border, place = cell.font, cell.fill, cell.border, cell.alignment
-    colour = font.color and font.color.value
-    edges = (border.left, border.right, border.top, border.bottom)
-    filled = getattr(fill, "patternType", None)
-
-    def unless_default(*values: Any) -> tuple[Any, ...]:
-        return tuple(value or None for value in values) if any(values) else ()
-
-    return Style(
-        "" if cell.number_format == "General" else cell.number_format,
-        unless_default(
-            *(font.b, font.i, font.u, font.strike),
-            colour not in (None, 1, 8, "FF000000", "00000000") and str(colour),
-            font.sz != usual.sz and font.sz,
-            font.name != usual.name and font.name,
-        ),
-        unless_default(filled, filled and str(fill.fgColor.value)),
-        unless_default(*(edge and edge.style for edge in edges)),
-        unless_default(place.horizontal != "general" and place.horizontal, place.wrap_text),
-    )

@@ -2,12 +2,12 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
-from importlib.machinery import ModuleSpec, PathFinder
 from types import FrameType, ModuleType
 from typing import Any
+
+from wrapt import register_post_import_hook
 
 from desktop_agent_sandbox.protocol.tables import Read
 from desktop_agent_sandbox.watch import conversions, joins, readers
@@ -21,8 +21,8 @@ _ARCHIVERS = {("zipfile", "write"), ("tarfile", "add")}
 @cache
 def install() -> None:
     sys.addaudithook(_audit)
-    _once_imported("pandas", _watch_pandas)
-    _once_imported("desktop_agent_sandbox.tables.listeners", _listen_to_read_table)
+    register_post_import_hook(_watch_pandas, "pandas")
+    register_post_import_hook(_listen_to_read_table, "desktop_agent_sandbox.tables.listeners")
 
 
 def _watch_pandas(pandas: ModuleType) -> None:
@@ -60,30 +60,3 @@ def _is_reader(frame: FrameType) -> bool:
         module_of(each).startswith("pandas.io.") and each.f_code.co_name in readers.COUNTED
         for each in callers(frame)
     )
-
-
-def _once_imported(name: str, action: Callable[[ModuleType], None]) -> None:
-    if name in sys.modules:
-        action(sys.modules[name])
-    else:
-        sys.meta_path.insert(0, _ImportTrap(name, action))
-
-
-class _ImportTrap:
-    def __init__(self, name: str, action: Callable[[ModuleType], None]) -> None:
-        self._name = name
-        self._action = action
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name == self._name else None
-        if spec and spec.loader:
-            execute = spec.loader.exec_module
-
-            def execute_and_act(module: ModuleType) -> None:
-                execute(module)
-                self._action(module)
-
-            spec.loader.exec_module = execute_and_act  # type: ignore[method-assign]
-        return spec
