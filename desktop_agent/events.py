@@ -12,7 +12,8 @@ from desktop_agent.settings import ModelChoice, Privacy
 from desktop_agent_sandbox.protocol.steps import Environment, Status, StepError, Variable
 from desktop_agent_sandbox.protocol.tables import Read
 
-Outcome = Literal["completed", "interrupted", "stopped", "limit", "failed"]
+# Only a schedule can miss a run, which then has no steps.
+Outcome = Literal["completed", "interrupted", "stopped", "limit", "failed", "missed"]
 # A check only tests the work, so its output is no source of figures and no part of a script.
 StepRole = Literal["work", "check"]
 
@@ -134,6 +135,22 @@ class Briefed(_Tagged, frozen=True):
     message: str
 
 
+class ScriptBegan(_Tagged, frozen=True):
+    """The sandbox is ready, and a preset's script drives this run in place of a model."""
+
+    engine: str
+    preset: str
+    # The parameters' values, as they were typed.
+    values: dict[str, str] = {}
+
+
+class Compared(_Tagged, frozen=True):
+    """How a script's result differs from its last run's."""
+
+    text: str
+    table: Table | None = None
+
+
 class Noted(_Tagged, frozen=True):
     """Something that the person should know. The model does not see it."""
 
@@ -209,6 +226,8 @@ class RunEnded(_Tagged, frozen=True):
 Event = (
     RunStarted
     | Briefed
+    | ScriptBegan
+    | Compared
     | Noted
     | ModelAsked
     | ModelReplied

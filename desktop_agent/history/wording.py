@@ -9,6 +9,7 @@ OUTCOMES: dict[Outcome, str] = {
     "stopped": "Stopped",
     "limit": "Stopped at a limit",
     "failed": "Failed",
+    "missed": "Missed",
 }
 NAMES_SHOWN = 20
 
