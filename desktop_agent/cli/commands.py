@@ -7,7 +7,7 @@ import click
 
 from desktop_agent import __version__
 from desktop_agent.cancel import Cancelled
-from desktop_agent.cli import changes, export, history, inspect, models, run, setup
+from desktop_agent.cli import changes, export, history, inspect, models, presets, run, setup
 from desktop_agent.cli.terminal import printable, say_aside
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
@@ -35,6 +35,8 @@ class _Commands(click.Group):
         changes.discard,
         changes.undo,
         inspect.inspect,
+        presets.preset,
+        presets.notes,
         models.model,
         setup.setup,
         setup.doctor,

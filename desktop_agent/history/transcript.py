@@ -68,11 +68,11 @@ def transcript(log: Sequence[Logged]) -> list[Item]:
 
 def totals(log: Sequence[Logged]) -> Totals:
     happened = [logged.event for logged in log]
-    engines = [event.engine for event in happened if isinstance(event, events.Briefed)]
+    began = [event for event in happened if isinstance(event, events.Briefed | events.ScriptBegan)]
     usages = [event.usage for event in happened if isinstance(event, events.ModelReplied)]
     costs = [usage.cost for usage in usages if usage.cost is not None]
     return Totals(
-        engine=engines[-1] if engines else "",
+        engine=began[-1].engine if began else "",
         steps=sum(isinstance(event, StepStarted) for event in happened),
         usage=Usage(
             prompt_tokens=sum(usage.prompt_tokens for usage in usages),
@@ -103,6 +103,12 @@ def _contents(event: events.Event, results: dict[int, StepResult]) -> Iterator[C
             yield Request(event.request)
         case events.Noted():
             yield Notice(event.text)
+        case events.Compared():
+            yield Notice(event.text)
+            if event.table:
+                yield event.table
+        case events.ScriptBegan():
+            pass
         case events.ModelReplied():
             if event.remark or event.reasoning:
                 yield Remark(event.remark, event.reasoning)

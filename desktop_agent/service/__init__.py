@@ -15,9 +15,10 @@ from desktop_agent.engines.doctor import Check, diagnose
 from desktop_agent.events import RunStarted, Table
 from desktop_agent.folder import Change, ChangeStore, Listing, Selection, check_folder, list_folder
 from desktop_agent.history.log import Log, TaskSummary
-from desktop_agent.models import library
 from desktop_agent.models.shelf import Models
 from desktop_agent.problems import Problem
+from desktop_agent.service.presets import Presets
+from desktop_agent.service.presets.hub import Hub
 from desktop_agent.service.reader import Reader
 from desktop_agent.service.task import Task
 from desktop_agent.service.workplace import Workplace
@@ -38,6 +39,9 @@ class Service:
         self._log = Log(self.places.data)
         self._lock = threading.Lock()
         self._open: dict[str, Task] = {}
+        self.presets = Presets(
+            Hub(self.places, self._log, self.changes, self.models, self._ready_engine, self._task)
+        )
 
     @property
     def settings(self) -> Settings:
@@ -73,9 +77,10 @@ class Service:
     def task_of(self, run: str) -> str:
         return self._log.task_of(run)
 
-    def new_task(self, folder: Path, direct: bool = False) -> Task:
+    def new_task(self, folder: Path, direct: bool = False, only_some: bool = False) -> Task:
+        """With `only_some` of its files to be given, even a home folder will do."""
         folder = folder.expanduser().resolve()
-        check_folder(folder, self.places, direct)
+        check_folder(folder, self.places, direct or only_some)
         return self._task(secrets.token_hex(8), folder, direct)
 
     def open_task(self, task_id: str) -> Task:

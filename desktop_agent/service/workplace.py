@@ -40,6 +40,8 @@ class Workplace:
         self.folder = folder
         self.direct = direct
         self.places = places
+        # What the sandbox gets besides the folder.
+        self.mounts: tuple[Mount, ...] = ()
         self._find_engine = find_engine
         self._lock = threading.Lock()
         self._holder: Cancel | None = None
@@ -65,7 +67,7 @@ class Workplace:
     def prepare(
         self, settings: Settings, selection: Selection, progress: Progress, cancel: Cancel
     ) -> Ready:
-        check_folder(self.folder, self.places, self.direct)
+        check_folder(self.folder, self.places, self.direct or bool(selection.only))
         if self._engine is None or self._engine[0] != settings.engine:
             self.release()
             self._engine = settings.engine, self._find_engine(settings.engine, progress, cancel)
@@ -82,7 +84,7 @@ class Workplace:
         in_place = [entry for entry in listing.files if entry.path in listing.read_only]
         if self._sandbox is None or self._sandbox_needs != (settings.sandbox, in_place):
             self.end_sandbox()
-            mounts = [Mount(self._files.path, FOLDER, writable=True)]
+            mounts = [Mount(self._files.path, FOLDER, writable=True), *self.mounts]
             mounts += [Mount(self.folder / e.path, f"{FOLDER}/{e.path}", False) for e in in_place]
             self._sandbox = Sandbox(engine, mounts, settings.sandbox)
             self._sandbox_needs = settings.sandbox, in_place

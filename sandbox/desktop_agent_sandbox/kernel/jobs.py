@@ -15,6 +15,8 @@ JOBS = {
     "preview_file": "tables",
     "table_as_csv": "tables",
     "compare_files": "review",
+    "rewind_files": "replay",
+    "same_content": "replay",
 }
 
 

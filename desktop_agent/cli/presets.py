@@ -1,0 +1,274 @@
+"""`preset`, and `notes`."""
+
+import sys
+from pathlib import Path
+from typing import get_args
+
+import click
+import msgspec
+from msgspec.structs import replace
+
+from desktop_agent.cli.printing import TextPrinter, print_event
+from desktop_agent.cli.run import DIRECT_WARNING, one_of
+from desktop_agent.cli.terminal import (
+    cancel_on_signal,
+    json_option,
+    printable,
+    progress_aside,
+    say,
+    say_aside,
+    say_json,
+)
+from desktop_agent.folder import check_folder
+from desktop_agent.history.transcript import totals
+from desktop_agent.history.wording import count, usage_line
+from desktop_agent.models.providers import check_model
+from desktop_agent.presets.format import Parameter, ParameterType, Preset, consents, summary_line
+from desktop_agent.presets.parameters import with_places
+from desktop_agent.presets.yaml_file import as_yaml
+from desktop_agent.problems import Problem
+from desktop_agent.service import Service
+from desktop_agent.settings import ApplyChoice
+
+DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def _pairs(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> object:
+    if odd := [text for text in given if "=" not in text]:
+        raise click.BadParameter(f"{printable(odd[0])} has no = in it.")
+    return dict(text.split("=", 1) for text in given)
+
+
+def _parameters(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> object:
+    parameters = []
+    for text in given:
+        declared, _, default = text.partition("=")
+        name, _, kind = declared.partition(":")
+        if (kind := kind or "text") not in get_args(ParameterType):
+            raise click.BadParameter(f"The types are {', '.join(get_args(ParameterType))}.")
+        choices = default.split("|") if kind == "choice" and default else []
+        fields = {"name": name, "type": kind, "default": next(iter(choices), default)}
+        parameters.append(msgspec.convert({**fields, "choices": choices}, Parameter))
+    return tuple(parameters)
+
+
+folder_option = click.option(
+    "--folder", type=click.Path(path_type=Path), metavar="DIR", help="The folder to work on."
+)
+set_option = click.option(
+    "--set", "values", multiple=True, metavar="KEY=VALUE", callback=_pairs, help="A parameter."
+)
+parameter_option = click.option(
+    "--parameter",
+    "parameters",
+    multiple=True,
+    metavar="NAME[:TYPE]=VALUE",
+    callback=_parameters,
+    help="Make this value a parameter. For a choice, list them: region:choice=North|South.",
+)
+
+
+@click.group()
+def preset() -> None:
+    """Keep a task or its script, and run it again."""
+
+
+@preset.command()
+@click.argument("run")
+@click.argument("name")
+@click.option("--script", is_flag=True, help="Verify the run's code, and save that.")
+@parameter_option
+@click.pass_obj
+def save(
+    service: Service, run: str, name: str, script: bool, parameters: tuple[Parameter, ...]
+) -> None:
+    """Save a run's request, or with --script its code."""
+    draft = service.presets.draft(run)
+    text = with_places(draft.text, parameters)
+    saved = replace(draft, name=name, text=text, parameters=parameters)
+    if script:
+        service.presets.add_script(run, saved, progress_aside(), cancel_on_signal())
+        say("Verified: in a fresh sandbox, the script gave the run's outputs again.", "green")
+    else:
+        service.presets.add(saved)
+    say(f"Saved “{name}” in {service.presets.file(name)}")
+
+
+@preset.command()
+@click.argument("name")
+@click.argument("text")
+@folder_option
+@parameter_option
+@click.pass_obj
+def describe(
+    service: Service, name: str, text: str, folder: Path | None, parameters: tuple[Parameter, ...]
+) -> None:
+    """Save a description. Its first run makes a script, which later runs reuse."""
+    if folder:
+        check_folder(folder.expanduser(), service.places)
+    where = str(folder.expanduser().resolve()) if folder else ""
+    service.presets.add(Preset(name, "description", text, parameters, where))
+    say(f"Saved “{name}” in {service.presets.file(name)}")
+
+
+@preset.command("run")
+@click.argument("name")
+@folder_option
+@set_option
+@click.option("--apply", type=one_of(ApplyChoice), help="What reaches the folder at the end.")
+@click.option("--json", "as_json", is_flag=True, help="Print events, one JSON object a line.")
+@click.pass_obj
+def run_preset(
+    service: Service,
+    name: str,
+    folder: Path | None,
+    values: dict[str, str],
+    apply: ApplyChoice | None,
+    as_json: bool,
+) -> None:
+    """Run a preset. A script needs no model and no key."""
+    try:
+        launch = service.presets.launch(name, folder, values, apply)
+        if folder:
+            check_folder(launch.task.folder, service.places, launch.task.direct)
+        if not (chosen := service.presets.get(name)).runs_script:
+            check_model(chosen.settings(service.settings).model)
+    except Problem as problem:
+        raise click.UsageError(printable(str(problem))) from problem
+    if launch.task.direct:
+        say_aside(DIRECT_WARNING)
+
+    printer = TextPrinter(service.blob, with_code=False)
+    summary = launch.run(print_event if as_json else printer, cancel_on_signal())
+    if as_json:
+        say_json(summary)
+    else:
+        if summary.outcome == "completed" and summary.reason:
+            say(summary.reason, "yellow")
+        spent = totals(printer.log)
+        say(f"\nRun {summary.run} · {count(spent.steps, 'step')} · {usage_line(spent.usage)}")
+        if summary.waiting:
+            say(f"To review what waits: desktop-agent changes {summary.run}")
+    if summary.outcome != "completed":
+        raise click.exceptions.Exit(1)
+
+
+@preset.command("list")
+@json_option
+@click.pass_obj
+def list_presets(service: Service, as_json: bool) -> None:
+    """List the presets, and name any file that is broken."""
+    shelf = service.presets.shelf()
+    if as_json:
+        say_json([_facts(file, each) for file, each in shelf.presets.items()])
+    else:
+        width = max((len(each.name) for each in shelf.presets.values()), default=0)
+        for each in shelf.presets.values():
+            say(f"{each.name:<{width}}  {summary_line(each)}")
+    for broken in shelf.broken:
+        (say_aside if as_json else say)(f"Broken: {broken.cause} {broken.fix}")
+
+
+@preset.command()
+@click.argument("name")
+@json_option
+@click.pass_obj
+def show(service: Service, name: str, as_json: bool) -> None:
+    """Print a preset, its script and the file to edit."""
+    file, shown = service.presets.file(name), service.presets.get(name)
+    if as_json:
+        say_json(_facts(file, shown))
+        return
+    say(f"{file} · {'Verified script' if shown.is_verified else summary_line(shown)}\n", "cyan")
+    _print(shown)
+
+
+@preset.command("import")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--name", default="", help="In place of the name that it has.")
+@click.pass_obj
+def import_preset(service: Service, file: Path, name: str) -> None:
+    """Add a preset from a file, and show what it holds. It brings no consent with it."""
+    found = service.presets.read(file)
+    adopted = service.presets.adopt(found, name)
+    _print(found)
+    for words in consents(found):
+        say(f"Not granted: it asks to {words}.", "yellow")
+    say(f"Imported as “{adopted.name}”. It has not been run.")
+
+
+@preset.command()
+@click.argument("name")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), hidden=True)
+@click.pass_obj
+def export(service: Service, name: str, file: Path | None, output: Path | None) -> None:
+    """Write a preset with its script as one YAML file, or print that."""
+    text = service.presets.export(name, file := file or output)
+    if file:
+        say(f"Exported to {file}")
+    else:
+        click.echo(text.encode(errors="replace"), nl=False)
+
+
+@preset.command()
+@click.argument("name")
+@click.argument("new_name", default="")
+@click.pass_obj
+def duplicate(service: Service, name: str, new_name: str) -> None:
+    """Copy a preset under another name."""
+    say(f"Saved “{service.presets.duplicate(name, new_name).name}”")
+
+
+@preset.command()
+@click.argument("name")
+@click.pass_obj
+def delete(service: Service, name: str) -> None:
+    """Delete a preset and its schedule. A copy stays in the presets' `former` folder."""
+    service.presets.delete(name)
+    say(f"Deleted “{name}”")
+
+
+@preset.command()
+@click.argument("name")
+@folder_option
+@set_option
+@click.option("--yes", is_flag=True, help="Accept the change without being asked.")
+@click.pass_obj
+def repair(
+    service: Service, name: str, folder: Path | None, values: dict[str, str], yes: bool
+) -> None:
+    """Have a model propose a change to a script that no longer fits its input."""
+    cancel = cancel_on_signal()
+    proposal = service.presets.repair(name, folder, values, progress_aside(), cancel)
+    say(f"{proposal.fault}\n", "yellow")
+    for line in proposal.diff.splitlines() or ["The script stays as it is, for the new shape."]:
+        say(line, DIFF_COLOURS.get(line[:1]))
+    say(f"\nTried on a copy of the folder. {proposal.trial}\n")
+    if not (yes or (sys.stdin.isatty() and click.confirm("Use this script?"))) or cancel.is_set():
+        raise Problem("The preset is unchanged.", "To accept a proposal unasked, pass --yes.")
+    service.presets.accept(proposal)
+    say(f"Repaired. The former version is in {service.presets.file(name).with_name('former')}")
+
+
+@click.command()
+@click.argument("text", required=False)
+@click.option("--folder", type=click.Path(path_type=Path), metavar="DIR", required=True)
+@click.pass_obj
+def notes(service: Service, text: str | None, folder: Path) -> None:
+    """Print a folder's standing notes, or replace them. The model gets them in each task there."""
+    if text:
+        check_folder(folder.expanduser(), service.places, direct=True)
+    if text is not None:
+        service.presets.set_notes(folder, text)
+    say(service.presets.notes(folder) or "This folder has no notes.")
+
+
+def _print(shown: Preset) -> None:
+    say(as_yaml(replace(shown, code="")))
+    if shown.code:
+        say(shown.code, "magenta")
+
+
+def _facts(file: Path, shown: Preset) -> dict[str, object]:
+    return {**msgspec.to_builtins(shown), "file": str(file), "verified": shown.is_verified}

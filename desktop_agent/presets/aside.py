@@ -1,0 +1,61 @@
+"""Keeping a script from taking its own earlier output for input."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from desktop_agent.events import FileChange
+from desktop_agent.folder.directory import Directory
+from desktop_agent.presets.scratch import scratch
+from desktop_agent.settings import Places
+
+WILDCARD = re.compile(r"""[^\s"'/(),=]*\*[^\s"'/(),]*(?=\\?["'])|\*\.\w+""")
+LISTING = re.compile(r"\b(listdir|scandir|iterdir|walk|ls|find)\b|glob\((?!\s*[fr]?[\"'])")
+
+
+def own_files(changes: Iterable[FileChange], read: Collection[str], code: str) -> list[str]:
+    """What a run wrote from nothing: not a file that it moved, nor one that it read and edited."""
+    changes = list(changes)
+    moved = {file.size for file in changes if file.kind == "deleted"}
+    return [
+        file.path
+        for file in changes
+        if (file.kind == "created" and file.size not in moved)
+        or (file.kind == "changed" and file.path not in read and file.path in code)
+    ]
+
+
+def could_find(code: str, path: str) -> bool:
+    """Whether the code's search for files may turn this one up.
+
+    One that it cannot find stays, because the script may add to it by name, as to a log.
+    """
+    name = path.rpartition("/")[2].lower()
+    wildcards = (re.sub(r"\{.*?\}", "*", each).lower() for each in WILDCARD.findall(code))
+    return bool(LISTING.search(code)) or any(fnmatchcase(name, each) for each in wildcards)
+
+
+@contextmanager
+def set_aside(copy: Path, paths: Collection[str], places: Places) -> Iterator[None]:
+    """Take files out of a working copy, and then put back those that were not written anew."""
+    if not paths:
+        yield
+        return
+    with (
+        scratch(places) as shelter,
+        Directory.open(shelter) as aside,
+        Directory.open(copy, ours=True) as root,
+    ):
+        try:
+            for number, path in enumerate(paths):
+                with root.beside(path) as (directory, name):
+                    directory.rename(name, aside, str(number))
+            yield
+        finally:
+            for number, path in enumerate(paths):
+                # If the script has removed its folder, the review shows it as deleted.
+                with suppress(OSError), root.beside(path) as (directory, name):
+                    if directory.status(name) is None:
+                        aside.rename(str(number), directory, name)

@@ -1,0 +1,69 @@
+"""Having a model write a whole script, and try again until it is accepted."""
+
+import json
+from collections.abc import Callable
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from desktop_agent.agent.budget import Budget
+from desktop_agent.agent.fences import blocks
+from desktop_agent.agent.prompts import prompt
+from desktop_agent.agent.replies import split_reasoning
+from desktop_agent.cancel import Cancel
+from desktop_agent.events import Briefed, ModelAsked, Noted, Nudged
+from desktop_agent.history.journal import Journal
+from desktop_agent.history.messages import messages
+from desktop_agent.models.client import Model
+from desktop_agent.problems import Problem
+from desktop_agent.settings import RunLimits
+
+T = TypeVar("T")
+
+ATTEMPTS = 3
+
+
+class Rejected(Problem):
+    """A script was tried and will not do. `for_model` respects the task's privacy."""
+
+    def __init__(self, cause: str, for_model: str) -> None:
+        super().__init__(cause)
+        self.for_model = for_model
+
+
+def write_script(
+    journal: Journal,
+    model: Model,
+    engine: str,
+    message: str,
+    accept: Callable[[str], T],
+    limits: RunLimits,
+    cancel: Cancel,
+) -> T:
+    """`accept` tries a script, and raises `Rejected`. The last rejection is passed on."""
+    name = model.traits(cancel).name
+    journal.record(Briefed(engine, prompt("script_system"), "", message))
+    budget = Budget(limits, journal)
+    attempt = 0
+    while True:
+        attempt += 1
+        journal.progress("Asking the model…")
+        request = model.complete({"model": name, "messages": messages(journal.logged, False)})
+        journal.record(ModelAsked(journal.store(json.dumps(request).encode(), ".json")))
+        reply = model.ask(request, journal.tell, cancel)
+        thought, text = split_reasoning(reply.text)
+        journal.record(replace(reply, text=text, remark=text, reasoning=reply.reasoning or thought))
+        try:
+            return accept(_script_in(text))
+        except Rejected as rejected:
+            journal.record(Noted(rejected.cause))
+            if attempt == ATTEMPTS or budget.exhausted():
+                raise
+            journal.record(Nudged(prompt("script_rejected", report=rejected.for_model)))
+
+
+def _script_in(reply: str) -> str:
+    found = [b.body for b in blocks(reply) if b.closed and b.label in ("python", "py", "")]
+    if not found:
+        raise Rejected("The model's reply held no script.", "Your reply held no whole script.")
+    return max(found, key=len) + "\n"

@@ -1,0 +1,153 @@
+"""What a preset holds. The YAML file has these fields under these names, and no others."""
+
+import hashlib
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from desktop_agent.history.wording import count
+from desktop_agent.settings import ApplyChoice, ModelChoice, Privacy, RunLimits, Settings
+
+FORMAT_VERSION = 1
+
+# A description is a task until its first run has made a script of it.
+Kind = Literal["task", "script", "description"]
+ParameterType = Literal["text", "number", "date", "choice", "file"]
+# Each column's kind by its name, such as "number" or "number or text".
+Layout = dict[str, str]
+
+
+class _Strict(Struct, frozen=True, forbid_unknown_fields=True):
+    pass
+
+
+class Parameter(_Strict, frozen=True):
+    name: str
+    type: ParameterType = "text"
+    label: str = ""
+    # As it would be typed. Without one, a value must be given.
+    default: str = ""
+    choices: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name.replace("_", " ").capitalize()
+
+
+class Permissions(_Strict, frozen=True):
+    # None: as in the settings.
+    apply: ApplyChoice | None = None
+    # It can only tighten what the settings say.
+    privacy: Privacy = "full"
+    direct: bool = False
+
+
+class Input(_Strict, frozen=True):
+    """Files that the script read in the same role, and their shape at that time."""
+
+    # In a pattern, # stands for a number or a month, and * for anything.
+    patterns: tuple[str, ...]
+    # named: the script names this file. all: it read each that matches. some: it chose.
+    reads: Literal["named", "all", "some"] = "some"
+    # A file must fit one of these, as `read_table` sees it unaided...
+    columns: tuple[Layout, ...] = ()
+    # ...and one of these, where the script's own reading gave something else.
+    read_as: tuple[Layout, ...] = ()
+
+
+class Record(_Strict, frozen=True):
+    """What the app saw when the script was made."""
+
+    # Fingerprints: of the code that gave the run's outputs again, and of the description.
+    verified: str = ""
+    made_from: str = ""
+    # Whether its author saw the data's values, and so may have quoted some.
+    saw_values: bool = False
+    inputs: tuple[Input, ...] = ()
+    outputs: tuple[str, ...] = ()
+    packages: dict[str, str] = {}
+
+
+class Preset(_Strict, frozen=True):
+    name: str
+    kind: Kind = "task"
+    # The request, with {name} where a parameter's value goes.
+    text: str = ""
+    parameters: tuple[Parameter, ...] = ()
+    # Empty: asked for at each run.
+    folder: str = ""
+    only: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
+    # None: as in the settings.
+    model: ModelChoice | None = None
+    limits: RunLimits | None = None
+    permissions: Permissions = Permissions()
+    checks: tuple[str, ...] = ()
+    record: Record = Record()
+    code: str = ""
+
+    @property
+    def description(self) -> str:
+        """The fingerprint of all that a generated script must follow."""
+        return fingerprint(repr((self.text.split(), [(p.name, p.type) for p in self.parameters])))
+
+    @property
+    def runs_script(self) -> bool:
+        if self.kind == "description":
+            return bool(self.code) and self.record.made_from == self.description
+        return self.kind == "script"
+
+    @property
+    def is_verified(self) -> bool:
+        return self.runs_script and self.record.verified == fingerprint(self.code)
+
+    def settings(self, saved: Settings) -> Settings:
+        private = "structure" in (saved.privacy, self.permissions.privacy)
+        return replace(
+            saved,
+            model=self.model or saved.model,
+            limits=self.limits or saved.limits,
+            apply=self.permissions.apply or saved.apply,
+            privacy="structure" if private else "full",
+        )
+
+
+def fingerprint(text: str) -> str:
+    return hashlib.sha256(text.strip().encode(errors="replace")).hexdigest()[:16]
+
+
+def without_consent(preset: Preset) -> Preset:
+    """As it is imported: it chooses no folder, model or cost, and its script counts as untried."""
+    asked = preset.permissions
+    return replace(
+        preset,
+        folder="",
+        model=None,
+        limits=None,
+        permissions=Permissions("none" if asked.apply == "none" else None, asked.privacy),
+        record=replace(preset.record, verified=""),
+    )
+
+
+def consents(preset: Preset) -> list[str]:
+    """What `without_consent` takes away, each as words that can follow "It asks to"."""
+    model, limits = preset.model, preset.limits
+    asked = [
+        preset.folder and f"work on {preset.folder}",
+        model and f"send data to {' at '.join(filter(None, (model.name, model.api_base)))}",
+        limits and f"take up to {count(limits.max_steps, 'step')} and ${limits.max_cost:.2f} a run",
+        preset.permissions.apply == "all" and "overwrite, move and delete files with no review",
+        preset.permissions.apply == "new" and "add new files to the folder with no review",
+        preset.permissions.direct and "work in the real folder, with no review and no undo",
+    ]
+    return [words for words in asked if isinstance(words, str) and words]
+
+
+def summary_line(preset: Preset, schedule: str = "") -> str:
+    parts = ["Script" if preset.runs_script else preset.kind.capitalize()]
+    if preset.runs_script and not preset.is_verified:
+        parts.append("not verified")
+    if schedule or preset.parameters:
+        parts.append(schedule or count(len(preset.parameters), "parameter"))
+    return " · ".join(parts)

@@ -1,0 +1,247 @@
+"""Saving, running and repairing presets. Any thread may call any of it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from msgspec import Struct
+from msgspec.structs import replace
+
+from desktop_agent.cancel import Cancel, Cancelled, Progress
+from desktop_agent.events import Working
+from desktop_agent.folder import Selection
+from desktop_agent.history.journal import Listener
+from desktop_agent.history.log import Busy
+from desktop_agent.presets.format import Preset, without_consent
+from desktop_agent.presets.parameters import Value, filled, values_for
+from desktop_agent.presets.previous import Previous, load_previous, save_previous
+from desktop_agent.presets.store import Shelf, Store, write_text
+from desktop_agent.presets.yaml_file import as_yaml, check_preset, read_preset
+from desktop_agent.problems import Problem
+from desktop_agent.service.presets.hub import Hub
+from desktop_agent.service.presets.original import Original
+from desktop_agent.service.presets.rehearsal import Made
+from desktop_agent.service.presets.repair import Repair, propose_repair
+from desktop_agent.service.presets.script_run import ScriptRun
+from desktop_agent.service.presets.verifying import verified_script
+from desktop_agent.service.task import RunSummary, Task
+from desktop_agent.settings import ApplyChoice, Settings, save_settings
+
+
+class Launch(Struct, frozen=True):
+    """A run that is ready to start, in a new task."""
+
+    task: Task
+    run: Callable[[Listener, Cancel], RunSummary]
+
+
+class Presets:
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._store = Store(hub.places)
+        # Told the former name and the new one, or None before a preset is deleted.
+        self.on_rename: Callable[[str, str | None], object] = lambda old, new: None
+
+    def shelf(self) -> Shelf:
+        return self._store.read()
+
+    def get(self, name: str) -> Preset:
+        return self._store.find(name)[1]
+
+    def file(self, name: str) -> Path:
+        return self._store.find(name)[0]
+
+    def draft(self, run: str) -> Preset:
+        """A task preset that would ask for this run again. It is not saved yet."""
+        return Original(self._hub, run).draft()
+
+    def add(self, preset: Preset) -> None:
+        self._previous_file(self._store.add(preset)).unlink(missing_ok=True)
+
+    def add_script(self, run: str, preset: Preset, progress: Progress, cancel: Cancel) -> Preset:
+        """Save a run's steps, once verified. Each parameter's default is the run's own value."""
+        self._store.check_free(preset.name)
+        check_preset(replace(preset, kind="task"))
+        original = Original(self._hub, run)
+        values = values_for(preset, {}, original.folder)
+        preset = replace(preset, kind="script")
+        made = verified_script(self._hub, original, preset, values, progress, cancel)
+        save_previous(self._previous_file(self._store.add(made.preset)), made.previous)
+        return made.preset
+
+    def update(self, name: str, preset: Preset) -> None:
+        former = self.get(name)
+        self._store.update(name, preset)
+        if preset.name != former.name:
+            self.on_rename(former.name, preset.name)
+
+    def duplicate(self, name: str, new_name: str = "") -> Preset:
+        file, preset = self._store.find(name)
+        copy = replace(preset, name=new_name or self._store.free_name(preset.name))
+        previous = load_previous(self._previous_file(file))
+        save_previous(self._previous_file(self._store.add(copy)), previous)
+        return copy
+
+    def delete(self, name: str) -> None:
+        file, known_as = self._store.locate(name)
+        with self._alone(file, known_as):
+            self.on_rename(known_as, None)
+            self._store.delete(file)
+            self._previous_file(file).unlink(missing_ok=True)
+
+    def export(self, name: str, file: Path | None = None) -> str:
+        """As one document, with the script inside it."""
+        text = as_yaml(self.get(name))
+        if file:
+            write_text(file, text)
+        return text
+
+    def read(self, file: Path) -> Preset:
+        """A preset from elsewhere, for the person to look at before `adopt`."""
+        return read_preset(file)
+
+    def adopt(self, preset: Preset, name: str = "") -> Preset:
+        adopted = replace(without_consent(preset), name=name or self._store.free_name(preset.name))
+        self.add(adopted)
+        return adopted
+
+    def launch(
+        self,
+        name: str,
+        folder: Path | None = None,
+        values: Mapping[str, str] = {},
+        apply: ApplyChoice | None = None,
+    ) -> Launch:
+        file, preset = self._store.find(name)
+        folder = _folder(preset, folder)
+        typed = dict(values)
+        checked = values_for(preset, typed, folder)
+        settings = preset.settings(self._hub.settings)
+        settings = replace(settings, apply=apply or settings.apply)
+        task = self._hub.new_task(folder, preset.permissions.direct)
+        return Launch(task, partial(self._run, task, file, preset, typed, checked, settings))
+
+    def run(
+        self,
+        name: str,
+        folder: Path | None = None,
+        values: Mapping[str, str] = {},
+        apply: ApplyChoice | None = None,
+        listen: Listener = lambda update: None,
+        cancel: Cancel | None = None,
+    ) -> RunSummary:
+        """Raises `Busy`, and records nothing, while this preset is running anywhere."""
+        launch = self.launch(name, folder, values, apply)
+        try:
+            return launch.run(listen, cancel or Cancel())
+        finally:
+            launch.task.close()
+
+    def repair(
+        self,
+        name: str,
+        folder: Path | None,
+        values: Mapping[str, str],
+        progress: Progress,
+        cancel: Cancel,
+    ) -> Repair:
+        """A model's proposal, tried on a copy of the folder. Nothing changes before `accept`."""
+        file, preset = self._store.find(name)
+        folder = _folder(preset, folder)
+        previous = load_previous(self._previous_file(file))
+        checked = values_for(preset, values, folder)
+        return propose_repair(self._hub, preset, folder, checked, previous, progress, cancel)
+
+    def accept(self, repair: Repair) -> None:
+        if self.get(repair.former.name) != repair.former:
+            raise Problem("The preset has been edited since this proposal.", "Repair it again.")
+        self._keep(repair.made)
+
+    def notes(self, folder: Path) -> str:
+        return self._hub.settings.folder_notes.get(str(folder.expanduser().resolve()), "")
+
+    def set_notes(self, folder: Path, text: str) -> None:
+        settings = self._hub.settings
+        notes = settings.folder_notes | {str(folder.expanduser().resolve()): text.strip()}
+        kept = {path: each for path, each in notes.items() if each}
+        save_settings(self._hub.places.settings_file, replace(settings, folder_notes=kept))
+
+    def _run(
+        self,
+        task: Task,
+        file: Path,
+        preset: Preset,
+        typed: dict[str, str],
+        values: dict[str, Value],
+        settings: Settings,
+        listen: Listener,
+        cancel: Cancel,
+    ) -> RunSummary:
+        selection = Selection(preset.only, preset.without)
+        with self._alone(file, preset.name):
+            if preset.runs_script:
+                memory = self._previous_file(file)
+                script = ScriptRun(self._hub.places, task, preset, typed, values, settings, memory)
+                work = partial(script.work, cancel)
+                return task.perform(preset.name, settings, selection, work, listen, cancel)
+            request = filled(preset.text, values)
+            summary = task.run(request, settings, selection, listen, cancel, preset.checks)
+            if preset.kind == "description" and summary.outcome == "completed":
+                return self._learn(summary, preset, values, listen, cancel)
+            return summary
+
+    def _learn(
+        self,
+        summary: RunSummary,
+        preset: Preset,
+        values: dict[str, Value],
+        listen: Listener,
+        cancel: Cancel,
+    ) -> RunSummary:
+        """The run stands, whether or not a script can be made of it."""
+
+        def progress(text: str, fraction: float | None) -> None:
+            listen(Working(text, fraction))
+
+        try:
+            original = Original(self._hub, summary.run)
+            made = verified_script(self._hub, original, preset, values, progress, cancel)
+            if self.get(preset.name) == preset:
+                self._keep(made)
+        except (Problem, Cancelled) as problem:
+            cause = problem.cause if isinstance(problem, Problem) else "You stopped it."
+            reason = f"No script was kept, so the next run asks the model again. {cause}"
+            return replace(summary, reason=reason)
+        return summary
+
+    def _keep(self, made: Made) -> None:
+        file, former = self._store.find(made.preset.name)
+        self._store.update(former.name, made.preset)
+        earlier = load_previous(self._previous_file(file))
+        # The next run is compared with the last real one, if there has been one.
+        previous: Previous = earlier if earlier.time else made.previous
+        previous = replace(previous, reads=made.previous.reads)
+        save_previous(self._previous_file(file), previous)
+
+    def _previous_file(self, file: Path) -> Path:
+        return self._store.state / f"{file.stem}.json"
+
+    @contextmanager
+    def _alone(self, file: Path, name: str) -> Iterator[None]:
+        lock = FileLock(self._store.state / f"{file.stem}.lock", timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise Busy(f"“{name}” is running.", "Wait for it to end, or stop it.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+
+def _folder(preset: Preset, given: Path | None) -> Path:
+    if given is None and not preset.folder:
+        raise Problem(f"“{preset.name}” has no folder of its own.", "Pass --folder DIR.")
+    return (given or Path(preset.folder)).expanduser().resolve()

@@ -1,0 +1,142 @@
+"""The run that a preset is made from, together with the earlier runs of its task."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from desktop_agent.events import (
+    Answered,
+    Logged,
+    RunEnded,
+    RunStarted,
+    StepFinished,
+    StepResult,
+    StepStarted,
+)
+from desktop_agent.folder import Listing
+from desktop_agent.presets import script
+from desktop_agent.presets.format import Permissions, Preset
+from desktop_agent.presets.inputs import input_reads
+from desktop_agent.presets.outputs import Outputs
+from desktop_agent.service.presets.hub import Hub
+
+
+class Rewind(Struct, frozen=True):
+    """What turns a copy of the folder into the folder that the task began with."""
+
+    remove: list[str]
+    restore: dict[str, Path]
+    # Inputs that are no longer as they were, and of which no earlier version is kept.
+    lost: list[str]
+
+
+class Original:
+    def __init__(self, hub: Hub, run: str) -> None:
+        self._hub = hub
+        self._task = hub.log.task_of(run)
+        self._whole = hub.log.read(self._task)
+        last = max(number for number, logged in enumerate(self._whole) if logged.run == run)
+        self._log = self._whole[: last + 1]
+        own = [logged.event for logged in self._log if logged.run == run]
+        self._own = own
+        self.starts = [each.event for each in self._log if isinstance(each.event, RunStarted)]
+        self.start = self.starts[-1]
+        self.folder = Path(self.start.folder)
+        self.completed = RunEnded("completed") in own
+        self.answer = next((event for event in own if isinstance(event, Answered)), None)
+        self.steps = _steps(self._log)
+        self.results = [result for _, result in self.steps]
+
+    @property
+    def outputs(self) -> Outputs:
+        return Outputs.of(self.results, self._hub.log.blob)
+
+    @property
+    def saw_values(self) -> bool:
+        return any(start.privacy == "full" for start in self.starts)
+
+    def draft(self) -> Preset:
+        start = self.start
+        titles = (task.title for task in self._hub.log.tasks() if task.id == self._task)
+        checks = (e for e in self._own if isinstance(e, StepStarted) and e.role == "check")
+        return Preset(
+            name=next(titles, ""),
+            text="\n\nThen: ".join(dict.fromkeys(each.request for each in self.starts)),
+            folder=start.folder,
+            only=start.only,
+            without=start.without,
+            model=start.model if start.model.name else None,
+            permissions=Permissions(privacy=start.privacy, direct=start.direct),
+            # A check's first line gives it the answer.
+            checks=tuple(dict.fromkeys(step.code.partition("\n")[2] for step in checks)),
+        )
+
+    def scripts(self) -> Iterator[str]:
+        """The steps that worked. Then also what failed steps did first, which others may need."""
+        worked = [step for step, result in self.steps if result.status == "ok"]
+        yield script.joined(worked)
+        parts = [
+            step
+            if result.status == "ok"
+            else replace(step, code=script.part_that_ran(step, result))
+            for step, result in self.steps
+        ]
+        if len(parts := [step for step in parts if step.code]) > len(worked):
+            yield script.joined(parts)
+
+    def rewind(self, listing: Listing) -> Rewind:
+        first: dict[str, str] = {}
+        for _, result in _steps(self._whole):
+            first = {file.path: file.kind for file in result.files} | first
+        made = {path for path, kind in first.items() if kind == "created"}
+        restore = self._replaced({path for path in first if path not in made})
+        read = {read.path for read in input_reads(self.results)}
+        present = {file.path for file in listing.files}
+        began, ended = self._log[0].time, self._log[-1].time
+        times = {path: _last_touched(self.folder / path) for path in present}
+        arrived = {path for path in present - read - first.keys() if times[path] > ended}
+        edited = {path for path in read & present if times[path] > began}
+        lost = ((read - present) | edited) - restore.keys()
+        return Rewind(sorted((made & present) | arrived), restore, sorted(lost))
+
+    def output_file(self, path: str) -> Path | None:
+        """Where the run's version of a file can still be read."""
+        changes = self._hub.changes
+        for run in reversed(dict.fromkeys(logged.run for logged in self._log)):
+            if file := changes.versions(run, path)[1]:
+                return file if file.is_file() and not file.is_symlink() else None
+        file = self.folder / path
+        unchanged = file.is_file() and _last_touched(file) <= self._log[-1].time
+        return file if unchanged and not file.is_symlink() else None
+
+    def _replaced(self, paths: set[str]) -> dict[str, Path]:
+        """The first version of each file that Apply has overwritten, moved or deleted."""
+        changes, found = self._hub.changes, {}
+        for run in reversed(dict.fromkeys(logged.run for logged in self._whole)):
+            for change in changes.get(run).changes:
+                if change.state == "applied" and (path := change.source or change.path) in paths:
+                    file = changes.versions(run, change.path)[0]
+                    if file and file.is_file() and not file.is_symlink():
+                        found[path] = file
+        return found
+
+
+def _steps(log: list[Logged]) -> list[tuple[StepStarted, StepResult]]:
+    events = [logged.event for logged in log]
+    results = {event.step: event.result for event in events if isinstance(event, StepFinished)}
+    return [
+        (event, results[event.step])
+        for event in events
+        if isinstance(event, StepStarted) and event.role == "work" and event.step in results
+    ]
+
+
+def _last_touched(file: Path) -> float:
+    """A file that is copied in keeps its time of modification, but not its time of change."""
+    try:
+        status = file.stat()
+    except OSError:
+        return 0.0
+    return max(status.st_mtime, status.st_ctime)

@@ -1,0 +1,152 @@
+"""Trying a script in a fresh sandbox on a copy, with no trace in the history or the folder."""
+
+import os
+import re
+import secrets
+import shutil
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.engines.contract import Mount
+from desktop_agent.events import Live, Logged, RunStarted, StepResult, StepStarted
+from desktop_agent.folder import Selection
+from desktop_agent.history.journal import Journal
+from desktop_agent.history.log import Log
+from desktop_agent.presets.aside import own_files
+from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
+from desktop_agent.presets.format import Input, Preset, Record
+from desktop_agent.presets.inputs import input_reads, record_inputs
+from desktop_agent.presets.outputs import net_changes
+from desktop_agent.presets.parameters import Value
+from desktop_agent.presets.previous import Previous
+from desktop_agent.presets.running import Runner, answer_text
+from desktop_agent.presets.scratch import scratch
+from desktop_agent.service.presets.hub import Hub
+from desktop_agent.service.presets.original import Rewind
+from desktop_agent.service.presets.script_run import JOB_SECONDS, look, result_tables
+from desktop_agent.service.workplace import Ready, Workplace
+from desktop_agent.tools.code import Workbench
+from desktop_agent_sandbox.protocol.tables import FileInfo
+
+LENT = "/lent"
+# Libraries that a script relies on without naming them, and the names that others go by.
+ALWAYS_USED = ("pandas", "numpy", "python-calamine")
+IMPORTED_AS = {"matplotlib": "plt|plot", "scikit-learn": "sklearn", "pillow": "PIL"}
+
+
+class Made(Struct, frozen=True):
+    preset: Preset
+    previous: Previous
+
+
+class Rehearsal:
+    def __init__(
+        self, folder: Path, ready: Ready, journal: Journal, lent: Path, timeout: float, stop: Cancel
+    ) -> None:
+        self.ready = ready
+        self.journal = journal
+        self.files = list(ready.listing.files)
+        self._folder = folder
+        self._lent = lent
+        self._cancel = stop
+        self._look = partial(look, ready.sandbox, stop)
+        self._workbench = Workbench(ready.sandbox, ready.files.step_changes, journal, timeout)
+        self._looks: dict[str, FileInfo] = {}
+
+    def rewind(self, rewind: Rewind) -> None:
+        restore = {path: self._lend(file, path) for path, file in rewind.restore.items()}
+        arguments = {"remove": rewind.remove, "restore": restore}
+        self.ready.sandbox.ask("rewind_files", arguments, type(None), JOB_SECONDS, self._cancel)
+        self.leave_out(rewind.remove)
+
+    def leave_out(self, paths: Collection[str]) -> None:
+        """Take note that these files have been taken out of the copy."""
+        self.files = [file for file in self.files if file.path not in paths]
+        self.ready.files.step_changes()
+
+    def look_at(self, paths: list[str]) -> dict[str, FileInfo]:
+        """Before the script runs, since it may move or change its inputs."""
+        self._looks = self._look(paths, THOROUGH_SECONDS)
+        return self._looks
+
+    def run(
+        self, preset: Preset, values: Mapping[str, Value], inputs: tuple[Input, ...] = ()
+    ) -> list[StepResult]:
+        """Raises `Drifted` or `StepFailed`."""
+        drift = Drift(inputs, preset.code, self.files, self._look)
+        return Runner(self._workbench, drift, False, self._cancel).run(preset.code, values)
+
+    def check(self, preset: Preset, results: list[StepResult]) -> None:
+        runner = Runner(self._workbench, Drift((), "", (), self._look), False, self._cancel)
+        runner.check(preset.checks, answer_text(results))
+
+    def same_content(self, one: Path, other: Path | str) -> bool:
+        """`other` is a file on this computer, or a path in the rehearsal's folder."""
+        if isinstance(other, Path):
+            if one.name == other.name:
+                return True
+            other = self._lend(other, other.name)
+        arguments = {"one": self._lend(one, other), "other": other}
+        return self.ready.sandbox.ask("same_content", arguments, bool, JOB_SECONDS, self._cancel)
+
+    def made(self, preset: Preset, results: list[StepResult], saw_values: bool) -> Made:
+        """The preset with a record of this rehearsal. It is not marked as verified."""
+        code, reads = preset.code, input_reads(results)
+        paths = [file.path for file in self.files]
+        inputs = record_inputs(reads, self._looks, paths, code, bool(preset.parameters))
+        outputs = own_files(net_changes(results).values(), {read.path for read in reads}, code)
+        packages = self.ready.environment.packages
+        record = Record(
+            made_from=preset.description if preset.kind == "description" else "",
+            saw_values=saw_values,
+            inputs=inputs,
+            outputs=tuple(outputs),
+            packages={name: packages[name] for name in packages if _uses(code, name)},
+        )
+        drift = Drift(inputs, code, self.files, lambda paths, seconds: {})
+        drift.in_reads(reads)
+        tables = result_tables(results, self.journal, self.ready.sandbox, self._cancel)
+        previous = Previous(1, time.time(), str(self._folder), drift.reads_by_input(), tables)
+        return Made(replace(preset, record=record), previous)
+
+    def _lend(self, file: Path, like: str) -> str:
+        """Let the sandbox read a file, under the ending of another, which tells its format."""
+        copy = self._lent / (secrets.token_hex(6) + os.path.splitext(like)[1])
+        shutil.copy2(file, copy)
+        copy.chmod(0o644)
+        return f"{LENT}/{copy.name}"
+
+
+@contextmanager
+def rehearsal(
+    hub: Hub, preset: Preset, folder: Path, progress: Progress, cancel: Cancel
+) -> Iterator[Rehearsal]:
+    def listen(update: Logged | Live) -> None:
+        if isinstance(update, Logged) and isinstance(update.event, StepStarted):
+            progress(f"Trying the script: {update.event.caption}…", None)
+
+    settings = preset.settings(hub.settings)
+    with ExitStack() as stack:
+        root = stack.enter_context(scratch(hub.places))
+        (lent := root / "lent").mkdir()
+        lent.chmod(0o755)
+        journal = Journal(stack.enter_context(closing(Log(root))), "task", "run", listen)
+        journal.record(RunStarted(preset.name, str(folder), settings.model))
+        workplace = Workplace("", folder, False, hub.places, hub.find_engine)
+        workplace.mounts = (Mount(lent, LENT, writable=False),)
+        stack.callback(workplace.release)
+        selection = Selection(preset.only, preset.without)
+        ready = workplace.prepare(settings, selection, progress, cancel)
+        yield Rehearsal(folder, ready, journal, lent, settings.limits.step_timeout, cancel)
+
+
+def _uses(code: str, package: str) -> bool:
+    name = IMPORTED_AS.get(package, package.removeprefix("python-"))
+    return package in ALWAYS_USED or bool(re.search(rf"\b({name}|{package})\b", code))

@@ -1,0 +1,117 @@
+"""A model's proposal for a script that no longer fits its input."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from desktop_agent.agent.prompts import prompt
+from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.history.wording import is_data_file
+from desktop_agent.presets.aside import set_aside
+from desktop_agent.presets.authoring import Rejected
+from desktop_agent.presets.format import Preset
+from desktop_agent.presets.inputs import input_reads, matches
+from desktop_agent.presets.parameters import Value, filled
+from desktop_agent.presets.previous import Previous
+from desktop_agent.presets.running import Drifted, StepFailed, answer_text
+from desktop_agent.problems import Problem
+from desktop_agent.service import briefing
+from desktop_agent.service.presets.hub import Hub
+from desktop_agent.service.presets.rehearsal import Made, Rehearsal, rehearsal
+from desktop_agent.service.presets.script_run import earlier_outputs
+from desktop_agent.service.presets.writing import ask_for_script, parameters_text, rejection
+from desktop_agent_sandbox.protocol.tables import FileInfo
+
+OVERVIEW_TOKENS = 1500
+FILES_LOOKED_AT = 500
+
+
+class Repair(Struct, frozen=True):
+    former: Preset
+    made: Made
+    fault: str
+    # What the proposal printed in its trial, and what it no longer reads.
+    trial: str
+
+    @property
+    def diff(self) -> str:
+        lines = (preset.code.splitlines() for preset in (self.former, self.made.preset))
+        return "\n".join(difflib.unified_diff(*lines, "former", "proposed", lineterm=""))
+
+
+def propose_repair(
+    hub: Hub,
+    preset: Preset,
+    folder: Path,
+    values: Mapping[str, Value],
+    previous: Previous,
+    progress: Progress,
+    cancel: Cancel,
+) -> Repair:
+    if not preset.runs_script:
+        raise Problem(f"“{preset.name}” has no script to repair.", "Run it, or edit its text.")
+    shows_values = preset.settings(hub.settings).privacy == "full"
+    inputs = preset.record.inputs
+
+    @contextmanager
+    def staged(tried: Preset) -> Iterator[tuple[Rehearsal, dict[str, FileInfo]]]:
+        with rehearsal(hub, tried, folder, progress, cancel) as stage:
+            own = earlier_outputs(tried, previous, folder, values, stage.ready)
+            with set_aside(stage.ready.files.path, own, hub.places):
+                stage.leave_out(own)
+                newest = sorted(stage.files, key=lambda file: -file.modified_ns)
+                paths = [file.path for file in newest if is_data_file(file.path)]
+                yield stage, stage.look_at(paths[:FILES_LOOKED_AT])
+
+    with staged(preset) as (stage, looks):
+        try:
+            stage.check(preset, stage.run(preset, values, inputs))
+        except Drifted as drifted:
+            fault = drifted.cause
+            # A column's name, as a script read it, may be a value from the first row.
+            layouts = [layout for source in inputs for layout in source.columns]
+            told = drifted.fault if shows_values else f"It was made for these columns: {layouts}"
+        except StepFailed as failure:
+            fault, told = failure.cause, rejection(failure, shows_values).for_model
+        else:
+            raise Problem(f"“{preset.name}” works on {folder}.", "It needs no repair.")
+        private = None if shows_values else briefing.Written.by(hub.log.read_folder(folder))
+        listing = replace(stage.ready.listing, files=tuple(stage.files))
+        request = fault if shows_values else preset.text
+        overview = briefing.overview(listing, looks, request, private, OVERVIEW_TOKENS)
+        due = [
+            path for path in looks if any(matches(s, path) and s.reads != "some" for s in inputs)
+        ]
+
+    trials: list[str] = []
+
+    def accept(code: str) -> Made:
+        proposed = replace(preset, code=code)
+        with staged(proposed) as (stage, _):
+            try:
+                stage.check(proposed, results := stage.run(proposed, values))
+            except StepFailed as failure:
+                raise rejection(failure, shows_values) from None
+            read = {read.path for read in input_reads(results)}
+            if inputs and not read:
+                raise Rejected("The script reads no file.", "It reads no file.")
+            skipped = [path for path in due if path not in read]
+            warning = f"\n\nIt does not read {', '.join(skipped)}." if skipped else ""
+            trials.append(answer_text(results) + warning)
+            return stage.made(proposed, results, shows_values)
+
+    message = prompt(
+        "script_repair",
+        request=filled(preset.text, values),
+        code=preset.code,
+        parameters=parameters_text(values),
+        fault=told,
+        overview=overview,
+    )
+    title, saw_values = f"Repair “{preset.name}”", preset.record.saw_values
+    made = ask_for_script(hub, title, preset, folder, saw_values, message, accept, progress, cancel)
+    return Repair(preset, made, fault, trials[-1])

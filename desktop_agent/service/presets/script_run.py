@@ -1,0 +1,183 @@
+"""A run that a saved script drives."""
+
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from desktop_agent.agent.receipt import checked_answer
+from desktop_agent.cancel import Cancel
+from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.events import Compared, Noted, RunEnded, ScriptBegan, StepResult, Table
+from desktop_agent.history.journal import Journal
+from desktop_agent.history.wording import is_data_file, some_of
+from desktop_agent.presets.aside import could_find, own_files, set_aside
+from desktop_agent.presets.differences import differences
+from desktop_agent.presets.drift import Drift
+from desktop_agent.presets.format import Preset
+from desktop_agent.presets.inputs import input_reads
+from desktop_agent.presets.jumps import jumps
+from desktop_agent.presets.outputs import grid_in, net_changes
+from desktop_agent.presets.parameters import Value
+from desktop_agent.presets.previous import Previous, ResultTable, load_previous, save_previous
+from desktop_agent.presets.running import Drifted, Runner, StepFailed, answer_text
+from desktop_agent.problems import Problem
+from desktop_agent.service import briefing
+from desktop_agent.service.task import Task
+from desktop_agent.service.workplace import Ready
+from desktop_agent.settings import Places, Settings
+from desktop_agent.tools.code import Workbench
+from desktop_agent_sandbox.protocol.tables import FileInfo, Grid, Preview
+
+# Of the result tables that are kept, to compare the next run with.
+TABLES_KEPT, FILES_KEPT, ROWS_KEPT, BYTES_READ = 20, 4, 2000, 2_000_000
+JOB_SECONDS = 120.0
+NAMED = 5
+
+
+class ScriptRun(Struct, frozen=True):
+    places: Places
+    task: Task
+    preset: Preset
+    typed: dict[str, str]
+    values: Mapping[str, Value]
+    settings: Settings
+    previous_file: Path
+
+    def work(self, cancel: Cancel, journal: Journal, ready: Ready) -> RunEnded:
+        preset, folder = self.preset, str(self.task.folder)
+        journal.record(ScriptBegan(ready.engine, preset.name, self.typed))
+        previous = load_previous(self.previous_file)
+        own = earlier_outputs(preset, previous, self.task.folder, self.values, ready)
+        for text in _remarks(preset, ready, [] if self.task.direct else own):
+            journal.record(Noted(text))
+
+        files = [file for file in ready.listing.files if file.path not in own]
+        drift = Drift(
+            preset.record.inputs, preset.code, files, partial(look, ready.sandbox, cancel)
+        )
+        timeout = self.settings.limits.step_timeout
+        workbench = Workbench(ready.sandbox, ready.files.step_changes, journal, timeout)
+        runner = Runner(workbench, drift, self.settings.privacy == "full", cancel)
+        try:
+            with set_aside(ready.files.path, [] if self.task.direct else own, self.places):
+                ready.files.step_changes()
+                results = runner.run(preset.code, self.values, own)
+                runner.check(preset.checks, answer_text(results))
+        except (Drifted, StepFailed) as problem:
+            return self._failed(problem)
+
+        warnings = [*_jumps(previous, drift, preset.code)]
+        for text in warnings:
+            journal.record(Noted(text))
+        if drift.new_columns:
+            added = [f"{some_of(names, NAMED)} in {at}" for at, names in drift.new_columns.items()]
+            journal.record(Noted(f"New columns: {some_of(added, NAMED)}."))
+        tables = result_tables(results, journal, ready.sandbox, cancel)
+        _record_differences(journal, previous, tables, folder)
+        paths = [file.path for file in files]
+        left_out = briefing.left_out(ready.listing)
+        answer = checked_answer(answer_text(results), journal, paths, paths, left_out)
+        receipt = replace(answer.receipt, warnings=(*answer.receipt.warnings, *warnings))
+        journal.record(replace(answer, receipt=receipt))
+
+        read = {read.path for read in input_reads(results)}
+        made = own_files(net_changes(results).values(), read, preset.code)
+        ever = previous.made | {folder: sorted({*previous.made.get(folder, ()), *made})}
+        now = Previous(1, time.time(), folder, drift.reads_by_input(), tables, ever)
+        save_previous(self.previous_file, now)
+        return RunEnded("completed")
+
+    def _failed(self, problem: Problem) -> RunEnded:
+        untouched = "" if self.task.direct else " Nothing was applied to your folder."
+        return RunEnded(
+            "failed",
+            problem.cause + untouched,
+            (
+                "Correct the input, and run the preset again.",
+                "Or choose Repair (desktop-agent preset repair), and a model proposes a change.",
+            ),
+        )
+
+
+def earlier_outputs(
+    preset: Preset, previous: Previous, folder: Path, values: Mapping[str, Value], ready: Ready
+) -> list[str]:
+    """Those in the folder that the script might take for input."""
+    own = {*preset.record.outputs, *previous.made.get(str(folder), ())}
+    own -= {*values.values(), *ready.listing.read_only}
+    present = (file.path for file in ready.listing.files if file.path in own)
+    return [path for path in present if could_find(preset.code, path)]
+
+
+def look(sandbox: Sandbox, cancel: Cancel, paths: list[str], seconds: float) -> dict[str, FileInfo]:
+    arguments = {"paths": paths, "seconds": seconds}
+    found = sandbox.ask("profile_files", arguments, list[FileInfo], seconds + JOB_SECONDS, cancel)
+    return {info.path: info for info in found}
+
+
+def result_tables(
+    results: Sequence[StepResult], journal: Journal, sandbox: Sandbox, cancel: Cancel
+) -> list[ResultTable]:
+    shown = [each for result in results for each in result.displays if isinstance(each, Table)]
+    tables = [ResultTable("", _cut(grid_in(journal.blob(t.blob)))) for t in shown[-TABLES_KEPT:]]
+    written = [
+        file.path
+        for file in net_changes(results).values()
+        if file.kind != "deleted" and is_data_file(file.path) and file.size <= BYTES_READ
+    ]
+    for path in written[:FILES_KEPT]:
+        with suppress(Problem):
+            arguments = {"path": path, "max_rows": ROWS_KEPT}
+            if grid := sandbox.ask("preview_file", arguments, Preview, JOB_SECONDS, cancel).grid:
+                tables.append(ResultTable(path, _cut(grid)))
+    return tables
+
+
+def _cut(grid: Grid) -> Grid:
+    cells = tuple(column[:ROWS_KEPT] for column in grid.cells)
+    return Grid(grid.columns[: len(cells)], cells, grid.rows)
+
+
+def _remarks(preset: Preset, ready: Ready, own: Collection[str]) -> Iterator[str]:
+    if not preset.is_verified:
+        yield "This script has not been verified here since it was last changed."
+    now = ready.environment.packages
+    if updated := [
+        f"{name} {now.get(name, 'is absent')} (was {version})"
+        for name, version in preset.record.packages.items()
+        if now.get(name) != version
+    ]:
+        yield f"The script was made with other package versions: {some_of(updated, NAMED)}."
+    if own:
+        yield f"Not taken as input, because this script made it: {some_of(list(own), NAMED)}."
+
+
+def _jumps(previous: Previous, drift: Drift, code: str) -> Iterator[str]:
+    for before, now in zip(previous.reads, drift.reads_by_input(), strict=False):
+        yield from jumps(before, now, code)
+
+
+def _record_differences(
+    journal: Journal, previous: Previous, tables: list[ResultTable], folder: str
+) -> None:
+    if not previous.time or not (tables or previous.tables):
+        return
+    elsewhere = "" if previous.folder == folder else f", on {Path(previous.folder).name}"
+    last_run = f"the last run ({datetime.fromtimestamp(previous.time):%Y-%m-%d %H:%M}{elsewhere})"
+    found = list(differences(previous.tables, tables))
+    if not found:
+        journal.record(Compared(f"The result tables are the same as in {last_run}."))
+    for number, difference in enumerate(found):
+        table = None
+        if grid := difference.cells:
+            blob = journal.store(msgspec.json.encode(grid), ".json")
+            table = Table(blob, grid.rows, len(grid.columns))
+        heading = "" if number else f"Compared with {last_run}:\n"
+        journal.record(Compared(heading + difference.text, table))

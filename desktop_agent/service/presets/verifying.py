@@ -1,0 +1,128 @@
+"""Making a script of a run, and proving that it gives the run's outputs again."""
+
+import re
+from collections.abc import Mapping
+from itertools import islice
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from desktop_agent.agent.prompts import prompt
+from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.history.wording import some_of
+from desktop_agent.presets.authoring import Rejected
+from desktop_agent.presets.format import Preset, fingerprint
+from desktop_agent.presets.inputs import input_reads
+from desktop_agent.presets.outputs import Mismatch, Outputs, mismatches
+from desktop_agent.presets.parameters import Value, filled
+from desktop_agent.presets.running import StepFailed
+from desktop_agent.problems import Problem
+from desktop_agent.service.presets.hub import Hub
+from desktop_agent.service.presets.original import Original
+from desktop_agent.service.presets.rehearsal import Made, rehearsal
+from desktop_agent.service.presets.writing import ask_for_script, parameters_text, rejection
+
+NAMED = 5
+AGAIN = "Do the task again and save that run, or save this one as a task."
+
+
+def verified_script(
+    hub: Hub,
+    original: Original,
+    preset: Preset,
+    values: Mapping[str, Value],
+    progress: Progress,
+    cancel: Cancel,
+) -> Made:
+    if not original.completed:
+        raise Problem("This run did not complete, so it cannot become a script.", AGAIN)
+    if not any(result.status == "ok" for result in original.results):
+        raise Problem("This run has no step that worked.", "Save it as a task.")
+    trial = _Trial(hub, original, preset, values, progress, cancel)
+    wanted, scripts = original.outputs, list(original.scripts())
+    failure = None
+    for code in () if values else scripts:
+        try:
+            return trial.verify(code, wanted)
+        except Rejected as rejected:
+            failure = rejected
+    message = prompt(
+        "script_rewrite",
+        request=filled(preset.text, values),
+        code=scripts[-1],
+        parameters=parameters_text(values),
+        fault=f"Run again as they are, they went wrong.\n{failure.for_model}" if failure else "",
+    )
+    try:
+        return ask_for_script(
+            hub,
+            f"Write the script for “{preset.name}”",
+            preset,
+            original.folder,
+            original.saw_values,
+            message,
+            lambda code: trial.verify(code, wanted.essentials(original.answer)),
+            progress,
+            cancel,
+        )
+    except Problem as problem:
+        replayed = f"Replayed as they are, the steps do not verify. {failure} " if failure else ""
+        raise Problem(
+            f"The script was not saved. {replayed}A model was to rewrite it: {problem.cause}",
+            problem.fix or "Try a larger model, or save it as a task.",
+        ) from problem
+
+
+class _Trial(Struct, frozen=True):
+    hub: Hub
+    original: Original
+    preset: Preset
+    values: Mapping[str, Value]
+    progress: Progress
+    cancel: Cancel
+
+    def verify(self, code: str, wanted: Outputs) -> Made:
+        original, preset = self.original, replace(self.preset, code=code)
+        shows_values = preset.settings(self.hub.settings).privacy == "full"
+        _require_parameters(code, self.values)
+        inputs = input_reads(original.results)
+        with rehearsal(self.hub, preset, original.folder, self.progress, self.cancel) as stage:
+            stage.rewind(rewind := original.rewind(stage.ready.listing))
+            stage.look_at(list(dict.fromkeys(read.path for read in inputs)))
+
+            def same_file(path: str) -> bool:
+                if (file := original.output_file(path)) is None:
+                    raise Problem(f"The run's {path} is no longer kept to compare with.", AGAIN)
+                return stage.same_content(file, path)
+
+            try:
+                results = stage.run(preset, self.values)
+                self.progress("Comparing the outputs…", None)
+                got = Outputs.of(results, stage.journal.blob)
+                found = list(islice(mismatches(wanted, got, same_file, stage.same_content), NAMED))
+                if inputs and not input_reads(results):
+                    found.append(Mismatch("no input file is read", ""))
+                if not found:
+                    stage.check(preset, results)
+                    made = stage.made(preset, results, original.saw_values)
+                    record = replace(made.preset.record, verified=fingerprint(code))
+                    return Made(replace(preset, record=record), made.previous)
+                whole = f"The outputs differ: {'; '.join(map(str, found))}."
+                kinds = f"The outputs differ: {'; '.join(each.kind for each in found)}."
+                rejected = Rejected(whole, whole if shows_values else kinds)
+            except StepFailed as failure:
+                rejected = rejection(failure, shows_values)
+        if rewind.lost:
+            raise Problem(
+                "This run cannot be verified, because its input is no longer as it was: "
+                f"{some_of(rewind.lost, NAMED)}. Nothing was saved.",
+                AGAIN,
+            )
+        raise rejected
+
+
+def _require_parameters(code: str, values: Mapping[str, Value]) -> None:
+    unused = [n for n in values if not re.search(rf"params(\[|\.get\()\s*\\?['\"]{n}\b", code)]
+    if unused or (values and re.search(r"(?m)^\s*params\s*(\[.*\])?\s*=[^=]", code)):
+        fault = f"The script must take {', '.join(unused or values)} from `params`, as given."
+        raise Rejected(fault, fault)

@@ -1,0 +1,84 @@
+"""Asking a model for a script, as a task of its own, so that the history shows what was sent."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from desktop_agent.agent.prompts import prompt
+from desktop_agent.agent.reports import full_report
+from desktop_agent.agent.structure import structure_report
+from desktop_agent.cancel import Cancel, Cancelled, Progress
+from desktop_agent.events import Live, Logged, Noted, RunEnded, Working
+from desktop_agent.folder import Selection
+from desktop_agent.history.journal import Journal
+from desktop_agent.models.providers import check_model
+from desktop_agent.presets.authoring import Rejected, write_script
+from desktop_agent.presets.format import Preset
+from desktop_agent.presets.parameters import Value
+from desktop_agent.presets.running import StepFailed
+from desktop_agent.problems import Problem
+from desktop_agent.service.presets.hub import Hub
+from desktop_agent.service.presets.rehearsal import Made
+from desktop_agent.service.workplace import Ready
+
+REPORT_TOKENS = 800
+
+
+def ask_for_script(
+    hub: Hub,
+    title: str,
+    preset: Preset,
+    folder: Path,
+    saw_values: bool,
+    message: str,
+    accept: Callable[[str], Made],
+    progress: Progress,
+    cancel: Cancel,
+) -> Made:
+    """`saw_values` says whether the code in `message` was written with the data in view."""
+    settings = preset.settings(hub.settings)
+    check_model(settings.model)
+    if saw_values and settings.privacy == "structure":
+        raise Problem(
+            "This code was written with the data in view and may quote it, so it is not sent to "
+            "a model that is to see only structure.",
+            "Edit the script yourself, or do the task again with this privacy and save that.",
+        )
+    hub.models.preload(settings.model)
+    made: list[Made] = []
+
+    def work(journal: Journal, ready: Ready) -> RunEnded:
+        model = hub.models.open(settings.model, journal.progress, cancel)
+        made.append(
+            write_script(journal, model, ready.engine, message, accept, settings.limits, cancel)
+        )
+        journal.record(Noted("This script passed its trial on a copy of the folder."))
+        return RunEnded("completed")
+
+    def listen(update: Logged | Live) -> None:
+        if isinstance(update, Working):
+            progress(update.text, update.fraction)
+
+    task = hub.new_task(folder)
+    try:
+        selection = Selection(preset.only, preset.without)
+        summary = task.perform(title, settings, selection, work, listen, cancel)
+    finally:
+        task.close()
+    if summary.outcome == "stopped":
+        raise Cancelled
+    if not made:
+        raise Problem(summary.reason, " ".join(summary.remedies))
+    return made[0]
+
+
+def parameters_text(values: Mapping[str, Value]) -> str:
+    listed = "\n".join(f"params[{name!r}], now {value!r}" for name, value in values.items())
+    return prompt("script_parameters", listed=listed) if values else ""
+
+
+def rejection(failure: StepFailed, shows_values: bool) -> Rejected:
+    call, result = failure.call, failure.result
+    report = (
+        full_report(result, REPORT_TOKENS) if shows_values else structure_report(result, call.code)
+    )
+    return Rejected(failure.cause, f"In this part:\n```python\n{call.code}\n```\n{report}")
