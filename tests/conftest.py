@@ -6,14 +6,18 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from desktop_agent.cancel import Cancel
+from desktop_agent.cancel import Cancel, no_progress
+from desktop_agent.engines.choose import find_engine
+from desktop_agent.service import Service
 from desktop_agent.settings import Places, Settings
+from desktop_agent_ui.app import remove_import_hook
 from tests.scripted import ScriptedModel
 
 SHARED_TOOLS = Path(__file__).parents[2] / "shared" / "tools"
 
 
 def pytest_configure():
+    remove_import_hook()
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     # No test may touch the keychain of the person who runs it.
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
@@ -45,11 +49,15 @@ def model():
     server.close()
 
 
-@pytest.fixture
-def service(places, model):
-    """The real service, on a fresh home, with the scripted model chosen."""
+@pytest.fixture(scope="session")
+def prepared():
+    """The first build takes minutes, which a test's time limit does not allow for."""
+    find_engine("docker", Places.find()).prepare(no_progress, Cancel())
 
-    from desktop_agent.service import Service
+
+@pytest.fixture
+def service(places, model, prepared):
+    """The real service, on a fresh home, with the scripted model chosen."""
 
     service = Service(places)
     service.save_settings(Settings(model=model.choice))
@@ -77,7 +85,7 @@ def ask(service, task, model):
 
 
 @pytest.fixture
-def cli(places):
+def cli(places, prepared):
     """Run the real command in a process of its own."""
 
     def cli(*arguments, **variables):

@@ -6,12 +6,12 @@ import sys
 def main() -> None:
     # Nothing else is imported first, so that the window starts as fast as Qt does.
     if len(sys.argv) == 1:
-        try:
-            from desktop_agent_ui.app import main as open_window
-        except ImportError as error:
-            from desktop_agent.cli.window_needs import missing_library
+        from desktop_agent.cli.window_needs import what_is_missing
 
-            sys.exit(missing_library(error))
+        if missing := what_is_missing():
+            sys.exit(missing)
+        from desktop_agent_ui.app import main as open_window
+
         sys.exit(open_window())
     if sys.argv[1:] == ["--serve-model"]:
         # The app starts itself so, to run the built-in model.

@@ -14,6 +14,7 @@ from desktop_agent_sandbox.protocol.review import Comparison
 
 COMPARED_UNASKED = 20
 LINES_UNASKED = 40
+VALUES_SHOWN = 10
 
 run_argument = click.argument("run")
 paths_argument = click.argument("paths", nargs=-1)
@@ -113,6 +114,9 @@ def _details(comparison: Comparison) -> Iterator[str]:
         yield f"{sheet(cell.sheet)}{cell.cell}: {before} -> {after}"
     for row in comparison.rows:
         yield f"{sheet(row.sheet)}row {row.row} {row.kind}: {', '.join(row.values)}"
+    for column in comparison.columns:
+        values = ", ".join(column.values[:VALUES_SHOWN])
+        yield f"{sheet(column.sheet)}column {column.column} {column.kind}: {values}"
     yield from comparison.diff.splitlines()
     if comparison.cut:
         yield "There are more changes than can be listed."

@@ -83,7 +83,7 @@ def run(service: Service, /, request: str, as_json: bool, **options: Any) -> Non
     if any(isinstance(value, float) and not math.isfinite(value) for value in options.values()):
         raise click.UsageError("A limit must be an ordinary number.")
     try:
-        task = _task(service, options["folder"], options["earlier_run"], options["direct"])
+        task = _task(service, options)
         settings = _settings(service.settings, task, options)
         check_model(settings.model)
         selection = _selection(task, options["only"], options["without"])
@@ -106,11 +106,12 @@ def run(service: Service, /, request: str, as_json: bool, **options: Any) -> Non
         raise click.exceptions.Exit(1)
 
 
-def _task(service: Service, folder: Path | None, earlier_run: str | None, direct: bool) -> Task:
+def _task(service: Service, options: dict[str, Any]) -> Task:
+    folder, earlier_run, direct = options["folder"], options["earlier_run"], options["direct"]
     if earlier_run is None:
         if folder is None:
             raise Problem("No folder is given.", "Pass --folder DIR, or --continue RUN.")
-        return service.new_task(folder, direct)
+        return service.new_task(folder, direct, only_some=bool(options["only"]))
     task = service.open_task(service.task_of(earlier_run))
     if (folder and folder.expanduser().resolve() != task.folder) or (direct and not task.direct):
         raise Problem(

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from desktop_agent.agent.overview import describe_folder
 from desktop_agent.events import Logged, Noted, StepFinished
 from desktop_agent.folder import Listing
-from desktop_agent.folder.listing import NOT_DOWNLOADED
+from desktop_agent.folder.listing import BY_CHOICE, NOT_DOWNLOADED
 from desktop_agent.history.wording import count, some_of
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
@@ -32,7 +32,10 @@ class Written(Struct, frozen=True):
 
 
 def left_out(listing: Listing) -> list[str]:
-    return [f"{item.path} ({item.reason})" for item in listing.left_out]
+    """What the person left out is only counted: its names are not the model's to know."""
+    named = [f"{i.path} ({i.reason})" for i in listing.left_out if i.reason != BY_CHOICE]
+    chosen = len(listing.left_out) - len(named)
+    return named + ([f"{count(chosen, 'item')} (by choice)"] if chosen else [])
 
 
 def notes_for_person(listing: Listing) -> Iterator[Noted]:

@@ -6,7 +6,15 @@ import msgspec
 
 from desktop_agent.cancel import Cancel, Cancelled
 from desktop_agent.engines.sandbox import Sandbox
-from desktop_agent.events import FileChange, FilesMade, MadeFile, Noted, StepFinished, Table
+from desktop_agent.events import (
+    FileChange,
+    FilesMade,
+    MadeFile,
+    Noted,
+    RunEnded,
+    StepFinished,
+    Table,
+)
 from desktop_agent.folder import ChangeStore
 from desktop_agent.history.journal import Journal
 from desktop_agent.history.wording import count
@@ -39,7 +47,15 @@ def show_files(journal: Journal, moved: set[str], sandbox: Sandbox, cancel: Canc
 def apply_changes(journal: Journal, store: ChangeStore, choice: ApplyChoice) -> None:
     if choice == "none":
         return
-    report = store.apply(journal.run) if choice == "all" else store.apply_plain_new(journal.run)
+    if choice == "all":
+        completed = [
+            logged.run
+            for logged in journal.logged
+            if isinstance(logged.event, RunEnded) and logged.event.outcome == "completed"
+        ]
+        report = store.apply_completed(journal.run, completed)
+    else:
+        report = store.apply_plain_new(journal.run)
     for kept in report.kept[:CARDS]:
         journal.record(Noted(f"{kept.path} was not applied. {kept.reason} {kept.fix}".strip()))
 
