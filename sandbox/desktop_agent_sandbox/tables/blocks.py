@@ -131,19 +131,25 @@ def _are_separate(left: Block, right: Block) -> bool:
     left, right = left.only(left.counts > 1), right.only(right.counts > 1)
     if min(len(left.rows), len(right.rows)) < 2:
         return False
-    (left_header,), (right_header, *right_rows) = left.text([0]), right.text(slice(0, 10))
-    if has_values(right_header[:1]):
+    right_header, *right_rows = right.text(slice(0, 10))
+    if has_values(right_header[:1]) or right.rows[-1] - right.rows[0] >= len(right.rows) + 1:
         return False
     labelled = not any(kind_of(row[0]) is Kind.NUMBER for row in right_rows)
-    if labelled and left_header[0] == right_header[0]:
-        return True
-    unbroken = right.rows[-1] - right.rows[0] == len(right.rows) - 1
-    offset = abs(left.rows[0] - right.rows[0]) + abs(left.rows[-1] - right.rows[-1])
+    beside = left.text(np.flatnonzero(left.rows == right.rows[0]))
+    if not beside or not _could_be_header(beside[0]):
+        return not has_values(right_header) and abs(left.rows[0] - right.rows[0]) > (not labelled)
     if not labelled:
-        return bool(unbroken and abs(left.rows[0] - right.rows[0]) > 1)
-    return bool(unbroken and offset > 0 and (offset > 1 or not _ends_sparse(left, right)))
+        return False
+    if beside[0][0] == right_header[0]:
+        return True
+    # Under one header row, only a clear difference in length tells two tables apart.
+    return bool(value_columns(right_rows)) and abs(_last_full_row(left) - _last_full_row(right)) > 1
 
 
-def _ends_sparse(*sides: Block) -> bool:
-    """A total row fills only some columns, and makes one side look a row longer."""
-    return any(side.counts[-1] < side.counts[-2] for side in sides)
+def _last_full_row(block: Block) -> int:
+    """Totals and footnotes fill only some columns, or hold no values, and do not count."""
+    start = max(len(block.rows) - 10, 0)
+    usual = np.median(block.counts)
+    rows = enumerate(block.text(slice(start, None)), start)
+    full = [at for at, row in rows if block.counts[at] >= usual and has_values(row)]
+    return int(block.rows[full[-1] if full else -1])

@@ -20,6 +20,7 @@ from desktop_agent_sandbox.tables.strings import (
     Mask,
     blanked,
     cells_among,
+    evenly_spelled,
     possible_identifiers,
     strings,
 )
@@ -169,6 +170,9 @@ class Converter:
         return values, coded.indices
 
     def _words(self, text: pa.Array) -> pa.Array:
+        if (even := evenly_spelled(text)) is not text:
+            self._remark("conversion", "no-break spaces or split accents made plain (see dtype=)")
+            text = even
         found = sorted(cells_among(text, ALWAYS_MISSING | OFTEN_MISSING))
         if not found:
             return text

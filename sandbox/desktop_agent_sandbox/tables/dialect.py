@@ -134,6 +134,8 @@ def _stray_quotes(dialect: Dialect, lines: list[str]) -> int:
 def _separator(lines: list[str]) -> str:
     lines = [line for line in lines if not line.startswith("#")] or lines
     text = "".join(lines)
+    if len(marks := set(text) - set('"\r\n ')) == 1 and marks <= set(_SEPARATORS):
+        return marks.pop()
     fits = {mark: _fit(mark, lines) for mark in _SEPARATORS if mark in text}
     best = max(fits, key=lambda mark: fits[mark], default=NO_SEPARATOR)
     if best == "," and _is_one_column_of_numbers(lines):

@@ -37,7 +37,7 @@ _SIGNATURES: dict[Format, bytes] = {
 }
 _PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\x00|MM\x00\*"
 _COMPRESSED = rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd"
-_JSON_START = r'\s*(?://.*\s*)*(?:\{\s*(?:["}]|//)|\[\s*(?:[{\[]|//|\]\s*$))'
+_JSON_START = r'\s*(?:(?://|```).*\s*)*(?:\{\s*(?:["}]|//)|\[\s*(?:[{\[]|//|\]\s*$))'
 
 
 @dataclass(frozen=True)

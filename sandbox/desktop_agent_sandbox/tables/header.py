@@ -159,7 +159,8 @@ class _Top:
         if completes or tells_apart or _are_units([row[index] for index in self.typed]):
             return True
         no_label = not any(row[index] for index in self.used if index not in self.typed)
-        return no_label and words == len(self.typed) > 1 and not has_values(row)
+        all_differ = len(set(under)) == len(under)
+        return (no_label or all_differ) and words == len(self.typed) > 1 and not has_values(row)
 
     def _is_group_row(self, position: int) -> bool:
         """Whether this row names groups of the columns that the next row names."""
@@ -199,7 +200,7 @@ def _is_remark(row: list[str]) -> bool:
 
 
 def _are_units(cells: list[str]) -> bool:
-    return any(cells) and all(_UNIT.fullmatch(cell) for cell in cells if cell)
+    return any(cells) and all(cell == "-" or _UNIT.fullmatch(cell) for cell in cells if cell)
 
 
 def header_names(header: Block) -> list[str]:
@@ -226,6 +227,8 @@ def header_names(header: Block) -> list[str]:
 
 
 def _joined(parts: tuple[str, ...]) -> str:
+    if len(parts) > 1:
+        parts = tuple(part for part in parts if part != "-" and f"({part})" not in parts[0])
     name = " ".join(dict.fromkeys(part for part in parts if part))
     name = re.sub(r"\s*[\r\n\t\xa0]\s*", " ", name.replace("\ufeff", "").replace("\u200b", ""))
     return unicodedata.normalize("NFC", name)

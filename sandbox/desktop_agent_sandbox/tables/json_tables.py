@@ -19,7 +19,7 @@ _MEMORY_PER_BYTE = 12
 _SAMPLE_FROM_BYTES = 2**19
 _BETWEEN = re.compile(r"[\s,]*")
 # Strings are matched so that what is inside them is left alone.
-_COMMENT_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|,(?=\s*[\]}])')
+_COMMENT_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*")|(?://|```)[^\n]*|,(?=\s*[\]}])')
 _DECODER = json.JSONDecoder(strict=False)
 
 

@@ -10,6 +10,7 @@ from desktop_agent_sandbox.tables.sheet import Block
 from desktop_agent_sandbox.tables.strings import (
     as_mask,
 )
+from desktop_agent_sandbox.tables.totals import is_total_label
 
 _REMARK = re.compile(
     r"(?:(?:data )?sources?|notes?|nb|quelle|hinweis|fuente|notas?|fonte|bron|remarque|key)\s*[:.]"
@@ -84,6 +85,8 @@ def _first_footnote(body: Block, sample: list[list[str]], typed: set[int]) -> in
 
 
 def _is_labelled(cells: list[str]) -> bool:
+    if len(cells) > 1 and is_total_label(cells[0]):
+        return False
     return bool(_REMARK.match(cells[0])) or cells[0].endswith(":")
 
 

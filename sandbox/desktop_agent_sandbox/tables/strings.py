@@ -4,6 +4,7 @@ Arrow's text functions decode every cell. On millions of rows it pays to look at
 and hand over only the cells that need it.
 """
 
+import unicodedata
 from collections.abc import Collection
 
 import numpy as np
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 Mask = NDArray[np.bool_]
 
 _SHORT = 5_000
+# A no-break space, or a Latin, Korean or Japanese mark that is stored apart from its letter.
+_UNEVEN = "[\xa0\u0300-\u036f\u1160-\u11ff\u3099\u309a]"
 
 
 def strings(cells: Collection[str | None]) -> pa.Array:
@@ -56,6 +59,21 @@ def trimmed(column: pa.Array) -> pa.Array:
 def has_line_break(column: pa.Array) -> bool:
     data = _bytes(column)[0]
     return bool(data.min() <= ord("\n")) and ord("\n") in data
+
+
+def evenly_spelled(column: pa.Array) -> pa.Array:
+    """With plain spaces and composed accents, so that cells which look equal are equal.
+
+    The very same array if it needs no change.
+    """
+    if not len(column) or _bytes(column)[0].max() < 128:
+        return column
+    coded = column.dictionary_encode()
+    if not pc.match_substring_regex(coded.dictionary, _UNEVEN).true_count:
+        return column
+    cells = coded.dictionary.to_pylist()
+    even = [unicodedata.normalize("NFC", cell).replace("\xa0", " ") for cell in cells]
+    return column if even == cells else strings(even).take(coded.indices)
 
 
 def possible_identifiers(column: pa.Array) -> pa.Array:

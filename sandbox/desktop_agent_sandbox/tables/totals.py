@@ -41,6 +41,10 @@ class Totals:
     doubtful: list[str] = field(default_factory=list)
 
 
+def is_total_label(text: str) -> bool:
+    return re.search(_LABEL, text, re.IGNORECASE) is not None
+
+
 def find_totals(body: Block, decimal: str) -> Totals:
     totals = Totals()
     height = len(body.rows)
