@@ -57,6 +57,7 @@ class Staging:
                 self._origins[path] = before.stamp
             else:
                 self._origins.pop(path, None)
+        written = touched.difference(strays)
         waiting = {(edit.path, edit.source): edit for edit in earlier}
         for edit in self._with_moves(edits):
             twin = waiting.get((edit.path, edit.source))
@@ -64,7 +65,7 @@ class Staging:
                 edit = waiting.pop((edit.path, edit.source))
             else:
                 self._ledger.edits.append(edit)
-            if self._store(edit) and edit.path in touched and edit.path not in strays:
+            if self._store(edit) and not written.isdisjoint(edit.paths):
                 edit.made_by = run
             self._origins.update(dict.fromkeys(edit.paths, edit.id))
         for edit in waiting.values():

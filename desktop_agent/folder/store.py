@@ -81,6 +81,13 @@ class ChangeStore:
             ]
             return apply_edits(self._shelf, ledger, plain, force=False)
 
+    def apply_completed(self, run: str, earlier: Collection[str] = ()) -> Report:
+        """Apply all that `run` did, and what it carries from the `earlier` runs that completed."""
+        with open_ledger(self._shelf, self._task_of(run)) as ledger:
+            waiting = [edit for edit in ledger.listed(run) if edit.state == "waiting"]
+            finished = [edit for edit in waiting if edit.made_by in (run, *earlier)]
+            return apply_edits(self._shelf, ledger, finished, force=False)
+
     def discard(self, run: str, paths: Collection[str] | None = None) -> Report:
         with open_ledger(self._shelf, self._task_of(run)) as ledger:
             edits, unknown = _chosen(ledger, run, paths)

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import stat
+import threading
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -74,6 +75,13 @@ class Bench:
 
     def change(self, path, run="run"):
         return next(change for change in self.store.get(run).changes if change.path == path)
+
+    def close(self):
+        """Close the copy, and wait until it is gone."""
+        self.copy.close()
+        for thread in threading.enumerate():
+            if thread.name == "dispose":
+                thread.join()
 
     def reopen(self):
         self.copy.close()

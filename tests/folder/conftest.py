@@ -20,4 +20,4 @@ def start(request, tmp_path, monkeypatch):
 
     yield start
     for bench in benches:
-        bench.copy.close()
+        bench.close()

@@ -4,7 +4,6 @@ import itertools
 import os
 import shutil
 import signal
-import threading
 import traceback
 
 import pytest
@@ -34,10 +33,7 @@ def staged(home):
     (work / "link").symlink_to("changed")
     bench.stage()
     after = contents(work)
-    bench.copy.close()
-    # A fork must not catch another thread holding a lock.
-    for thread in set(threading.enumerate()) - {threading.current_thread()}:
-        thread.join()
+    bench.close()
     return bench, after
 
 

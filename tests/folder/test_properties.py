@@ -1,6 +1,5 @@
 """On random trees and random edits, Apply gives the working copy and Undo the original."""
 
-import os
 import shutil
 import tempfile
 from contextlib import suppress
@@ -66,7 +65,7 @@ def shape(root):
     return {name: (text, mode & 0o100) for name, (text, mode, _) in exactly(root).items()}
 
 
-@seeded(int(os.environ.get("EXAMPLES", 100)))
+@seeded(100)
 @given(edits, st.lists(st.tuples(edits, st.sampled_from(range(5))), min_size=1, max_size=3))
 def test_apply_gives_the_working_copy_and_undo_the_original(tree, runs):
     with tempfile.TemporaryDirectory() as home:
@@ -99,10 +98,10 @@ def test_apply_gives_the_working_copy_and_undo_the_original(tree, runs):
         assert exactly(bench.folder) == original
         bench.refresh()
         assert shape(bench.work) == shape(bench.folder)
-        bench.copy.close()
+        bench.close()
 
 
-@seeded(int(os.environ.get("EXAMPLES", 50)))
+@seeded(50)
 @given(edits, edits, edits, st.booleans())
 def test_what_the_person_wrote_meanwhile_is_never_lost(tree, by_task, by_person, force):
     with tempfile.TemporaryDirectory() as home:
@@ -122,4 +121,4 @@ def test_what_the_person_wrote_meanwhile_is_never_lost(tree, by_task, by_person,
             assert own.items() <= exactly(bench.folder).items()
         bench.store.undo("run")
         assert exactly(bench.folder) == theirs
-        bench.copy.close()
+        bench.close()

@@ -115,6 +115,16 @@ def test_a_follow_up_sees_and_carries_what_still_waits(start, later_process):
     assert contents(bench.folder) == contents(bench.work)
 
 
+def test_applying_everything_unasked_spares_what_a_stopped_run_left(start):
+    bench = start({"a": "1", "b": "1", "c": "1"})
+    for run, name in {"completed": "a", "stopped": "b", "follow-up": "c"}.items():
+        bench.refresh()
+        write(bench.work, {name: "2"})
+        bench.stage(run)
+    assert bench.store.apply_completed("follow-up", ["completed"]) == Report(("a", "c"))
+    assert contents(bench.folder) == {"a": "2", "b": "1", "c": "2"}
+
+
 def test_applying_during_a_follow_up_makes_no_conflict(start):
     bench = start({"a": "1"})
     write(bench.work, {"a": "2"})
@@ -167,8 +177,8 @@ def test_pipes_links_litter_and_absurd_sizes_do_no_harm(start, tmp_path):
     assert set(bench.stage()) == {"door", "vast"}
     assert bench.store.apply("run").done == ()
     assert bench.store.disk_used() == 0
-    bench.copy.close()
-    assert goes(bench.work)
+    bench.close()
+    assert not bench.work.exists()
     assert contents(tmp_path / "outside") == {"secret": "private"}
 
 
@@ -258,8 +268,8 @@ def as_an_ordinary_user(home):
     os.chdir(home)
     (bench.work / "deep/deep").chmod(0)
     assert bench.stage("deep").keys() == {"/".join(["deep"] * 101)}
-    bench.copy.close()
-    assert goes(bench.work)
+    bench.close()
+    assert not bench.work.exists()
 
 
 def test_an_ordinary_user_is_never_locked_out_of_the_copy():
