@@ -14,7 +14,7 @@ TOO_LONG = re.compile(r"context.{0,30}(size|length|window)|prompt is too long", 
 NO_TOOLS = re.compile(r"\btools?\b|tool.(call|choice|use)|function.call|--jinja", re.I)
 UNREACHABLE = re.compile(r"connection error|cannot connect|connection refused|connect call", re.I)
 KEY_MISSING = re.compile(
-    r"missing.{0,30}(credentials|key)|api.?key.{0,30}(must be set|not valid)", re.I
+    r"missing.{0,30}(credentials|key)|api.?key.{0,30}(must be set|not valid|not be found)", re.I
 )
 NO_MODEL = re.compile(r"(not a valid|invalid|unknown) model", re.I)
 NO_CREDIT = re.compile(r"insufficient_quota|credit balance", re.I)
