@@ -8,6 +8,7 @@ import click
 from desktop_agent import __version__
 from desktop_agent.cancel import Cancelled
 from desktop_agent.cli import changes, export, history, inspect, models, presets, run, setup
+from desktop_agent.cli.schedules import run_due_option
 from desktop_agent.cli.terminal import printable, say_aside
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
@@ -44,6 +45,7 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, message="%(prog)s %(version)s")
+@run_due_option
 @click.pass_context
 def commands(context: click.Context) -> None:
     """Pick a folder, give a task: a model writes code, and a sandbox runs it.

@@ -5,7 +5,8 @@ from datetime import datetime
 import click
 
 from desktop_agent.cli.printing import TextPrinter, print_event
-from desktop_agent.cli.terminal import json_option, say, say_json
+from desktop_agent.cli.schedules import notice_lines
+from desktop_agent.cli.terminal import json_option, say, say_aside, say_json
 from desktop_agent.service import Service
 
 
@@ -15,6 +16,8 @@ from desktop_agent.service import Service
 @click.pass_obj
 def history(service: Service, search: str, as_json: bool) -> None:
     """List the tasks and their runs, newest first."""
+    for line in notice_lines(service.schedules.notices(datetime.now())):
+        say_aside(line)
     tasks = service.tasks(search)
     if as_json:
         say_json(tasks)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from desktop_agent.cli.printing import TextPrinter, print_event
 from desktop_agent.cli.run import DIRECT_WARNING, one_of
+from desktop_agent.cli.schedules import schedule
 from desktop_agent.cli.terminal import (
     cancel_on_signal,
     json_option,
@@ -68,7 +69,7 @@ parameter_option = click.option(
 )
 
 
-@click.group()
+@click.group(commands=[schedule])
 def preset() -> None:
     """Keep a task or its script, and run it again."""
 

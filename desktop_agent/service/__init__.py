@@ -20,6 +20,7 @@ from desktop_agent.problems import Problem
 from desktop_agent.service.presets import Presets
 from desktop_agent.service.presets.hub import Hub
 from desktop_agent.service.reader import Reader
+from desktop_agent.service.schedules import Schedules
 from desktop_agent.service.task import Task
 from desktop_agent.service.workplace import Workplace
 from desktop_agent.settings import EngineChoice, Places, Settings, load_settings, save_settings
@@ -42,6 +43,8 @@ class Service:
         self.presets = Presets(
             Hub(self.places, self._log, self.changes, self.models, self._ready_engine, self._task)
         )
+        self.schedules = Schedules(self, self._log)
+        self.presets.on_rename = self.schedules.follow
 
     @property
     def settings(self) -> Settings:

@@ -53,14 +53,12 @@ def requirements(record: Record, code: str) -> list[str]:
     """For `code`, which is the steps as they are exported, without their comments."""
     charts = draws_charts(record, code)
     names = _imported(rf"\b{IMPORT}", [code, *preloads(code)])
-    names |= _imported(rf"(?m)^{IMPORT}", sources(code, charts).values())
+    names |= _imported(rf"(?m)^{IMPORT}", sources(code, charts).values()) - {*READERS.values()}
     names |= {library for sign, library in IMPLIED.items() if re.search(sign, code)}
     names |= {"matplotlib"} if charts else set()
     if re.search(r"\b(read_table|read_excel|ExcelFile)\b", code):
         formats = _formats_read(record)
-        names |= {
-            library for kind, library in READERS.items() if re.search(rf" ({kind}) ", formats)
-        }
+        names |= {name for kind, name in READERS.items() if re.search(rf" ({kind}) ", formats)}
     if "pandas" in names:
         # With it, pandas keeps text in another way, and reads Parquet.
         names.add("pyarrow")

@@ -12,16 +12,18 @@ from msgspec import Struct
 from desktop_agent.events import (
     Answered,
     Chart,
+    Compared,
     Logged,
     MadeFile,
     ModelReplied,
+    Noted,
     RunEnded,
     RunStarted,
     StepResult,
     StepStarted,
     Table,
 )
-from desktop_agent.history.transcript import Notice, Step, totals, transcript
+from desktop_agent.history.transcript import Step, totals, transcript
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.tables import Grid
 
@@ -49,7 +51,7 @@ class Run(Struct, frozen=True):
     # Empty if no model was asked.
     model: str
     steps: list[Done]
-    notices: list[str]
+    notices: list[Noted | Compared]
     answer: Answered | None
     files: list[MadeFile]
     end: RunEnded
@@ -111,7 +113,7 @@ def _run(log: list[Logged]) -> Run | None:
             for s in _of(Step, cards)
             if s.result
         ],
-        notices=[notice.text for notice in _of(Notice, cards)],
+        notices=[event for event in events if isinstance(event, Noted | Compared)],
         answer=next(reversed(_of(Answered, cards)), None),
         files=_of(MadeFile, cards),
         end=_of(RunEnded, events)[-1],

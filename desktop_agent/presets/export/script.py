@@ -16,8 +16,9 @@ WIDTH = 96
 def script(record: Record) -> str:
     start = preamble(record, in_notebook=False)
     about = (
-        f"Exported from Desktop Agent, and runs without it. Go to the folder “{record.folder_name}” "
-        f"and start this file with `uv run`, or with Python and the libraries above. {CAUTION}"
+        f"Exported from Desktop Agent, and runs without it. Go to the folder "
+        f"“{record.folder_name}” and start this file with `uv run`, or with Python and the "
+        f"libraries above. {CAUTION}"
     )
     parts = [
         start.metadata,

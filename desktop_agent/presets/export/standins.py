@@ -35,7 +35,8 @@ def shell(script: str, may_fail: bool = False) -> None:
 def ipython(code: str, variables: dict[str, Any]) -> None:
     """Run code that has magics or shell escapes in it."""
     session = import_module("IPython.core.interactiveshell").InteractiveShell
-    session.instance(user_ns=variables).run_cell(code).raise_error()
+    session.instance(user_ns=variables).push({"exit": sys.exit, "quit": sys.exit})
+    session.instance().run_cell(code).raise_error()
 
 
 def prepare_charts(in_notebook: bool) -> None:

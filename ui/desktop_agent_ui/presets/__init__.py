@@ -1,0 +1,1 @@
+"""Presets, their schedules, and exports."""

@@ -1,0 +1,61 @@
+"""The report, printed to PDF. Any thread may call this."""
+
+from PySide6.QtCore import QBuffer, QIODevice, QLocale, QMarginsF, QRectF, QSizeF, Qt
+from PySide6.QtGui import (
+    QAbstractTextDocumentLayout,
+    QColor,
+    QPageLayout,
+    QPageSize,
+    QPainter,
+    QPalette,
+    QPdfWriter,
+    QTextDocument,
+)
+
+from desktop_agent_ui.theme import LIGHT
+
+# The report's sizes are in a browser's pixels.
+DOTS_PER_INCH = 96
+MARGIN_MM = 16
+FOOTER_PIXELS = 28
+
+
+def as_pdf(report: str) -> bytes:
+    output = QBuffer()
+    output.open(QIODevice.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(output)
+    writer.setResolution(DOTS_PER_INCH)
+    us = QLocale().territory() in (QLocale.Country.UnitedStates, QLocale.Country.Canada)
+    writer.setPageSize(QPageSize(QPageSize.PageSizeId.Letter if us else QPageSize.PageSizeId.A4))
+    writer.setPageMargins(QMarginsF(*[MARGIN_MM] * 4), QPageLayout.Unit.Millimeter)
+    width, height = writer.width(), writer.height() - FOOTER_PIXELS
+
+    document = QTextDocument()
+    document.documentLayout().setPaintDevice(writer)
+    document.setIndentWidth(20)
+    document.setHtml(report)
+    document.setPageSize(QSizeF(width, height))
+    writer.setTitle(document.metaInformation(QTextDocument.MetaInformation.DocumentTitle))
+    writer.setCreator("Desktop Agent")
+
+    context = QAbstractTextDocumentLayout.PaintContext()
+    # Paper is white, whatever the window's theme.
+    context.palette.setColor(QPalette.ColorRole.Text, QColor(LIGHT.text))
+    pages = document.pageCount()
+    with QPainter(writer) as painter:
+        for page in range(pages):
+            if page:
+                writer.newPage()
+            painter.save()
+            context.clip = QRectF(0, page * height, width, height)
+            painter.translate(0, -page * height)
+            painter.setClipRect(context.clip)
+            document.documentLayout().draw(painter, context)
+            painter.restore()
+            painter.setPen(QColor(LIGHT.muted))
+            painter.drawText(
+                QRectF(0, height, width, FOOTER_PIXELS),
+                Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignBottom,
+                f"{page + 1} of {pages}",
+            )
+    return bytes(output.data().data())
