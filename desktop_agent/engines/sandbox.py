@@ -49,7 +49,7 @@ class Sandbox:
         self._limits = limits
         self._disk = DiskWatch(limits.disk_mb << 20)
         self._turn = threading.Lock()
-        self._closed = False
+        self._closed = Cancel()
         self._link: Link | None = None
         self._environment: Environment | None = None
         self._has_variables = False
@@ -124,7 +124,7 @@ class Sandbox:
 
     def close(self) -> None:
         """Ends a step that is running, too. The sandbox cannot be used again."""
-        self._closed = True
+        self._closed.set()
         with self._turn:
             self._disconnect()
 
@@ -139,13 +139,15 @@ class Sandbox:
             self._turn.release()
 
     def _check(self, cancel: Cancel) -> None:
-        if self._closed or cancel.is_set():
+        if self._closed.is_set() or cancel.is_set():
             raise Cancelled
 
     def _connect(self, cancel: Cancel) -> tuple[Link, Environment]:
         self._catch_up()
         if not self._link:
-            self._engine.prepare(no_progress, cancel)
+            either = Cancel()
+            with cancel.waking(either.set), self._closed.waking(either.set):
+                self._engine.prepare(no_progress, either)
             self._link = Link(self._engine, self._mounts, self._limits)
         link, deadline = self._link, time.monotonic() + START_SECONDS
         try:
@@ -192,14 +194,16 @@ class Sandbox:
                     on_output(message.text[-MAX_LIVE_CHARACTERS:])
                 elif isinstance(message, KernelLost):
                     self._lose_variables()
-                if self._closed or time.monotonic() > give_up:
+                if self._closed.is_set() or time.monotonic() > give_up:
                     raise LinkLost
                 if not reason and (reason := self._reason_to_end(deadline, cancel)):
                     link.send(Interrupt())
                     give_up = time.monotonic() + PATIENCE_SECONDS
         except LinkLost:
             self._disconnect()
-            return Finished(StepOutput(reason or ("stopped" if self._closed else "crashed")))
+            return Finished(
+                StepOutput(reason or ("stopped" if self._closed.is_set() else "crashed"))
+            )
         except BaseException:
             # The request's answer would otherwise be taken for the next one's.
             self._disconnect()

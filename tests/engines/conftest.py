@@ -46,3 +46,8 @@ def kernel(docker_engine, tmp_path_factory):
     """One sandbox for a whole module's tests of what is the same in every engine."""
     with Box(docker_engine, tmp_path_factory.mktemp("folder")) as box:
         yield box
+
+
+@pytest.fixture
+def own_places(tmp_path):
+    return Places(tmp_path, tmp_path, tmp_path / "cache")

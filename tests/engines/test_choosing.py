@@ -12,7 +12,6 @@ from pathlib import Path
 
 import pytest
 
-from desktop_agent.cancel import Cancel, Cancelled, no_progress
 from desktop_agent.engines.choose import find_engine
 from desktop_agent.engines.contract import EngineError
 from desktop_agent.engines.doctor import diagnose
@@ -28,11 +27,6 @@ def bare(monkeypatch):
         monkeypatch.setenv("DOCKER_HOST", f"unix://{folder}/docker.sock")
         monkeypatch.delenv("CONTAINER_HOST", raising=False)
         yield Path(folder)
-
-
-@pytest.fixture
-def own_places(tmp_path):
-    return Places(tmp_path, tmp_path, tmp_path / "cache")
 
 
 def install(folder, name, script="exit 1"):
@@ -123,22 +117,6 @@ def test_doctor_tries_each_engine_and_names_the_limits_that_are_not_strict(prepa
     states = {check.name: check.state for check in diagnose(Places.find(), SandboxLimits())}
     assert [states[name] for name in names] == ["ok"] * 3
     assert states["Bubblewrap: memory limit"] == "warning"
-
-
-def test_a_failed_or_stopped_installation_leaves_nothing_half_made(own_places, monkeypatch):
-    engine = find_engine("bubblewrap", own_places)
-    monkeypatch.setenv("UV_OFFLINE", "1")
-    monkeypatch.setenv("UV_CACHE_DIR", str(own_places.cache / "uv"))
-    with pytest.raises(EngineError, match="could not be installed"):
-        engine.prepare(no_progress, Cancel())
-    cancel = Cancel()
-    with pytest.raises(Cancelled):
-        engine.prepare(lambda text, fraction: cancel.set(), cancel)
-    assert not engine.is_prepared()
-
-
-def test_the_image_keeps_nothing_of_the_hosts_download_settings(kernel):
-    assert kernel.run("ls /build", "bash").status == "error"
 
 
 def test_a_folder_that_has_gone_is_named(docker_engine, tmp_path):

@@ -64,8 +64,6 @@ def _settle_in() -> None:
     with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
         score.write("1000")
     _restore_streams()
-    # First, so that the hooks below wrap it and both take effect.
-    watch.hooks.install()
     libraries.configure_on_import()
 
 

@@ -55,6 +55,8 @@ STYLE = {
 def apply_style(matplotlib: ModuleType) -> None:
     matplotlib.rcParams.update(STYLE)
     matplotlib.rcParams["axes.prop_cycle"] = matplotlib.cycler(color=COLOURS)
+    # It would complain, for every label, of each font that the code names and the sandbox lacks.
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
 def group_thousands(ticker: ModuleType) -> None:
@@ -82,5 +84,3 @@ def add_fallback_font(font_manager: ModuleType) -> None:
         return [*find(*args, **options), fallback]
 
     font_manager.FontManager._find_fonts_by_props = find_with_fallback
-    # It would complain, for every label, of each font that the code names and the sandbox lacks.
-    logging.getLogger(font_manager.__name__).setLevel(logging.ERROR)

@@ -19,6 +19,7 @@ class Child:
         self.stdout, their_stdout = os.pipe()
         self.stderr, their_stderr = os.pipe()
         self.unsent = b""
+        self.is_ready = False
         self._unframer = Unframer[FromKernel](FromKernel)
         # The writing ends stay open here too, so that no pipe ever reads as ended.
         self._pipes = (self.stdout, self.stderr, their_stdout, their_stderr)

@@ -97,9 +97,10 @@ class Relay:
             return
         for message in messages:
             match message:
-                case Ready() if not self._ever_ready:
-                    self._ever_ready = True
-                    _tell_host(message)
+                case Ready():
+                    if not self._ever_ready:
+                        _tell_host(message)
+                    self._kernel.is_ready = self._ever_ready = True
                 case Finished():
                     self._finish(message)
                 case Idle() if not self._running:
@@ -146,7 +147,7 @@ class Relay:
         processes.send_to_all(signal.SIGKILL)
         processes.reap(wait=True)
         self._collect_output()
-        if not self._ever_ready:
+        if not self._kernel.is_ready and status != "stopped":
             sys.exit("The kernel ended as it started.")
         _tell_host(KernelLost())
         self._finish(Finished(StepOutput(status)))

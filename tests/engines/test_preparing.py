@@ -1,0 +1,62 @@
+import os
+import subprocess
+import threading
+
+import pytest
+from filelock import FileLock
+
+from desktop_agent.cancel import Cancel, Cancelled, no_progress
+from desktop_agent.engines.choose import find_engine
+from desktop_agent.engines.contract import EngineError
+from desktop_agent.engines.downloads import download_variables
+from desktop_agent.engines.image import image_tag
+from tests.engines.boxes import Box
+
+
+def test_a_failed_or_stopped_installation_leaves_nothing_half_made(own_places, monkeypatch):
+    engine = find_engine("bubblewrap", own_places)
+    monkeypatch.setenv("UV_OFFLINE", "1")
+    monkeypatch.setenv("UV_CACHE_DIR", str(own_places.cache / "uv"))
+    with pytest.raises(EngineError, match="could not be installed"):
+        engine.prepare(no_progress, Cancel())
+    cancel = Cancel()
+    with pytest.raises(Cancelled):
+        engine.prepare(lambda text, fraction: cancel.set(), cancel)
+    assert not engine.is_prepared()
+
+
+def test_a_build_that_fails_says_why(own_places, monkeypatch):
+    monkeypatch.setenv("DESKTOP_AGENT_BASE_IMAGE", "Not An Image")
+    engine = find_engine("docker", own_places)
+    with pytest.raises(EngineError, match="invalid reference format"):
+        engine.prepare(no_progress, Cancel())
+    assert not engine.is_prepared()
+
+
+def test_a_second_builder_waits_and_can_be_closed(own_places, tmp_path):
+    engine = find_engine("bubblewrap", own_places)
+    engine.cache.mkdir(parents=True)
+    box = Box(engine, tmp_path, writable=False)
+    with FileLock(engine.cache / "build.lock"):
+        threading.Timer(0.3, box.sandbox.close).start()
+        assert box.run("1").status == "stopped"
+    assert not engine.is_prepared()
+
+
+def test_downloads_follow_the_hosts_mirror_and_proxy(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("PIP_", "UV_")):
+            monkeypatch.delenv(name)
+    (tmp_path / "pip.conf").write_text("[global]\nindex-url = https://mirror.example/a%20b\n")
+    monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
+    monkeypatch.setenv("https_proxy", "http://proxy.example:3128")
+    variables = download_variables()
+    assert variables["PIP_INDEX_URL"] == "https://mirror.example/a%20b"
+    assert variables["UV_DEFAULT_INDEX"] == "https://mirror.example/a%20b"
+    assert variables["https_proxy"] == "http://proxy.example:3128"
+
+
+def test_the_image_keeps_nothing_of_the_hosts_download_settings(docker_engine):
+    history = subprocess.check_output(["docker", "history", "--no-trunc", image_tag()], text=True)
+    assert "/opt/packages" in history
+    assert "/build" not in history
