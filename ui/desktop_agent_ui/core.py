@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 from PySide6.QtCore import QObject, Signal
 
 from desktop_agent.problems import Problem
@@ -53,16 +53,20 @@ class Core(QObject):
             return self._service
 
     def change(self, settings: Settings) -> None:
-        self.settings = settings
+        before, self.settings = asdict(self.settings), settings
+        changed = [name for name, value in asdict(settings).items() if value != before[name]]
         self.settings_changed.emit()
         # A file that could not be read may still be mended by hand, so it is not written over.
-        if self.settings_problem is None:
-            run_in_background(self, self._save)
+        if changed and self.settings_problem is None:
+            run_in_background(self, lambda: self._save(changed))
 
     def replace_settings(self, settings: Settings) -> None:
         """For when the person saves on purpose, over a file that could not be read too."""
-        self.settings_problem = None
+        unreadable = self.settings_problem is not None
         self.change(settings)
+        if unreadable:
+            self.settings_problem = None
+            run_in_background(self, lambda: self._save(None))
 
     def remember_folder(self, folder: Path) -> None:
         recent = tuple(dict.fromkeys([str(folder), *self.settings.recent_folders]))[:RECENT]
@@ -72,7 +76,12 @@ class Core(QObject):
         if self._service is not None:
             self._service.close()
 
-    def _save(self) -> None:
-        # Whichever thread comes last writes the newest settings.
+    def _save(self, changed: list[str] | None) -> None:
+        """Write only what changed here, since the command line may have changed the rest."""
+        # Whichever thread comes last writes the newest values.
         with self._saving:
-            self.service.save_settings(self.settings)
+            settings = self.settings
+            if changed:
+                values = {name: getattr(settings, name) for name in changed}
+                settings = replace(self.service.settings, **values)
+            self.service.save_settings(settings)

@@ -38,8 +38,8 @@ def add_menus(window: "Window") -> None:
     _add(task, "&Type a Request", window.composer.field.setFocus, "Ctrl+L")
     stop = _add(task, "&Stop", lambda: window.task.stop(), "Ctrl+.")
     task.addSeparator()
-    rename = _add(task, "&Rename…", lambda: window.task.id and window.rename(window.task.id), "F2")
-    delete = _add(task, "&Delete…", lambda: window.task.id and window.delete(window.task.id))
+    rename = _add(task, "&Rename…", lambda: window.rename(window.task.id or ""), "F2")
+    delete = _add(task, "&Delete…", lambda: window.delete(window.task.id or ""))
     _add(task, "&Find a Task", window.history.search.setFocus, keys.Find)
 
     view = bar.addMenu("&View")

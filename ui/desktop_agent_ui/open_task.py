@@ -74,7 +74,11 @@ class OpenTask(QObject):
         self.preparing = IDLE
         self.ready = False
         self.problem: Problem | None = None
-        self._forget_live()
+        # What is streaming in. None of it is in the log yet.
+        self.working = IDLE
+        self.reply = ""
+        self.reasoning = ""
+        self.output = ""
 
     @classmethod
     def reopened(cls, core: Core, task: "Task", log: list[Logged]) -> "OpenTask":
@@ -232,7 +236,9 @@ class OpenTask(QObject):
         with self._lock:
             if self._task is None:
                 assert self.folder
-                self._task = self._core.service.new_task(self.folder, direct=self.direct)
+                self._task = self._core.service.new_task(
+                    self.folder, self.direct, only_some=bool(self.only)
+                )
             return self._task
 
     def _receive(self, batch: list[Logged | Live]) -> None:
@@ -269,6 +275,8 @@ class OpenTask(QObject):
                 pass
             case RunEnded():
                 self._return_request()
+            case RunStarted():
+                self.working = Working("Getting ready")
             case _:
                 self.working = Working("Working")
 

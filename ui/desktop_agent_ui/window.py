@@ -3,7 +3,6 @@
 It is built in two stages, so that the person can type before the rest has been imported.
 """
 
-import os
 from functools import partial
 from pathlib import Path
 
@@ -30,6 +29,7 @@ from desktop_agent_ui.dialogs.messages import (
     show_problem,
     tell,
 )
+from desktop_agent_ui.dropping import dropped_paths, folder_holding
 from desktop_agent_ui.menus import add_menus
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.panels.centre import CentrePane
@@ -50,11 +50,12 @@ class Window(QMainWindow):
     tab_wanted = Signal(int)
     # The shown task, or its state, has changed.
     refreshed = Signal()
-    # The person has been in another program, or the look has changed.
+    # The person is back from another program, where files may have changed.
     returned = Signal()
 
     def __init__(self, core: Core) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self.setWindowTitle("Desktop Agent")
         self.core = core
         self._theme = core.settings.theme
@@ -151,7 +152,7 @@ class Window(QMainWindow):
         from desktop_agent_ui.dialogs.sandbox import SandboxDialog
 
         dialog = SandboxDialog(self, self.core)
-        dialog.finished.connect(lambda: self.task.problem and self.task.warm_up_again())
+        dialog.finished.connect(lambda: self.task.warm_up_again() if self.task.problem else None)
         present(dialog)
 
     def shut_down(self) -> None:
@@ -188,7 +189,7 @@ class Window(QMainWindow):
             confirm(self, "A task is still running", text, "Stop and quit", leave)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _dropped(event):
+        if dropped_paths(event):
             # Never a move: the program that the files came from would delete them.
             event.setDropAction(Qt.DropAction.CopyAction)
             event.accept()
@@ -203,7 +204,7 @@ class Window(QMainWindow):
         event.accept()
         run_in_background(
             self,
-            partial(_folder_holding, _dropped(event)),
+            partial(folder_holding, dropped_paths(event)),
             lambda found: self.choose_folder(*found),
         )
 
@@ -263,7 +264,10 @@ class Window(QMainWindow):
             tell(self, "Since Desktop Agent last ran", "\n\n".join(notices))
         if self.core.settings_problem:
             show_problem(self, self.core.settings_problem)
-        run_in_background(self, lambda: self.core.service.preload_model_library())
+        # If this fails, the first run fails in the same way, and says why.
+        run_in_background(
+            self, lambda: self.core.service.preload_model_library(), failed=lambda _: None
+        )
 
     def _last_folder(self) -> Path | None:
         return next(map(Path, self.core.settings.recent_folders), None)
@@ -339,20 +343,3 @@ class Window(QMainWindow):
             self._colours = colours()
             # Rich text and code hold their colours, so they are drawn afresh.
             self._show(self.task)
-
-
-def _dropped(event: QDropEvent) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-
-
-def _folder_holding(paths: list[Path]) -> tuple[Path, tuple[str, ...]]:
-    """The folder that a drop means, and the part of it that was dropped, if not all."""
-    if len(paths) == 1 and paths[0].is_dir():
-        return paths[0], ()
-    try:
-        folder = Path(os.path.commonpath([path.parent for path in paths]))
-    except ValueError as error:
-        raise Problem(
-            "These files are on different drives.", "Put them in one folder first."
-        ) from error
-    return folder, tuple(path.relative_to(folder).as_posix() for path in paths)

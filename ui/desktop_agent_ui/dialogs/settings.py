@@ -1,26 +1,20 @@
 """Settings. Each page shows its part of them, and gives that part back."""
 
-from collections.abc import Mapping
-from typing import TypeVar
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QDialog,
-    QFormLayout,
-    QLayout,
-    QLineEdit,
+    QDoubleSpinBox,
     QSpinBox,
     QTabWidget,
     QWidget,
 )
 
-from desktop_agent.models.providers import THIS_COMPUTER, check_model, destination
+from desktop_agent.models.providers import check_model
 from desktop_agent.problems import Problem
-from desktop_agent.settings import ModelChoice, Settings
-from desktop_agent_ui.background import Newest, run_in_background
+from desktop_agent.settings import Settings
+from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import (
     STRETCH,
     button,
@@ -33,134 +27,18 @@ from desktop_agent_ui.controls import (
     say,
 )
 from desktop_agent_ui.core import Core
+from desktop_agent_ui.dialogs.form import FormPage
 from desktop_agent_ui.dialogs.messages import confirm, tell
+from desktop_agent_ui.dialogs.model_page import ModelPage
 from desktop_agent_ui.open_task import OpenTask
 
-T = TypeVar("T")
 NO_KEYCHAIN = (
     "This computer has no keychain that Desktop Agent can use, and the key is never written to a "
     "file. You will need to enter it again after you quit."
 )
 
 
-class _Page(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self._form = QFormLayout(self)
-        self._form.setContentsMargins(20, 20, 20, 8)
-        self._form.setHorizontalSpacing(18)
-        self._form.setVerticalSpacing(9)
-        self._form.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-
-    def add(self, name: str, field: QWidget | QLayout) -> None:
-        title = label(name)
-        if name:
-            title.setMinimumHeight(31)
-        if name and isinstance(field, QWidget):
-            field.setAccessibleName(name)
-        self._form.addRow(title, field)
-
-    def text(self, name: str, value: str, example: str) -> QLineEdit:
-        self.add(name, field := QLineEdit(value, placeholderText=example))
-        return field
-
-    def number(self, name: str, value: int, least: int, unit: str = "") -> QSpinBox:
-        field = QSpinBox(minimum=min(least, value), maximum=100_000_000, suffix=f" {unit}".rstrip())
-        field.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
-        field.setValue(value)
-        field.setFixedWidth(170)
-        self.add(name, field)
-        return field
-
-    def choice(self, name: str, value: T, options: Mapping[T, str]) -> QComboBox:
-        self.add(name, field := QComboBox())
-        for option, text in options.items():
-            field.addItem(text, option)
-        field.setCurrentIndex(list(options).index(value))
-        return field
-
-
-class _ModelPage(_Page):
-    def __init__(self, core: Core, model: ModelChoice) -> None:
-        super().__init__()
-        self._core = core
-        self._newest = Newest()
-        self._before = model
-        self.name = self.text("Model", model.name, "provider/name")
-        self.add(
-            "",
-            paragraph(
-                "Write the provider, a slash and the model's name. The provider can be "
-                "openai, anthropic, gemini, ollama_chat or any other that litellm knows.",
-                "small",
-            ),
-        )
-        self._address = self.text(
-            "Address", model.api_base, "Only for your own server: http://127.0.0.1:8080/v1"
-        )
-        self.add("", where := paragraph(role="info"))
-        self._where = where
-        self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
-        self.key.setAccessibleName("Key")
-        self._forget = button("Remove", self._forget_key, "link", "Remove the saved key")
-        self.add("Key", row(self.key, self._forget))
-        self._protocol = self.choice(
-            "Code arrives as",
-            model.protocol,
-            {"auto": "Whatever the model does best", "native": "Tool calls", "text": "Text"},
-        )
-        self._context = self.number("Context size", model.context_tokens or 0, 0, "tokens")
-        self._context.setSpecialValueText("Automatic")
-        self._pause = QTimer(self, singleShot=True, interval=400)
-        self._pause.timeout.connect(self._look_for_key)
-        for field in (self.name, self._address):
-            field.textChanged.connect(self._describe)
-        self._describe()
-
-    @property
-    def model(self) -> ModelChoice:
-        return replace(
-            self._before,
-            name=self.name.text().strip(),
-            api_base=self._address.text().strip(),
-            protocol=self._protocol.currentData(),
-            context_tokens=self._context.value() or None,
-        )
-
-    def _describe(self) -> None:
-        where = destination(self.model)
-        if not self.model.name:
-            self._where.setText("No model is chosen, so nothing is sent.")
-        elif where == THIS_COMPUTER:
-            self._where.setText("Your data goes to a server on this computer.")
-        else:
-            self._where.setText(f"Your data is sent to {where}.")
-        self._newest.next()
-        self._show_key(False)
-        self._pause.start()
-
-    def _look_for_key(self) -> None:
-        core, model = self._core, self.model
-        if model.name:
-            run_in_background(
-                self, lambda: bool(core.service.keys.get(model)), self._newest.only(self._show_key)
-            )
-
-    def _show_key(self, saved: bool) -> None:
-        self.key.setPlaceholderText(
-            "A key is saved. Type to replace it" if saved else "If the provider needs one"
-        )
-        self._forget.setVisible(saved)
-
-    def _forget_key(self) -> None:
-        core, model = self._core, self.model
-        run_in_background(
-            self, lambda: core.service.keys.set(model, ""), lambda _: self._look_for_key()
-        )
-
-
-class _LimitsPage(_Page):
+class _LimitsPage(FormPage):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         limits, sandbox = settings.limits, settings.sandbox
@@ -170,6 +48,11 @@ class _LimitsPage(_Page):
         self._timeout = self.number(
             "Time for one step", max(1, round(limits.step_timeout)), 1, "seconds"
         )
+        self._cost = QDoubleSpinBox(prefix="$", maximum=1_000_000)
+        self._cost.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self._cost.setFixedWidth(170)
+        self._cost.setValue(limits.max_cost)
+        self.add("Cost of a run", self._cost)
         self._memory = self.number("Sandbox memory", sandbox.memory_mb, 256, "MB")
         self._disk = self.number("Sandbox disk", sandbox.disk_mb, 16, "MB")
         self._processes = self.number("Sandbox processes", sandbox.processes, 32)
@@ -180,6 +63,7 @@ class _LimitsPage(_Page):
             max_steps=self._steps.value(),
             step_retries=self._step_retries.value(),
             run_retries=self._run_retries.value(),
+            max_cost=self._cost.value(),
             step_timeout=float(self._timeout.value()),
         )
         sandbox = replace(
@@ -191,7 +75,7 @@ class _LimitsPage(_Page):
         return replace(settings, limits=limits, sandbox=sandbox)
 
 
-class _GeneralPage(_Page):
+class _GeneralPage(FormPage):
     def __init__(self, core: Core) -> None:
         super().__init__()
         self._core = core
@@ -208,7 +92,8 @@ class _GeneralPage(_Page):
             "bubblewrap": "Bubblewrap",
         }
         self._engine = self.choice("Sandbox", settings.engine, engines)
-        self._review = QCheckBox("Review new files too", checked=settings.apply == "none")
+        self._review = QCheckBox("Review new files too")
+        self._review.setChecked(settings.apply == "none")
         self._review.setMinimumHeight(31)
         self.add("Review", row(self._review))
         self.add(
@@ -265,9 +150,10 @@ class SettingsDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Settings")
         self._core = core
+        self._window = parent
         self._task = task
         self._model, self._limits, self._general = (
-            _ModelPage(core, task.model),
+            ModelPage(core, task.model),
             _LimitsPage(core.settings),
             _GeneralPage(core),
         )
@@ -313,7 +199,7 @@ class SettingsDialog(QDialog):
                 self._task.use_model(model)
             self.accept()
             if not in_keychain:
-                tell(self.parent(), "The key is kept in memory only", NO_KEYCHAIN)
+                tell(self._window, "The key is kept in memory only", NO_KEYCHAIN)
 
         self._save.setEnabled(False)
         run_in_background(

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from desktop_agent.folder import Change
 from desktop_agent.problems import Problem
-from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.protocol.review import ColumnChange, Comparison, RowChange
 from desktop_agent_ui.controls import (
     STRETCH,
     Line,
@@ -27,6 +27,8 @@ from desktop_agent_ui.views.picture import Picture, read_png
 KINDS = {"new": "good", "moved": "info", "changed": "caution", "deleted": "bad"}
 CELLS_AT_FIRST = 8
 INDENT = 25
+# Reasons for waiting that the row's own label already gives.
+OBVIOUS = ("It is new", "It moves", "It deletes", "It replaces a file")
 
 
 class ChangeRow(QWidget):
@@ -46,7 +48,8 @@ class ChangeRow(QWidget):
             "good" if change.state == "applied" else "section",
         )
         if waits:
-            mark = box = QCheckBox(checked=ticked)
+            mark = box = QCheckBox()
+            box.setChecked(ticked)
             box.setAccessibleName(f"{change.kind.title()}: {name}")
             box.toggled.connect(self.ticked)
         mark.setFixedWidth(INDENT)
@@ -136,10 +139,6 @@ class ChangeRow(QWidget):
             add(_before_and_after(comparison))
 
 
-# Reasons for waiting that the row's own label already gives.
-OBVIOUS = ("It is new", "It moves", "It deletes", "It replaces a file")
-
-
 def _at_a_glance(change: Change) -> str:
     if change.source:
         old, new = PurePosixPath(change.source), PurePosixPath(change.path)
@@ -161,8 +160,10 @@ def _cells(comparison: Comparison, most: int) -> QWidget:
     for x, title in enumerate(("Cell", "Before", "After")):
         grid.addWidget(label(title, "section"), 0, x)
     lines = [(c.sheet, c.cell, c.before, c.after) for c in comparison.cells]
+    whole: list[tuple[RowChange | ColumnChange, str]]
     whole = [(each, f"Row {each.row}") for each in comparison.rows]
-    for changed, name in (*whole, *((each, f"Col {each.column}") for each in comparison.columns)):
+    whole += [(each, f"Col {each.column}") for each in comparison.columns]
+    for changed, name in whole:
         values = ", ".join(changed.values)
         sides = ("(inserted)", values) if changed.kind == "inserted" else (values, "(deleted)")
         lines.append((changed.sheet, name, *sides))

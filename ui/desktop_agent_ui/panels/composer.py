@@ -29,7 +29,9 @@ class RequestField(QPlainTextEdit):
     submitted = Signal()
 
     def __init__(self) -> None:
-        super().__init__(tabChangesFocus=True, acceptDrops=False)
+        super().__init__(tabChangesFocus=True)
+        # A dropped file is the window's to take.
+        self.setAcceptDrops(False)
         self.setProperty("role", "typing")
         self.setAccessibleName("Your request")
         self.document().documentLayout().documentSizeChanged.connect(self._fit)

@@ -45,9 +45,10 @@ class FilesTab(QWidget):
         self._more = paragraph(role="small")
         self._filter = QLineEdit(placeholderText="Find a file", clearButtonEnabled=True)
         self._filter.setAccessibleName("Find a file")
-        self.list = QTreeWidget(
-            columnCount=2, headerHidden=True, rootIsDecorated=False, uniformRowHeights=True
-        )
+        self.list = QTreeWidget(columnCount=2)
+        self.list.setHeaderHidden(True)
+        self.list.setRootIsDecorated(False)
+        self.list.setUniformRowHeights(True)
         self.list.setProperty("role", "files")
         self.list.setAccessibleName("Files. Untick one to leave it out of the task")
         self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)

@@ -106,4 +106,7 @@ def _highlighted(code: str, language: str) -> Iterator[tuple[str, str | None]]:
     ]
     lexer = BashLexer if language == "bash" else PythonLexer
     for kind, text in lexer(ensurenl=False).get_tokens(code):
-        yield text, next((ink for family, ink in inks if kind in family), None)
+        yield (
+            text,
+            next((ink for family, ink in inks if token.is_token_subtype(kind, family)), None),
+        )

@@ -106,7 +106,8 @@ def _sort_key(value: Cell) -> tuple[float, str]:
 
 class GridView(QTableView):
     def __init__(self, grid: Grid, name: str) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self.setProperty("role", "grid")
         self.setAccessibleName(name)
         self.table = GridModel(grid, self)
@@ -172,7 +173,8 @@ class TableView(QFrame):
         self.view = GridView(grid, name)
         self._table = self.view.table
         self._size = Line(role="small")
-        self._filter = QLineEdit(placeholderText="Show rows that contain…", visible=False)
+        self._filter = QLineEdit(placeholderText="Show rows that contain…")
+        self._filter.hide()
         self._filter.setAccessibleName("Filter rows")
         self._filter.setStyleSheet("padding: 2px 6px")
         self._copy = button("Copy", self._copy_rows, "quiet", "Copy table")

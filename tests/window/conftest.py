@@ -1,0 +1,40 @@
+import pytest
+from PySide6.QtCore import QObject, QUrl, Slot
+from PySide6.QtGui import QDesktopServices
+
+from tests.window.driver import Person
+
+
+@pytest.fixture
+def open_window(qtbot, places, service):
+    people = []
+
+    def open_window(service=service):
+        people.append(Person(qtbot, places, service))
+        return people[-1]
+
+    yield open_window
+    for person in people:
+        person.quit()
+
+
+@pytest.fixture
+def person(open_window):
+    return open_window()
+
+
+@pytest.fixture
+def handed_over(qapp):
+    """The addresses that the window asks the system to open. None of them is opened."""
+
+    class Desktop(QObject):
+        @Slot(QUrl)
+        def take(self, url):
+            addresses.append(url.toLocalFile() or url.toString())
+
+    addresses, desktop, schemes = [], Desktop(), ("file", "http", "https")
+    for scheme in schemes:
+        QDesktopServices.setUrlHandler(scheme, desktop, "take")
+    yield addresses
+    for scheme in schemes:
+        QDesktopServices.unsetUrlHandler(scheme)

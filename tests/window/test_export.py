@@ -1,0 +1,26 @@
+import pdfplumber
+
+from desktop_agent_ui.presets.export_button import ExportButton
+from tests.scripted import answer, code
+
+MARKUP = "<img src=x><b>bold</b>"
+
+
+def test_a_task_is_saved_as_pdf_and_as_a_notebook(ask, task, folder, person, tmp_path):
+    (folder / "sales.csv").write_text(f"Item,Count\n{MARKUP},5\nplain,7\n")
+    ask(code("t = read_table('sales.csv')\nplt.bar([1, 2], t.Count)\nt"), answer("Two items."))
+    person.open_from_history("Do the task")
+    export = person.one(ExportButton)
+
+    for kind, name in (("Report as PDF", "report.pdf"), ("Jupyter", "task.ipynb")):
+        person.until(export.isEnabled)
+        person.pick(export, kind)
+        person.give_path(tmp_path / name)
+        person.until((tmp_path / name).exists)
+
+    with pdfplumber.open(tmp_path / "report.pdf") as pdf:
+        text = "".join(page.extract_text() for page in pdf.pages)
+        assert sum(len(page.images) for page in pdf.pages) == 1
+    for expected in ("Two items.", MARKUP, "Read 1 of 1 data file", "SHA-256"):
+        assert expected in text
+    assert '"nbformat": 4' in (tmp_path / "task.ipynb").read_text()

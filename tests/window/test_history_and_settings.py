@@ -1,0 +1,205 @@
+import subprocess
+import sys
+from datetime import date
+
+import pytest
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QComboBox,
+    QLabel,
+    QLineEdit,
+    QPlainTextEdit,
+    QPushButton,
+    QTabWidget,
+)
+
+from desktop_agent.events import (
+    Answered,
+    Figure,
+    RunEnded,
+    RunStarted,
+    StepFinished,
+    StepResult,
+    StepStarted,
+)
+from desktop_agent.history.log import Log
+from desktop_agent.settings import ModelChoice
+from desktop_agent_ui.cards.step import StepCard
+from desktop_agent_ui.dialogs.settings import SettingsDialog
+from desktop_agent_ui.panels.history import day_name
+from desktop_agent_ui.theme import DARK, colours
+from desktop_agent_ui.transcript import PAGE
+
+LOCAL = ModelChoice("openai/small", "http://127.0.0.1:1/v1")
+MARKUP = '<b>bold</b> <img src="x.png"> R&D'
+
+
+@pytest.fixture
+def past(places, folder):
+    """Writes a finished task into the history."""
+
+    def past(request, *events, model=LOCAL, privacy="full"):
+        log, name = Log(places.data), f"{abs(hash(request)):x}"
+        for event in (
+            RunStarted(request, str(folder), model, privacy),
+            *events,
+            RunEnded("completed"),
+        ):
+            log.append(name, name, event)
+        log.close()
+
+    return past
+
+
+def step(number, caption="Count", **result):
+    return StepStarted(number, caption, "python", "pass"), StepFinished(
+        number, StepResult("ok", 0.1, **result), ""
+    )
+
+
+def test_search_rename_and_delete(past, open_window, service):
+    past("Find duplicate customers")
+    past("Revenue by region")
+    person = open_window()
+    person.until(lambda: len(person.history()) == 2)
+
+    person.fill("Search tasks", "duplicate")
+    person.until(lambda: list(person.history()) == ["Find duplicate customers"])
+    person.open_from_history("Find duplicate customers")
+    person.fill("Search tasks", "")
+    person.window.rename(person.window.task.id)
+    person.fill("Rename this task", "Twins")
+    person.click("Save")
+    person.until(lambda: set(person.history()) == {"Twins", "Revenue by region"})
+    person.sees("Twins")
+
+    person.window.delete(person.window.task.id)
+    person.click("Delete")
+    person.until(lambda: list(person.history()) == ["Revenue by region"])
+    assert [task.title for task in service.tasks()] == ["Revenue by region"]
+    assert "duplicate customers" not in person.screen()
+
+
+def test_days_have_plain_names():
+    today = date(2026, 3, 12)
+    days = [today, date(2026, 3, 11), date(2026, 3, 9), date(2026, 1, 2), date(2025, 3, 12)]
+    assert [day_name(day, today) for day in days] == [
+        "Today",
+        "Yesterday",
+        "Monday",
+        "2 January",
+        "12 March 2025",
+    ]
+
+
+def test_a_long_task_opens_on_its_last_page_and_figures_reach_back(past, open_window):
+    steps = [event for n in range(1, 301) for event in step(n, stdout=f"{n * 1001}\n")]
+    past("Long", *steps, Answered("It was 200200.", (Figure("200200", 7, 13, 200, "200200"),)))
+    person = open_window()
+    person.open_from_history("Long")
+    said = person.named("Answer")
+    assert len(person.all(StepCard)) == PAGE - 1
+
+    person.click("Show earlier")
+    person.until(lambda: len(person.all(StepCard)) == 2 * PAGE - 1)
+    person.click_words(said, "200200")
+    output = person.named("Output of step 200")
+    person.until(lambda: not output.visibleRegion().isEmpty())
+
+
+def test_markup_in_outside_text_stays_text(past, open_window):
+    past(
+        MARKUP,
+        *step(1, MARKUP, stdout=MARKUP, warnings=(MARKUP,)),
+        Answered(MARKUP),
+        RunEnded("failed", MARKUP),
+    )
+    person = open_window()
+    person.open_from_history(MARKUP)
+    person.click("Code of step 1")
+
+    assert person.named("Answer").toPlainText() == MARKUP
+    showing = [each for each in person.all(QLabel) if MARKUP in each.text()]
+    assert len(showing) == 5
+    assert {each.textFormat() for each in showing} == {Qt.TextFormat.PlainText}
+    assert not any("<img" in each.toolTip() for each in [*showing, person.history()[MARKUP]])
+
+
+def test_a_reopened_task_keeps_its_model_and_privacy(past, open_window, service):
+    service.save_settings(replace(service.settings, model=ModelChoice("anthropic/large")))
+    past("Salaries", privacy="structure")
+    person = open_window()
+    composer = person.window.composer
+    assert composer.model_chip.text() == "large · sent to Anthropic ▾"
+
+    person.open_from_history("Salaries")
+    assert composer.model_chip.text() == "small · on this computer ▾"
+    assert composer.privacy_chip.text() == "Structure only ▾"
+    person.pick(composer.model_chip, "large")
+    assert composer.model_chip.text() == "large · sent to Anthropic ▾"
+
+
+def test_settings_are_checked_and_saved_and_the_key_is_in_no_file(person, service, places):
+    service.save_settings(replace(service.settings, folder_notes={"/x": "Set meanwhile"}))
+    person.click("Settings")
+    person.fill("Model", "openai/other")
+    person.fill("Address", "localhost:1")
+    person.click("Save")
+    person.sees("is not the address of a server")
+
+    person.fill("Address", LOCAL.api_base)
+    person.fill("Key", "dummy-key-4821")
+    pages = person.one(SettingsDialog).tabs
+    pages.setCurrentIndex(1)
+    person.named("Steps in a run").setValue(7)
+    pages.setCurrentIndex(2)
+    person.click("Review new files too")
+    person.named("Theme", QComboBox).setCurrentText("Dark")
+    person.click("Save")
+
+    person.sees("The key is kept in memory only")
+    saved = person.until(lambda: service.settings.model.name == "openai/other" and service.settings)
+    assert (saved.limits.max_steps, saved.apply, saved.theme) == (7, "none", "dark")
+    assert saved.folder_notes == {"/x": "Set meanwhile"}
+    assert colours() == DARK
+    assert service.keys.get(saved.model) == "dummy-key-4821"
+    assert not any(b"dummy-key" in f.read_bytes() for f in places.config.rglob("*") if f.is_file())
+
+
+def test_every_control_has_a_name_and_fits_a_small_screen(past, open_window):
+    long_name = ModelChoice("openrouter/" + "very-long-name-" * 8)
+    past("x" * 300, *step(1, "y" * 300), Answered("z" * 300), model=long_name, privacy="structure")
+    person = open_window()
+    person.window.resize(1024, 700)
+    person.open_from_history(person.until(lambda: next(iter(person.history()), None)))
+    person.click("Code of step 1")
+    person.sees("No output")
+
+    assert person.window.size().toTuple() == (1024, 700)
+    for tab in range(person.one(QTabWidget).count()):
+        person.tab(tab)
+        for kind in (QLineEdit, QComboBox, QAbstractSpinBox, QPlainTextEdit, QAbstractItemView):
+            assert all(each.accessibleName() for each in person.all(kind))
+    for each in person.all(QPushButton):
+        assert each.text() or each.accessibleName()
+        assert each.width() >= each.minimumSizeHint().width(), each.text()
+        assert each.visibleRegion().boundingRect().width() == each.width(), each.text()
+
+
+def test_the_window_is_ready_before_anything_slow_is_imported():
+    program = "import sys, desktop_agent_ui.window; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    slow = {
+        "desktop_agent.service",
+        "desktop_agent.folder",
+        "litellm",
+        "docker",
+        "markdown_it",
+        "pygments",
+        "keyring",
+    }
+    assert "desktop_agent_ui.window" in loaded
+    assert not loaded & slow
