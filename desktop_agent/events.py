@@ -111,6 +111,14 @@ class MadeFile(Struct, frozen=True):
     text: str = ""
 
 
+class ScriptUse(Struct, frozen=True):
+    """The preset whose script a run is to run or write. It has no name until it is saved."""
+
+    preset: str = ""
+    # The parameters' values, as they were typed.
+    values: dict[str, str] = {}
+
+
 class _Tagged(Struct, frozen=True, tag=True, tag_field="event"):
     pass
 
@@ -123,6 +131,8 @@ class RunStarted(_Tagged, frozen=True):
     direct: bool = False
     only: tuple[str, ...] = ()
     without: tuple[str, ...] = ()
+    # Where this is set, `request` is only a title, and not for a model.
+    script: ScriptUse | None = None
 
 
 class Briefed(_Tagged, frozen=True):
@@ -139,9 +149,6 @@ class ScriptBegan(_Tagged, frozen=True):
     """The sandbox is ready, and a preset's script drives this run in place of a model."""
 
     engine: str
-    preset: str
-    # The parameters' values, as they were typed.
-    values: dict[str, str] = {}
 
 
 class Compared(_Tagged, frozen=True):

@@ -132,8 +132,8 @@ def run_preset(
         launch = service.presets.launch(name, folder, values, apply)
         if folder:
             check_folder(launch.task.folder, service.places, launch.task.direct)
-        if not (chosen := service.presets.get(name)).runs_script:
-            check_model(chosen.settings(service.settings).model)
+        if not service.presets.get(name).runs_script:
+            check_model(launch.settings.model)
     except Problem as problem:
         raise click.UsageError(printable(str(problem))) from problem
     if launch.task.direct:

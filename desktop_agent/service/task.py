@@ -18,6 +18,7 @@ from desktop_agent.events import (
     Outcome,
     RunEnded,
     RunStarted,
+    ScriptUse,
     StepFinished,
     StepStarted,
 )
@@ -113,6 +114,7 @@ class Task:
         work: Work,
         listen: Listener,
         cancel: Cancel,
+        script: ScriptUse | None = None,
     ) -> RunSummary:
         """One run: prepare, work, deliver. However it goes, the last event is a `RunEnded`."""
         start = RunStarted(
@@ -123,6 +125,7 @@ class Task:
             self.direct,
             selection.only,
             selection.without,
+            script,
         )
         with self._log.claim(self.id):
             journal = Journal(self._log, self.id, secrets.token_hex(4), listen)

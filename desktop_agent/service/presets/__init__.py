@@ -10,7 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel, Cancelled, Progress
-from desktop_agent.events import Working
+from desktop_agent.events import ScriptUse, Working
 from desktop_agent.folder import Selection
 from desktop_agent.history.journal import Listener
 from desktop_agent.history.log import Busy
@@ -34,6 +34,7 @@ class Launch(Struct, frozen=True):
     """A run that is ready to start, in a new task."""
 
     task: Task
+    settings: Settings
     run: Callable[[Listener, Cancel], RunSummary]
 
 
@@ -121,7 +122,8 @@ class Presets:
         settings = preset.settings(self._hub.settings)
         settings = replace(settings, apply=apply or settings.apply)
         task = self._hub.new_task(folder, preset.permissions.direct)
-        return Launch(task, partial(self._run, task, file, preset, typed, checked, settings))
+        run = partial(self._run, task, file, preset, typed, checked, settings)
+        return Launch(task, settings, run)
 
     def run(
         self,
@@ -183,9 +185,9 @@ class Presets:
         with self._alone(file, preset.name):
             if preset.runs_script:
                 memory = self._previous_file(file)
-                script = ScriptRun(self._hub.places, task, preset, typed, values, settings, memory)
-                work = partial(script.work, cancel)
-                return task.perform(preset.name, settings, selection, work, listen, cancel)
+                script = ScriptRun(self._hub.places, task, preset, values, settings, memory)
+                work, use = partial(script.work, cancel), ScriptUse(preset.name, typed)
+                return task.perform(preset.name, settings, selection, work, listen, cancel, use)
             request = filled(preset.text, values)
             summary = task.run(request, settings, selection, listen, cancel, preset.checks)
             if preset.kind == "description" and summary.outcome == "completed":

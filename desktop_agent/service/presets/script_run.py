@@ -45,14 +45,13 @@ class ScriptRun(Struct, frozen=True):
     places: Places
     task: Task
     preset: Preset
-    typed: dict[str, str]
     values: Mapping[str, Value]
     settings: Settings
     previous_file: Path
 
     def work(self, cancel: Cancel, journal: Journal, ready: Ready) -> RunEnded:
         preset, folder = self.preset, str(self.task.folder)
-        journal.record(ScriptBegan(ready.engine, preset.name, self.typed))
+        journal.record(ScriptBegan(ready.engine))
         previous = load_previous(self.previous_file)
         own = earlier_outputs(preset, previous, self.task.folder, self.values, ready)
         for text in _remarks(preset, ready, [] if self.task.direct else own):

@@ -7,7 +7,7 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.reports import full_report
 from desktop_agent.agent.structure import structure_report
 from desktop_agent.cancel import Cancel, Cancelled, Progress
-from desktop_agent.events import Live, Logged, Noted, RunEnded, Working
+from desktop_agent.events import Live, Logged, Noted, RunEnded, ScriptUse, Working
 from desktop_agent.folder import Selection
 from desktop_agent.history.journal import Journal
 from desktop_agent.models.providers import check_model
@@ -61,7 +61,7 @@ def ask_for_script(
     task = hub.new_task(folder)
     try:
         selection = Selection(preset.only, preset.without)
-        summary = task.perform(title, settings, selection, work, listen, cancel)
+        summary = task.perform(title, settings, selection, work, listen, cancel, ScriptUse())
     finally:
         task.close()
     if summary.outcome == "stopped":
