@@ -1,0 +1,72 @@
+"""The report is whole by itself, says what was read, and shows all markup as text."""
+
+import hashlib
+
+import lxml.html
+import nbformat
+from markdown_it import MarkdownIt
+
+from desktop_agent.events import RunEnded
+from desktop_agent.presets.export import inputs
+from desktop_agent.service.export import export_task
+from tests.happened import events
+from tests.scripted import answer, code
+
+MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
+ANSWER = (
+    f"The **sum** is 12, up 987.65%. {MARKUP} ![pixel](http://example.invalid/p.png) "
+    '[site](javascript:alert(3))\n\n```"><script>\ncode\n```'
+)
+
+
+def sha256(content):
+    return hashlib.sha256(content).hexdigest()
+
+
+def test_markup_stays_text_and_nothing_is_fetched(ask, service, task, folder):
+    name = "<b onclick=alert(4)>.csv"
+    (folder / name).write_text(f"<u>Item</u>,Count\n{MARKUP},5\nplain,7\n")
+    source = f"t = read_table({name!r})\nprint({MARKUP!r}, t.Count.sum())\n"
+    source += "plt.bar([1, 2], t.Count)\nplt.title('\" onload=\"alert(5)')\nt"
+    ask(code(source, caption=MARKUP), answer(ANSWER), request=f"</title>{MARKUP}")
+
+    page = lxml.html.fromstring(export_task(service, task.id, "html"))
+
+    assert not page.xpath("//script | //a | //link | //u | //@*[starts-with(name(), 'on')]")
+    assert [source[:22] for source in page.xpath("//@src")] == ["data:image/png;base64,"]
+    for place in ("//td", "//h3", "//pre", "//p[@class='request']", "//p[strong='sum']"):
+        assert any(MARKUP in element.text_content() for element in page.xpath(place)), place
+    assert page.xpath("//span[@class='unverified']/text()")[0] == "987.65%"
+    assert "Read 1 of 1 data file, 2 rows" in page.text_content()
+    assert page.xpath("//tr[td=$name]//code/text()", name=name) == [
+        sha256((folder / name).read_bytes())
+    ]
+
+    cells = nbformat.reads(export_task(service, task.id, "ipynb").decode(), 4).cells
+    drawn = [MarkdownIt().render(cell.source) for cell in cells if cell.cell_type == "markdown"]
+    drawn += [
+        out.get("data", {}).get("text/html", "") for c in cells for out in c.get("outputs", ())
+    ]
+    notebook = lxml.html.fromstring("".join(drawn))
+    assert not notebook.xpath("//script | //a | //img | //u | //b")
+    assert notebook.xpath("//td/text()")[0] == MARKUP
+
+
+def test_hashes_are_of_the_inputs_as_the_run_read_them(ask, service, task, folder, monkeypatch):
+    monkeypatch.setattr(inputs, "HASHED_BYTES", 1000)
+    before = {"kept.csv": b"n\n1\n", "edited.csv": b"n\n2\n", "gone.csv": b"n\n3\n"}
+    for name, content in (before | {"huge.csv": b"n\n" + b"4\n" * 1000}).items():
+        (folder / name).write_bytes(content)
+    (folder / "unread.csv").write_text("n\n5\n")
+    work = f"import os\nfor name in {[*before, 'huge.csv']}: read_table(name)\n"
+    work += "open('edited.csv', 'w').write('n\\n9\\n')\nos.remove('gone.csv')"
+
+    ask(code(work), answer("Done."), apply="all")
+    (folder / "kept.csv").write_text("n\n100\n")
+
+    (ended,) = events(task, RunEnded)
+    hashes = {each.path: each.sha256 for each in ended.inputs}
+    assert hashes == {name: sha256(content) for name, content in before.items()} | {"huge.csv": ""}
+    report = export_task(service, task.id, "html").decode()
+    assert sha256(before["kept.csv"]) in report
+    assert "Not hashed: it is too large" in report
