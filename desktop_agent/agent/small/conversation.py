@@ -8,12 +8,13 @@ from msgspec.structs import replace
 from desktop_agent.agent.conversation import Conversation
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import Actions, Meaning, read_reply
-from desktop_agent.agent.small import hints, wording
+from desktop_agent.agent.small import grammars, hints
+from desktop_agent.agent.small.form import figures_for, read_form, tidy
 from desktop_agent.agent.small.mending import mend
 from desktop_agent.agent.small.preload import preload
 from desktop_agent.agent.tokens import clip
 from desktop_agent.cancel import Cancel
-from desktop_agent.events import ModelReplied, Nudged, StepResult, StepStarted
+from desktop_agent.events import ModelReplied, Nudged, StepResult, StepStarted, Usage
 from desktop_agent.history.journal import Journal
 from desktop_agent.models.client import Model, Traits
 from desktop_agent.settings import ModelChoice, Privacy
@@ -22,7 +23,7 @@ from desktop_agent_sandbox.protocol.steps import Environment
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
 SMALL_BELOW_BILLIONS = 4
-CODE_TOKENS, ANSWER_TOKENS, OUTPUT_TOKENS = 450, 160, 400
+CODE_TOKENS, ANSWER_TOKENS, OUTPUT_TOKENS = 320, 120, 300
 # The first try takes the likeliest code. The same again would fail again.
 RETRY_TEMPERATURE = 0.7
 FENCE = "```python\n"
@@ -51,6 +52,7 @@ class SmallConversation(Conversation):
         super().__init__(journal, model, environment, privacy, cancel)
         self._native = False
         self._task = request
+        self._form = read_form(request)
         self._files = files
         self._table = preload(request, profiles, self.shows_values)
         self.wants_profiles = not self._table.code
@@ -70,6 +72,7 @@ class SmallConversation(Conversation):
         # Where the table is all that the folder holds, its description says everything.
         listing = overview if len(self._files) > 1 or not self._table.code else ""
         described = self._table.description if self._loading else ""
+        message = message.replace(self._task, self._form.plain_request)
         super().brief(engine, listing, f"{described}\n\n{message}".strip())
 
     def report(self, call: Call, result: StepResult) -> str:
@@ -84,65 +87,74 @@ class SmallConversation(Conversation):
             self._doubted = True
             return prompt("small_failed", fault=doubt)
         self._output = clip(output, OUTPUT_TOKENS)
-        told = [f"Output:\n{wording.tidy(self._output, self._task)}"] if output else []
+        told = [f"Output:\n{tidy(self._output, self._form.places)}"] if output else []
         if result.displays or result.files or not output:
             told.append(
                 super().report(call, replace(result, stdout="", stderr="", value="", reads=()))
             )
-        manner = "in the format that it asks for" if wording.blanks(self._task) else "briefly"
+        form = " ".join(blank.filled("…") for blank in self._form.blanks)
+        manner = f" as {form}" if form else " in a sentence or two"
         return prompt("small_answer", output="\n".join(told), manner=manner)
 
     def ask(self) -> Meaning:
         return self._ask_for_code() if self._output is None else self._ask_for_words(self._output)
 
     def _ask_for_code(self) -> Meaning:
+        choice = self._model.choice
         self._tries += 1
-        temperature = self._model.choice.temperature or (
-            0.0 if self._tries == 1 else RETRY_TEMPERATURE
-        )
-        limits = {
-            "temperature": temperature,
-            "max_tokens": self._model.choice.reply_tokens or CODE_TOKENS,
-        }
-        reply = (
-            self._carried_on(limits)
-            if self._traits.continues_replies
-            else self._reply("", **limits)
-        )
+        temperature = choice.temperature or (0.0 if self._tries == 1 else RETRY_TEMPERATURE)
+        limits = {"temperature": temperature, "max_tokens": choice.reply_tokens or CODE_TOKENS}
+        if self._traits.continues_replies:
+            return self._understood(self._carried_on(limits))
+        return self._understood(self._reply("", **limits))
+
+    def _carried_on(self, limits: Mapping[str, object]) -> ModelReplied:
+        begun = f"{FENCE}import pandas as pd\n{self._loading}".rstrip() + "\n#"
+        grammar, stop = grammars.FREE_CODE, ["```"]
+        if blanks := self._form.blanks:
+            begun += f" Compute {', '.join(blank.variable for blank in blanks)}\n"
+            # The program prints those itself.
+            grammar, stop = grammars.code_that_sets(blanks), ["```", "\nprint("]
+        reply = self._reply(begun, stop=stop, extra_body={"grammar": grammar}, **limits)
+        return replace(reply, text=f"{begun}{reply.text.removeprefix(begun).rstrip()}\n```")
+
+    def _ask_for_words(self, output: str) -> Meaning:
+        blanks = self._form.blanks
+        figures = [figures_for(blank, output) for blank in blanks]
+        if blanks and all(
+            blank.is_number and f"{blank.variable}: " in output and len(found) == 1
+            for blank, found in zip(blanks, figures, strict=True)
+        ):
+            text = "\n".join(b.filled(found[0]) for b, found in zip(blanks, figures, strict=True))
+            return self._understood(ModelReplied(text, usage=Usage(cost=0.0)))
+        held: dict[str, object] = {}
+        if self._traits.continues_replies:
+            held["stop"] = ["```"]
+            if blanks:
+                held["extra_body"] = {"grammar": grammars.filled_form(blanks, output)}
+        reply = self._reply("", temperature=0.0, max_tokens=ANSWER_TOKENS, **held)
+        text = reply.text.strip() or tidy(output, self._form.places)
+        if reply.finish_reason == "length" and "```" not in text:
+            text = text.rpartition("\n")[0] or text.rpartition(" ")[0] + "…"
+            reply = replace(reply, finish_reason="")
+        return self._understood(replace(reply, text=text))
+
+    def _understood(self, reply: ModelReplied) -> Meaning:
         meaning = read_reply(reply, fences=True)
         if isinstance(meaning, Actions):
             # Small models follow their code with samples of its use, which are not to be run.
             meaning = replace(meaning, items=(self._mended(meaning.items[0]),))
         return self._recorded(reply, meaning)
 
-    def _carried_on(self, limits: Mapping[str, object]) -> ModelReplied:
-        begun = f"{FENCE}import pandas as pd\n\n{self._loading}".rstrip() + "\n\n#"
-        reply = self._reply(begun, stop=["\n```"], **limits)
-        code = reply.text.removeprefix(begun).rstrip().removesuffix("```")
-        return replace(reply, text=f"{begun}{code}\n```")
-
     def _mended(self, call: Call | Nudged) -> Call | Nudged:
         if isinstance(call, Nudged) or call.language != "python":
             return call
         code = call.code if self._loading in call.code else f"{self._loading}\n{call.code}"
         comment = re.search(r"(?m)^# *(\w.{2,80})$", call.code)
-        caption = comment[1] if comment else call.caption
-        return replace(call, code=mend(code, self._table.columns, self._files), caption=caption)
-
-    def _ask_for_words(self, output: str) -> Meaning:
-        held: dict[str, object] = {}
-        if self._traits.continues_replies:
-            held["stop"] = ["```"]
-            if form := wording.blanks(self._task):
-                held["extra_body"] = {"grammar": wording.grammar(form, output, self._task)}
-        reply = self._reply("", temperature=0.0, max_tokens=ANSWER_TOKENS, **held)
-        text = reply.text.strip()
-        if reply.finish_reason == "length":
-            text = text.rpartition("\n")[0] or text.rpartition(" ")[0] + "…"
-        meaning = read_reply(replace(reply, text=text or "Done.", finish_reason=""), fences=True)
-        if isinstance(meaning, Actions):
-            meaning = replace(meaning, items=(self._mended(meaning.items[0]),))
-        return self._recorded(reply, meaning)
+        caption = comment[1].replace("_", " ") if comment else call.caption
+        results = [blank.variable for blank in self._form.blanks]
+        code = mend(code, self._table.columns, self._files, results)
+        return replace(call, code=code, caption=caption)
 
     def _system(self) -> str:
         return prompt("small_system")

@@ -1,0 +1,81 @@
+"""Runs the evaluation suite on one model, and prints a table. `inspect view` shows its logs.
+
+uv pip install -e '.[evals]'
+python -m benchmarks.evals --model openai/NAME --api-base URL --dabench DIR easy medium
+"""
+
+import argparse
+import statistics
+from collections.abc import Sequence
+
+import inspect_ai
+from inspect_ai.log import EvalSample
+
+from benchmarks.evals.analyst import analyst
+from benchmarks.evals.dabench import dabench
+from benchmarks.evals.solvers import desktop_agent, smolagents
+
+PARTS = ("analyst", "easy", "medium", "hard", "smolagents")
+HEADER = (
+    "| Questions | Agent | Right | Right values | Median prompt tokens | Median s | Longest s |\n"
+    "|---|---|---|---|---|---|---|"
+)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=PARTS)
+    parser.add_argument("--model", required=True)
+    parser.add_argument("--api-base", default="")
+    parser.add_argument("--small-model", default="auto", choices=("auto", "on", "off"))
+    parser.add_argument("--dabench", help="the folder with questions.jsonl and tables/")
+    parser.add_argument(
+        "--every", type=int, default=5, help="smolagents gets each nth easy question"
+    )
+    parser.add_argument("--log-dir", default="build/evals")
+    given = parser.parse_args()
+    if given.parts != ["analyst"] and not given.dabench:
+        parser.error("those parts need --dabench")
+
+    ours = desktop_agent(given.model, given.api_base, given.small_model)
+    easy: list[EvalSample] = []
+    print(HEADER)
+    for part in given.parts:
+        if part == "smolagents":
+            task, solver = (
+                dabench(given.dabench, "easy", given.every),
+                smolagents(given.model, given.api_base),
+            )
+        else:
+            task, solver = analyst() if part == "analyst" else dabench(given.dabench, part), ours
+        # One at a time, so that each has the machine to itself.
+        (log,) = inspect_ai.eval(
+            task, solver=solver, model=None, max_samples=1, display="none", log_dir=given.log_dir
+        )
+        if log.error or not log.samples:
+            raise SystemExit(log.error.message if log.error else "There were no questions.")
+        easy = log.samples if part == "easy" else easy
+        if part != "smolagents":
+            print_row(part, "Desktop Agent", log.samples)
+            continue
+        print_row("some easy", "smolagents", log.samples)
+        asked = {sample.id for sample in log.samples}
+        if same := [sample for sample in easy if sample.id in asked]:
+            print_row("the same", "Desktop Agent", same)
+
+
+def print_row(questions: str, agent: str, samples: Sequence[EvalSample]) -> None:
+    scores = [score.as_dict() for sample in samples for score in (sample.scores or {}).values()]
+    right = sum(score["right"] for score in scores)
+    values = sum(score.get("right_values", score["right"]) for score in scores)
+    tokens = statistics.median(sample.store["prompt_tokens"] for sample in samples)
+    seconds = [sample.store["seconds"] for sample in samples]
+    print(
+        f"| {questions} | {agent} | {right} of {len(samples)} | {values} | {tokens:,.0f} "
+        f"| {statistics.median(seconds):.0f} | {max(seconds):.0f} |",
+        flush=True,
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+"""What a llama.cpp server may let a small model write, in its GBNF notation.
+
+On a laptop each token takes a tenth of a second, and most of what such a model likes to write is
+comment and formatting.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+
+from desktop_agent.agent.small.form import Blank, figures_for
+
+MOST_FIGURES = 60
+REST = r'rest ::= [^\n]* "\n"'
+
+# A caption, then code without comments.
+FREE_CODE = "\n".join([r'root ::= rest ([^#`\n] rest | "\n"){1,40} "```"', REST])
+
+
+def code_that_sets(blanks: Sequence[Blank]) -> str:
+    """Code that cannot end, or begin to print, before each blank has its variable."""
+    settings = [f"line{{0,7}} {_literal(blank.variable + ' = ')} rest" for blank in blanks]
+    return "\n".join(
+        [
+            f'root ::= {" ".join(settings)} line{{0,6}} "\\n"? ("print(" | "```")',
+            r'line ::= "\n"? ([a-oq-zA-Z_ )\]}] | "p" [^r\n] | "pr" [^i\n] | "pri" [^n\n]) rest',
+            REST,
+        ]
+    )
+
+
+def filled_form(blanks: Sequence[Blank], output: str) -> str:
+    """The form itself, with no figure in it that the output does not hold."""
+    rules, parts = [], []
+    for number, blank in enumerate(blanks):
+        options = [_literal(figure) for figure in figures_for(blank, output)[-MOST_FIGURES:]]
+        if not (blank.is_number and options):
+            options.append(r'[^\]\n"<0-9 -] [^\]\n]{0,120}')
+            # Dates, lists and other text that starts with a digit.
+            options += map(_literal, re.findall(r"\d[\w.]*[-/:, ] ?\S[^\]\n]{0,60}", output)[:10])
+        rules.append(f"blank{number} ::= {' | '.join(options)}")
+        parts.append(f"{_literal(blank.before)} blank{number} {_literal(blank.after)}")
+    return "\n".join(["root ::= " + r' "\n" '.join(parts), *rules])
+
+
+def _literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
