@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,8 @@ def orders(rows: int) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Order": np.arange(1, rows + 1),
-            "Date": pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(0, 730, rows), "D"),
+            "Date": pd.Timestamp("2024-01-01")
+            + pd.to_timedelta(random.integers(0, 730, rows), "D"),
             "Customer": [f"Customer {number}" for number in random.integers(0, 50_000, rows)],
             "Region": random.choice(["North", "South", "East", "West"], rows),
             "Product": random.choice([f"Product {number}" for number in range(200)], rows),
@@ -48,6 +50,8 @@ def peak_megabytes() -> float:
 def measure_here(reader: str, path: Path) -> None:
     with_pandas = pd.read_csv if path.suffix == ".csv" else pd.read_excel
     read = read_table if reader == "read_table" else with_pandas
+    if reader == "parse_dates":
+        read = partial(pd.read_csv, parse_dates=["Date"])
     read(path.with_stem("100"))
     memory, start = peak_megabytes(), time.perf_counter()
     rows = len(read(path))
@@ -56,7 +60,9 @@ def measure_here(reader: str, path: Path) -> None:
 
 def measure(reader: str, path: Path, repeats: int) -> tuple[float, float]:
     command = [sys.executable, __file__, "--measure", reader, str(path)]
-    seconds, memory, rows = min(json.loads(subprocess.check_output(command)) for _ in range(repeats))
+    seconds, memory, rows = min(
+        json.loads(subprocess.check_output(command)) for _ in range(repeats)
+    )
     assert rows == int(path.stem), f"{reader} read {rows} rows of {path.name}"
     return seconds, memory
 
@@ -71,7 +77,7 @@ def main() -> None:
         return
     print("| File | Rows | `read_table` | pandas | Times faster | Memory | pandas' memory |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    growth = []
+    remarks = []
     with tempfile.TemporaryDirectory() as folder:
         for suffix, most in ((".csv", ROWS_IN_100_MB), (".xlsx", 100_000)):
             write_table(orders(100), Path(folder, f"100{suffix}"))
@@ -88,12 +94,17 @@ def main() -> None:
                     f"| {their_memory:.0f} MB |",
                     flush=True,
                 )
+            if suffix == ".csv":
+                dated, _ = measure("parse_dates", path, arguments.repeats)
+                remarks.append(
+                    f"pandas leaves the CSV's dates as text; with them it takes {dated:.2f} s."
+                )
             (few_seconds, few_memory), (seconds, memory) = results
-            growth.append(
+            remarks.append(
                 f"Ten times the rows of {suffix} cost {seconds / few_seconds:.1f} times the time "
                 f"and {memory / max(few_memory, 1):.1f} times the memory."
             )
-    print("", *growth, sep="\n")
+    print("", *remarks, sep="\n")
 
 
 if __name__ == "__main__":

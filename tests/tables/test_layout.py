@@ -60,6 +60,7 @@ def test_no_header_is_noted_and_can_be_overridden(read, notes):
     [
         "Bob,unknown,Rome\nAnn,30,Oslo\nCy,41,Bern\nDi,52,Riga",
         "Bob,,\nAnn,30,Oslo\nCy,41,Bern\nDi,,",
+        "Bob,20,Rome\nAnn,30,Oslo\nCy,41,Bern\n\nDi,,",
         "Bob,20,Rome\n\nAnn,,Oslo\nCy,41,Bern\nDi,52,Riga",
         "Bob,20,Rome\nAnn,30,Oslo\nCy,41,Bern\n\nDi,52,",
     ],
@@ -141,6 +142,18 @@ def test_data_is_not_taken_for_a_total(read, text):
 def test_a_total_that_does_not_add_up_is_kept_with_a_warning(read, notes):
     assert len(read("name,amount\na,10\nb,20\nTotal,99\n")) == 3
     assert notes().startswith("ambiguous: 1 row that may be a total")
+
+
+def test_a_category_called_total_is_kept_with_a_warning(read, notes):
+    text = "land,sex,n\nA,Total,9\nA,M,4\nA,F,5\nB,Total,12\nB,M,6\nB,F,6\n"
+    assert len(read(text)) == 6
+    assert "2 rows that may be a total" in notes()
+
+
+def test_a_header_of_numbers_is_a_noted_guess(read, notes):
+    assert read("0,1,2\n0.5,0.6,0.7\n").shape == (1, 3)
+    assert "header=None" in notes()
+    assert read("1,2,3,4,5\n5,4,3,2,1\n").shape == (2, 5)
 
 
 def test_tables_one_above_another(read, notes):

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from desktop_agent_sandbox.protocol.shapes import ReadColumn
+
 ColumnType = Literal["text", "integer", "number", "date", "time", "boolean"]
 Cell = str | int | float | bool | None
 
@@ -66,6 +68,7 @@ class Read(Struct, frozen=True):
     sheet: str | None = None
     rows: int | None = None
     notes: tuple[Note, ...] = ()
+    columns: tuple[ReadColumn, ...] = ()
 
 
 class Preview(Struct, frozen=True):

@@ -82,8 +82,9 @@ def values_are_labels(row: list[str], below: list[list[str]]) -> bool:
         return not any(kind_of(cell) is Kind.DATE for cell in under)
     counting = labels in ([str(n + start) for n in range(len(labels))] for start in (0, 1))
     # Data can begin 1, 2, 3 too, so a short run counts only from 0 or beside an empty corner.
-    enough = 2 if not row[0] else 3 if labels[0] == "0" else 5
-    return counting and len(labels) >= enough and under[: len(labels)] != labels
+    whole = all(cell.isdigit() for cell in under)
+    enough = 2 if not row[0] else 5 if labels[0] == "1" or whole else 3
+    return counting and len(labels) >= enough and not set(under) <= {"0", *labels}
 
 
 def _near(year: str, cells: list[str]) -> bool:

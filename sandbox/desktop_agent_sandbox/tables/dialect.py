@@ -45,7 +45,12 @@ class Splitter:
             yield from (pattern.split(line.strip()) for line in lines)
             return
         csv.field_size_limit(_MAX_CELL)
-        source = (line.strip() + "\n" for line in lines) if separator == " " else iter(lines)
+        # numpy starts its header with "# ", which would count as a cell between spaces.
+        source = (
+            (line.strip().removeprefix("# ") + "\n" for line in lines)
+            if separator == " "
+            else iter(lines)
+        )
         again: deque[str] = deque()
         taken: list[str] = []
 

@@ -137,7 +137,7 @@ def _ruled_tables(page: Any) -> list[Rows]:
 
 def _aligned_tables(page: Any) -> list[Rows]:
     """Runs of lines with wide gaps in them, in a page that draws no grid."""
-    from pdfplumber.utils import cluster_objects
+    from pdfplumber.utils.clustering import cluster_objects
 
     lines = [_phrases(words) for words in cluster_objects(page.extract_words(), "top", 3)]
     # One short line between two rows, such as a wrapped cell, does not end the table.

@@ -57,6 +57,9 @@ class _Top:
         for position in range(start + 1, data):
             if self._is_better(position, best):
                 best = position
+        narrow = self.block.counts[best] < len(self.used)
+        if narrow and best == data - 1 and self.rows[best][0] and _is_remark(self.rows[best]):
+            return range(data, data)
         top, end = best, best + 1
         while end < data and end - top < 3 and self._continues(range(top, end)):
             end += 1
@@ -196,7 +199,7 @@ class _Top:
 
 def _is_remark(row: list[str]) -> bool:
     first = next((cell for cell in row if cell), "")
-    return first.endswith((":", "=")) or (first.startswith(("#", "//")) and len(first) > 1)
+    return first.endswith((":", "=")) or bool(re.match(r"//|#(?! of )\W", first))
 
 
 def _are_units(cells: list[str]) -> bool:

@@ -24,10 +24,10 @@ from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Table
 from desktop_agent_sandbox.tables.wording import NoTableError, TableError, shorten
 
-_PROFILE = Options(sample=500)
+_PROFILE = Options(sample=100)
 _COUNTING = Options(sample=50_000, count=True)
 # A file up to this size is profiled whole, so that its rows and its totals are known.
-_PROFILE_WHOLE_BYTES = 2**19
+_PROFILE_WHOLE_BYTES = 2**17
 _PREVIEW_WHOLE_BYTES = 2**23
 # Cautious speeds, in bytes a second, of the formats that must be loaded whole to be sampled.
 _SPEEDS: dict[Format, int] = {"xls": 4_000_000, "ods": 200_000, "HTML": 500_000, "PDF": 500_000}

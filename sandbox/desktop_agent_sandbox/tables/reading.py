@@ -11,6 +11,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from desktop_agent_sandbox.protocol.tables import Note, Read
+from desktop_agent_sandbox.shapes import columns_of
 from desktop_agent_sandbox.tables.choosing import chosen_table
 from desktop_agent_sandbox.tables.formats import identify
 from desktop_agent_sandbox.tables.listeners import listeners
@@ -95,7 +96,7 @@ def read_table(
     if nrows is not None and (nrows < len(frame) or table.unread != 0):
         frame = frame.head(nrows)
         notes.append(Note("layout", f"Only the first {counted(len(frame), 'row')} read (nrows=)"))
-    read = Read(os.path.abspath(file), table.name, len(frame), tuple(notes))
+    read = Read(os.path.abspath(file), table.name, len(frame), tuple(notes), columns_of(frame))
     for listener in listeners:
         listener(read)
     return frame
@@ -142,7 +143,7 @@ def _header(header: object) -> tuple[int, ...] | Literal["auto"]:
         return "auto"
     if header is None or isinstance(header, bool):
         return (0,) if header else ()
-    rows = list(header) if isinstance(header, list | tuple | range) else [header]
+    rows: list[Any] = list(header) if isinstance(header, list | tuple | range) else [header]
     if not all(pd.api.types.is_integer(row) and row >= 0 for row in rows):
         raise TableError("header= takes a row's number from 0, a list of them, or None.")
     return tuple(map(int, rows))

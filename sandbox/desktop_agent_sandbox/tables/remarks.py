@@ -14,7 +14,8 @@ from desktop_agent_sandbox.tables.totals import is_total_label
 
 _REMARK = re.compile(
     r"(?:(?:data )?sources?|notes?|nb|quelle|hinweis|fuente|notas?|fonte|bron|remarque|key)\s*[:.]"
-    r"|(?:generated|printed|exported|created|prepared|downloaded|updated|last updated)\b"
+    r"|(?:generated|printed|exported|created|prepared|downloaded|updated|last updated)"
+    r"(?::| (?:on|by|at|from|with|in|\d))"
     r"|end of (?:report|file|data)|copyright|confidential|page \d|\(?\d+ (?:rows?|records?)\b"
     r"|[*†©※]|注[:：]|# |\(\d\) \w|\[\d\] \w|[-=_]{3}",
     re.IGNORECASE,
@@ -72,11 +73,12 @@ def _first_footnote(body: Block, sample: list[list[str]], typed: set[int]) -> in
         row = rows[position]
         cells = [cell for cell in row if cell]
         lone_words = len(cells) == 1 and kind_of(cells[0]) is Kind.TEXT
+        phrase = " " in cells[0] or len(cells[0]) > longest
         sentence = cells[0].count(" ") >= 4 and len(cells[0]) > longest
         later = [rows[p] for p in range(position + 1, height)]
         if (
             _is_labelled(cells)
-            or (lone_words and (body.after_gap(position) or sentence))
+            or (lone_words and (sentence or (phrase and body.after_gap(position))))
             or (_misplaced(row, typed) and (lone_words or body.after_gap(position)))
             or (lone_words and sum(_misplaced(r, typed) for r in later) >= 2)
         ) and not any(_is_record(r, typed) for r in later):

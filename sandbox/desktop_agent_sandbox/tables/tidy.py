@@ -55,7 +55,7 @@ def _table(block: Block, titles: list[str], options: Options) -> Table:
     header, body = block.only(slice(span.start, span.stop)), block.only(slice(span.stop, None))
     if options.header == "auto":
         titles = titles + _lines(block.only(slice(span.start)))
-        notes += _header_notes(titles, len(span))
+        notes += _header_notes(titles, header.text(slice(None)))
     lines = body.rows
     if not options.keep_rows:
         body = _without_remarks(body, header, notes)
@@ -91,8 +91,8 @@ def _lines(block: Block) -> list[str]:
     return [" ".join(cell for cell in row if cell) for row in block.text(slice(None))]
 
 
-def _header_notes(titles: list[str], height: int) -> list[Note]:
-    notes = []
+def _header_notes(titles: list[str], header: list[list[str]]) -> list[Note]:
+    notes, height = [], len(header)
     if titles:
         text = f"{counted(len(titles), 'line')} above the table left out: {listed(titles, 2, 60)}"
         notes.append(Note("layout", f"{text} (see header=)", len(titles)))
@@ -101,6 +101,9 @@ def _header_notes(titles: list[str], height: int) -> list[Note]:
         notes.append(Note("layout", text))
     elif height > 1:
         notes.append(Note("layout", f"Column names joined from {height} rows (see header=)"))
+    elif all(cell.isdigit() for cell in header[0]):
+        text = "The first row holds only numbers, and was taken as the header (see header=None)"
+        notes.append(Note("ambiguous", text))
     return notes
 
 

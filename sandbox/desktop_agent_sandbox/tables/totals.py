@@ -1,6 +1,8 @@
 """Total and subtotal rows, told from data by their label, their empty cells and their sums."""
 
 import re
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,7 +14,6 @@ from desktop_agent_sandbox.tables.cells import Kind, kind_of
 from desktop_agent_sandbox.tables.numerals import parse_numeral
 from desktop_agent_sandbox.tables.sheet import Block
 from desktop_agent_sandbox.tables.strings import (
-    Mask,
     as_mask,
 )
 
@@ -65,7 +66,7 @@ def find_totals(body: Block, decimal: str) -> Totals:
     plain = np.delete(body.filled, candidates, axis=1)
     describing = [i for i in others if plain.shape[1] and plain[i].mean() > 0.9]
     amounts = np.column_stack([_amounts(body.column(index), decimal) for index in numeric])
-    sums = _Sums(amounts)
+    sums = _Sums(np.where(np.isinf(amounts), np.nan, amounts))
     for position in candidates:
         label = labels.get(position, "")
         empty = sum(not body.filled[index, position] for index in describing)
@@ -75,6 +76,11 @@ def find_totals(body: Block, decimal: str) -> Totals:
             sums.leave_out(position)
         elif verdict is None:
             totals.doubtful.append(label)
+    # Where "Total" is a category that mostly does not add up, the rest did so by chance.
+    kept, gone = Counter(totals.doubtful), Counter(labels.get(row) for row in totals.rows)
+    by_chance = [row for row in totals.rows if kept[labels.get(row, "")] > gone[labels.get(row)]]
+    totals.rows = sorted(set(totals.rows) - set(by_chance))
+    totals.doubtful += [labels[row] for row in by_chance]
     return totals
 
 
@@ -83,12 +89,12 @@ def _judge(
 ) -> bool | None:
     """Whether the row is a total, or None if that cannot be told."""
     word = label.lower().strip("*=-:. ")
-    columns, rows = sums.match(position)
     at_end = position >= len(body.rows) - 3
-    if not word:
-        return columns > 0 and rows > 1 and empty > 0 and (rows > 2 or at_end)
     if re.match(rf"(?:{_AVERAGE})\b", word):
         return at_end and sums.is_mean(position) and (empty > 0 or position > 2)
+    columns, rows = sums.match(position)
+    if not word:
+        return columns > 0 and rows > 1 and empty > 0 and (rows > 2 or at_end)
     if not re.search(_TOTAL, word):
         return None if columns and rows > 1 else False
     if re.search(_SURELY, word):
@@ -100,7 +106,7 @@ def _judge(
         # A firm can be called Total, but then it has a date or a town like the other rows.
         if empty and empty >= describing - 1 and (at_end or empty > 1):
             return True
-        return None if empty or (describing < 2 and (at_end or position == 0)) else False
+        return None
     if not columns:
         return None if empty and empty >= describing - 1 else False
     named_above = _is_named_above(body, position, _COMMON_WORDS.sub(" ", subject).strip())
@@ -145,6 +151,9 @@ def _unlabelled(body: Block, others: list[int]) -> list[int]:
 
 
 def _amounts(column: pa.Array, decimal: str) -> Numbers:
+    if decimal == ".":
+        with suppress(pa.ArrowInvalid):
+            return np.asarray(column.cast(pa.float64()))
     coded = column.dictionary_encode()
     numerals = map(parse_numeral, coded.dictionary.to_pylist())
     values = pa.array([numeral and numeral.value(decimal) for numeral in numerals], pa.float64())
@@ -174,19 +183,18 @@ class _Sums:
     def match(self, position: int) -> tuple[int, int]:
         """In how many columns the row equals the sum of a group of rows, and that group's size."""
         above, rows = self.running[position] - self.removed, position - self.count
-        groups = [(above - sums, rows - at) for sums, at in [self.starts[0], *self.starts[-20:]]]
+        before, at = zip(self.starts[0], *self.starts[-20:], strict=True)
+        sums, sizes = above - np.array(before), rows - np.array(at)
         if position == 0:
-            groups = [(self.running[-1] - self.running[1], len(self.amounts) - 1)]
-        return max((int(self._equal(position, sums, size).sum()), size) for sums, size in groups)
+            sums, sizes = self.running[-1:] - self.running[1], np.array([len(self.amounts) - 1])
+        row = self.amounts[position]
+        # The rows may each have been rounded, to a cent or to a whole number.
+        rounding = np.where(row % 1 == 0, 1, 0.01) * np.sqrt(sizes)[:, None]
+        close = np.abs(row - sums) <= np.minimum(rounding, np.abs(row) * 0.001) + 1e-9
+        matches = (close & (row != 0)).sum(axis=1)
+        return max(zip(matches.tolist(), sizes.tolist(), strict=True))
 
     def is_mean(self, position: int) -> bool:
         rows = max(position - self.count, 1)
         mean = (self.running[position] - self.removed) / rows
         return bool(np.isclose(self.amounts[position], mean, rtol=0.005).any())
-
-    def _equal(self, position: int, sums: Numbers, rows: int) -> Mask:
-        row = self.amounts[position]
-        # The rows may each have been rounded, to a cent or to a whole number.
-        rounding = np.where(row % 1 == 0, 0.5, 0.005) * np.sqrt(rows) * 2
-        equal: Mask = np.abs(row - sums) <= np.minimum(rounding, np.abs(row) * 0.001) + 1e-9
-        return equal & (row != 0)

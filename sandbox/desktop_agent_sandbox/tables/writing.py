@@ -55,7 +55,7 @@ def write_table(
     elif len(frames) > 1:
         raise TableError(f'A {suffix} file holds one table. For several, use "{file.stem}.xlsx".')
     else:
-        content = _delimited(*frames.values(), "," if suffix == ".csv" else "\t")
+        content = _delimited(next(iter(frames.values())), "," if suffix == ".csv" else "\t")
     # Only now, so that a table that cannot be written leaves an earlier file as it was.
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(content)
