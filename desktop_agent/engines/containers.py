@@ -32,7 +32,8 @@ class ContainerEngine:
         self.cache = cache
         self._api = api
         self._info = api.info()
-        self._rootless = "name=rootless" in (self._info.get("SecurityOptions") or ())
+        security = self._info.get("SecurityOptions") or ()
+        self._rootless = "name=rootless" in security or bool(self._info.get("Rootless"))
         self._tag = image_tag()
         if self._info.get("OSType") != "linux":
             raise EngineError(

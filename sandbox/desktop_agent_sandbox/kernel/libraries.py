@@ -32,6 +32,8 @@ PRELOADED = (
 )
 MODULES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
 FUNCTIONS = {"read_table": TABLES, "write_table": TABLES}
+# Each thread holds buffers of a CSV file that cannot be spilled.
+DUCKDB_THREAD_BYTES = 600 << 20
 
 
 def provide(words: set[str], namespace: dict[str, Any]) -> None:
@@ -87,11 +89,14 @@ def _configure_pandas(pandas: ModuleType) -> None:
 def _configure_duckdb(duckdb: Any) -> None:
     """Left alone it takes most of the host's memory, and spills among the person's files."""
     connect, numbers = duckdb.connect, itertools.count()
+    memory = int(os.environ["DESKTOP_AGENT_MEMORY_BYTES"]) * 3 // 5
 
     def fit(connection: Any, chosen: object = None) -> Any:
         settings = {
-            "memory_limit": f"{int(os.environ['DESKTOP_AGENT_MEMORY_BYTES']) * 2 // 5}B",
-            "threads": os.environ["OMP_NUM_THREADS"],
+            "memory_limit": f"{memory}B",
+            "threads": max(
+                1, min(int(os.environ["OMP_NUM_THREADS"]), memory // DUCKDB_THREAD_BYTES)
+            ),
             "temp_directory": f"{SPILL}/duckdb-{os.getpid()}-{next(numbers)}",
             "autoinstall_known_extensions": "false",
             "enable_progress_bar": "false",
