@@ -36,7 +36,7 @@ def dabench(data: str, level: str = "easy", every: int = 1) -> Task:
 
 @scorer(metrics={"right": [mean()], "right_values": [mean()]})
 def labels() -> Scorer:
-    """`right` is the benchmark's rule. `right_values` takes the values in any form, unrounded too."""
+    """`right` is the benchmark's rule. `right_values` takes them in any form, even unrounded."""
 
     async def score(state: TaskState, target: Target) -> Score:
         answer, wanted = state.output.completion, state.metadata["labels"]

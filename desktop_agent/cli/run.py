@@ -13,7 +13,7 @@ from desktop_agent.cli.terminal import cancel_on_signal, printable, say, say_asi
 from desktop_agent.folder import Selection
 from desktop_agent.history.transcript import totals
 from desktop_agent.history.wording import count, usage_line
-from desktop_agent.models.providers import check_model
+from desktop_agent.models.providers import check_model, with_full_path
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
 from desktop_agent.service.task import Task
@@ -130,12 +130,9 @@ def _settings(saved: Settings, task: Task, options: dict[str, Any]) -> Settings:
         if options["model"] in (None, saved.model.name)
         else ModelChoice(options["model"])
     )
-    if model.name.lower().endswith(".gguf") and not (options["api_base"] or model.api_base):
-        # So that a follow-up finds it from any directory.
-        model = replace(model, name=str(Path(model.name).expanduser().absolute()))
     return replace(
         _with(saved, options),
-        model=_with(model, options),
+        model=with_full_path(_with(model, options)),
         limits=_with(saved.limits, options),
         sandbox=_with(saved.sandbox, options),
     )

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 DEBIAN_PACKAGES = (
     "libegl1 libgl1 libglib2.0-0 libfontconfig1 libdbus-1-3 libxkbcommon-x11-0 libxcb-cursor0 "
     "libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 libxcb-util1 "
-    "libxcb-xkb1 fonts-dejavu-core"
+    "libxcb-xkb1 libgomp1 fonts-dejavu-core"
 )
 FEDORA_PACKAGES = (
     "mesa-libEGL mesa-libGL fontconfig dbus-libs libxkbcommon-x11 xcb-util-cursor xcb-util-wm "

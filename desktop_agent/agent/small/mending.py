@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 STATS = (
     "anderson chi2_contingency f_oneway iqr kendalltau kruskal kstest kurtosis levene linregress "
@@ -33,7 +33,10 @@ IMPORTS = {
 }
 
 
-def mend(code: str, columns: Collection[str], files: Collection[str]) -> str:
+def mend(
+    code: str, columns: Collection[str], files: Collection[str], results: Sequence[str]
+) -> str:
+    """`results` are the variables that must be shown, if the code sets them."""
     try:
         tree = ast.parse(code)
     except (SyntaxError, ValueError, RecursionError):
@@ -48,7 +51,7 @@ def mend(code: str, columns: Collection[str], files: Collection[str]) -> str:
                 line[: node.col_offset] + text.encode() + line[node.end_col_offset :]
             )
     mended = b"\n".join(lines).decode()
-    return "\n".join([*_missing_imports(tree), mended, *_missing_prints(tree)])
+    return "\n".join([*_missing_imports(tree), mended, *_missing_prints(tree, results)])
 
 
 def _misspelt_columns(tree: ast.Module, columns: Collection[str]) -> Iterator[tuple[ast.expr, str]]:
@@ -91,22 +94,20 @@ def _missing_imports(tree: ast.Module) -> list[str]:
     return sorted({IMPORTS[node.id] for node in names if node.id in IMPORTS.keys() - bound})
 
 
-def _missing_prints(tree: ast.Module) -> list[str]:
-    """The results are the names that were set and then never used."""
-    if not tree.body or isinstance(tree.body[-1], ast.Expr):
-        return []
+def _missing_prints(tree: ast.Module, results: Sequence[str]) -> list[str]:
+    """With no results named, they are the variables that were set and then never used."""
+    assigned: set[str] = set()
     unused: dict[str, None] = {}
     for statement in tree.body:
-        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
-        for node in names:
-            if isinstance(node.ctx, ast.Load):
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
                 unused.pop(node.id, None)
-        if isinstance(statement, ast.Assign):
-            unused |= dict.fromkeys(
-                n.id for n in names if isinstance(n.ctx, ast.Store) and _is_target(n, statement)
-            )
-    return [f'print("{name}:", {name})' for name in unused if not re.fullmatch(r"_|df\d?", name)]
-
-
-def _is_target(name: ast.Name, assignment: ast.Assign) -> bool:
-    return any(name in ast.walk(target) for target in assignment.targets)
+        targets = statement.targets if isinstance(statement, ast.Assign) else []
+        for node in (node for target in targets for node in ast.walk(target)):
+            if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                assigned.add(node.id)
+                unused[node.id] = None
+    shown = [name for name in results if name in assigned]
+    if not shown and tree.body and not isinstance(tree.body[-1], ast.Expr):
+        shown = [name for name in unused if not re.fullmatch(r"_|df\d?", name)]
+    return [f'print("{name}:", {name})' for name in shown]

@@ -1,0 +1,88 @@
+"""What the program does for a small model."""
+
+import pytest
+
+from desktop_agent.agent.small.conversation import is_small
+from desktop_agent.agent.small.form import read_form, tidy
+from desktop_agent.agent.small.mending import mend
+from desktop_agent.agent.small.preload import preload
+from desktop_agent.models.client import Traits
+from desktop_agent.settings import ModelChoice
+from desktop_agent_sandbox.protocol.tables import Column, FileInfo, TableInfo
+
+
+def profile(path, **sheets):
+    tables = [TableInfo(s, 1, tuple(Column(c, "number") for c in cs)) for s, cs in sheets.items()]
+    return {path: FileInfo(path, tables=tuple(tables))}
+
+
+FOLDER = (
+    profile("jan.csv", a=["Region", "Revenue"])
+    | profile("feb.csv", a=["Region", "Revenue"])
+    | profile("people.xlsx", Notes=["Text"], Pay=["Name", "Base salary"])
+)
+
+
+@pytest.mark.parametrize(
+    ("task", "loading"),
+    [
+        ("Sum feb.csv", "df = read_table('feb.csv')"),
+        ("Compare feb with jan", "df = read_table('feb.csv')\ndf2 = read_table('jan.csv')"),
+        ("Mean base_salary?", "df = read_table('people.xlsx', sheet='Pay')"),
+        ("Revenue by regions", "for name in ['feb.csv', 'jan.csv']"),
+    ],
+)
+def test_the_table_that_the_request_is_about_is_loaded(task, loading):
+    assert loading in preload(task, FOLDER, values=True).code
+
+
+@pytest.mark.parametrize(
+    ("billions", "setting", "small"),
+    [
+        (1.7, "auto", True),
+        (8, "auto", False),
+        (None, "auto", False),
+        (70, "on", True),
+        (1, "off", False),
+    ],
+)
+def test_only_a_model_known_to_be_small_gets_the_help(billions, setting, small):
+    traits = Traits("m", 8192, billions_of_parameters=billions)
+    assert is_small(ModelChoice("m", small=setting), traits) is small
+
+
+@pytest.mark.parametrize(
+    ("written", "run"),
+    [
+        ("df[['année', 'base_salary']]", "df[['Année', 'Base salary']]"),
+        ("df['année'] = 1\ndf['année']", "df['année'] = 1\ndf['année']"),
+        ("pd.read_csv('data.csv')", "df"),
+        ("pd.read_csv('may.csv')", "pd.read_csv('may.csv')"),
+        ("skew(x)", "from scipy.stats import skew\nskew(x)"),
+        ("skew = 1\nskew", "skew = 1\nskew"),
+        ("a = 1\nb = a + 1", 'a = 1\nb = a + 1\nprint("b:", b)'),
+        ("oops(", "oops("),
+    ],
+)
+def test_slips_are_mended_and_nothing_else_is_touched(written, run):
+    assert mend(written, ["Année", "Base salary"], ["a.csv"], results=[]) == run
+
+
+@pytest.mark.parametrize(
+    ("task", "form"),
+    [
+        ("Answer as Total: <amount>, Best region: {name}", "Total: _ Best region: _"),
+        ("Use the format sum[x]", "sum[_]"),
+        ("Give @low[a] @high[b]. Example: @low[3]", "@low[_] @high[_]"),
+        ("What is df[col] at row[3]? Price: [EUR]", ""),
+    ],
+)
+def test_a_form_for_the_answer_is_recognised(task, form):
+    assert " ".join(blank.filled("_") for blank in read_form(task).blanks) == form
+
+
+def test_each_figure_is_rounded_as_asked():
+    form = read_form("Reply as A: <a> B: <b>, with a to one decimal place. b has 3 decimals.")
+    assert [blank.places for blank in form.blanks] == [1, 3]
+    output = "np.float64(23.44591) 0.000123456 7 2025-01-02 v1.234"
+    assert tidy(output, None) == "23.45 0.000123 7 2025-01-02 v1.234"
