@@ -6,6 +6,7 @@ A small model copies well and calculates badly, so the program does the rounding
 import builtins
 import keyword
 import re
+from functools import partial
 
 from msgspec import Struct
 
@@ -48,17 +49,18 @@ class Form(Struct, frozen=True):
 
 def read_form(request: str) -> Form:
     cue = FORM_CUE.search(request)
+    start = cue.end() if cue else len(request)
     blanks: dict[str, Blank] = {}
 
-    def to_variable(match: re.Match[str]) -> str:
+    def to_variable(match: re.Match[str], cued: bool) -> str:
         before = match["tag"] or match["label"]
-        cued = cue is not None and cue.end() <= match.end() and not before.startswith("df")
         # With no cue before it and no sign in front, name[...] is more likely code.
-        if not (cued or before[0] in "@#$"):
+        if before[0] not in "@#$" and (not cued or before.startswith("df")):
             return match[0]
         return blanks.setdefault(before, _blank(match, request)).variable
 
-    plain = BLANK.sub(to_variable, request)
+    plain = BLANK.sub(partial(to_variable, cued=False), request[:start])
+    plain += BLANK.sub(partial(to_variable, cued=True), request[start:])
     return Form(tuple(blanks.values()), plain, max(_precisions(request), default=None))
 
 
@@ -84,7 +86,7 @@ def rounded(figure: str, places: int | None) -> str:
 
 
 def _blank(match: re.Match[str], request: str) -> Blank:
-    before, rest = match["tag"] or match["label"], request[match.end() :]
+    before, rest = match["tag"] or match["label"], request.partition(match[0])[2]
     label, stand_in = before.strip("@#$[:= "), match["kept"] or match["marked"] or ""
     described = f"{stand_in} {_said_of(stand_in, rest) or _said_of(label, rest)}"
     variable = re.sub(r"\W+", "_", label).lower()
