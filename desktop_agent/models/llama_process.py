@@ -47,6 +47,9 @@ def _end_with_app(orders: BinaryIO) -> None:
 
 
 def _start(order: Order) -> Any:
+    # On a busy computer, threads that spin while they wait keep the one that they wait for from
+    # running. OpenMP's own figure is a hundred times this.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     import xllamacpp
 
     params = xllamacpp.CommonParams()

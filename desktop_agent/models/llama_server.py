@@ -23,6 +23,11 @@ LESS_MEMORY = "Close other programs, set a smaller context size, or choose a sma
 # What llama.cpp says, what that means, and what to do.
 FAULTS = (
     (
+        r"libgomp.*cannot open",
+        "the system library libgomp is missing",
+        "Install the package libgomp1 (Debian, Ubuntu) or libgomp (Fedora).",
+    ),
+    (
         r"failed to allocate|out of memory|cannot allocate|bad_alloc|insufficient memory",
         "this computer has too little free memory",
         LESS_MEMORY,
@@ -38,6 +43,8 @@ FAULTS = (
         "Delete it and download it again.",
     ),
 )
+# Exit statuses.
+KILLED, UNKNOWN_INSTRUCTION = -9, (-4, 0xC000001D)
 ERROR_LINE = re.compile(r"^[\d.]+ E +(.+)", re.M)
 
 
@@ -93,7 +100,9 @@ class LlamaServer:
         for pattern, meaning, fix in FAULTS:
             if re.search(pattern, log, re.I):
                 return Problem(f"{start}: {meaning}.", fix)
-        if status == -9:
+        if status in UNKNOWN_INSTRUCTION:
+            return Problem(f"{start}: this processor is too old for it.", "Use a model server.")
+        if status == KILLED:
             return Problem(
                 f"{start}: the system ended it, perhaps for lack of memory.", LESS_MEMORY
             )

@@ -80,12 +80,15 @@ class _LlamaProperties(Struct):
     chat_template_caps: dict[str, Any] = {}
 
 
-def discover() -> list[LocalServer]:
-    """Look at the usual ports, or at the addresses in the variable, which may be empty."""
-    addresses = os.environ.get(ADDRESSES_VARIABLE, USUAL_ADDRESSES).replace(",", " ").split()
+def addresses() -> list[str]:
+    """The usual ports, or the addresses in the variable, which may be empty."""
+    listed = os.environ.get(ADDRESSES_VARIABLE, USUAL_ADDRESSES)
+    return [_root(each) for each in listed.replace(",", " ").split()]
 
+
+def discover() -> list[LocalServer]:
     async def look() -> list[LocalServer | None]:
-        return await asyncio.gather(*(_identify(_root(each)) for each in addresses))
+        return await asyncio.gather(*map(_identify, addresses()))
 
     return list(filter(None, asyncio.run(look())))
 
