@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.events import Live, Logged, RunEnded, RunStarted
+from desktop_agent.events import Live, Logged, RunEnded, RunStarted, ScriptUse
 from desktop_agent.folder import check_folder, list_folder
 from desktop_agent.history.log import Busy, Log
 from desktop_agent.history.wording import count, some_of
@@ -214,7 +214,8 @@ class Schedules:
         self, schedule: Schedule, outcome: Literal["failed", "missed"], why: Problem, now: datetime
     ) -> None:
         task, run = secrets.token_hex(8), secrets.token_hex(4)
-        start = RunStarted(f"{schedule.preset} (scheduled)", schedule.folder, ModelChoice())
+        use = ScriptUse(schedule.preset, schedule.values)
+        start = RunStarted(schedule.preset, schedule.folder, ModelChoice(), script=use)
         # If the history itself is what is wrong, the notice must still go out.
         with suppress(Problem), self._log.claim(task):
             self._log.append(task, run, start)

@@ -8,7 +8,9 @@ from markdown_it import MarkdownIt
 
 from desktop_agent.events import RunEnded
 from desktop_agent.presets.export import inputs
+from desktop_agent.presets.export.markup import table_html
 from desktop_agent.service.export import export_task
+from desktop_agent_sandbox.protocol.tables import Column, Grid
 from tests.happened import events
 from tests.scripted import answer, code
 
@@ -70,3 +72,16 @@ def test_hashes_are_of_the_inputs_as_the_run_read_them(ask, service, task, folde
     report = export_task(service, task.id, "html").decode()
     assert sha256(before["kept.csv"]) in report
     assert "Not hashed: it is too large" in report
+
+
+def test_a_wide_table_loses_no_column_and_a_long_one_says_that_it_is_cut():
+    columns = tuple(Column(f"Column {n}", "number") for n in range(30))
+    grid = Grid(columns, tuple([n + 0.25] * 150 for n in range(30)), 5000)
+
+    page = lxml.html.fromstring(table_html(grid))
+
+    bands = [table.xpath(".//th/text()") for table in page.xpath("//table")]
+    assert {band[0] for band in bands} == {"Column 0"}
+    assert [name for band in bands for name in band[1:]] == [c.name for c in columns[1:]]
+    assert max(map(len, bands)) < 10
+    assert "The first 100 of 5,000 rows" in page.text_content()

@@ -22,6 +22,7 @@ LIBRARY_OF = {
     "sklearn": "scikit-learn",
 }
 CHARTS = re.compile(r"\b(plt|matplotlib|seaborn)\b|\.(plot|hist|boxplot)\b")
+CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af]")
 # What a library loads by itself, by the sign in the code that it will.
 IMPLIED = {
     r"\bread_table\b": "charset-normalizer",
@@ -59,6 +60,9 @@ def requirements(record: Record, code: str) -> list[str]:
     if re.search(r"\b(read_table|read_excel|ExcelFile)\b", code):
         formats = _formats_read(record)
         names |= {name for kind, name in READERS.items() if re.search(rf" ({kind}) ", formats)}
+    said = (step.code + step.result.stdout + step.result.value for step in record.work)
+    if charts and any(map(CJK.search, said)):
+        names.add("noto-cjk-sans-jp-regular")
     if "pandas" in names:
         # With it, pandas keeps text in another way, and reads Parquet.
         names.add("pyarrow")

@@ -4,6 +4,7 @@ import re
 import struct
 from collections.abc import Sequence
 from html import escape
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
@@ -15,8 +16,22 @@ ROWS, COLUMNS = 100, 40
 CELL_LENGTH = 500
 MOST_DECIMALS = 6
 PAGE_WIDTH = 640
+PAGE_CHARACTERS = 82
+# A cell up to this long stays on one line.
+UNBROKEN = 22
 # Private-use characters that carry the places of unverified figures through the parser.
 OPEN, CLOSE = "\uf8f0", "\uf8f1"
+
+
+class _Column(NamedTuple):
+    numeric: bool
+    name: str
+    texts: list[str]
+
+    @property
+    def width(self) -> int:
+        """In characters, with its padding."""
+        return min(max(map(len, [self.name, *self.texts])), UNBROKEN) + 3
 
 
 def answer_html(answer: Answered) -> str:
@@ -36,29 +51,47 @@ def answer_html(answer: Answered) -> str:
 
 
 def table_html(grid: Grid) -> str:
-    shown = list(zip(grid.columns, grid.cells, strict=True))[:COLUMNS]
-    sides = ["right" if column.type in ("integer", "number") else "left" for column, _ in shown]
-    rows = list(zip(*(_written(cells[:ROWS]) for _, cells in shown), strict=True))
-
-    def line(tag: str, texts: Sequence[str]) -> str:
-        pairs = zip(sides, texts, strict=True)
-        cells = (f'<{tag} align="{side}">{escape(text)}</{tag}>' for side, text in pairs)
-        return f"<tr>{''.join(cells)}</tr>"
-
+    columns = [
+        _Column(column.type in ("integer", "number"), column.name, _written(cells[:ROWS]))
+        for column, cells in zip(grid.columns[:COLUMNS], grid.cells, strict=False)
+    ]
     size = count(grid.rows, "row")
-    if len(rows) < grid.rows:
-        size = f"The first {len(rows):,} of {size}"
+    if columns and len(columns[0].texts) < grid.rows:
+        size = f"The first {len(columns[0].texts):,} of {size}"
     if len(grid.columns) > COLUMNS:
         size += f", and the first {COLUMNS} of {len(grid.columns):,} columns"
-    head = line("th", [column.name for column, _ in shown])
-    body = "\n".join(line("td", row) for row in rows)
-    return f'<table><thead>{head}</thead><tbody>{body}</tbody></table><p class="small">{size}</p>'
+    return "\n".join([*map(_table, _bands(columns)), f'<p class="small">{size}</p>'])
 
 
 def picture_width(png: bytes) -> int:
     """Charts are drawn at twice a screen's density."""
     (pixels,) = struct.unpack(">I", png[16:20].rjust(4, b"\0"))
     return min(int(pixels) // 2, PAGE_WIDTH)
+
+
+def _bands(columns: list[_Column]) -> list[list[_Column]]:
+    """A table too wide for a page goes on underneath, beside its first column again."""
+    bands = [columns[:2]]
+    for column in columns[2:]:
+        if sum(each.width for each in [*bands[-1], column]) > PAGE_CHARACTERS:
+            bands.append(columns[:1])
+        bands[-1].append(column)
+    return bands
+
+
+def _table(columns: list[_Column]) -> str:
+    def line(tag: str, texts: Sequence[str]) -> str:
+        cells = []
+        for column, text in zip(columns, texts, strict=True):
+            side = "right" if column.numeric else "left"
+            whole = ' style="white-space: nowrap"' if len(text) <= UNBROKEN else ""
+            cells.append(f'<{tag} align="{side}"{whole}>{escape(text)}</{tag}>')
+        return f"<tr>{''.join(cells)}</tr>"
+
+    head = line("th", [column.name for column in columns])
+    rows = zip(*(column.texts for column in columns), strict=True)
+    body = "\n".join(line("td", row) for row in rows)
+    return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
 
 
 def _pre(text: str) -> str:

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,11 @@ def prepare_charts(in_notebook: bool) -> None:
     else:
         matplotlib.use("agg")
         vars(import_module("matplotlib.pyplot"))["show"] = lambda *args, **options: save_charts()
-    import_module(f"{__name__}.kernel.style").apply_style(matplotlib)
+    style = import_module(f"{__name__}.kernel.style")
+    style.apply_style(matplotlib)
+    style.group_thousands(import_module("matplotlib.ticker"))
+    if find_spec("noto_cjk_sans_jp_regular"):
+        style.add_fallback_font(import_module("matplotlib.font_manager"))
 
 
 def save_charts() -> None:

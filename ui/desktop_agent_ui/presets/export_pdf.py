@@ -9,7 +9,9 @@ from PySide6.QtGui import (
     QPainter,
     QPalette,
     QPdfWriter,
+    QTextCursor,
     QTextDocument,
+    QTextFormat,
 )
 
 from desktop_agent_ui.theme import LIGHT
@@ -35,6 +37,7 @@ def as_pdf(report: str) -> bytes:
     document.setIndentWidth(20)
     document.setHtml(report)
     document.setPageSize(QSizeF(width, height))
+    _keep_headings_with_their_text(document, height)
     writer.setTitle(document.metaInformation(QTextDocument.MetaInformation.DocumentTitle))
     writer.setCreator("Desktop Agent")
 
@@ -59,3 +62,14 @@ def as_pdf(report: str) -> bytes:
                 f"{page + 1} of {pages}",
             )
     return bytes(output.data().data())
+
+
+def _keep_headings_with_their_text(document: QTextDocument, page_height: int) -> None:
+    layout, block = document.documentLayout(), document.begin()
+    while (following := block.next()).isValid():
+        if (style := block.blockFormat()).headingLevel():
+            top = layout.blockBoundingRect(block).top()
+            if top // page_height != layout.blockBoundingRect(following).bottom() // page_height:
+                style.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
+                QTextCursor(block).setBlockFormat(style)
+        block = following

@@ -6,7 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt, QTime
-from PySide6.QtWidgets import QComboBox, QDialog, QFormLayout, QLineEdit, QTimeEdit, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QFormLayout,
+    QLayout,
+    QLineEdit,
+    QTimeEdit,
+    QWidget,
+)
 
 from desktop_agent.presets.format import Preset
 from desktop_agent.presets.schedules import timing
@@ -42,6 +50,7 @@ APPLY_HINTS = {
     "none": "All changes wait for your review.",
     "all": "Files are overwritten, moved and deleted with no review.",
 }
+WIDTH = 470
 USUAL = Weekly(time(8), 0)
 
 
@@ -81,15 +90,15 @@ class ScheduleDialog(QDialog):
         pattern = when.pattern if isinstance(when, OnArrival) and when.pattern != "*" else ""
         self._pattern = QLineEdit(pattern, placeholderText="Any file, or a pattern such as *.csv")
         self._add("Files", self._pattern)
-        self._next = paragraph(role="small")
+        self._next = Line(role="small")
         self._form.addRow("", self._next)
         self._folder = QLineEdit(schedule.folder if schedule else preset.folder)
         self._folder.setAccessibleName("Folder")
         choose = button("Choose…", self._choose_folder)
-        self._form.addRow(label("Folder"), row(self._folder, choose))
+        self._add("Folder", frame(row(self._folder, choose)))
         self._values = self._parameter_fields(schedule.values if schedule else {})
         self._apply = self._choice("Apply", APPLY, schedule.apply if schedule else "new")
-        self._apply_hint = paragraph(role="small")
+        self._apply_hint = Line(role="small")
         self._form.addRow("", self._apply_hint)
 
         self._problem = paragraph(role="error")
@@ -100,16 +109,20 @@ class ScheduleDialog(QDialog):
         )
         self._buttons = frame(buttons, "footer")
         remove.setVisible(schedule is not None)
-        about = paragraph("It runs with this window closed, while the computer is on.", "muted")
-        heading = column(Line(f"Schedule “{preset.name}”", "title"), about, gap=4)
-        body = column(heading, self._form, self._problem, STRETCH, gap=16, margins=(24, 22, 24, 12))
-        self.setLayout(column(body, self._buttons, gap=0))
+        about = label("It runs with this window closed, while the computer is on.", "muted")
+        title = Line(f"Schedule “{preset.name}”", "title")
+        for text in (title, self._problem):
+            text.setFixedWidth(WIDTH)
+        heading = column(title, about, gap=4)
+        body = column(heading, self._form, self._problem, gap=16, margins=(24, 22, 24, 12))
+        layout = column(body, self._buttons, gap=0)
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        self.setLayout(layout)
         save.setDefault(True)
         for choice in (self._rhythm, self._weekday, self._day, self._apply):
             choice.currentIndexChanged.connect(self._explain)
         self._at.timeChanged.connect(self._explain)
         self._explain()
-        self.resize(520, self.sizeHint().height())
 
     @property
     def _when(self) -> When:
@@ -124,7 +137,9 @@ class ScheduleDialog(QDialog):
 
     def _add(self, name: str, field: QWidget) -> None:
         field.setAccessibleName(name)
-        self._form.addRow(label(name), field)
+        title = label(name)
+        title.setMinimumHeight(field.sizeHint().height())
+        self._form.addRow(title, field)
 
     def _choice(self, name: str, options: Mapping[Any, str], chosen: object) -> QComboBox:
         field = drop_down(name)
