@@ -24,7 +24,9 @@ from desktop_agent.folder import check_folder
 from desktop_agent.history.transcript import totals
 from desktop_agent.history.wording import count, usage_line
 from desktop_agent.models.providers import check_model
-from desktop_agent.presets.format import Parameter, ParameterType, Preset, consents, summary_line
+from desktop_agent.presets.format import Parameter, ParameterType, Preset, consents
+from desktop_agent.presets.listing import summary_line
+from desktop_agent.presets.notes import notes_for, with_notes
 from desktop_agent.presets.parameters import with_places
 from desktop_agent.presets.yaml_file import as_yaml
 from desktop_agent.problems import Problem
@@ -164,8 +166,9 @@ def list_presets(service: Service, as_json: bool) -> None:
         say_json([_facts(file, each) for file, each in shelf.presets.items()])
     else:
         width = max((len(each.name) for each in shelf.presets.values()), default=0)
+        schedules = service.schedules.all()
         for each in shelf.presets.values():
-            say(f"{each.name:<{width}}  {summary_line(each)}")
+            say(f"{each.name:<{width}}  {summary_line(each, schedules)}")
     for broken in shelf.broken:
         (say_aside if as_json else say)(f"Broken: {broken.cause} {broken.fix}")
 
@@ -261,8 +264,8 @@ def notes(service: Service, text: str | None, folder: Path) -> None:
     if text:
         check_folder(folder.expanduser(), service.places, direct=True)
     if text is not None:
-        service.presets.set_notes(folder, text)
-    say(service.presets.notes(folder) or "This folder has no notes.")
+        service.save_settings(with_notes(service.settings, folder, text))
+    say(notes_for(service.settings, folder) or "This folder has no notes.")
 
 
 def _print(shown: Preset) -> None:

@@ -11,8 +11,9 @@ from desktop_agent.folder.directory import Directory
 from desktop_agent.presets.scratch import scratch
 from desktop_agent.settings import Places
 
-WILDCARD = re.compile(r"""[^\s"'/(),=]*\*[^\s"'/(),]*(?=\\?["'])|\*\.\w+""")
-LISTING = re.compile(r"\b(listdir|scandir|iterdir|walk|ls|find)\b|glob\((?!\s*[fr]?[\"'])")
+# The last part of a quoted path, if it has a star in it.
+WILDCARD = re.compile(r"""(?<=["'/])[^"'/\n]*\*[^"'/\n]*(?=\\?["'])""")
+LISTING = re.compile(r"\b(listdir|scandir|iterdir|walk|subprocess)\b|glob\((?!\s*[fr]?[\"'])")
 
 
 def own_files(changes: Iterable[FileChange], read: Collection[str], code: str) -> list[str]:

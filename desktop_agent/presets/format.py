@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from desktop_agent.folder import Selection
 from desktop_agent.history.wording import count
 from desktop_agent.settings import ApplyChoice, ModelChoice, Privacy, RunLimits, Settings
 
@@ -93,6 +94,10 @@ class Preset(_Strict, frozen=True):
         return fingerprint(repr((self.text.split(), [(p.name, p.type) for p in self.parameters])))
 
     @property
+    def selection(self) -> Selection:
+        return Selection(self.only, self.without)
+
+    @property
     def runs_script(self) -> bool:
         if self.kind == "description":
             return bool(self.code) and self.record.made_from == self.description
@@ -142,12 +147,3 @@ def consents(preset: Preset) -> list[str]:
         preset.permissions.direct and "work in the real folder, with no review and no undo",
     ]
     return [words for words in asked if isinstance(words, str) and words]
-
-
-def summary_line(preset: Preset, schedule: str = "") -> str:
-    parts = ["Script" if preset.runs_script else preset.kind.capitalize()]
-    if preset.runs_script and not preset.is_verified:
-        parts.append("not verified")
-    if schedule or preset.parameters:
-        parts.append(schedule or count(len(preset.parameters), "parameter"))
-    return " · ".join(parts)

@@ -10,6 +10,7 @@ from desktop_agent.presets.parameters import Value
 from desktop_agent.tools.code import Call
 
 MARK = "# %% Step:"
+OUTERMOST_LINE = re.compile(r"Line (\d+):")
 
 
 def joined(steps: Iterable[StepStarted]) -> str:
@@ -43,8 +44,11 @@ def part_that_ran(step: StepStarted, result: StepResult) -> str:
         statements = ast.parse(step.code).body
     except (SyntaxError, ValueError, RecursionError):
         return ""
+    # The error's own line may be inside a function that the step defined earlier.
+    outermost = OUTERMOST_LINE.match(result.error.traceback)
+    line = int(outermost[1]) if outermost else result.error.line
     ends = [statement.end_lineno or 0 for statement in statements]
-    last = max((end for end in ends if end < result.error.line), default=0)
+    last = max((end for end in ends if end < line), default=0)
     return "\n".join(step.code.split("\n")[:last])
 
 

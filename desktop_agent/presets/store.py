@@ -42,7 +42,9 @@ class Store:
     def read(self) -> Shelf:
         self._give_starters()
         shelf = Shelf({}, [])
-        for file in sorted([*self.root.glob("*.yaml"), *self.root.glob("*.yml")]):
+        files = [*self.root.glob("*.yaml"), *self.root.glob("*.yml")]
+        # The person's own come first.
+        for file in sorted(files, key=lambda file: ((STARTERS / file.name).exists(), file)):
             try:
                 preset = read_preset(file)
                 if twin := _file_of(preset.name, shelf):

@@ -27,7 +27,7 @@ from desktop_agent.service.presets.repair import Repair, propose_repair
 from desktop_agent.service.presets.script_run import ScriptRun
 from desktop_agent.service.presets.verifying import verified_script
 from desktop_agent.service.task import RunSummary, Task
-from desktop_agent.settings import ApplyChoice, Settings, save_settings
+from desktop_agent.settings import ApplyChoice, Settings
 
 
 class Launch(Struct, frozen=True):
@@ -35,6 +35,7 @@ class Launch(Struct, frozen=True):
 
     task: Task
     settings: Settings
+    selection: Selection
     run: Callable[[Listener, Cancel], RunSummary]
 
 
@@ -123,7 +124,7 @@ class Presets:
         settings = replace(settings, apply=apply or settings.apply)
         task = self._hub.new_task(folder, preset.permissions.direct)
         run = partial(self._run, task, file, preset, typed, checked, settings)
-        return Launch(task, settings, run)
+        return Launch(task, settings, preset.selection, run)
 
     def run(
         self,
@@ -161,15 +162,6 @@ class Presets:
             raise Problem("The preset has been edited since this proposal.", "Repair it again.")
         self._keep(repair.made)
 
-    def notes(self, folder: Path) -> str:
-        return self._hub.settings.folder_notes.get(str(folder.expanduser().resolve()), "")
-
-    def set_notes(self, folder: Path, text: str) -> None:
-        settings = self._hub.settings
-        notes = settings.folder_notes | {str(folder.expanduser().resolve()): text.strip()}
-        kept = {path: each for path, each in notes.items() if each}
-        save_settings(self._hub.places.settings_file, replace(settings, folder_notes=kept))
-
     def _run(
         self,
         task: Task,
@@ -181,7 +173,7 @@ class Presets:
         listen: Listener,
         cancel: Cancel,
     ) -> RunSummary:
-        selection = Selection(preset.only, preset.without)
+        selection = preset.selection
         with self._alone(file, preset.name):
             if preset.runs_script:
                 memory = self._previous_file(file)

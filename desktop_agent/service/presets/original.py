@@ -44,7 +44,7 @@ class Original:
         self.starts = [each.event for each in self._log if isinstance(each.event, RunStarted)]
         self.start = self.starts[-1]
         self.folder = Path(self.start.folder)
-        self.completed = RunEnded("completed") in own
+        self.completed = any(isinstance(e, RunEnded) and e.outcome == "completed" for e in own)
         self.answer = next((event for event in own if isinstance(event, Answered)), None)
         self.steps = _steps(self._log)
         self.results = [result for _, result in self.steps]

@@ -16,7 +16,6 @@ from msgspec.structs import replace
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.contract import Mount
 from desktop_agent.events import Live, Logged, RunStarted, StepResult, StepStarted
-from desktop_agent.folder import Selection
 from desktop_agent.history.journal import Journal
 from desktop_agent.history.log import Log
 from desktop_agent.presets.aside import own_files
@@ -142,7 +141,7 @@ def rehearsal(
         workplace = Workplace("", folder, False, hub.places, hub.find_engine)
         workplace.mounts = (Mount(lent, LENT, writable=False),)
         stack.callback(workplace.release)
-        selection = Selection(preset.only, preset.without)
+        selection = preset.selection
         ready = workplace.prepare(settings, selection, progress, cancel)
         yield Rehearsal(folder, ready, journal, lent, settings.limits.step_timeout, cancel)
 

@@ -8,7 +8,6 @@ from desktop_agent.agent.reports import full_report
 from desktop_agent.agent.structure import structure_report
 from desktop_agent.cancel import Cancel, Cancelled, Progress
 from desktop_agent.events import Live, Logged, Noted, RunEnded, ScriptUse, Working
-from desktop_agent.folder import Selection
 from desktop_agent.history.journal import Journal
 from desktop_agent.models.providers import check_model
 from desktop_agent.presets.authoring import Rejected, write_script
@@ -60,7 +59,7 @@ def ask_for_script(
 
     task = hub.new_task(folder)
     try:
-        selection = Selection(preset.only, preset.without)
+        selection = preset.selection
         summary = task.perform(title, settings, selection, work, listen, cancel, ScriptUse())
     finally:
         task.close()

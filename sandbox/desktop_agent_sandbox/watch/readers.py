@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 from msgspec.structs import replace
 
 from desktop_agent_sandbox.protocol.tables import Read
+from desktop_agent_sandbox.shapes import columns_of
 from desktop_agent_sandbox.watch.callers import Call, in_read_table, observe
 from desktop_agent_sandbox.watch.observed import Observed
 
@@ -41,7 +42,8 @@ def _file_read(observed: Observed, call: Call) -> None:
     if path := _path(call.argument(0, *_SOURCE_NAMES), call):
         tables = call.result if isinstance(call.result, list) else [call.result]
         if all(hasattr(table, "iloc") for table in tables):
-            observed.table_read(Read(path, rows=sum(map(len, tables))))
+            columns = columns_of(tables[0]) if len(tables) == 1 else ()
+            observed.table_read(Read(path, rows=sum(map(len, tables)), columns=columns))
         else:
             observed.opened(path)
             if hasattr(call.result, "get_chunk"):
@@ -61,4 +63,4 @@ def _sheets_read(observed: Observed, call: Call) -> None:
         asked = call.argument(1, "sheet_name", default=0)
         for sheet, table in (result if isinstance(result, dict) else {asked: result}).items():
             name = sheet if isinstance(sheet, str) else workbook.sheet_names[sheet]
-            observed.table_read(Read(path, name, len(table)))
+            observed.table_read(Read(path, name, len(table), columns=columns_of(table)))
