@@ -22,7 +22,7 @@ from desktop_agent.engines.contract import EngineError
 from desktop_agent.engines.remedies import absent, refused, stopped
 
 FIRST_ANSWER_SECONDS = 10
-ANSWER_SECONDS = 120
+ANSWER_SECONDS = 300
 WINDOWS_ACCESS_DENIED = 5
 LOCAL_HOSTS = ("localhost", "localnpipe", "127.0.0.1", "::1")
 # An app opened from the desktop may not have these programs on its PATH.

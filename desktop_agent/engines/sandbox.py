@@ -35,7 +35,8 @@ from desktop_agent_sandbox.protocol.steps import Environment, Language, Status, 
 T = TypeVar("T")
 
 TICK_SECONDS = 0.05
-START_SECONDS = 120
+# Rootless Podman may first copy the whole image, which can take minutes.
+START_SECONDS = 300
 # After this the supervisor itself is taken to be stuck, and the whole sandbox is ended.
 PATIENCE_SECONDS = GRACE_SECONDS + 0.8
 
