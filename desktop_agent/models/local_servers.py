@@ -110,7 +110,7 @@ async def describe(choice: ModelChoice, key: str | None, patience: float) -> Des
     if not llama:
         context = model.loaded_context_length or model.max_model_len
         return Description(
-            context, sees_images=model.type == "vlm", is_free=bool(studio or context)
+            context, sees_images=model.type == "vlm" or None, is_free=bool(studio or context)
         )
     return Description(
         llama.default_generation_settings.n_ctx or None,

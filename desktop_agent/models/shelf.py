@@ -53,8 +53,10 @@ class Models:
         greeting = [{"role": "user", "content": "Reply with the word OK."}]
         request = model.complete({"model": traits.name, "messages": greeting, "max_tokens": 32})
         reply = model.ask_once(request, lambda _: None, cancel)
-        price = " Its price is unknown, so the cost limit cannot hold." * (reply.usage.cost is None)
-        return f"It works: the model answered in {reply.seconds:.1f} s.{price}"
+        verdict = f"It works: the model answered in {reply.seconds:.1f} s."
+        if reply.usage.cost is None:
+            return f"{verdict} Its price is unknown, so the cost limit does not apply."
+        return verdict
 
     def suggestions(self, provider: str) -> list[str]:
         """Names of the provider's models, from litellm's list: nobody is asked."""

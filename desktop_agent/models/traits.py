@@ -10,7 +10,7 @@ from desktop_agent.models.library import introduce, listing, litellm
 from desktop_agent.models.providers import THIS_COMPUTER, destination, is_ollama, prefix
 from desktop_agent.settings import ModelChoice
 
-# For models that litellm does not know. Local servers often start with a small context.
+# Where nothing better is known. Local servers often start with a small context.
 LOCAL_CONTEXT, HOSTED_CONTEXT = 8192, 32_768
 # Ollama sets memory aside for the whole context, so a model's own maximum would be too much.
 OLLAMA_CONTEXT = 16_384
@@ -38,10 +38,10 @@ async def find_traits(choice: ModelChoice, key: str | None, patience: float) -> 
     if is_ollama(choice) or (choice.api_base and name.startswith("openai/")):
         introduce(name)
     is_local = destination(choice) == THIS_COMPUTER
-    listed = {} if is_local else listing(name)
+    listed = listing(name)
     traits = Traits(
         name,
-        listed.get("max_input_tokens") or (LOCAL_CONTEXT if is_local else HOSTED_CONTEXT),
+        LOCAL_CONTEXT if is_local else listed.get("max_input_tokens") or HOSTED_CONTEXT,
         size_in_name(name),
         sees_images=bool(listed.get("supports_vision")),
         is_free=is_local and is_ollama(choice),

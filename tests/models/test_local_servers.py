@@ -76,7 +76,8 @@ def test_a_server_that_hangs_or_talks_nonsense_leaves_the_usual_traits(server, t
     assert traits(replace(choice, name="ollama_chat/x")).billions_of_parameters is None
 
 
-def test_a_hosted_model_is_known_from_the_list(traits):
+def test_a_hosted_model_is_known_from_the_list_behind_a_local_proxy_too(server, traits):
+    assert traits(ModelChoice("gpt-4o", server.url)).sees_images
     assert traits(ModelChoice("gpt-4o")) == Traits("openai/gpt-4o", 128_000, sees_images=True)
 
 
