@@ -59,7 +59,7 @@ def measure_here(reader: str, path: Path) -> None:
 
 
 def measure(reader: str, path: Path, repeats: int) -> tuple[float, float]:
-    command = [sys.executable, __file__, "--measure", reader, str(path)]
+    command = [sys.executable, "-Wignore", __file__, "--measure", reader, str(path)]
     seconds, memory, rows = min(
         json.loads(subprocess.check_output(command)) for _ in range(repeats)
     )

@@ -70,6 +70,12 @@ def test_a_profile_returns_what_it_has_when_its_time_is_up(save):
     assert profiles[0].tables[0].columns[1].examples == ("2025-01-31", "2025-02-01")
 
 
+def test_a_profile_passes_over_a_file_that_would_take_all_its_time(save):
+    wide = save("a," * 50_000 + "\n" + "1," * 50_000, "wide.csv")
+    paths = [str(wide), str(save(SALES))]
+    assert [profile.path for profile in profile_files(paths, 5)] == paths[1:]
+
+
 def test_previews(save, tmp_path):
     table = preview_file(str(save(SALES)), 1)
     assert (table.grid.cells, table.grid.rows) == ((["007"], ["2025-01-31"], [1234.5]), 2)

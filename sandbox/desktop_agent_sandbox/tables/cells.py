@@ -26,6 +26,7 @@ TRUTHS = {
     for spelling in (word, word.title(), word.upper())
 } | {"WAHR": True, "FALSCH": False, "VRAI": True, "FAUX": False}
 
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
@@ -46,7 +47,7 @@ class Kind(Enum):
 def kind_of(text: str) -> Kind:
     if not text or text in MISSING:
         return Kind.BLANK
-    if parse_numeral(text):
+    if _PLAIN_NUMBER.fullmatch(text) or parse_numeral(text):
         return Kind.NUMBER
     if parse_date(text):
         return Kind.DATE

@@ -88,7 +88,8 @@ class Converter:
             written = written.filter(pc.invert(pc.is_in(written, strings(MISSING))))
             if pc.match_substring_regex(written, r"^-?[0-9]+(\.0)?$").false_count:
                 return True
-        return bool(pc.match_substring_regex(possible_identifiers(text), _IDENTIFIER).true_count)
+        suspects = possible_identifiers(text)
+        return bool(len(suspects) and pc.match_substring_regex(suspects, _IDENTIFIER).true_count)
 
     def _plain_types(self, text: pa.Array, stored: Mask | None) -> list[pa.DataType]:
         """1.234 can be read as it stands, unless the table writes thousands so."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -125,12 +126,12 @@ class Conventions:
 
 def conventions_of(body: Block, options: Options) -> Conventions:
     height = len(body.rows)
-    wanted = max(600 // max(len(body.columns), 1), 5)
+    wanted = max(600 // max(len(body.columns), 1), 1)
     sample = body.only(np.arange(0, height, height // wanted + 1))
     marks, orders = set(), set()
-    for index in range(len(body.columns)):
-        column, stored = sample.column(index), sample.stored(index)
-        cells = set((column if stored is None else column.filter(~stored)).drop_null().to_pylist())
+    for index, column in enumerate(zip(*sample.text(slice(None)), strict=True)):
+        stored = sample.stored(index)
+        cells = set(column if stored is None else compress(column, ~stored)) - {""}
         kinds = {cell: kind_of(cell) for cell in cells if not cell.isdigit()}
         if list(kinds.values()).count(Kind.TEXT) * 4 > len(cells):
             continue

@@ -37,9 +37,11 @@ class _Top:
         self.wide = counts * 2 + ((counts > 1) | indented) > self.width
         wide = np.flatnonzero(self.wide)[:400]
         self.first = int(wide[0])
-        self.rows = block.text(slice(0, self.first + (200 if self.width < 5 else 30)))
+        self.rows = block.text(
+            slice(0, self.first + (200 if self.width < 5 else 30 if self.width < 200 else 10))
+        )
         later = wide[len(wide) // 2 :]
-        self.body = block.text(later[:: len(later) // 20 + 1])
+        self.body = block.only(later).spread()
         self.typed = value_columns(self.body)
         self.used = [i for i, column in enumerate(zip(*self.body, strict=True)) if any(column)]
 

@@ -1,5 +1,6 @@
 """What the host asks about files. A bad file gives an answer with an error, never an exception."""
 
+import re
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -31,6 +32,7 @@ _PROFILE_WHOLE_BYTES = 2**17
 _PREVIEW_WHOLE_BYTES = 2**23
 # Cautious speeds, in bytes a second, of the formats that must be loaded whole to be sampled.
 _SPEEDS: dict[Format, int] = {"xls": 4_000_000, "ods": 200_000, "HTML": 500_000, "PDF": 500_000}
+_COLUMNS_A_SECOND = 2_000
 _MAX_CSV_BYTES = 2**26
 
 
@@ -74,7 +76,9 @@ def preview_file(path: str, max_rows: int) -> Preview:
         tables.sort(key=lambda table: not table.substantial)
         info = FileInfo(path, tables=tuple(_describe(table) for table in tables))
         grid = grid_of(tables[0].frame, max_rows)
-        return Preview(info, msgspec.structs.replace(grid, rows=info.tables[0].rows or grid.rows))
+        # Rows that were not counted are None in `info`, and the grid claims only those it holds.
+        rows = info.tables[0].rows or len(grid.cells[0] if grid.cells else ())
+        return Preview(info, msgspec.structs.replace(grid, rows=rows))
     except Exception as error:
         return Preview(error=_cause(error))
 
@@ -144,6 +148,10 @@ def _profile(path: str, deadline: float) -> FileInfo | None:
 
 
 def _seconds_needed(source: Source, size: int) -> float:
+    if source.format == "CSV":
+        with source.path.open("rb") as file:
+            line = re.split(rb"[\r\n]", file.readline(2**20))[0]
+        return max(map(line.count, b",;\t|")) / _COLUMNS_A_SECOND
     kind: Format = "ods" if source.path.suffix.lower() == ".xlsb" else source.format
     return size / _SPEEDS[kind] if kind in _SPEEDS else 0
 

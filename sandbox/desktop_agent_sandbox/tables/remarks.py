@@ -40,7 +40,7 @@ def remark_rows(body: Block) -> list[int]:
     full = np.flatnonzero(body.counts[:1000] > 1)
     if not len(full):
         return []
-    sample = body.text(full[:: len(full) // 20 + 1])
+    sample = body.only(full).spread()
     typed = set(value_columns(sample))
     end = _first_footnote(body, sample, typed)
     lone = np.flatnonzero(body.counts[:end] == 1)[:10_000]
@@ -60,7 +60,9 @@ def _misplaced(row: list[str], typed: set[int]) -> bool:
 
 def _first_footnote(body: Block, sample: list[list[str]], typed: set[int]) -> int:
     height = len(body.rows)
-    start = max(height - _MAX_FOOTNOTES, 1)
+    # Most tables end in a full row, and a wide one is slow to turn into text.
+    ends_full = body.counts[-1] == len(body.columns) > 2
+    start = height if ends_full else max(height - _MAX_FOOTNOTES, 1)
     rows = dict(enumerate(body.text(slice(start, None)), start))
     usual = int(np.median([sum(map(bool, row)) for row in sample]))
     longest = max(len(cell) for row in sample for cell in row)

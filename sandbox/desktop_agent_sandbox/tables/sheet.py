@@ -102,6 +102,11 @@ class Block:
         text: list[list[str]] = self.sheet.grid[np.ix_(rows, self.columns)].tolist()
         return text
 
+    def spread(self) -> list[list[str]]:
+        """A few rows from all over the block: enough to tell what each column holds."""
+        wanted = 20 if len(self.columns) < 200 else 5
+        return self.text(slice(None, None, len(self.rows) // wanted + 1))
+
     def column(self, index: int) -> pa.Array:
         return _take(self.sheet.columns[self.columns[index]], self.rows)
 

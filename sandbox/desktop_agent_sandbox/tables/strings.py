@@ -78,8 +78,6 @@ def evenly_spelled(column: pa.Array) -> pa.Array:
 
 def possible_identifiers(column: pa.Array) -> pa.Array:
     """At least the cells that start with a plus or with a needless zero, or are very long."""
-    if len(column) < _SHORT:
-        return column
     data, edges = _bytes(column)
     first, second = (data.take(edges[:-1] + n, mode="clip") for n in (0, 1))
     lengths = np.diff(edges)
@@ -87,7 +85,8 @@ def possible_identifiers(column: pa.Array) -> pa.Array:
     long = lengths > 15
     if long.any():
         long &= as_mask(pc.ascii_is_decimal(column)) | (first == ord("-"))
-    return column.filter(zero | long | (first == ord("+")))
+    suspects = zero | long | (first == ord("+"))
+    return column.filter(suspects) if suspects.any() else column[:0]
 
 
 def cells_among(column: pa.Array, cells: Collection[str]) -> set[str]:

@@ -51,7 +51,7 @@ def find_totals(body: Block, decimal: str) -> Totals:
     height = len(body.rows)
     if height < 2 or len(body.columns) < 2:
         return totals
-    sample = body.text(np.arange(0, height, height // 20 + 1))
+    sample = body.spread()
     numeric = [i for i, column in enumerate(zip(*sample, strict=True)) if _holds_amounts(column)]
     if not numeric:
         return totals
@@ -122,7 +122,7 @@ def _is_named_above(body: Block, position: int, subject: str) -> bool:
 
 
 def _holds_amounts(cells: tuple[str, ...]) -> bool:
-    kinds = [kind_of(cell) for cell in cells if not re.fullmatch(r"0\d+", cell)]
+    kinds = [kind_of(cell) for cell in cells if cell[:1] != "0" or not cell[1:].isdigit()]
     numbers = kinds.count(Kind.NUMBER)
     return numbers > 0 and numbers * 2 >= len(kinds) - kinds.count(Kind.BLANK)
 
