@@ -177,6 +177,8 @@ def test_every_control_has_a_name_and_fits_a_small_screen(past, open_window):
     person.open_from_history(person.until(lambda: next(iter(person.history()), None)))
     person.click("Code of step 1")
     person.sees("No output")
+    # Layouts settle over a few turns of the event loop.
+    person.qtbot.wait(200)
 
     assert person.window.size().toTuple() == (1024, 700)
     for tab in range(person.one(QTabWidget).count()):

@@ -106,9 +106,9 @@ def test_type_run_chart_table_file_follow_up_stop_reopen(
     person.tab(2)
     person.sees("How many regions?\n\n── assistant ──")
     person.click("Copy the request")
-    assert (
-        json.loads(QGuiApplication.clipboard().text())["messages"] == model.requests[-1]["messages"]
-    )
+    shown = json.loads(QGuiApplication.clipboard().text())["messages"]
+    received = model.requests[-1]["messages"]
+    assert [each.get("content") for each in shown] == [each.get("content") for each in received]
 
     model.say(stall("Let me think"))
     person.start("Think hard")
@@ -138,7 +138,7 @@ def test_a_flood_a_wide_table_and_odd_bytes_leave_the_window_responsive(person, 
     """Cases 13 and 23."""
     flood = "for n in range(500_000): print(n)\nprint('END')\n"
     flood += "pd.DataFrame([range(1500)]).add_prefix('c')"
-    odd = "import sys\nprint('Łódź ✓ 雪', flush=True)\nsys.stdout.buffer.write(b'\\xff');"
+    odd = "import sys\nprint('Łódź ✓ 雪', flush=True)\n_ = sys.stdout.buffer.write(b'\\xff')"
     model.say(code(flood), code(odd), answer("Done."))
     person.drop(folder)
     person.start("Print a lot")

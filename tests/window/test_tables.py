@@ -8,7 +8,8 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLabel, QLineEdit, QPushButton
 
 from desktop_agent_sandbox.protocol.tables import Column, Grid
-from desktop_agent_ui.views.table import GridModel, TableView
+from desktop_agent_ui.views.table import TableView
+from desktop_agent_ui.views.table_model import GridModel
 from desktop_agent_ui.views.table_text import delimited, formatter, save_table
 from tests.window.driver import shown_rows
 

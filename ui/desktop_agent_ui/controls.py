@@ -108,20 +108,20 @@ def acknowledge(pressed: QPushButton, word: str) -> None:
 
 
 class ProgressLine(QWidget):
-    """What is happening, with a bar where the fraction is known. Hidden while nothing is."""
+    """What is happening, and how far it is if that is known. Hidden while nothing is."""
 
     def __init__(self) -> None:
         super().__init__()
         self._text = Line(role="small")
-        self._bar = QProgressBar(textVisible=False, maximum=1000)
+        self._bar = QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Progress")
-        self._bar.setFixedWidth(140)
+        self._bar.setFixedWidth(110)
         self.setLayout(row(self._text, self._bar))
         self.hide()
 
     def report(self, text: str, fraction: float | None = None) -> None:
         self._text.setText(text)
-        self._bar.setVisible(fraction is not None)
+        self._bar.setMaximum(0 if fraction is None else 1000)
         self._bar.setValue(round(1000 * (fraction or 0)))
         self.setVisible(bool(text))
 

@@ -53,6 +53,7 @@ class TranscriptView(QScrollArea):
         bar.rangeChanged.connect(self._keep_place)
         bar.actionTriggered.connect(self._scrolled)
         task.grew.connect(self._catch_up)
+        task.state_changed.connect(self._catch_up)
         self._catch_up()
 
     def follow(self) -> None:
@@ -94,7 +95,8 @@ class TranscriptView(QScrollArea):
             last.show_live(task.output)
         self._earlier.setVisible(self._first > 0)
         self._streaming.show_unfinished(task.reply, task.reasoning)
-        doing = task.working.text.rstrip(".…")
+        # While the sandbox is being prepared, the composer says how far that is.
+        doing = "" if task.preparing.text else task.working.text.rstrip(".…")
         self._working.report(f"{doing}…" if doing else "", task.working.fraction)
 
     def _build_back_to(self, first: int) -> None:

@@ -17,7 +17,7 @@ LONGEST_REQUEST = 6_000
 
 
 class _Bubble(QLabel):
-    WIDEST, PADDING = 540, 44
+    WIDEST, PADDING = 540, 30
 
     def sizeHint(self) -> QSize:
         # A label that wraps would otherwise choose a narrow, tall shape.
@@ -34,6 +34,7 @@ class RequestCard(QWidget):
         bubble.setProperty("role", "request")
         bubble.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         bubble.setMinimumWidth(1)
+        bubble.setIndent(0)
         self.setLayout(row(STRETCH, bubble, margins=(40, 8, 0, 8)))
 
 

@@ -1,6 +1,5 @@
 """The page of Settings that chooses the model and takes its key."""
 
-
 from msgspec.structs import replace
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import (

@@ -57,7 +57,7 @@ class SandboxDialog(QDialog):
 
     def _check(self) -> None:
         core = self._core
-        self._busy("Trying each engine…")
+        self._busy("Running a trial step in each engine…")
         run_in_background(
             self, lambda: core.service.doctor(), self._show, self._fail, always=self._busy
         )

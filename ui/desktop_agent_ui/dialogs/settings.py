@@ -1,6 +1,5 @@
 """Settings. Each page shows its part of them, and gives that part back."""
 
-
 from msgspec.structs import replace
 from PySide6.QtWidgets import (
     QCheckBox,

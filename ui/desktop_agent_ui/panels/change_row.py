@@ -25,10 +25,11 @@ from desktop_agent_ui.views.code import CodeView
 from desktop_agent_ui.views.picture import Picture, read_png
 
 KINDS = {"new": "good", "moved": "info", "changed": "caution", "deleted": "bad"}
-CELLS_AT_FIRST = 8
+CELLS_AT_FIRST, MORE_CELLS = 8, 60
 INDENT = 25
 # Reasons for waiting that the row's own label already gives.
 OBVIOUS = ("It is new", "It moves", "It deletes", "It replaces a file")
+CARRIED_OVER = "This request did not write it"
 
 
 class ChangeRow(QWidget):
@@ -71,7 +72,8 @@ class ChangeRow(QWidget):
             replace = button("Replace", self.replace_wanted.emit, "chip", f"Replace {change.path}")
             notes.addLayout(row(replace, STRETCH))
         elif change.reason and not (waits and change.reason.startswith(OBVIOUS)):
-            notes.addWidget(paragraph(change.reason, "warning" if waits else "small"))
+            calm = not waits or change.reason.startswith(CARRIED_OVER)
+            notes.addWidget(paragraph(change.reason, "small" if calm else "warning"))
 
     @property
     def comparable(self) -> bool:
@@ -103,7 +105,7 @@ class ChangeRow(QWidget):
             self._open = not self._open
             self._draw()
 
-    def _draw(self, every_cell: bool = False) -> None:
+    def _draw(self, most: int = CELLS_AT_FIRST) -> None:
         clear(self._content)
         comparison = self._comparison
         assert comparison
@@ -127,9 +129,10 @@ class ChangeRow(QWidget):
             add(paragraph(sentence, "small"))
         total = len(comparison.cells) + len(comparison.rows) + len(comparison.columns)
         if total:
-            add(_cells(comparison, total if every_cell else CELLS_AT_FIRST))
-        if total > CELLS_AT_FIRST and not every_cell:
-            add(button(f"Show all {total:,}", lambda: self._draw(every_cell=True), "link"))
+            add(_cells(comparison, most))
+        if total > most:
+            more = f"Show more ({total - most:,} left)"
+            add(button(more, lambda: self._draw(most + MORE_CELLS), "link"))
         elif comparison.cut:
             add(paragraph("Only the first differences are listed.", "small"))
         if comparison.diff:

@@ -14,6 +14,7 @@ from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import (
     STRETCH,
+    Line,
     button,
     clear,
     column,
@@ -302,7 +303,8 @@ def _kept_notice(report: Report, retry: Callable[[], object]) -> QWidget:
     )
     layout = column(paragraph(heading, "strong"), gap=6, margins=(13, 10, 13, 11))
     for each in kept[:MOST_KEPT]:
-        layout.addWidget(paragraph(f"{each.path}: {each.reason} {each.fix}".strip()))
+        why = paragraph(f"{each.reason} {each.fix}".strip(), "small")
+        layout.addLayout(column(Line(each.path), why, gap=1))
     if len(kept) > MOST_KEPT:
         layout.addWidget(paragraph(f"…and {len(kept) - MOST_KEPT:,} more", "small"))
     layout.addLayout(row(button("Retry", retry, "chip"), STRETCH))

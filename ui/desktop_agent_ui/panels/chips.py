@@ -23,7 +23,7 @@ from desktop_agent_ui.controls import literal, set_role, tooltip
 from desktop_agent_ui.core import Core
 from desktop_agent_ui.open_task import OpenTask
 
-PADDING, WIDEST_NAME, NARROWEST_NAME = 24, 170, 34
+PADDING, WIDEST_NAME, NARROWEST_NAME = 24, 170, 22
 PRIVACY: dict[Privacy, tuple[str, str]] = {
     "full": ("Full data", "the model sees values from your files"),
     "structure": ("Structure only", "the model sees file and column names, but no values"),

@@ -234,8 +234,8 @@ def _preview(path: str, preview: Preview) -> list[QWidget]:
 
 
 def _table_facts(table: TableInfo) -> list[QWidget]:
-    size = [] if table.rows is None else [count(table.rows, "row")]
-    size.append(count(len(table.columns), "column"))
+    rows = "Only the first rows were read" if table.rows is None else count(table.rows, "row")
+    size = [rows, count(len(table.columns), "column")]
     heading = (f"{table.sheet}: " if table.sheet else "") + ", ".join(size)
     columns = ", ".join(f"{each.name} ({each.type})" for each in table.columns[:MOST_COLUMNS])
     return [

@@ -87,6 +87,9 @@ class SidePane(QWidget):
         elif task.warm:
             role, text = "info", "Getting the sandbox ready…"
         else:
-            role, text = "section", "The sandbox starts when you type"
+            role, text = (
+                "section",
+                "The sandbox starts when you type" if task.folder else "No folder yet",
+            )
         set_role(self._dot, "info" if task.running else role)
         self._status.setText(text)

@@ -1,107 +1,52 @@
 """A table that sorts, filters, copies and saves. Only the cells in view are ever formatted."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QTableView, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QGuiApplication, QKeyEvent, QKeySequence, QPainter, QResizeEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QHeaderView,
+    QLineEdit,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
 
 from desktop_agent.history.wording import count
-from desktop_agent_sandbox.protocol.tables import Cell, Grid
+from desktop_agent_sandbox.protocol.tables import Grid
 from desktop_agent_ui.background import Newest, run_in_background
-from desktop_agent_ui.controls import Line, acknowledge, button, column, row, tooltip
+from desktop_agent_ui.controls import Line, acknowledge, button, column, row
 from desktop_agent_ui.dialogs.messages import ask_where_to_save
-from desktop_agent_ui.views.table_text import delimited, formatter, is_numeric, save_table
+from desktop_agent_ui.theme import colours
+from desktop_agent_ui.views.table_model import GridModel, Index, Sorting
+from desktop_agent_ui.views.table_text import delimited, save_table
 
-Index = QModelIndex | QPersistentModelIndex
-# A column, and whether it is sorted from high to low.
-Sorting = tuple[int, bool] | None
 ROW_HEIGHT, HEADER_HEIGHT, PADDING = 28, 33, 38
 MEASURED_ROWS, MEASURED_COLUMNS, WIDEST = 30, 60, 320
-TOP = QModelIndex()
-# Plain numbers: `data` runs for every cell and role, and Qt's enums are slow to look up.
-DISPLAY = Qt.ItemDataRole.DisplayRole.value
-ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole.value
-HINT = Qt.ItemDataRole.ToolTipRole.value
 
 
-class GridModel(QAbstractTableModel):
-    def __init__(self, grid: Grid, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.grid = grid
-        self.held = min(map(len, grid.cells), default=0)
-        self.rows: Sequence[int] = range(self.held)
-        self.sorting: Sorting = None
-        self._formatters: dict[int, Callable[[Cell], str]] = {}
-        side = Qt.AlignmentFlag
-        self._alignments = [
-            (side.AlignRight if is_numeric(each) else side.AlignLeft) | side.AlignVCenter
-            for each in grid.columns
-        ]
+class _Cells(QStyledItemDelegate):
+    """Qt's own painter asks the model seven questions for each cell, which makes scrolling jerk."""
 
-    def rowCount(self, parent: Index = TOP) -> int:
-        return 0 if parent.isValid() else len(self.rows)
+    def __init__(self, table: GridModel) -> None:
+        super().__init__(table)
+        self._table = table
+        look = colours()
+        self._ink, self._line, self._selected = map(QColor, (look.text, look.line, look.selected))
 
-    def columnCount(self, parent: Index = TOP) -> int:
-        return 0 if parent.isValid() else len(self.grid.columns)
-
-    def data(self, index: Index, role: int = DISPLAY) -> object:
-        if role == DISPLAY:
-            return self.text(self.rows[index.row()], index.column())
-        if role == ALIGNMENT:
-            return self._alignments[index.column()]
-        if role == HINT:
-            value = self.grid.cells[index.column()][self.rows[index.row()]]
-            return tooltip("" if value is None else str(value))
-        return None
-
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> object:
-        if role not in (DISPLAY, ALIGNMENT) or orientation != Qt.Orientation.Horizontal:
-            return None
-        if role == ALIGNMENT:
-            return self._alignments[section]
-        arrows: dict[Sorting, str] = {(section, False): " ↑", (section, True): " ↓"}
-        return " ".join(self.grid.columns[section].name[:200].splitlines()) + arrows.get(
-            self.sorting, ""
-        )
-
-    def text(self, source_row: int, section: int) -> str:
-        values = self.grid.cells[section]
-        if section not in self._formatters:
-            self._formatters[section] = formatter(self.grid.columns[section], values)
-        return self._formatters[section](values[source_row])
-
-    def arranged(self, wanted: str, sorting: Sorting) -> Sequence[int]:
-        """The rows that hold `wanted`, in order, with blanks last. Safe in any thread."""
-        rows: Sequence[int] = range(self.held)
-        if wanted := wanted.strip().casefold():
-            # A number is found with its separators, as shown, and without them.
-            digits = wanted.replace(",", "") or wanted
-            found: set[int] = set()
-            for each, values in zip(self.grid.columns, self.grid.cells, strict=True):
-                needle = digits if is_numeric(each) else wanted
-                found.update(
-                    at
-                    for at in rows
-                    if values[at] is not None and needle in str(values[at]).casefold()
-                )
-            rows = sorted(found)
-        if sorting is None:
-            return rows
-        values = self.grid.cells[sorting[0]]
-        filled = [at for at in rows if values[at] is not None]
-        filled.sort(key=lambda at: _sort_key(values[at]), reverse=sorting[1])
-        return filled + [at for at in rows if values[at] is None]
-
-    def show_rows(self, rows: Sequence[int], sorting: Sorting) -> None:
-        self.beginResetModel()
-        self.rows, self.sorting = rows, sorting
-        self.endResetModel()
-
-
-def _sort_key(value: Cell) -> tuple[float, str]:
-    return (value, "") if isinstance(value, int | float) else (float("inf"), str(value).casefold())
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        table, area, section = self._table, option.rect, index.column()
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(area, self._selected)
+        painter.fillRect(area.x(), area.bottom(), area.width(), 1, self._line)
+        inside = area.adjusted(16, 0, -16, -1)
+        text = table.text(table.rows[index.row()], section)
+        shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, inside.width())
+        painter.setPen(self._ink)
+        painter.drawText(inside, table.alignments[section], shown)
 
 
 class GridView(QTableView):
@@ -112,6 +57,7 @@ class GridView(QTableView):
         self.setAccessibleName(name)
         self.table = GridModel(grid, self)
         self.setModel(self.table)
+        self.setItemDelegate(_Cells(self.table))
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
         self.verticalHeader().hide()
