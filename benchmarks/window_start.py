@@ -15,12 +15,13 @@ import time
 
 WATCH = """
 import os
-from PySide6.QtCore import QEvent, Qt, QTimer
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QMainWindow
 
 def ready(window):
     if composer := getattr(window, "composer", None):
+        from PySide6.QtCore import QEvent, Qt
+        from PySide6.QtGui import QKeyEvent
         key = QKeyEvent(QEvent.Type.KeyPress, Qt.Key.Key_A, Qt.KeyboardModifier.NoModifier, "a")
         QApplication.sendEvent(window.focusWidget(), key)
         assert composer.field.toPlainText() == "a"
@@ -55,7 +56,13 @@ main()
 
 def seconds_until_ready(program: str, home: str) -> float:
     began = time.perf_counter()
-    command, variables = [sys.executable, "-c", WATCH + program], {"DESKTOP_AGENT_HOME": home}
+    command = [sys.executable, "-c", WATCH + program]
+    # Both get compiled modules, as an installed app has.
+    variables = {
+        "DESKTOP_AGENT_HOME": home,
+        "PYTHONPYCACHEPREFIX": home,
+        "PYTHONDONTWRITEBYTECODE": "",
+    }
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | variables) as process:
         assert process.stdout
         if process.stdout.read(5) != b"ready":

@@ -6,14 +6,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QPaintEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QSizePolicy,
-    QStyle,
-    QStyleOptionButton,
-    QStylePainter,
 )
 
 from desktop_agent.history.wording import count
@@ -51,7 +48,8 @@ class Chip(QPushButton):
         self.task = task
         self._name, fact, hint = self.describe()
         self._fact = f"{fact} ▾"
-        self.setText(literal(self._name + self._fact))
+        self._fit_text()
+        self.updateGeometry()
         self.setAccessibleName(f"{self._purpose}: {self._name}{fact}")
         self.setToolTip(tooltip(hint))
 
@@ -77,15 +75,14 @@ class Chip(QPushButton):
     def minimumSizeHint(self) -> QSize:
         return self._size_with(NARROWEST_NAME)
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        metrics, option = self.fontMetrics(), QStyleOptionButton()
-        self.initStyleOption(option)
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_text()
+
+    def _fit_text(self) -> None:
+        metrics = self.fontMetrics()
         room = self.width() - PADDING - metrics.horizontalAdvance(self._fact) + 1
-        option.text = literal(
-            metrics.elidedText(self._name, Qt.TextElideMode.ElideRight, room) + self._fact
-        )
-        option.features = QStyleOptionButton.ButtonFeature.None_
-        QStylePainter(self).drawControl(QStyle.ControlElement.CE_PushButton, option)
+        name = metrics.elidedText(self._name, Qt.TextElideMode.ElideRight, room)
+        self.setText(literal(name + self._fact))
 
     def _size_with(self, name_width: int) -> QSize:
         measure = self.fontMetrics().horizontalAdvance

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
     QMenu,
-    QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
 )
@@ -56,6 +55,9 @@ class _Rows(QStyledItemDelegate):
         option: QStyleOptionViewItem,
         index: QModelIndex | QPersistentModelIndex,
     ) -> None:
+        # Slow to load, and there are no rows to paint until the window has started.
+        from PySide6.QtWidgets import QStyle
+
         look, area = colours(), option.rect
 
         def write(text: str, top: int, pixels: int, bold: bool, ink: str) -> None:
@@ -102,7 +104,9 @@ class HistoryPane(QFrame):
         self._current: str | None = None
         self._shown: object = None
         self.titles: dict[str, str] = {}
-        self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
+        self.search = QLineEdit(placeholderText="Search")
+        # Only when it is needed, since loading its icon would slow the start.
+        self.search.textEdited.connect(lambda: self.search.setClearButtonEnabled(True))
         self.search.setAccessibleName("Search tasks")
         self._empty = paragraph(role="small")
         self._empty.setContentsMargins(12, 14, 8, 0)
