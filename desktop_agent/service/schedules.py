@@ -173,7 +173,6 @@ class Schedules:
 
         try:
             self._check_consent(schedule)
-            self._service.recover()
             summary = self._service.presets.run(
                 schedule.preset,
                 Path(schedule.folder),

@@ -6,9 +6,10 @@ import lxml.html
 import nbformat
 from markdown_it import MarkdownIt
 
-from desktop_agent.events import RunEnded
+from desktop_agent.events import Compared, RunEnded
 from desktop_agent.presets.export import inputs
 from desktop_agent.presets.export.markup import table_html
+from desktop_agent.presets.format import Preset
 from desktop_agent.service.export import export_task
 from desktop_agent_sandbox.protocol.tables import Column, Grid
 from tests.happened import events
@@ -85,3 +86,21 @@ def test_a_wide_table_loses_no_column_and_a_long_one_says_that_it_is_cut():
     assert [name for band in bands for name in band[1:]] == [c.name for c in columns[1:]]
     assert max(map(len, bands)) < 10
     assert "The first 100 of 5,000 rows" in page.text_content()
+
+
+def test_a_preset_run_is_reported_with_its_differences_and_no_model(service, folder):
+    source = "read_table('sales.csv')"
+    service.presets.add(Preset("Pack", "script", folder=str(folder), code=source))
+    for count in (5, 8):
+        (folder / "sales.csv").write_text(
+            "Item,Count\n" + "".join(f"{item},{count}\n" for item in "abcdefgh")
+        )
+        run = service.presets.run("Pack").run
+
+    task = service.open_task(service.task_of(run))
+    page = lxml.html.fromstring(export_task(service, task.id, "html"))
+
+    differences = [each for each in events(task, Compared) if each.table]
+    assert differences[0].text in page.text_content()
+    assert len(page.xpath("//table")) == len(differences) + 2
+    assert "No model" in page.text_content()

@@ -96,6 +96,9 @@ class Store:
         for file in (self.file(schedule), self._state_file(schedule)):
             with _storage(file):
                 file.unlink(missing_ok=True)
+        # Windows keeps a lock's file while a run holds it.
+        with suppress(OSError):
+            self._lock_file(schedule).unlink()
 
     def state(self, schedule: Schedule) -> State | None:
         """None if it has been lost or damaged."""
@@ -110,7 +113,7 @@ class Store:
     @contextmanager
     def holding(self, schedule: Schedule) -> Iterator[bool]:
         """Only the holder may change a schedule's state. False if another process holds it."""
-        lock = FileLock(self._state_file(schedule).with_suffix(".lock"), timeout=0)
+        lock = FileLock(self._lock_file(schedule), timeout=0)
         with _storage(self._root), suppress(Timeout):
             lock.acquire()
         try:
@@ -134,6 +137,9 @@ class Store:
 
     def _state_file(self, schedule: Schedule) -> Path:
         return self._root / "state" / f"{schedule.id}.json"
+
+    def _lock_file(self, schedule: Schedule) -> Path:
+        return self._state_file(schedule).with_suffix(".lock")
 
     def _notice_file(self, notice: Notice) -> Path:
         return self._root / "notices" / f"{notice.run}.json"

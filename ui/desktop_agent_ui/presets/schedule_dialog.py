@@ -84,7 +84,8 @@ class ScheduleDialog(QDialog):
         weekday, day = getattr(when, "weekday", 0), getattr(when, "day", 1)
         self._weekday = self._choice("Weekday", dict(enumerate(timing.WEEKDAYS)), weekday)
         self._day = self._choice("Day", days, day)
-        self._at = QTimeEdit(QTime(at.hour, at.minute), displayFormat="HH:mm")
+        self._at = QTimeEdit(QTime(at.hour, at.minute))
+        self._at.setDisplayFormat("HH:mm")
         self._at.setButtonSymbols(QTimeEdit.ButtonSymbols.NoButtons)
         self._add("Time", self._at)
         pattern = when.pattern if isinstance(when, OnArrival) and when.pattern != "*" else ""
