@@ -1,6 +1,7 @@
 """What the host is told about files."""
 
 import io
+import itertools
 import time
 
 import docx
@@ -74,6 +75,19 @@ def test_a_profile_passes_over_a_file_that_would_take_all_its_time(save):
     wide = save("a," * 50_000 + "\n" + "1," * 50_000, "wide.csv")
     paths = [str(wide), str(save(SALES))]
     assert [profile.path for profile in profile_files(paths, 5)] == paths[1:]
+
+
+def test_a_wide_table_is_named_in_full_even_if_time_runs_out(save, monkeypatch):
+    names = [f"c{n}" for n in range(1500)]
+    path = str(save(",".join(names) + "\n" + (",".join(["1.5"] * 1500) + "\n") * 50))
+    (table,) = profile_files([path], 60)[0].tables
+    assert table.columns == tuple(Column(name, "number", ("1.5",)) for name in names)
+
+    # Each look at this clock costs a millisecond, so 1,500 columns outlast the second.
+    monkeypatch.setattr(time, "monotonic", itertools.count(step=0.001).__next__)
+    (table,) = profile_files([path], 1)[0].tables
+    assert [column.name for column in table.columns] == names
+    assert (table.columns[0].type, table.columns[-1].type) == ("number", "unknown")
 
 
 def test_previews(save, tmp_path):

@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from desktop_agent_sandbox.protocol.shapes import ReadColumn
 
-ColumnType = Literal["text", "integer", "number", "date", "time", "boolean"]
+# "unknown" only in a profile, for the later columns of a table too wide to convert in time.
+ColumnType = Literal["text", "integer", "number", "date", "time", "boolean", "unknown"]
 Cell = str | int | float | bool | None
 
 NoteKind = Literal["format", "layout", "totals", "conversion", "ambiguous"]

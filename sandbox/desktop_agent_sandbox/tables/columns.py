@@ -4,16 +4,19 @@ import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from desktop_agent_sandbox.protocol.tables import NoteKind
 from desktop_agent_sandbox.tables.cells import ALWAYS_MISSING, MISSING, OFTEN_MISSING, TRUTHS
 from desktop_agent_sandbox.tables.conventions import Conventions, Remark
 from desktop_agent_sandbox.tables.dates import Stamp, date_from_number, parse_date
+from desktop_agent_sandbox.tables.doubts import are_months, may_be_shortened, may_be_thousands
 from desktop_agent_sandbox.tables.numerals import Numeral, parse_numeral
 from desktop_agent_sandbox.tables.options import Wanted
 from desktop_agent_sandbox.tables.strings import (
@@ -27,10 +30,13 @@ from desktop_agent_sandbox.tables.strings import (
 from desktop_agent_sandbox.tables.wording import counted, listed
 
 T = TypeVar("T")
+# Not a Series, which costs more to make and to join than a short column does to convert.
+Values = NDArray[Any] | pd.api.extensions.ExtensionArray
 
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|code|sku|zip|postcode|phone|tel|mobile|fax|version|isbn|iban|ref)"
     r"(?:[ _](?:no\.?|number))?)$|[a-z](?:ID|Id|Code)$"
+    r"|(?i:^(?:gl )?(?:account|acct|konto|cuenta|compte)(?:[ _](?:no\.?|number))?$)"
 )
 _DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datum|fecha|dob)$|^date[ _]of[ _]|日付|日期")
 # Leading zeros, more digits than a float holds, a telephone number, or hexadecimal.
@@ -38,7 +44,7 @@ _IDENTIFIER = r"^0[0-9xX]|^-?[0-9]{16,}$|^\+[0-9][0-9 ]{8,}$"
 # Programs write these for a missing number, so blanking them is no guess.
 _ROUTINE_MISSING = {"NA", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
 _SAMPLE = 20
-_FIRST_ROWS = 2000
+_FIRST_ROWS = 200
 
 
 @dataclass
@@ -50,14 +56,31 @@ class Converter:
     wanted: Wanted | None
     remarks: list[Remark]
 
-    def convert(self, text: pa.Array, stored: Mask | None) -> pd.Series:
+    def convert(self, text: pa.Array, stored: Mask | None) -> Values:
         if self.wanted == "text" or (not len(text) and not self.wanted):
-            return _series(text)
+            return _for_pandas(text)
         if text.null_count == len(text):
             kind = pa.timestamp("us") if self.wanted == "date" else pa.float64()
-            return _series(pa.nulls(len(text), kind))
+            return _for_pandas(pa.nulls(len(text), kind))
         values = self._typed(text, stored)
-        return _series(self._words(text) if values is None else values)
+        if values is None:
+            return _for_pandas(self._words(text))
+        converted = _for_pandas(values)
+        if stored is None and values.type == pa.float64():
+            self._note_doubts(text, np.asarray(converted))
+        return converted
+
+    def _note_doubts(self, text: pa.Array, numbers: NDArray[np.float64]) -> None:
+        conventions = self.conventions
+        settled = conventions.options.decimal or conventions.decimal or self.remarks
+        if not settled and may_be_thousands(text):
+            doubt = 'points read as decimal points; if they mark thousands, set decimal=","'
+            self._remark("ambiguous", doubt)
+        if may_be_shortened(text, numbers):
+            doubt = (
+                "has numbers that Excel shortened, as in 1.23457E+12; their last digits are lost"
+            )
+            self._remark("ambiguous", doubt)
 
     def _typed(self, text: pa.Array, stored: Mask | None) -> pa.Array | None:
         if self.wanted:
@@ -81,6 +104,8 @@ class Converter:
         return None
 
     def _is_identifier(self, text: pa.Array, stored: Mask | None) -> bool:
+        if are_months(self.name, text if stored is None else text.filter(~stored)):
+            return True
         if _IDENTIFIER_NAME.search(self.name) and pc.ascii_is_decimal(text).false_count:
             # 1.10 is not version 1.1, and 12E3 is not code 12000.
             written = text if stored is None else text.filter(~stored)
@@ -231,7 +256,8 @@ def _cast(values: pa.Array, *kinds: pa.DataType) -> pa.Array | None:
     return None
 
 
-def _series(values: pa.Array) -> pd.Series:
+def _for_pandas(values: pa.Array) -> Values:
     if values.type == pa.large_string():
-        return pd.Series(values, dtype="str")
-    return pd.Series(values.to_numpy(zero_copy_only=False, writable=True), copy=False)
+        return pd.array(values, dtype="str")
+    array: Values = values.to_numpy(zero_copy_only=False, writable=True)
+    return array

@@ -107,6 +107,9 @@ class Conventions:
                     f"{'day' if dayfirst else 'month'}-first (dayfirst={not dayfirst} swaps them)",
                 )
             )
+        if _may_be_year_first(present, text):
+            doubt = "two-digit years read as coming last; if they come first, use dtype=str"
+            remarks.append(Remark("ambiguous", doubt))
         if any(stamp.shifted for stamp in present):
             remarks.append(Remark("conversion", "times converted to UTC (dtype=str keeps them)"))
         if dayfirst:
@@ -122,6 +125,15 @@ class Conventions:
         if len(seconds) == 1 < len(firsts):
             return seconds != {1}
         return firsts == {1} and len(seconds) > 1
+
+
+def _may_be_year_first(stamps: list[Stamp], text: pa.Array) -> bool:
+    """25/01/13, 25/01/14 and 25/02/15 are seldom the 25th in three different years."""
+    dates = [stamp.day_first for stamp in stamps if stamp.day_first]
+    days, years = {date.day for date in dates}, {date.year for date in dates}
+    if len(years) < len(days) + 2 or len(days) > 5 or days & {1, 30, 31}:
+        return False
+    return not pc.match_substring_regex(text, r"^\d\d[-/.]\d\d[-/.]\d\d( |$)").false_count
 
 
 def conventions_of(body: Block, options: Options) -> Conventions:

@@ -68,7 +68,7 @@ def _series(name: str, column: pa.Array, options: Options, remarks: list[Remark]
         first = text[:100].drop_null().to_pylist()
         if not wanted and not (first and all(map(parse_date, first))):
             wanted = "text"
-        return Converter(name, Conventions(options), wanted, remarks).convert(text, None)
+        return pd.Series(Converter(name, Conventions(options), wanted, remarks).convert(text, None))
     if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
         if getattr(kind, "tz", None) not in (None, "UTC"):
             remarks.append(Remark("conversion", "times converted to UTC"))

@@ -19,6 +19,7 @@ from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Sheet, each_column, require_size
 from desktop_agent_sandbox.tables.strings import (
     has_line_break,
+    lost_spaces,
     strings,
     trimmed,
 )
@@ -89,6 +90,7 @@ def _read_regular(
     ):
         return None
     names = [str(index) for index in range(width)]
+    quoted, ascii_only = (True, False) if options.sample else _survey(path, dialect.quote)
 
     settings = (
         pyarrow.csv.ReadOptions(column_names=names, encoding=encoding, block_size=2**20),
@@ -96,10 +98,12 @@ def _read_regular(
             delimiter=mark,
             quote_char=dialect.quote,
             escape_char=dialect.escape or False,
-            newlines_in_values=bool(options.sample) or _contains(path, dialect.quote),
+            newlines_in_values=quoted,
             ignore_empty_lines=False,
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.large_string()), check_utf8=not ascii_only
+        ),
     )
 
     def batches() -> Iterator[Batch]:
@@ -109,7 +113,7 @@ def _read_regular(
                 if options.sample
                 else pyarrow.csv.read_csv(file, *settings).to_batches()
             ):
-                if _has_swallowed_rows(batch.columns, mark):
+                if quoted and _has_swallowed_rows(batch.columns, mark):
                     raise pa.ArrowInvalid("a quote may have been left open")
                 yield batch.columns
 
@@ -129,9 +133,14 @@ def _has_swallowed_rows(batch: Batch, separator: str) -> bool:
     )
 
 
-def _contains(path: Path, character: str) -> bool:
+def _survey(path: Path, quote: str) -> tuple[bool, bool]:
+    """Whether the file has a quote, and whether it is all ASCII. Each can spare a slower check."""
+    quoted, ascii_only = False, True
     with path.open("rb") as file:
-        return any(character.encode() in chunk for chunk in iter(lambda: file.read(2**18), b""))
+        while (ascii_only or not quoted) and (chunk := file.read(2**18)):
+            quoted = quoted or quote.encode() in chunk
+            ascii_only = ascii_only and chunk.isascii()
+    return quoted, ascii_only
 
 
 def _read_irregular(
@@ -214,12 +223,16 @@ def _gather(batches: Iterator[Batch], options: Options) -> Sheet:
     width = max(map(len, kept), default=0)
     pieces = [_column_of(kept, index) for index in range(width)]
     kept, batch = [], []
+    padded: set[int] = set()
 
     def join(index: int) -> pa.Array:
         own, pieces[index] = pieces[index], []
-        return pa.concat_arrays([trimmed(piece) for piece in own])
+        tidy = [trimmed(piece) for piece in own]
+        if any(map(lost_spaces, own, tidy)):
+            padded.add(index)
+        return pa.concat_arrays(tidy)
 
-    return Sheet(each_column(join, range(width), rows), unread=unread)
+    return Sheet(each_column(join, range(width), rows), unread=unread, padded=padded)
 
 
 def _column_of(batches: list[Batch], index: int) -> list[pa.Array]:

@@ -1,6 +1,5 @@
 """What the host asks about files. A bad file gives an answer with an error, never an exception."""
 
-import re
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -25,14 +24,18 @@ from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Table
 from desktop_agent_sandbox.tables.wording import NoTableError, TableError, shorten
 
-_PROFILE = Options(sample=100)
+_PROFILE_ROWS = 100
 _COUNTING = Options(sample=50_000, count=True)
 # A file up to this size is profiled whole, so that its rows and its totals are known.
 _PROFILE_WHOLE_BYTES = 2**17
 _PREVIEW_WHOLE_BYTES = 2**23
 # Cautious speeds, in bytes a second, of the formats that must be loaded whole to be sampled.
 _SPEEDS: dict[Format, int] = {"xls": 4_000_000, "ods": 200_000, "HTML": 500_000, "PDF": 500_000}
-_COLUMNS_A_SECOND = 2_000
+# Of a CSV file that is loaded and named. Converting its columns stops at the deadline.
+_COLUMNS_A_SECOND = 5_000
+_PROFILE_CELLS = 20_000
+# Of the time left, the share for converting. The rest is for describing what was converted.
+_CONVERTING = 0.6
 _MAX_CSV_BYTES = 2**26
 
 
@@ -131,11 +134,15 @@ def _profile(path: str, deadline: float) -> FileInfo | None:
     try:
         file = _file(path)
         size = file.stat().st_size
-        source = identify(file, _PROFILE)
-        if _seconds_needed(source, size) > deadline - time.monotonic():
+        source = identify(file, Options(sample=_PROFILE_ROWS))
+        width = _rough_width(source)
+        now = time.monotonic()
+        if _seconds_needed(source, size, width) > deadline - now:
             return None
         whole = source.format == "CSV" and size < _PROFILE_WHOLE_BYTES
-        for table in all_tables(source, Options() if whole else _PROFILE):
+        rows = min(max(_PROFILE_CELLS // width, 20), _PROFILE_ROWS)
+        stop = now + (deadline - now) * _CONVERTING
+        for table in all_tables(source, Options(sample=None if whole else rows, deadline=stop)):
             if tables and time.monotonic() >= deadline:
                 note = Note("layout", "This file has more sheets than are listed")
                 tables[0] = replace(tables[0], notes=[*tables[0].notes, note])
@@ -147,11 +154,18 @@ def _profile(path: str, deadline: float) -> FileInfo | None:
         return FileInfo(path, _cause(error))
 
 
-def _seconds_needed(source: Source, size: int) -> float:
+def _rough_width(source: Source) -> int:
+    """By the longest of a CSV file's first lines, as a title may come first. Otherwise 1."""
+    if source.format != "CSV":
+        return 1
+    with source.path.open("rb") as file:
+        lines = (file.read(2**14) + file.readline(2**20)).splitlines()[:10]
+    return 1 + max(line.count(mark) for line in lines for mark in b",;\t|")
+
+
+def _seconds_needed(source: Source, size: int, width: int) -> float:
     if source.format == "CSV":
-        with source.path.open("rb") as file:
-            line = re.split(rb"[\r\n]", file.readline(2**20))[0]
-        return max(map(line.count, b",;\t|")) / _COLUMNS_A_SECOND
+        return width / _COLUMNS_A_SECOND
     kind: Format = "ods" if source.path.suffix.lower() == ".xlsb" else source.format
     return size / _SPEEDS[kind] if kind in _SPEEDS else 0
 
@@ -160,7 +174,7 @@ def _describe(table: Table, examples: int = 0) -> TableInfo:
     columns = tuple(
         Column(str(name), _type(values), _examples(values, examples) if examples else ())
         for name, values in table.frame.items()
-    )
+    ) + tuple(Column(name, "unknown") for name in table.unconverted)
     rows = None if table.unread is None else len(table.frame) + table.unread
     return TableInfo(table.name, rows, columns, tuple(table.notes))
 
@@ -175,7 +189,8 @@ def _type(values: pd.Series) -> ColumnType:
 
 def _examples(values: pd.Series, count: int) -> tuple[str, ...]:
     found: dict[str, None] = {}
-    for value in values.array[:300]:
+    cells = values.to_numpy() if values.dtype.kind in "iuf" else values.array
+    for value in cells[:300]:
         if not pd.api.types.is_scalar(value) or not pd.isna(value):
             text = f"{value:.10g}" if isinstance(value, float) else str(value)
             found[shorten(text.removesuffix(" 00:00:00"), 30)] = None

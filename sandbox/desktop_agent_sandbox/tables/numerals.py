@@ -12,10 +12,12 @@ _MEASURE = r"%|[km]?g|lbs?|oz|[kcm]m|km/h|mph|ml|[kM]Wh?|°[CF]|m[23]|ms|min|hrs
 _NUMERAL = re.compile(
     rf"""(?P<before>[-+(]?\ ?(?:(?P<currency>{_CURRENCY})\ ?)?[-+(]?\ ?)
     (?P<digits>[0-9](?:[0-9.,'\ ]*[0-9])?\.?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?
-    (?P<after>(?:[.,]-)?\ ?[-)]?\ ?(?P<unit>{_CURRENCY}|{_MEASURE})?\ ?[-)]?)
-    \ ?(?P<side>[CD][Rr])?""",
+    (?P<after>(?:[.,:]-)?\ ?[-)]?\ ?(?P<unit>{_CURRENCY}|{_MEASURE})?\ ?[-)]?)
+    \ ?(?P<side>[CD][Rr]|(?<=,[0-9]{{2}}\ )[SH])?""",
     re.VERBOSE,
 )
+# The commonest spelling. Three digits after the point could be thousands.
+_PLAIN_DECIMAL = re.compile(r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})")
 # The accounting format shows zero as a dash beside the currency's sign.
 _ZERO = re.compile(rf"({_CURRENCY}) ?-|- ?({_CURRENCY})")
 _LOOKALIKES = str.maketrans("−–‒’ʼ▲△٫٬", "---''--.,", "\u200e\u200f\u200b")
@@ -40,7 +42,7 @@ class Numeral(NamedTuple):
     point: float | None
     comma: float | None
     unit: str = ""
-    # CR or DR.
+    # CR or DR, or the German S or H.
     side: str = ""
 
     @property
@@ -61,6 +63,8 @@ class Numeral(NamedTuple):
 def parse_numeral(text: str) -> Numeral | None:
     if len(text) > 60:
         return None
+    if _PLAIN_DECIMAL.fullmatch(text):
+        return Numeral(float(text), None)
     if not text.isascii():
         if any(raised in text for raised in "¹²³") and not text.endswith(("m²", "m³")):
             return None  # A power or a footnote's mark, which would be flattened into a digit.
@@ -70,7 +74,7 @@ def parse_numeral(text: str) -> Numeral | None:
         zero = _ZERO.fullmatch(text)
         return Numeral(0.0, 0.0, _unit(zero[1] or zero[2])) if zero else None
     before, currency, digits, exponent, after, unit, side = match.groups("")
-    signs = before + after.removeprefix(".-").removeprefix(",-")
+    signs = before + after.removeprefix(".-").removeprefix(",-").removeprefix(":-")
     if signs.count("(") != signs.count(")") or signs.count("-") > 1 or (currency and unit):
         return None
     sign = "-" if "-" in signs or "(" in signs else ""

@@ -1,5 +1,6 @@
 """The caller's overrides of what the reader would guess."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
@@ -25,3 +26,5 @@ class Options:
     sample: int | None = None
     # Count the rows that a sample passes over.
     count: bool = False
+    # From this moment of `time.monotonic`, a wide table's remaining columns are only named.
+    deadline: float = math.inf

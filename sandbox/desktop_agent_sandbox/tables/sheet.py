@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.limits import MAX_COLUMNS, MAX_SHEET_CELLS
-from desktop_agent_sandbox.tables.strings import Mask, as_mask, strings, trimmed
+from desktop_agent_sandbox.tables.strings import Mask, as_mask, lost_spaces, strings, trimmed
 from desktop_agent_sandbox.tables.wording import TableError
 
 Indices = NDArray[np.intp]
@@ -47,6 +47,8 @@ class Sheet:
     notes: list[Note] = field(default_factory=list)
     # The rows that a sample passed over, or None if they were not counted.
     unread: int | None = 0
+    # The columns in which some cells had spaces around them.
+    padded: set[int] = field(default_factory=set)
 
     @cached_property
     def filled(self) -> Mask:
@@ -124,6 +126,8 @@ class Table:
     name: str | None = None
     # It has a header, rows and several columns, which a cover page has not.
     substantial: bool = True
+    # The names of the columns, after the frame's, that `Options.deadline` left no time for.
+    unconverted: list[str] = field(default_factory=list)
 
 
 class Part(NamedTuple):
@@ -170,12 +174,14 @@ def sheet_of(rows: Sequence[Sequence[object]]) -> Sheet:
 
 
 def sheet_of_columns(columns: Iterable[Sequence[object]]) -> Sheet:
-    texts, stored = [], []
-    for values in columns:
-        spelled = [value if type(value) is str else _spell(value) for value in values]
-        texts.append(trimmed(strings(spelled)))
+    texts, stored, padded = [], [], set()
+    for index, values in enumerate(columns):
+        written = strings([value if type(value) is str else _spell(value) for value in values])
+        texts.append(trimmed(written))
+        if lost_spaces(written, texts[-1]):
+            padded.add(index)
         stored.append(np.array([type(value) in (float, int) for value in values], dtype=bool))
-    return Sheet(texts, stored)
+    return Sheet(texts, stored, padded=padded)
 
 
 def _spell(value: object) -> str | None:

@@ -56,6 +56,14 @@ def trimmed(column: pa.Array) -> pa.Array:
     return blanked(column, pa.array(empty)) if empty.sum() > column.null_count else column
 
 
+def lost_spaces(written: pa.Array, tidy: pa.Array) -> bool:
+    """Whether trimming took anything off."""
+    if tidy is written:
+        return False
+    before, after = _bytes(written)[1], _bytes(tidy)[1]
+    return bool(after[-1] - after[0] < before[-1] - before[0])
+
+
 def has_line_break(column: pa.Array) -> bool:
     data = _bytes(column)[0]
     return bool(data.min() <= ord("\n")) and ord("\n") in data
@@ -79,8 +87,10 @@ def evenly_spelled(column: pa.Array) -> pa.Array:
 def possible_identifiers(column: pa.Array) -> pa.Array:
     """At least the cells that start with a plus or with a needless zero, or are very long."""
     data, edges = _bytes(column)
-    first, second = (data.take(edges[:-1] + n, mode="clip") for n in (0, 1))
-    lengths = np.diff(edges)
+    first, lengths = data.take(edges[:-1], mode="clip"), edges[1:] - edges[:-1]
+    if first.min() > ord("0") and lengths.max() <= 15:
+        return column[:0]
+    second = data.take(edges[:-1] + 1, mode="clip")
     zero = (first == ord("0")) & (second > ord(".")) & (lengths > 1)
     long = lengths > 15
     if long.any():

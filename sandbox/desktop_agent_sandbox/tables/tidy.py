@@ -1,7 +1,9 @@
 """From a sheet of cells to its clean tables, with a note of every guess and every row left out."""
 
+import time
 from collections import defaultdict
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
@@ -10,7 +12,7 @@ import pyarrow.compute as pc
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.blocks import is_list_of_facts, split_tables
 from desktop_agent_sandbox.tables.cells import Kind, kind_of
-from desktop_agent_sandbox.tables.columns import Converter
+from desktop_agent_sandbox.tables.columns import Converter, Values
 from desktop_agent_sandbox.tables.conventions import Conventions, Remark, conventions_of
 from desktop_agent_sandbox.tables.header import distinct, find_header, header_names
 from desktop_agent_sandbox.tables.options import Options
@@ -23,6 +25,8 @@ from desktop_agent_sandbox.tables.strings import (
 from desktop_agent_sandbox.tables.totals import find_totals
 from desktop_agent_sandbox.tables.wording import TableError, counted, listed
 
+_ALWAYS_CONVERTED = 100
+
 
 def tidy_tables(sheet: Sheet, options: Options) -> list[Table]:
     if not sheet.columns:
@@ -31,8 +35,9 @@ def tidy_tables(sheet: Sheet, options: Options) -> list[Table]:
     if sheet.names is not None:
         body = Block(sheet, np.arange(len(sheet.columns[0])), columns)
         notes = list(sheet.notes)
-        frame = _frame(body, distinct(sheet.names), conventions_of(body, options), notes)
-        return [Table(frame, notes, sheet.unread)]
+        names = distinct(sheet.names)
+        frame = _frame(body, names, conventions_of(body, options), notes)
+        return [Table(frame, notes, sheet.unread, unconverted=names[frame.shape[1] :])]
 
     rows = np.flatnonzero(sheet.filled.any(axis=0))
     whole = Block(sheet, rows[np.searchsorted(rows, options.skiprows) :], columns)
@@ -71,7 +76,8 @@ def _table(block: Block, titles: list[str], options: Options) -> Table:
         body = _without_totals(body, conventions, notes)
     frame = _frame(_merged_cells_filled(body, notes), names, conventions, notes)
     substantial = bool(span) and len(frame) > 0 and len(names) > 1
-    return Table(frame, notes, block.sheet.unread, substantial=substantial)
+    rest = names[frame.shape[1] :]
+    return Table(frame, notes, block.sheet.unread, substantial=substantial, unconverted=rest)
 
 
 def _header_rows(block: Block, options: Options) -> range:
@@ -178,20 +184,24 @@ def _frame(
     options = conventions.options
     remarks: list[list[Remark]] = [[] for _ in names]
 
-    def convert(index: int) -> pd.Series:
+    def convert(index: int) -> Values | None:
+        if index >= _ALWAYS_CONVERTED and time.monotonic() > options.deadline:
+            return None
         name, text = names[index], body.column(index)
         if options.na_values:
             text = blanked(text, pc.is_in(text, strings(options.na_values)))
         wanted = options.types.get(name, options.types.get(None))
-        return Converter(name, conventions, wanted, remarks[index]).convert(
-            text, body.stored(index)
-        )
+        converter = Converter(name, conventions, wanted, remarks[index])
+        values = converter.convert(text, body.stored(index))
+        if body.columns[index] in body.sheet.padded and values.dtype == "str":
+            remarks[index].append(Remark("conversion", "spaces around the text removed"))
+        return values
 
-    series = each_column(convert, range(len(names)), len(body.rows))
+    converted = each_column(convert, range(len(names)), len(body.rows))
     notes += column_notes(dict(zip(names, remarks, strict=True)))
-    frame = pd.DataFrame(dict(zip(names, series, strict=True)), copy=False)
+    columns = takewhile(lambda pair: pair[1] is not None, zip(names, converted, strict=True))
     # Copying joins the columns' blocks; with over 100, pandas warns of each column added.
-    return frame.copy() if len(names) > 50 else frame
+    return pd.DataFrame(dict(columns), copy=len(names) > 50)
 
 
 def column_notes(remarks: dict[str, list[Remark]]) -> list[Note]:

@@ -20,19 +20,26 @@ from desktop_agent_sandbox.tables.strings import (
 Numbers = NDArray[np.float64]
 
 _SURELY = r"grand[ -]?totals?|sub[ -]?totals?|zwischensumme|gesamtsumme|sous-total|小计|小計"
+_CARRIED = r"übertrag|(?:balance )?(?:carried|brought) forward|à reporter|suma y sigue"
 _TOTAL = (
     rf"{_SURELY}|totals?|totale|totaal|totalt|totaux|sum|summe|summa|suma|soma|somme|gesamt"
     r"|gesamtergebnis|insgesamt|razem|celkem|toplam|итого|всего|合计|合計|总计|總計|総計|합계|소계"
+    r"|ergebnis|yhteensä|i alt|összesen|ogółem|spolu|ukupno|skupaj|σύνολο|разом|jumlah|tổng cộng"
+    r"|المجموع|الإجمالي|รวม"
 )
 _AVERAGE = r"average|mean|avg|durchschnitt|mittelwert|moyenne|promedio|平均"
 # In a form that both Python and Arrow read.
-_LABEL = rf"^[*= -]*(?:{_TOTAL}|{_AVERAGE}|overall|all)(?:$|[ :,.(*])|[ -](?:{_TOTAL})[:.]?$"
+_LABEL = (
+    rf"^[*= -]*(?:{_TOTAL}|{_AVERAGE}|{_CARRIED}|overall|all)(?:$|[ :,.(*])|[ -](?:{_TOTAL})[:.]?$"
+)
 _COMMON_WORDS = re.compile(
     r"\b(?:for|of|all|the|year|month|quarter|week|period|sales|revenue|amount|costs?|spend|due|net"
     r"|expenses|income|general|général|geral|q[1-4]|[0-9]+)\b|\W"
 )
 # Past this many rows, only those with an empty cell and those at either end are looked at.
 _SEARCH_ALL_UP_TO = 200_000
+# Up to this many cells, the last row is compared with the sums whatever its label.
+_CHECK_LAST_UP_TO = 50_000
 
 
 @dataclass
@@ -59,6 +66,9 @@ def find_totals(body: Block, decimal: str) -> Totals:
     labels = _labels(body, sorted({0, *others}))
     unlabelled = _unlabelled(body, others)
     candidates = sorted({*labels, *unlabelled})
+    last = height - 1
+    if last not in candidates and _ends_in_sums(body, numeric, decimal):
+        totals.doubtful.append(next(cell for cell in body.text([last])[0] if cell))
     if not candidates:
         return totals
 
@@ -95,6 +105,9 @@ def _judge(
     columns, rows = sums.match(position)
     if not word:
         return columns > 0 and rows > 1 and empty > 0 and (rows > 2 or at_end)
+    if re.match(_CARRIED, word):
+        # At the top it is an opening balance, which nothing else in the table accounts for.
+        return columns > 0 and rows > 1 and position > 0
     if not re.search(_TOTAL, word):
         return None if columns and rows > 1 else False
     if re.search(_SURELY, word):
@@ -113,6 +126,20 @@ def _judge(
     if empty or (rows > 1 and (named_above or (columns > 1 and describing < 2))):
         return True
     return None if rows > 1 else False
+
+
+def _ends_in_sums(body: Block, numeric: list[int], decimal: str) -> bool:
+    """Whether the last row adds up a column, under a label such as "Closing balance"."""
+    if body.filled.size > _CHECK_LAST_UP_TO or body.sheet.unread != 0:
+        return False
+    for index in numeric[-5:]:
+        amounts = np.nan_to_num(_amounts(body.column(index), decimal), posinf=0, neginf=0)
+        above, last = amounts[:-1], amounts[-1]
+        # Small whole numbers add up by chance, and so do large ones that cancel out.
+        telling = len(above) > 2 and (abs(last) > 100 or last % 1 != 0)
+        if telling and abs(last) > np.abs(above).max() and abs(above.sum() - last) < 1e-6:
+            return True
+    return False
 
 
 def _is_named_above(body: Block, position: int, subject: str) -> bool:

@@ -1,0 +1,64 @@
+"""Files as accountants and other locales save them."""
+
+import pytest
+
+
+@pytest.mark.parametrize("label", ["Yhteensä", "I alt", "Összesen", "Jumlah", "Nord Ergebnis"])
+def test_totals_in_other_languages(read, label):
+    assert read(f"a;b;c\nNord;1;10,5\nNord;2;20,5\n{label};3;31\n")["c"].tolist() == [10.5, 20.5]
+
+
+def test_a_sum_carried_over_a_page_counts_once_and_an_opening_balance_stays(read):
+    frame = read(
+        "Datum;Text;Betrag\n;Übertrag;7,00\n13.01.2025;A;10,00\n14.01.2025;B;20,00\n"
+        ";Übertrag;37,00\n;Übertrag;37,00\n15.01.2025;C;5,00\n;Summe;42,00\n"
+    )
+    assert frame["Betrag"].tolist() == [7, 10, 20, 5]
+
+
+def test_a_last_row_that_adds_up_under_an_unknown_label_is_noted(read, notes):
+    assert len(read("a,b\nRent,500\nFee,20.5\nSale,\nClosing balance,520.5\n")) == 4
+    assert 'may be a total kept as data: "Closing balance"' in notes()
+    read("a,b\nA,1\nB,2\nC,3\nD,6\n")
+    assert notes() == ""
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [(["1.234,50 S", "200,00 H"], [1234.5, -200]), (["12:-", "45,50"], [12, 45.5])],
+)
+def test_amounts(read, cells, values):
+    assert read("a;b\n" + "".join(f"x;{cell}\n" for cell in cells))["b"].tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("Account", ["1000.10", "1000.1"]),
+        ("Period", ["2025.01", "2025.10"]),
+        ("Monat", ["10.2020", "11.2020"]),
+    ],
+)
+def test_accounts_and_periods_keep_their_last_zero(read, name, cells):
+    assert read(f"{name},n\n" + "".join(f"{cell},5\n" for cell in cells))[name].tolist() == cells
+
+
+@pytest.mark.parametrize(
+    ("cells", "doubt"),
+    [
+        ("1.200 13.450 980", 'set decimal=","'),
+        ("1.200 13.450 980.000", None),
+        ("1.201 13.452 980", None),
+        ("4.00638E+12 5.01234E+12", "last digits are lost"),
+        ("25/01/13 25/01/14 25/02/15", "two-digit years"),
+        ("31/12/22 31/12/23 31/12/24", None),
+    ],
+)
+def test_a_column_that_may_mean_something_else_is_noted(read, notes, cells, doubt):
+    read("a\tb\n" + "".join(f"x\t{cell}\n" for cell in cells.split()))
+    assert doubt in notes() if doubt else notes() == ""
+
+
+def test_spaces_taken_off_text_are_noted(read, notes):
+    assert read("name,n\nAnn ,1 \nBob,2\n")["name"].tolist() == ["Ann", "Bob"]
+    assert notes() == 'conversion: "name": spaces around the text removed'
