@@ -1,18 +1,17 @@
 import pdfplumber
 
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.presets.export_button import ExportButton
 from tests.scripted import answer, code
 
 MARKUP = "<img src=x><b>bold</b>"
 
 
-def test_a_task_is_saved_as_pdf_and_as_a_notebook(ask, service, task, folder, person, tmp_path):
+def test_a_task_is_saved_as_pdf_and_as_a_notebook(ask, folder, open_window, tmp_path):
     (folder / "sales.csv").write_text(f"Item,Count\n{MARKUP},5\nplain,7\n")
     ask(code("t = read_table('sales.csv')\nplt.bar([1, 2], t.Count)\nt"), answer("Two items."))
-    export = ExportButton(Core(service.places, service))
-    export.setParent(person.window)
-    export.show_task(task.id, "Sales")
+    person = open_window()
+    person.open_from_history("Do the task")
+    export = person.one(ExportButton)
 
     for kind, name in (("Report as PDF", "report.pdf"), ("Jupyter", "task.ipynb")):
         person.until(export.isEnabled)

@@ -1,7 +1,7 @@
 from datetime import datetime, time, timedelta
 
 import pytest
-from PySide6.QtWidgets import QComboBox, QDialog, QLabel, QPushButton
+from PySide6.QtWidgets import QComboBox, QDialog
 
 from desktop_agent.presets.format import Parameter, Preset
 from desktop_agent.presets.schedules.timing import Daily, Monthly
@@ -47,19 +47,16 @@ def test_a_preset_is_scheduled_and_unscheduled(person, service, places, folder, 
     assert service.schedules.all() == desk.cron_commands() == []
 
 
-def test_a_missed_run_is_marked_across_restarts_until_it_is_seen(qtbot, service, places, folder):
+def test_a_missed_run_is_marked_across_restarts_until_it_is_seen(open_window, service, folder):
     since = datetime.now() - timedelta(days=3)
     service.schedules.set(NAME, Daily(time(8)), since, folder, {"least": "1"})
 
-    for _ in range(2):
-        qtbot.addWidget(bar := NoticeBar(Core(places, service)))
-        bar.refresh()
-        qtbot.waitUntil(bar.isVisible, timeout=30_000)
-        assert f"“{NAME}” was missed" in [label.text() for label in bar.findChildren(QLabel)]
+    first = open_window()
+    first.sees(f"“{NAME}” was missed")
+    first.quit()
+    person = open_window()
+    person.click("Show this run")
 
-    with qtbot.waitSignal(bar.task_wanted, timeout=30_000) as wanted:
-        next(each for each in bar.findChildren(QPushButton) if each.text() == "Show").click()
-
-    assert [(task.id, task.outcome) for task in service.tasks()] == [(wanted.args[0], "missed")]
-    qtbot.waitUntil(bar.isHidden, timeout=30_000)
+    person.sees("Missed")
+    person.until(lambda: not person.all(NoticeBar))
     assert service.schedules.notices(datetime.now()) == []
