@@ -11,7 +11,7 @@ run: .venv/app.installed
 
 test: .venv/dev.installed
 	@packaging/linux-needs tests
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 15
 
 check: .venv/dev.installed
 	$(BIN)/ruff check
