@@ -145,7 +145,7 @@ def test_a_reopened_task_keeps_its_model_and_privacy(past, open_window, service)
 def test_settings_are_checked_and_saved_and_the_key_is_in_no_file(person, service, places):
     service.save_settings(replace(service.settings, folder_notes={"/x": "Set meanwhile"}))
     person.click("Settings")
-    person.fill("Model", "openai/other")
+    person.fill("Model", "other")
     person.fill("Address", "localhost:1")
     person.click("Save")
     person.sees("is not the address of a server")

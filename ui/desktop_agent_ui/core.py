@@ -28,6 +28,7 @@ def with_model(settings: Settings, model: ModelChoice) -> Settings:
 
 class Core(QObject):
     settings_changed = Signal()
+    download_changed = Signal()
 
     def __init__(self, places: Places, service: "Service | None" = None) -> None:
         super().__init__()
@@ -36,6 +37,8 @@ class Core(QObject):
         self._loading = threading.Lock()
         self._saving = threading.Lock()
         self.settings = Settings()
+        # The name of the model that is being downloaded, if one is, and how much of it is here.
+        self.download = ("", 0.0)
         self.settings_problem: Problem | None = None
         try:
             self.settings = load_settings(places.settings_file)

@@ -4,13 +4,10 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
-    QDoubleSpinBox,
-    QSpinBox,
     QTabWidget,
     QWidget,
 )
 
-from desktop_agent.models.providers import check_model
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Settings
 from desktop_agent_ui.background import run_in_background
@@ -28,13 +25,9 @@ from desktop_agent_ui.controls import (
 from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.form import FormPage
 from desktop_agent_ui.dialogs.messages import confirm, tell
-from desktop_agent_ui.dialogs.model_page import ModelPage
+from desktop_agent_ui.models.accounts import IN_MEMORY
+from desktop_agent_ui.models.chooser import ModelChooser
 from desktop_agent_ui.open_task import OpenTask
-
-NO_KEYCHAIN = (
-    "This computer has no keychain that Desktop Agent can use, and the key is never written to a "
-    "file. You will need to enter it again after you quit."
-)
 
 
 class _LimitsPage(FormPage):
@@ -47,11 +40,8 @@ class _LimitsPage(FormPage):
         self._timeout = self.number(
             "Time for one step", max(1, round(limits.step_timeout)), 1, "seconds"
         )
-        self._cost = QDoubleSpinBox(prefix="$", maximum=1_000_000)
-        self._cost.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
-        self._cost.setFixedWidth(170)
-        self._cost.setValue(limits.max_cost)
-        self.add("Cost of a run", self._cost)
+        self._cost = self.decimal("Cost of a run", limits.max_cost, 0, 1_000_000)
+        self._cost.setPrefix("$")
         self._memory = self.number("Sandbox memory", sandbox.memory_mb, 256, "MB")
         self._disk = self.number("Sandbox disk", sandbox.disk_mb, 16, "MB")
         self._processes = self.number("Sandbox processes", sandbox.processes, 32)
@@ -152,7 +142,7 @@ class SettingsDialog(QDialog):
         self._window = parent
         self._task = task
         self._model, self._limits, self._general = (
-            ModelPage(core, task.model),
+            ModelChooser(core, task.model),
             _LimitsPage(core.settings),
             _GeneralPage(core),
         )
@@ -178,19 +168,22 @@ class SettingsDialog(QDialog):
             if core.settings_problem
             else "",
         )
-        self.resize(600, 450)
-        self._model.name.setFocus()
+        self.resize(760, 570)
+        self._model.setFocus()
 
     def _check_and_save(self) -> None:
-        core, model, key = self._core, self._model.model, self._model.key.text().strip()
+        core = self._core
         try:
-            if model.name or model.api_base or key:
-                check_model(model)
+            model, key = self._model.chosen()
         except Problem as problem:
             self.tabs.setCurrentWidget(self._model)
-            say(self._problem, str(problem) if model.name else "Type the model's name.")
+            say(self._problem, str(problem))
             return
         settings = self._general.onto(self._limits.onto(core.settings))
+
+        def keep_key() -> bool:
+            core.service.models.preload(model)
+            return not key or core.service.keys.set(model, key)
 
         def finish(in_keychain: bool) -> None:
             core.replace_settings(settings)
@@ -198,12 +191,12 @@ class SettingsDialog(QDialog):
                 self._task.use_model(model)
             self.accept()
             if not in_keychain:
-                tell(self._window, "The key is kept in memory only", NO_KEYCHAIN)
+                tell(self._window, "The key is kept in memory only", IN_MEMORY)
 
         self._save.setEnabled(False)
         run_in_background(
             self,
-            lambda: not key or core.service.keys.set(model, key),
+            keep_key,
             finish,
             always=lambda: self._save.setEnabled(True),
         )

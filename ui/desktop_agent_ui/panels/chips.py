@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt, Signal
@@ -145,7 +145,10 @@ class ModelChip(Chip):
     settings_wanted = Signal()
 
     def describe(self) -> tuple[str, str, str]:
-        model = self.task.model
+        model, (coming, fraction) = self.task.model, self._core.download
+        if coming and model.name in ("", coming):
+            hint = "To cancel the download, open Settings."
+            return _short_name(ModelChoice(coming)), f" · downloading {fraction:.0%}", hint
         if not model.name:
             return "", "Choose a model", "Nothing is sent anywhere until you choose a model."
         hint = f"{model.name}\nWhat the model sees goes to {destination(model)}."
@@ -184,7 +187,8 @@ class PrivacyChip(Chip):
 
 
 def _short_name(model: ModelChoice) -> str:
-    return model.name.rpartition("/")[2]
+    # A Windows path parts at either kind of slash.
+    return PureWindowsPath(model.name).name or model.name
 
 
 def _whereabouts(model: ModelChoice) -> str:

@@ -88,6 +88,7 @@ class Composer(QWidget):
         self.field.submitted.connect(self._submit)
         self.field.textChanged.connect(self._typed)
         core.settings_changed.connect(self._refresh)
+        core.download_changed.connect(self._refresh)
         self._attach(task)
 
     def show_task(self, task: OpenTask) -> None:

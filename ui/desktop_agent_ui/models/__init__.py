@@ -1,0 +1,1 @@
+"""Choosing a model: built in, on this computer, or at a provider."""

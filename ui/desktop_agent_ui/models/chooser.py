@@ -1,0 +1,196 @@
+"""The Model page of Settings: where a model can come from, and the form for each."""
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedLayout, QWidget
+
+from desktop_agent.cancel import Cancel
+from desktop_agent.events import Working
+from desktop_agent.models import local_servers
+from desktop_agent.models.providers import (
+    PROVIDERS,
+    THIS_COMPUTER,
+    destination,
+    is_built_in,
+    origin,
+    prefix,
+)
+from desktop_agent.problems import Problem
+from desktop_agent.settings import ModelChoice
+from desktop_agent_ui.background import Feed, run_in_background
+from desktop_agent_ui.controls import (
+    STRETCH,
+    button,
+    column,
+    frame,
+    paragraph,
+    row,
+    say,
+    scrolling,
+    set_role,
+)
+from desktop_agent_ui.core import Core
+from desktop_agent_ui.models.accounts import ADDRESS_EXAMPLES, OtherPage, ProviderPage
+from desktop_agent_ui.models.advanced import AdvancedForm
+from desktop_agent_ui.models.built_in import BuiltInPage
+from desktop_agent_ui.models.found import FoundPage
+from desktop_agent_ui.models.source import Source
+
+BUILT_IN, FOUND, OTHER = "Built in", "On this computer", "Other"
+HOSTED = {
+    PROVIDERS[name].label: name
+    for name in ("openai", "anthropic", "gemini", "azure", "openrouter", "watsonx")
+}
+SOURCES = (BUILT_IN, FOUND, *HOSTED, OTHER)
+
+
+def source_of(model: ModelChoice) -> str:
+    if not model.name or is_built_in(model):
+        return BUILT_IN
+    provider = prefix(model)
+    if provider in HOSTED.values() and (provider in ADDRESS_EXAMPLES or not model.api_base):
+        return PROVIDERS[provider].label
+    return FOUND if origin(model.api_base) in local_servers.addresses() else OTHER
+
+
+def _where_data_goes(model: ModelChoice) -> str:
+    if is_built_in(model):
+        return "Your data stays on this computer."
+    if destination(model) == THIS_COMPUTER:
+        return "Your data goes to a server on this computer."
+    return f"Your data is sent to {destination(model)}."
+
+
+class _Panel(QWidget):
+    """A source's page, and under it what all have: the destination, the test and Advanced."""
+
+    def __init__(self, core: Core, page: Source, before: ModelChoice) -> None:
+        super().__init__()
+        self._core = core
+        self.page = page
+        self._testing = Cancel()
+        self._where = paragraph(role="info")
+        self._verdict = paragraph()
+        self._test = button("Test connection", self._start_test)
+        self._stop = button("Stop the test", lambda: self._testing.set())
+        self._fold = button("Advanced ▸", self._toggle, "quiet", "Advanced")
+        self._advanced = AdvancedForm(before)
+        testing = row(self._test, self._stop, self._where, gap=14)
+        testing.setStretch(2, 1)
+        parts = (page, testing, self._verdict, row(self._fold, STRETCH), self._advanced, STRETCH)
+        self._area = scrolling(column(*parts, gap=12, margins=(20, 18, 20, 12)))
+        self.setLayout(column(self._area))
+        for later in (self._stop, self._advanced):
+            later.hide()
+        page.changed.connect(self._describe)
+        self._describe()
+
+    @property
+    def model(self) -> ModelChoice:
+        return self._advanced.onto(self.page.model)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if not event.spontaneous():
+            self._testing.set()
+
+    def _describe(self) -> None:
+        try:
+            self._where.setText(_where_data_goes(self.model))
+        except Problem:
+            self._where.setText("")
+        # A verdict is about what was tested.
+        self._testing.set()
+        self._tell("")
+
+    def _start_test(self) -> None:
+        try:
+            model = self.model
+        except Problem as problem:
+            self._tell(str(problem), "error")
+            return
+        core, key, cancel = self._core, self.page.key, Cancel()
+        feed = Feed[Working](self, lambda reports: self._tell(reports[-1].text))
+
+        def work() -> str:
+            return core.service.models.test(model, key, lambda *r: feed.put(Working(*r)), cancel)
+
+        def show_running(running: bool) -> None:
+            self._test.setVisible(not running)
+            self._stop.setVisible(running)
+
+        def ended() -> None:
+            feed.close()
+            show_running(False)
+            self._tell("")
+
+        self._testing = cancel
+        show_running(True)
+        run_in_background(
+            self,
+            work,
+            lambda verdict: self._tell(verdict, "good"),
+            lambda problem: self._tell(str(problem), "error"),
+            always=ended,
+        )
+
+    def _tell(self, text: str, role: str = "small") -> None:
+        set_role(self._verdict, role)
+        say(self._verdict, text)
+
+    def _toggle(self) -> None:
+        opening = self._advanced.isHidden()
+        self._advanced.setVisible(opening)
+        self._fold.setText("Advanced ▾" if opening else "Advanced ▸")
+        if opening:
+            QTimer.singleShot(30, self, lambda: self._area.ensureWidgetVisible(self._advanced))
+
+
+class ModelChooser(QWidget):
+    def __init__(self, core: Core, current: ModelChoice) -> None:
+        super().__init__()
+        self._core = core
+        self._current = current
+        self._panels: dict[str, _Panel] = {}
+        self._stack = QStackedLayout()
+        self.sources = QListWidget()
+        self.sources.setAccessibleName("Where the model comes from")
+        self.sources.setProperty("role", "sources")
+        self.sources.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        for source in SOURCES:
+            QListWidgetItem(source, self.sources).setSizeHint(QSize(0, 34))
+        side = frame(column(self.sources, margins=(10, 12, 10, 12)), "sidebar")
+        side.setFixedWidth(168)
+        self.setLayout(row(side, self._stack, gap=0))
+        self.setFocusProxy(self.sources)
+        self.sources.currentTextChanged.connect(self._show)
+        self.sources.setCurrentRow(SOURCES.index(source_of(current)))
+
+    def chosen(self) -> tuple[ModelChoice, str]:
+        """The model, and any key that was typed. Raises a `Problem` if the page lacks something."""
+        panel = self._panels[self.sources.currentItem().text()]
+        # Other settings can be saved before there is a model, or while it is missing.
+        if panel.page.is_blank and (not self._current.name or panel is self._first_panel):
+            return self._current, ""
+        return panel.model, panel.page.key
+
+    @property
+    def _first_panel(self) -> _Panel:
+        return self._panels[source_of(self._current)]
+
+    def _show(self, source: str) -> None:
+        if source not in self._panels:
+            settings = self._core.settings
+            used = (self._current, settings.model, *settings.recent_models)
+            before = next((m for m in used if m.name and source_of(m) == source), ModelChoice())
+            self._panels[source] = _Panel(self._core, self._page(source, before), before)
+            self._stack.addWidget(self._panels[source])
+        self._stack.setCurrentWidget(self._panels[source])
+
+    def _page(self, source: str, before: ModelChoice) -> Source:
+        if source == BUILT_IN:
+            return BuiltInPage(self._core, before)
+        if source == FOUND:
+            return FoundPage(before)
+        if source == OTHER:
+            return OtherPage(self._core, before)
+        return ProviderPage(self._core, HOSTED[source], before)
