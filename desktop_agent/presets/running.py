@@ -10,7 +10,7 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.events import StepResult
 from desktop_agent.history.wording import some_of
 from desktop_agent.presets import script
-from desktop_agent.presets.drift import Drift
+from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.parameters import Value
 from desktop_agent.problems import Problem
@@ -43,12 +43,14 @@ class Runner(Struct, frozen=True):
     # Whether a model that is asked a follow-up may be told the code and its output.
     shows_values: bool
     cancel: Cancel
+    # In the real folder nothing can be held back, so every file is checked first.
+    direct: bool = False
 
     def run(
         self, code: str, values: Mapping[str, Value], own_files: Collection[str] = ()
     ) -> list[StepResult]:
         """Raises `Drifted` or `StepFailed`. `own_files` are earlier outputs, which are no input."""
-        if fault := self.drift.before(GLANCE_SECONDS):
+        if fault := self.drift.before(THOROUGH_SECONDS if self.direct else GLANCE_SECONDS):
             raise Drifted(fault)
         results: list[StepResult] = []
         for call in [*([script.parameters_call(values)] if values else []), *script.calls(code)]:

@@ -127,7 +127,7 @@ sales["Nothing"]"""
     ask(
         code(first),
         code("_ = open('tally.txt', 'w').write(str(tally))"),
-        code("mkdir archive && mv *.csv archive/", language="bash"),
+        code("mkdir -p archive && mv *.csv archive/", language="bash"),
         answer("Done."),
         apply="all",
     )

@@ -17,6 +17,7 @@ from desktop_agent.events import (
     ReplyGrew,
     RunEnded,
     RunStarted,
+    ScriptUse,
     StepStarted,
     Working,
 )
@@ -28,7 +29,8 @@ from desktop_agent_ui.core import Core, with_model
 
 if TYPE_CHECKING:
     from desktop_agent.folder import Selection
-    from desktop_agent.service.task import Task
+    from desktop_agent.service.presets import Launch
+    from desktop_agent.service.task import RunSummary, Task
 
 LIVE_CHARACTERS = 20_000
 IDLE = Working("")
@@ -91,6 +93,21 @@ class OpenTask(QObject):
         opened.items = transcript(log)
         return opened
 
+    @classmethod
+    def launched(cls, core: Core, launch: "Launch") -> "OpenTask":
+        """A preset's run, under way. A follow-up keeps the preset's model and privacy."""
+
+        def done(summary: "RunSummary") -> None:
+            if summary.outcome == "completed" and summary.reason:
+                opened._set_problem(Problem(summary.reason))
+
+        opened = cls.reopened(core, launch.task, [])
+        opened.only, opened.without = launch.selection.only, launch.selection.without
+        opened._own_model = launch.settings.model if launch.settings.model.name else None
+        opened.privacy = launch.settings.privacy
+        opened._start(launch.run, done)
+        return opened
+
     @property
     def id(self) -> str | None:
         """None until the task is in the history."""
@@ -121,6 +138,10 @@ class OpenTask(QObject):
     def model(self) -> ModelChoice:
         """Once it has run, a task keeps its model: its data goes elsewhere only by choice."""
         return self._own_model or self._core.settings.model
+
+    def script_of(self, run: str) -> ScriptUse | None:
+        events = (logged.event for logged in self.log if logged.run == run)
+        return next((event.script for event in events if isinstance(event, RunStarted)), None)
 
     def use_model(self, model: ModelChoice) -> None:
         """Choose a model for new tasks, and for this one unless it is running."""
@@ -180,12 +201,23 @@ class OpenTask(QObject):
     def run(self, request: str) -> None:
         if self.running:
             return
-        cancel = self._run = Cancel()
-        self._warming = self._warming or Cancel()
         self._request = request
         self._own_model = self.model
         settings = replace(self._core.settings, model=self.model, privacy=self.privacy)
         chosen = self.only, self.without
+        self._start(
+            lambda listen, cancel: self._core_task().run(
+                request, settings, selection_of(*chosen), listen, cancel
+            )
+        )
+
+    def _start(
+        self,
+        work: Callable[[Callable[[Logged | Live], None], Cancel], "RunSummary"],
+        done: Callable[["RunSummary"], object] | None = None,
+    ) -> None:
+        cancel = self._run = Cancel()
+        self._warming = self._warming or Cancel()
         feed = Feed[Logged | Live](self, self._receive)
 
         def ended() -> None:
@@ -203,14 +235,7 @@ class OpenTask(QObject):
         self.working = Working("Starting")
         self._set_problem(None)
         self.grew.emit()
-        run_in_background(
-            self,
-            lambda: self._core_task().run(
-                request, settings, selection_of(*chosen), feed.put, cancel
-            ),
-            failed=failed,
-            always=ended,
-        )
+        run_in_background(self, lambda: work(feed.put, cancel), done, failed, always=ended)
 
     def stop(self) -> None:
         if self._run:

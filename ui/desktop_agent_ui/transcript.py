@@ -1,6 +1,7 @@
 """A task's cards, newest last. Only the latest page is built until the person asks for more."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import assert_never
 
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer, Signal
@@ -25,6 +26,8 @@ MARGIN = 27
 class TranscriptView(QScrollArea):
     retry_wanted = Signal(str)
     settings_wanted = Signal()
+    repair_wanted = Signal(object)
+    rerun_wanted = Signal(object)
 
     def __init__(self, core: Core, task: OpenTask) -> None:
         super().__init__(widgetResizable=True)
@@ -147,6 +150,10 @@ class TranscriptView(QScrollArea):
         return card
 
     def _remedies(self, run: str, ending: RunEnded) -> dict[str, Callable[[], object]]:
+        if use := self._task.script_of(run):
+            offered = {"Repair…": self.repair_wanted, "Run again…": self.rerun_wanted}
+            usable = use.preset and ending.outcome == "failed"
+            return {text: partial(wanted.emit, use) for text, wanted in offered.items() if usable}
         request = dict(self._task.runs)[run]
         match ending.outcome:
             case "failed":

@@ -5,6 +5,7 @@ It is built in two stages, so that the person can type before the rest has been 
 
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import (
@@ -35,6 +36,9 @@ from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.panels.centre import CentrePane
 from desktop_agent_ui.panels.history import HistoryPane
 from desktop_agent_ui.theme import apply_theme, colours
+
+if TYPE_CHECKING:
+    from desktop_agent.service.presets import Launch
 
 # Each keeps a sandbox and a working copy, and with them its variables.
 IDLE_TASKS_KEPT_WARM = 3
@@ -107,6 +111,9 @@ class Window(QMainWindow):
                 lambda found: self._show(self._adopt(OpenTask.reopened(core, *found)))
             ),
         )
+
+    def run_preset(self, launch: "Launch") -> None:
+        self._show(self._adopt(OpenTask.launched(self.core, launch)))
 
     def rename(self, task_id: str) -> None:
         def save(title: str) -> None:
@@ -242,6 +249,7 @@ class Window(QMainWindow):
 
     def _load(self) -> list[str]:
         import desktop_agent_ui.panels.side
+        import desktop_agent_ui.presets.placing
         import desktop_agent_ui.transcript  # noqa: F401
 
         return self.core.service.recover()
@@ -251,6 +259,7 @@ class Window(QMainWindow):
 
     def _finish_starting(self, notices: list[str]) -> None:
         from desktop_agent_ui.panels.side import SidePane
+        from desktop_agent_ui.presets.placing import place_presets
 
         side = SidePane(self.core, self.task)
         self._side.addWidget(side)
@@ -260,6 +269,7 @@ class Window(QMainWindow):
         for refresh in (side.refresh, self.history.refresh, lambda: self.task.catch_up()):
             self.returned.connect(refresh)
         self.history.refresh()
+        place_presets(self, self._centre)
         if notices:
             tell(self, "Since Desktop Agent last ran", "\n\n".join(notices))
         if self.core.settings_problem:

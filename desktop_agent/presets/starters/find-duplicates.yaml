@@ -1,7 +1,7 @@
 version: 1
 name: Find duplicates
 kind: task
-text: |
+text: >
   Find the duplicate rows in {table}, comparing these columns: {columns}. Treat values as the same
   when they are {match}. Show how many groups and surplus rows there are. Save every row that has
   a duplicate as duplicates.xlsx, with a group number and its row number in the table, so that each

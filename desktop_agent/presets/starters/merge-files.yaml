@@ -1,7 +1,7 @@
 version: 1
 name: Merge files
 kind: task
-text: |
+text: >
   Stack the tables of all files whose names match {files} into one table, with a column "Source
   file" for the file that each row came from. Leave out {result} itself. Line columns up by name,
   and tell me of any column that some files lack. Show how many rows each file gave, check that

@@ -1,7 +1,7 @@
 version: 1
 name: Monthly report
 kind: task
-text: |
+text: >
   From the tables in this folder, report on {measure} for the month that includes {month}. Show its
   total beside the month before, with the change, and a table by {group}. Draw a line chart of the
   last twelve months and a sorted bar chart by {group}. Save the figures and both charts in a Word

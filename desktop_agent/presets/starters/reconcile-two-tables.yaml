@@ -1,7 +1,7 @@
 version: 1
 name: Reconcile two tables
 kind: task
-text: |
+text: >
   Reconcile {first} with {second}. Match rows on {key}, each row at most once, and tell me of keys
   that repeat. Amounts agree if they differ by at most {tolerance}. Save reconciliation.xlsx with
   the sheets "Matched", "Amounts differ", "Only in first" and "Only in second". Show the count and

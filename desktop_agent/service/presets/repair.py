@@ -39,8 +39,8 @@ class Repair(Struct, frozen=True):
 
     @property
     def diff(self) -> str:
-        lines = (preset.code.splitlines() for preset in (self.former, self.made.preset))
-        return "\n".join(difflib.unified_diff(*lines, "former", "proposed", lineterm=""))
+        old, new = self.former.code.splitlines(), self.made.preset.code.splitlines()
+        return "\n".join(difflib.unified_diff(old, new, "former", "proposed", lineterm=""))
 
 
 def propose_repair(

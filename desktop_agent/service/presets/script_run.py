@@ -63,7 +63,7 @@ class ScriptRun(Struct, frozen=True):
         )
         timeout = self.settings.limits.step_timeout
         workbench = Workbench(ready.sandbox, ready.files.step_changes, journal, timeout)
-        runner = Runner(workbench, drift, self.settings.privacy == "full", cancel)
+        runner = Runner(workbench, drift, self.settings.privacy == "full", cancel, self.task.direct)
         try:
             with set_aside(ready.files.path, [] if self.task.direct else own, self.places):
                 ready.files.step_changes()

@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 class CentrePane(QWidget):
     folder_wanted = Signal()
     settings_wanted = Signal()
+    # Each of these carries a `ScriptUse`.
+    repair_wanted = Signal(object)
+    rerun_wanted = Signal(object)
 
     def __init__(self, core: Core, task: OpenTask) -> None:
         super().__init__()
@@ -27,12 +30,15 @@ class CentrePane(QWidget):
         self._title = Line(role="title")
         self._welcome = Welcome()
         self.composer = Composer(core, task)
-        header = frame(row(self._title, margins=(27, 0, 20, 0)), "header")
+        # These two get their buttons and notices once the window has started.
+        self.heading = row(self._title, margins=(27, 0, 20, 0))
+        self.notices = column()
+        header = frame(self.heading, "header")
         header.setFixedHeight(58)
         self._pages = QStackedLayout()
         self._pages.addWidget(self._welcome)
-        layout = column(header, self._pages, self.composer, gap=0)
-        layout.setStretch(1, 1)
+        layout = column(header, self.notices, self._pages, self.composer, gap=0)
+        layout.setStretch(2, 1)
         self.setLayout(layout)
         self._welcome.folder_wanted.connect(self.folder_wanted)
         self._welcome.model_wanted.connect(self.settings_wanted)
@@ -70,6 +76,8 @@ class CentrePane(QWidget):
             self._transcript = TranscriptView(self._core, self._task)
             self._transcript.retry_wanted.connect(self._run)
             self._transcript.settings_wanted.connect(self.settings_wanted)
+            self._transcript.repair_wanted.connect(self.repair_wanted)
+            self._transcript.rerun_wanted.connect(self.rerun_wanted)
             self._pages.addWidget(self._transcript)
             self._pages.setCurrentWidget(self._transcript)
         return self._transcript

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 TASK = Qt.ItemDataRole.UserRole
 SUBTITLE = Qt.ItemDataRole.AccessibleDescriptionRole
 MOST_LISTED = 500
+ROW_HEIGHT = 48
 
 
 def day_name(day: date, today: date) -> str:
@@ -41,13 +42,13 @@ def day_name(day: date, today: date) -> str:
     return f"{day.day} {day:%B}" + ("" if day.year == today.year else f" {day.year}")
 
 
-class _Rows(QStyledItemDelegate):
+class Rows(QStyledItemDelegate):
     """Draws a heading where a row has no task, and otherwise a title above a subtitle."""
 
     def sizeHint(
         self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
     ) -> QSize:
-        return QSize(0, 48 if index.data(TASK) else 38)
+        return QSize(0, ROW_HEIGHT if index.data(TASK) else 38)
 
     def paint(
         self,
@@ -115,7 +116,7 @@ class HistoryPane(QFrame):
         self.list.setMouseTracking(True)
         self.list.setProperty("role", "history")
         self.list.setAccessibleName("Tasks")
-        self.list.setItemDelegate(_Rows(self.list))
+        self.list.setItemDelegate(Rows(self.list))
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -128,7 +129,10 @@ class HistoryPane(QFrame):
         bottom = row(
             button("Settings", self.settings_wanted.emit, "nav"), STRETCH, margins=(8, 8, 0, 0)
         )
-        self.setLayout(column(top, self._empty, self.list, bottom, gap=0, margins=(8, 16, 8, 16)))
+        # Filled once the window has started.
+        self.presets = column()
+        parts = (top, self.presets, self._empty, self.list, bottom)
+        self.setLayout(column(*parts, gap=0, margins=(8, 16, 8, 16)))
 
         pause = QTimer(self, singleShot=True, interval=150)
         pause.timeout.connect(self.refresh)

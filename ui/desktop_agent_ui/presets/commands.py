@@ -1,0 +1,135 @@
+"""What the window can do with a preset. It is imported after the first paint."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QDialog, QFileDialog
+
+from desktop_agent.events import RunEnded, ScriptUse, StepFinished
+from desktop_agent.presets.format import Preset
+from desktop_agent_ui.background import run_in_background
+from desktop_agent_ui.dialogs.messages import ask_where_to_save, confirm, present, tell
+from desktop_agent_ui.presets.editor import PresetEditor
+from desktop_agent_ui.presets.import_dialog import ImportDialog
+from desktop_agent_ui.presets.notes_dialog import NotesDialog
+from desktop_agent_ui.presets.repair_dialog import RepairDialog
+from desktop_agent_ui.presets.run_form import RunForm
+from desktop_agent_ui.presets.schedule_dialog import edit_schedule
+
+if TYPE_CHECKING:
+    from desktop_agent_ui.window import Window
+
+VERIFIED = "In a fresh sandbox, “{}” gave this run's results again. It now runs with no model."
+
+
+class PresetCommands(QObject):
+    changed = Signal()
+
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+        self._core = window.core
+
+    def for_preset(self, name: str) -> dict[str, Callable[[], object]]:
+        return {
+            "Edit…": partial(self._with, name, self._edit),
+            "Duplicate": partial(self._duplicate, name),
+            "Schedule…": partial(edit_schedule, self._window, self._core, name, self.changed.emit),
+            "Export…": partial(self._export, name),
+            "Delete…": partial(self.delete, name),
+        }
+
+    def run(self, name: str, folder: Path | None = None, values: Mapping[str, str] = {}) -> None:
+        def show(preset: Preset) -> None:
+            window, more = self._window, self.for_preset(name)
+            where = folder or (Path(preset.folder) if preset.folder else window.task.folder)
+            present(RunForm(window, self._core, preset, where, values, more, window.run_preset))
+
+        self._with(name, show)
+
+    def run_again(self, use: ScriptUse) -> None:
+        self.run(use.preset, self._window.task.folder, use.values)
+
+    def repair(self, use: ScriptUse) -> None:
+        window, folder = self._window, self._window.task.folder
+        assert folder
+
+        def show(preset: Preset) -> None:
+            dialog = RepairDialog(window, self._core, preset, folder, use.values)
+            dialog.accepted.connect(lambda: self.run(use.preset, folder, use.values))
+            self._present(dialog)
+
+        self._with(use.preset, show)
+
+    def save_task(self) -> None:
+        task, core = self._window.task, self._core
+        endings = [(each.run, each.event) for each in task.log if isinstance(each.event, RunEnded)]
+        done = [run for run, ending in endings if ending.outcome == "completed"]
+        run = done[-1] if done else task.runs[-1][0]
+        has_steps = any(isinstance(each.event, StepFinished) for each in task.log)
+
+        def show(draft: Preset) -> None:
+            draft = replace(draft, kind="script" if done and has_steps else "task")
+            self._present(PresetEditor(self._window, core, draft, saved, run))
+
+        def saved(preset: Preset) -> None:
+            if preset.is_verified:
+                tell(self, "Verified and saved", VERIFIED.format(preset.name))
+
+        run_in_background(self, lambda: core.service.presets.draft(run), show)
+
+    def new(self) -> None:
+        self._edit(Preset(""))
+
+    def import_file(self) -> None:
+        core = self._core
+
+        def read(name: str) -> None:
+            run_in_background(
+                self,
+                lambda: core.service.presets.read(Path(name)),
+                lambda preset: self._present(ImportDialog(self._window, core, preset)),
+            )
+
+        dialog = QFileDialog(self._window, "Import a preset", "", "Presets (*.yaml *.yml)")
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.fileSelected.connect(read)
+        present(dialog)
+
+    def delete(self, name: str) -> None:
+        text = f"“{name}” is removed, with its schedule. Its past runs stay in the history."
+        delete = partial(self._change, lambda: self._core.service.presets.delete(name))
+        confirm(self, "Delete this preset?", text, "Delete", delete)
+
+    def edit_notes(self) -> None:
+        if folder := self._window.task.folder:
+            present(NotesDialog(self._window, self._core, folder))
+        else:
+            self._window.browse()
+
+    def _edit(self, preset: Preset) -> None:
+        self._present(PresetEditor(self._window, self._core, preset, lambda preset: None))
+
+    def _duplicate(self, name: str) -> None:
+        self._change(lambda: self._core.service.presets.duplicate(name))
+
+    def _export(self, name: str) -> None:
+        def write(file: Path) -> None:
+            run_in_background(self, lambda: self._core.service.presets.export(name, file))
+
+        ask_where_to_save(self._window, name, {"Preset": "yaml"}, write)
+
+    def _with(self, name: str, then: Callable[[Preset], object]) -> None:
+        run_in_background(self, lambda: self._core.service.presets.get(name), then)
+
+    def _change(self, work: Callable[[], object]) -> None:
+        run_in_background(self, work, always=self.changed.emit)
+
+    def _present(self, dialog: QDialog) -> None:
+        # Even a dialog that is cancelled may have left a task in the history.
+        dialog.finished.connect(self.changed)
+        present(dialog)

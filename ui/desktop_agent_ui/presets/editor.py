@@ -1,0 +1,118 @@
+"""Saving a run as a preset, writing a new one, and editing one."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QTabWidget, QWidget
+
+from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.presets.format import Kind, Preset
+from desktop_agent.presets.parameters import with_places
+from desktop_agent.problems import Problem
+from desktop_agent_ui.controls import column, frame, paragraph
+from desktop_agent_ui.core import Core
+from desktop_agent_ui.presets.options import Choice, Options
+from desktop_agent_ui.presets.parameter_rows import ParameterRows
+from desktop_agent_ui.presets.sheet import Form, Sheet, text_box
+
+KINDS: dict[Kind, str] = {
+    "script": "Script: the same code each time, with no model",
+    "task": "Task: ask the model each time",
+    "description": "Description: ask the model once, then reuse its script",
+}
+IN_TEXT = "Write {name} in the text where a parameter's value goes."
+IN_SCRIPT = 'The script gets each parameter as params["name"].'
+TO_VERIFY = (
+    "The steps run again in a fresh sandbox, and are saved only if they give the same results. "
+    "To make a constant a parameter, add it with the value that this run used: the model then "
+    "rewrites the script."
+)
+EDITED = "A script that you change is no longer marked as verified. The former one is kept."
+
+
+class PresetEditor(Sheet):
+    """With a `run`, it saves that run. Otherwise it edits `preset`, which is new if unnamed."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        core: Core,
+        preset: Preset,
+        saved: Callable[[Preset], object],
+        run: str = "",
+    ) -> None:
+        title = "Save as preset" if run else "Edit preset" if preset.name else "New preset"
+        super().__init__(parent, title, "Save", width=660)
+        self._core = core
+        self._before = preset
+        self._saved = saved
+        self._run = run
+        general = Form(top=16)
+        self._name = general.field("Name", QLineEdit(preset.name))
+        self._name.selectAll()
+        kinds = {kind: text for kind, text in KINDS.items() if self._offers(kind)}
+        self._kind = Choice(general, "Keep as", preset.kind, kinds)
+        self._text = general.field("Text", text_box(preset.text, "What is to be done", height=104))
+        self._parameters = general.field("Parameters", ParameterRows(preset.parameters))
+        self._hint = paragraph(role="small")
+        self._options = Options(preset, core.settings)
+        self._code = text_box(preset.code, role="code")
+        self._code.setAccessibleName("Script")
+        self._code.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        tabs = QTabWidget()
+        tabs.addTab(frame(column(general, self._hint)), "General")
+        tabs.addTab(self._options, "Options")
+        if preset.code:
+            page = column(self._code, paragraph(EDITED, "small"), margins=(0, 16, 0, 0))
+            tabs.addTab(frame(page), "Script")
+        self.body.addWidget(tabs)
+        self._kind.box.currentIndexChanged.connect(self._explain)
+        self._explain()
+        self._name.setFocus()
+
+    def submit(self) -> None:
+        core, former, run = self._core, self._before.name, self._run
+        try:
+            preset = self._edited()
+        except Problem as problem:
+            self.refuse(problem)
+            return
+
+        def save(progress: Progress, cancel: Cancel) -> Preset:
+            presets = core.service.presets
+            if run and preset.kind == "script":
+                return presets.add_script(run, preset, progress, cancel)
+            if former and not run:
+                presets.update(former, preset)
+            else:
+                presets.add(preset)
+            return preset
+
+        self.attempt(save, self._finish)
+
+    def _edited(self) -> Preset:
+        text, parameters = self._text.toPlainText(), self._parameters.parameters()
+        edited = self._code.document().isModified()
+        preset = replace(
+            self._before,
+            name=" ".join(self._name.text().split()),
+            kind=self._kind.value,
+            text=with_places(text, parameters) if self._run else text,
+            parameters=parameters,
+            code=self._code.toPlainText() if edited else self._before.code,
+        )
+        return self._options.put_into(preset)
+
+    def _offers(self, kind: Kind) -> bool:
+        if self._run:
+            return kind != "description"
+        return kind != "script" or bool(self._before.code)
+
+    def _explain(self) -> None:
+        script = self._kind.value == "script"
+        self._hint.setText(IN_TEXT if not script else TO_VERIFY if self._run else IN_SCRIPT)
+        self.agree.setText("Verify and save" if script and self._run else "Save")
+
+    def _finish(self, preset: Preset) -> None:
+        self.accept()
+        self._saved(preset)

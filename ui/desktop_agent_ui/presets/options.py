@@ -1,0 +1,99 @@
+"""Where and how a preset runs: its folder, model, permissions, limits and checks."""
+
+import math
+from collections.abc import Mapping
+from typing import Generic, TypeVar
+
+from msgspec.structs import replace
+from PySide6.QtWidgets import QCheckBox, QLineEdit
+
+from desktop_agent.models.providers import destination
+from desktop_agent.presets.format import Permissions, Preset
+from desktop_agent.problems import Problem
+from desktop_agent.settings import ApplyChoice, ModelChoice, Privacy, RunLimits, Settings
+from desktop_agent_ui.controls import STRETCH, drop_down, label, row
+from desktop_agent_ui.presets.folder_field import add_folder_field
+from desktop_agent_ui.presets.sheet import Form, text_box
+
+T = TypeVar("T")
+USUAL = "As in Settings"
+APPLY: dict[ApplyChoice | None, str] = {
+    None: USUAL,
+    "none": "Nothing: review every change",
+    "new": "New files: review the rest",
+    "all": "Everything, with no review",
+}
+PRIVACY: dict[Privacy, str] = {"full": USUAL, "structure": "Structure only, no values"}
+LIMITS = {"max_steps": "steps", "step_timeout": "s a step", "max_cost": "$ a run"}
+
+
+class Choice(Generic[T]):
+    def __init__(self, form: Form, name: str, value: T, options: Mapping[T, str]) -> None:
+        self._options = list(options)
+        self.box = form.field(name, drop_down(name))
+        self.box.addItems(list(options.values()))
+        self.box.setCurrentIndex(self._options.index(value))
+
+    @property
+    def value(self) -> T:
+        return self._options[self.box.currentIndex()]
+
+
+class Options(Form):
+    def __init__(self, preset: Preset, settings: Settings) -> None:
+        super().__init__(top=16)
+        self._before = preset
+        self._usual = settings.limits
+        self._folder = add_folder_field(self, preset.folder, "Asked for at each run")
+        known = (preset.model, settings.model, *settings.recent_models)
+        models: dict[ModelChoice | None, str] = {None: USUAL}
+        models |= {m: f"{m.name} · {destination(m)}" for m in known if m and m.name}
+        self._model = Choice(
+            self, "Model", preset.model if preset.model in models else None, models
+        )
+        self._privacy = Choice(self, "The model sees", preset.permissions.privacy, PRIVACY)
+        self._apply = Choice(self, "Apply by itself", preset.permissions.apply, APPLY)
+        self._direct = QCheckBox("Work in the real folder, with no review and no undo")
+        self._direct.setChecked(preset.permissions.direct)
+        self.add("", self._direct)
+        self._limits = {name: self._limit_field(name) for name in LIMITS}
+        parts = [w for name, field in self._limits.items() for w in (field, label(LIMITS[name]))]
+        self.add("At most", row(*parts, STRETCH))
+        example = "Python that must pass, such as: assert len(sales) > 0"
+        self._checks = self.field("Checks", text_box("\n".join(preset.checks), example, "code", 76))
+
+    def put_into(self, preset: Preset) -> Preset:
+        checks, former = self._checks.toPlainText(), self._before.checks
+        if checks != "\n".join(former):
+            former = (checks,) if checks.strip() else ()
+        return replace(
+            preset,
+            folder=self._folder.text().strip(),
+            model=self._model.value,
+            limits=self._chosen_limits(),
+            permissions=Permissions(
+                self._apply.value, self._privacy.value, self._direct.isChecked()
+            ),
+            checks=former,
+        )
+
+    def _limit_field(self, name: str) -> QLineEdit:
+        own = self._before.limits
+        field = QLineEdit(f"{getattr(own, name):g}" if own else "")
+        field.setPlaceholderText(f"{getattr(self._usual, name):g}")
+        field.setAccessibleName(f"At most, {LIMITS[name]}")
+        field.setFixedWidth(64)
+        return field
+
+    def _chosen_limits(self) -> RunLimits | None:
+        numbers: dict[str, float] = {}
+        for name, field in self._limits.items():
+            if text := field.text().strip():
+                try:
+                    number = int(text) if name == "max_steps" else float(text)
+                except ValueError:
+                    number = -1
+                if not (0 < number < math.inf or (name == "max_cost" and number == 0)):
+                    raise Problem(f"“{text}” cannot be a limit.", "Type a number, or nothing.")
+                numbers[name] = number
+        return replace(self._before.limits or self._usual, **numbers) if numbers else None

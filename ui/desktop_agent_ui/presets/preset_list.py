@@ -1,0 +1,109 @@
+"""The presets, at the top of the sidebar."""
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QMenu, QSizePolicy, QWidget
+
+from desktop_agent.presets.listing import summary_line
+from desktop_agent.problems import Problem
+from desktop_agent.service import Service
+from desktop_agent_ui.background import Newest, run_in_background
+from desktop_agent_ui.controls import STRETCH, button, column, label, row, tooltip
+from desktop_agent_ui.core import Core
+from desktop_agent_ui.dialogs.messages import tell
+from desktop_agent_ui.panels.history import ROW_HEIGHT, SUBTITLE, TASK, Rows
+from desktop_agent_ui.presets.commands import PresetCommands
+
+# Half a row shows that there are more.
+ROWS_SHOWN = 4.5
+FAULT = Qt.ItemDataRole.UserRole + 1
+# A name, a subtitle, and what is wrong with it, if anything.
+Entry = tuple[str, str, str]
+
+
+class PresetList(QWidget):
+    def __init__(self, core: Core, commands: PresetCommands, search: QLineEdit) -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self._core = core
+        self._commands = commands
+        self._search = search
+        self._newest = Newest()
+        self._entries: list[Entry] = []
+        self.list = QListWidget()
+        self.list.setMouseTracking(True)
+        self.list.setProperty("role", "history")
+        self.list.setAccessibleName("Presets")
+        self.list.setItemDelegate(Rows(self.list))
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.list.setFixedHeight(0)
+        menu = QMenu(self)
+        menu.addAction("New Preset…", commands.new)
+        menu.addAction("Import…", commands.import_file)
+        add = button("Add", None, "quiet", "Add a preset")
+        add.setMenu(menu)
+        heading = row(label("Presets", "section"), STRETCH, add, margins=(12, 11, 8, 4))
+        self.setLayout(column(heading, self.list, gap=0, margins=(0, 0, 0, 6)))
+        self.list.itemClicked.connect(self._open)
+        self.list.customContextMenuRequested.connect(self._show_menu)
+        search.textChanged.connect(self._show)
+        commands.changed.connect(self.refresh)
+
+    def refresh(self) -> None:
+        def loaded(entries: list[Entry]) -> None:
+            if entries != self._entries:
+                self._entries = entries
+                self._show()
+
+        def failed(problem: Problem) -> None:
+            loaded([("Presets", "Cannot be read", str(problem))])
+
+        core = self._core
+        self._newest.next()
+        run_in_background(self, lambda: _entries(core.service), self._newest.only(loaded), failed)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.list.currentItem():
+            self._open(self.list.currentItem())
+        else:
+            super().keyPressEvent(event)
+
+    def _show(self) -> None:
+        words = self._search.text().casefold().split()
+        self.list.clear()
+        for name, subtitle, fault in self._entries:
+            if all(word in name.casefold() for word in words):
+                item = QListWidgetItem(name, self.list)
+                for role, text in ((TASK, name), (SUBTITLE, subtitle), (FAULT, fault)):
+                    item.setData(role, text)
+                item.setToolTip(tooltip(fault or name))
+        self.list.setFixedHeight(round(min(self.list.count(), ROWS_SHOWN) * ROW_HEIGHT))
+
+    def _open(self, item: QListWidgetItem) -> None:
+        self.list.clearSelection()
+        if fault := item.data(FAULT):
+            tell(self, "This preset cannot be read", fault)
+        else:
+            self._commands.run(item.text())
+
+    def _show_menu(self, where: QPoint) -> None:
+        if item := self.list.itemAt(where):
+            name, menu = item.text(), QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.aboutToHide.connect(self.list.clearSelection)
+            if item.data(FAULT):
+                menu.addAction("Delete…", lambda: self._commands.delete(name))
+            else:
+                menu.addAction("Run…", lambda: self._commands.run(name))
+                for text, act in self._commands.for_preset(name).items():
+                    menu.addAction(text, act)
+            menu.popup(self.list.viewport().mapToGlobal(where))
+
+
+def _entries(service: Service) -> list[Entry]:
+    shelf = service.presets.shelf()
+    schedules = service.schedules.all()
+    broken = [(b.file.name, "Cannot be read", f"{b.cause}\n\n{b.fix}") for b in shelf.broken]
+    return [*broken, *((p.name, summary_line(p, schedules), "") for p in shelf.presets.values())]

@@ -1,0 +1,133 @@
+"""The small form before a preset runs: its folder and its parameters."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QMenu, QWidget
+
+from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.folder import check_folder
+from desktop_agent.models.providers import check_model, destination
+from desktop_agent.presets.format import Parameter, Preset
+from desktop_agent.problems import Problem
+from desktop_agent.service.presets import Launch
+from desktop_agent.settings import Settings
+from desktop_agent_ui.controls import button, drop_down, paragraph
+from desktop_agent_ui.core import Core
+from desktop_agent_ui.dialogs.messages import present
+from desktop_agent_ui.presets.folder_field import add_folder_field, folder_in
+from desktop_agent_ui.presets.sheet import Form, Sheet
+
+EXAMPLES = {"number": "A number, such as 1234.5", "date": "A date, such as 2025-04-30"}
+TEXT_SHOWN = 500
+
+
+class RunForm(Sheet):
+    def __init__(
+        self,
+        parent: QWidget,
+        core: Core,
+        preset: Preset,
+        folder: Path | None,
+        values: Mapping[str, str],
+        more: Mapping[str, Callable[[], object]],
+        start: Callable[[Launch], object],
+    ) -> None:
+        super().__init__(parent, preset.name, "Run")
+        self._core = core
+        self._preset = preset
+        self._start = start
+        form = Form(top=4)
+        self._folder = add_folder_field(form, str(folder or ""))
+        self._fields = {
+            each.name: self._add_field(form, each, values.get(each.name, each.default))
+            for each in preset.parameters
+        }
+        text = " ".join(preset.text.split())
+        if text:
+            cut = "…" * (len(text) > TEXT_SHOWN)
+            self.body.addWidget(paragraph(text[:TEXT_SHOWN] + cut, "muted"))
+        self.body.addWidget(form)
+        settings = preset.settings(core.settings)
+        self.body.addWidget(paragraph(_how_it_runs(preset, settings), "small"))
+        if risk := _risk(preset, settings):
+            self.body.addWidget(paragraph(risk, "warning"))
+        self.body.addStretch(1)
+        menu = QMenu(self)
+        for name, act in more.items():
+            menu.addAction(name, partial(self._leave_for, act))
+        self.buttons.insertWidget(0, others := button("More ▾", None, name="More"))
+        others.setMenu(menu)
+        empty = (f for f in self._fields.values() if isinstance(f, QLineEdit) and not f.text())
+        next(empty, self.agree).setFocus()
+
+    def submit(self) -> None:
+        core, preset, folder = self._core, self._preset, folder_in(self._folder)
+        values = {
+            name: field.currentText() if isinstance(field, QComboBox) else field.text()
+            for name, field in self._fields.items()
+        }
+
+        def launch(progress: Progress, cancel: Cancel) -> Launch:
+            if folder is None:
+                raise Problem("No folder is chosen.", "Choose the one to work on.")
+            check_folder(folder.expanduser(), core.service.places, preset.permissions.direct)
+            ready = core.service.presets.launch(preset.name, folder, values)
+            if not preset.runs_script:
+                check_model(ready.settings.model)
+            return ready
+
+        self.attempt(launch, lambda ready: self._leave_for(partial(self._start, ready)))
+
+    def _leave_for(self, act: Callable[[], object]) -> None:
+        self.accept()
+        act()
+
+    def _add_field(self, form: Form, parameter: Parameter, value: str) -> QComboBox | QLineEdit:
+        if parameter.type == "choice":
+            choices = form.field(parameter.title, drop_down(parameter.title))
+            choices.addItems(parameter.choices)
+            choices.setCurrentText(value)
+            return choices
+        field = QLineEdit(value, placeholderText=EXAMPLES.get(parameter.type, ""))
+        if parameter.type != "file":
+            return form.field(parameter.title, field)
+        choose = button("Choose…", partial(self._browse, field), name=f"Choose {parameter.title}")
+        return form.field(parameter.title, field, choose)
+
+    def _browse(self, field: QLineEdit) -> None:
+        folder = folder_in(self._folder)
+
+        def chosen(name: str) -> None:
+            file = Path(name)
+            if folder is None:
+                self._folder.setText(str(file.parent))
+            root = folder or file.parent
+            field.setText(str(file.relative_to(root) if file.is_relative_to(root) else file))
+
+        dialog = QFileDialog(self, "Choose a file", str(folder or ""))
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.fileSelected.connect(chosen)
+        present(dialog)
+
+
+def who_sees(settings: Settings) -> str:
+    if not settings.model.name:
+        return "It needs a model, and none is chosen in Settings."
+    sees = "values from your files" if settings.privacy == "full" else "names, but no values"
+    return f"{settings.model.name} ({destination(settings.model)}) will see {sees}."
+
+
+def _how_it_runs(preset: Preset, settings: Settings) -> str:
+    if preset.runs_script:
+        script = "A verified script" if preset.is_verified else "A script that is not verified"
+        return f"{script}. It uses no model, and no data leaves this computer."
+    first = "This first run makes a script, which later runs reuse. "
+    return first * (preset.kind == "description") + who_sees(settings)
+
+
+def _risk(preset: Preset, settings: Settings) -> str:
+    if preset.permissions.direct:
+        return "It works in the real folder, with no review and no undo."
+    return "It applies all its changes with no review." if settings.apply == "all" else ""
