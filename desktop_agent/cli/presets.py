@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from desktop_agent.cli.printing import TextPrinter, print_event
-from desktop_agent.cli.run import DIRECT_WARNING, one_of
+from desktop_agent.cli.run import DIRECT_WARNING, finish, one_of
 from desktop_agent.cli.schedules import schedule
 from desktop_agent.cli.terminal import (
     cancel_on_signal,
@@ -21,8 +21,6 @@ from desktop_agent.cli.terminal import (
     say_json,
 )
 from desktop_agent.folder import check_folder
-from desktop_agent.history.transcript import totals
-from desktop_agent.history.wording import count, usage_line
 from desktop_agent.models.providers import check_model
 from desktop_agent.presets.format import Parameter, ParameterType, Preset, consents
 from desktop_agent.presets.listing import summary_line
@@ -143,17 +141,9 @@ def run_preset(
 
     printer = TextPrinter(service.blob, with_code=False)
     summary = launch.run(print_event if as_json else printer, cancel_on_signal())
-    if as_json:
-        say_json(summary)
-    else:
-        if summary.outcome == "completed" and summary.reason:
-            say(summary.reason, "yellow")
-        spent = totals(printer.log)
-        say(f"\nRun {summary.run} · {count(spent.steps, 'step')} · {usage_line(spent.usage)}")
-        if summary.waiting:
-            say(f"To review what waits: desktop-agent changes {summary.run}")
-    if summary.outcome != "completed":
-        raise click.exceptions.Exit(1)
+    if summary.outcome == "completed" and summary.reason:
+        say_aside(summary.reason)
+    finish(summary, printer, as_json)
 
 
 @preset.command("list")

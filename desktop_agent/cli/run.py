@@ -16,7 +16,7 @@ from desktop_agent.history.wording import count, usage_line
 from desktop_agent.models.providers import check_model, with_full_path
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
-from desktop_agent.service.task import Task
+from desktop_agent.service.task import RunSummary, Task
 from desktop_agent.settings import (
     ApplyChoice,
     CallProtocol,
@@ -95,6 +95,11 @@ def run(service: Service, /, request: str, as_json: bool, **options: Any) -> Non
     printer = TextPrinter(service.blob, with_code=False)
     listen = print_event if as_json else printer
     summary = task.run(request, settings, selection, listen, cancel_on_signal(), options["checks"])
+    finish(summary, printer, as_json)
+
+
+def finish(summary: RunSummary, printer: TextPrinter, as_json: bool) -> None:
+    """A run's last lines, and its exit status."""
     if as_json:
         say_json(summary)
     else:

@@ -16,7 +16,7 @@ from desktop_agent.presets.parameters import Value
 from desktop_agent.problems import Problem
 from desktop_agent.tools.code import Call, Workbench, check_call
 
-GLANCE_SECONDS = 0.3
+GLANCE_SECONDS = 0.15
 REPORT_TOKENS = 600
 PRINTED_LINES, PRINTED_CHARACTERS = 30, 2000
 
