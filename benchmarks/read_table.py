@@ -1,6 +1,6 @@
 """How fast `read_table` is beside pandas, and how its time and memory grow with the rows.
 
-    python benchmarks/read_table.py [--repeats N]
+    python benchmarks/read_table.py [--repeats N] [--scale 0.1]
 
 Each read runs in a new process, after its imports and one small read. Linux and macOS only.
 """
@@ -70,6 +70,7 @@ def measure(reader: str, path: Path, repeats: int) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--scale", type=float, default=1, help="the share of the rows, for a trial")
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:
@@ -79,7 +80,8 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|--:|")
     remarks = []
     with tempfile.TemporaryDirectory() as folder:
-        for suffix, most in ((".csv", ROWS_IN_100_MB), (".xlsx", 100_000)):
+        for suffix, full in ((".csv", ROWS_IN_100_MB), (".xlsx", 100_000)):
+            most = int(full * arguments.scale)
             write_table(orders(100), Path(folder, f"100{suffix}"))
             results = []
             for rows in (most // 10, most):

@@ -62,3 +62,13 @@ def test_a_column_that_may_mean_something_else_is_noted(read, notes, cells, doub
 def test_spaces_taken_off_text_are_noted(read, notes):
     assert read("name,n\nAnn ,1 \nBob,2\n")["name"].tolist() == ["Ann", "Bob"]
     assert notes() == 'conversion: "name": spaces around the text removed'
+
+
+def test_points_beside_whole_numbers_mark_thousands_in_a_semicolon_file(read, notes):
+    assert read("Ort;n\nA;1.200\nB;13.450\nC;980\n")["n"].tolist() == [1200, 13450, 980]
+    assert "could also be 1.2" in notes()
+
+
+@pytest.mark.parametrize("rule", ["-,-", "----,------", "===,==="])
+def test_a_line_under_the_header_is_no_record(read, rule):
+    assert read(f"a,b\n{rule}\nx,1\ny,2\n").to_dict("list") == {"a": ["x", "y"], "b": [1, 2]}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ from desktop_agent_sandbox.tables.wording import counted, listed
 
 T = TypeVar("T")
 # Not a Series, which costs more to make and to join than a short column does to convert.
-Values = NDArray[Any] | pd.api.extensions.ExtensionArray
+Values: TypeAlias = NDArray[Any] | pd.api.extensions.ExtensionArray
 
 _IDENTIFIER_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|code|sku|zip|postcode|phone|tel|mobile|fax|version|isbn|iban|ref)"
@@ -44,7 +44,7 @@ _IDENTIFIER = r"^0[0-9xX]|^-?[0-9]{16,}$|^\+[0-9][0-9 ]{8,}$"
 # Programs write these for a missing number, so blanking them is no guess.
 _ROUTINE_MISSING = {"NA", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
 _SAMPLE = 20
-_FIRST_ROWS = 200
+_TRIAL_ROWS = (4, 2000)
 
 
 @dataclass
@@ -132,7 +132,7 @@ class Converter:
         if parsed is None:
             return None
         numerals, indices = parsed
-        values = self.conventions.numbers(numerals, self.remarks, forced=bool(self.wanted))
+        values = self.conventions.numbers(numerals, written, self.remarks, forced=bool(self.wanted))
         if values is None:
             return None
         numbers = pa.array(values, pa.float64()).take(indices)
@@ -249,9 +249,10 @@ def _cast(values: pa.Array, *kinds: pa.DataType) -> pa.Array | None:
     """As the first of these types that fits."""
     for kind in kinds:
         with suppress(pa.ArrowInvalid):
-            # Failing is slow on a long column, and the first rows usually tell.
-            if len(values) > _FIRST_ROWS:
-                values[:_FIRST_ROWS].cast(kind)
+            # Each cell that fails is slow, and the first rows usually tell.
+            for rows in _TRIAL_ROWS:
+                if len(values) > rows * 8:
+                    values[:rows].cast(kind)
             return values.cast(kind)
     return None
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from desktop_agent_sandbox.protocol.tables import NoteKind
 from desktop_agent_sandbox.tables.cells import Kind, kind_of
 from desktop_agent_sandbox.tables.dates import Stamp, parse_date
+from desktop_agent_sandbox.tables.doubts import may_be_thousands
 from desktop_agent_sandbox.tables.numerals import Numeral, parse_numeral
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Block
@@ -38,7 +39,7 @@ class Conventions:
         return self.options.decimal or self.decimal or ("," if self.separator == ";" else ".")
 
     def numbers(
-        self, numerals: list[Numeral | None], remarks: list[Remark], *, forced: bool
+        self, numerals: list[Numeral | None], text: pa.Array, remarks: list[Remark], *, forced: bool
     ) -> list[float | None] | None:
         present = [numeral for numeral in numerals if numeral]
         units = sorted({numeral.unit for numeral in present} - {""})
@@ -47,7 +48,7 @@ class Conventions:
         if len(units) > 1 and not forced:
             remarks.append(Remark("conversion", f"kept as text, as it mixes {listed(units)}"))
             return None
-        decimal = self._decimal(present, remarks)
+        decimal = self._decimal(present, text, remarks)
         if units == ["%"]:
             remarks.append(Remark("conversion", "percentages read as fractions, so 5% is 0.05"))
         elif units:
@@ -58,7 +59,7 @@ class Conventions:
             remarks.append(Remark("ambiguous", f"amounts marked {negative} read as negative"))
         return [n and n.value(decimal) * (-1 if n.side == negative else 1) for n in numerals]
 
-    def _decimal(self, numerals: list[Numeral], remarks: list[Remark]) -> str:
+    def _decimal(self, numerals: list[Numeral], written: pa.Array, remarks: list[Remark]) -> str:
         if self.options.decimal:
             return self.options.decimal
         marks = {numeral.mark for numeral in numerals} - {None}
@@ -69,7 +70,7 @@ class Conventions:
             assert unsure.point is not None
             assert unsure.comma is not None
             has_point = abs(unsure.point) < abs(unsure.comma)
-            decimal = "." if has_point else decimal
+            decimal = "." if has_point and not may_be_thousands(written) else decimal
             other = "," if decimal == "." else "."
             if unsure.unit in ("$", "£", "¥") and not has_point:
                 return "."
@@ -136,6 +137,18 @@ def _may_be_year_first(stamps: list[Stamp], text: pa.Array) -> bool:
     return not pc.match_substring_regex(text, r"^\d\d[-/.]\d\d[-/.]\d\d( |$)").false_count
 
 
+def _kinds_unless_words(cells: set[str]) -> dict[str, Kind]:
+    """Nothing if over a quarter are words, since such a column proves no convention."""
+    kinds, words = {}, 0
+    for cell in cells:
+        if not cell.isdigit():
+            kinds[cell] = kind = kind_of(cell)
+            words += kind is Kind.TEXT
+            if words * 4 > len(cells):
+                return {}
+    return kinds
+
+
 def conventions_of(body: Block, options: Options) -> Conventions:
     height = len(body.rows)
     wanted = max(600 // max(len(body.columns), 1), 1)
@@ -144,10 +157,7 @@ def conventions_of(body: Block, options: Options) -> Conventions:
     for index, column in enumerate(zip(*sample.text(slice(None)), strict=True)):
         stored = sample.stored(index)
         cells = set(column if stored is None else compress(column, ~stored)) - {""}
-        kinds = {cell: kind_of(cell) for cell in cells if not cell.isdigit()}
-        if list(kinds.values()).count(Kind.TEXT) * 4 > len(cells):
-            continue
-        for cell, kind in kinds.items():
+        for cell, kind in _kinds_unless_words(cells).items():
             if kind is Kind.NUMBER and (numeral := parse_numeral(cell)):
                 marks.add(numeral.mark)
             elif kind is Kind.DATE and (stamp := parse_date(cell)):

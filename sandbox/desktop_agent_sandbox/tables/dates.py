@@ -108,9 +108,11 @@ def _parse_day(text: str) -> Day:
 
 
 def _named_day(text: str) -> datetime | None:
+    if len(figures := re.findall(r"\d+", text)) != 2:
+        return None
     text = _FILLER.sub(" ", text)
-    words, figures = re.findall(r"[^\W\d_]+", text), re.findall(r"\d+", text)
-    if len(words) != 1 or len(figures) != 2 or re.search(r"[^\w\s,./'-]", text):
+    words = re.findall(r"[^\W\d_]+", text)
+    if len(words) != 1 or re.search(r"[^\w\s,./'-]", text):
         return None
     month = _months().get(words[0])
     day, year = figures[::-1] if len(figures[0]) == 4 else figures

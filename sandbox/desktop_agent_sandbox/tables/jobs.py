@@ -23,6 +23,7 @@ from desktop_agent_sandbox.tables.limits import memory_limit
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Table
 from desktop_agent_sandbox.tables.wording import NoTableError, TableError, shorten
+from desktop_agent_sandbox.tables.xlsx import widest_first_row
 
 _PROFILE_ROWS = 100
 _COUNTING = Options(sample=50_000, count=True)
@@ -31,11 +32,11 @@ _PROFILE_WHOLE_BYTES = 2**17
 _PREVIEW_WHOLE_BYTES = 2**23
 # Cautious speeds, in bytes a second, of the formats that must be loaded whole to be sampled.
 _SPEEDS: dict[Format, int] = {"xls": 4_000_000, "ods": 200_000, "HTML": 500_000, "PDF": 500_000}
-# Of a CSV file that is loaded and named. Converting its columns stops at the deadline.
+# Of a table that is loaded and named. Converting its columns stops at the deadline.
 _COLUMNS_A_SECOND = 5_000
 _PROFILE_CELLS = 20_000
 # Of the time left, the share for converting. The rest is for describing what was converted.
-_CONVERTING = 0.6
+_CONVERTING = 0.7
 _MAX_CSV_BYTES = 2**26
 
 
@@ -155,7 +156,9 @@ def _profile(path: str, deadline: float) -> FileInfo | None:
 
 
 def _rough_width(source: Source) -> int:
-    """By the longest of a CSV file's first lines, as a title may come first. Otherwise 1."""
+    """By the longest of the first rows, as a title may come first. 1 if that is slow to tell."""
+    if source.format == "xlsx":
+        return widest_first_row(source.path)
     if source.format != "CSV":
         return 1
     with source.path.open("rb") as file:
@@ -164,7 +167,7 @@ def _rough_width(source: Source) -> int:
 
 
 def _seconds_needed(source: Source, size: int, width: int) -> float:
-    if source.format == "CSV":
+    if width > 1:
         return width / _COLUMNS_A_SECOND
     kind: Format = "ods" if source.path.suffix.lower() == ".xlsb" else source.format
     return size / _SPEEDS[kind] if kind in _SPEEDS else 0

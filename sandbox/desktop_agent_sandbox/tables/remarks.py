@@ -49,7 +49,10 @@ def remark_rows(body: Block) -> list[int]:
         for position, row in zip(lone.tolist(), body.text(lone), strict=True)
         if "".join(row).startswith("# ") or (len(row) > 2 and row[0] and _misplaced(row, typed))
     ]
-    return [*inside, *range(end, len(body.rows))]
+    # Dashes right under the header underline it, or say that its columns have no units.
+    first = [cell for cell in body.text([0])[0] if cell]
+    ruled = end > 0 and len(first) > 1 and not "".join(first).strip("-=")
+    return [*[0] * ruled, *inside, *range(end, len(body.rows))]
 
 
 def _misplaced(row: list[str], typed: set[int]) -> bool:

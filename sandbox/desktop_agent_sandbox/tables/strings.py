@@ -53,7 +53,9 @@ def trimmed(column: pa.Array) -> pa.Array:
             column = pc.utf8_trim_whitespace(column)
             data, edges = _bytes(column)
     empty = edges[1:] == edges[:-1]
-    return blanked(column, pa.array(empty)) if empty.sum() > column.null_count else column
+    return (
+        blanked(column, pa.array(empty)) if np.count_nonzero(empty) > column.null_count else column
+    )
 
 
 def lost_spaces(written: pa.Array, tidy: pa.Array) -> bool:

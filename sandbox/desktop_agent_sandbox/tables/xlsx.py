@@ -3,9 +3,12 @@
 import io
 import posixpath
 import re
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 from xml.etree import ElementTree
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 _ROW_END = re.compile(rb"</(\w+:)?row>")
 _STRING_END = re.compile(rb"</(\w+:)?si>")
@@ -66,6 +69,17 @@ def extent(archive: ZipFile, member: str) -> tuple[int, int]:
             height = max(height, int(cells[-1][1]))
             width = max(width, *(_column_index(name) + 1 for name in {cell[0] for cell in cells}))
     return height, width
+
+
+def widest_first_row(path: Path) -> int:
+    """The most cells in a row near the top of the first sheets, at little cost."""
+    widths = [1]
+    # The reader names the damage when it opens the file.
+    with suppress(BadZipFile, zlib.error, RuntimeError), ZipFile(path) as archive:
+        for member in [n for n in archive.namelist() if n.startswith("xl/worksheets/s")][:5]:
+            with archive.open(member) as file:
+                widths += [row.count(b"c r=") for row in file.read(_CHUNK // 8).split(b"row>")]
+    return max(widths)
 
 
 def cells_without_values(archive: ZipFile, member: str) -> tuple[int, int]:
