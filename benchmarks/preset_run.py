@@ -60,9 +60,8 @@ def save_preset(folder: Path, engine: str) -> None:
 
 def timed(arguments: list[str], folder: Path) -> tuple[float, subprocess.CompletedProcess[str]]:
     started = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, *arguments], cwd=folder, capture_output=True, text=True, check=True
-    )
+    done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-1500:] + done.stderr[-1500:]
     return time.perf_counter() - started, done
 
 

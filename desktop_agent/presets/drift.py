@@ -80,17 +80,20 @@ class Drift:
             for path in self._files_of(source)
         ]
         wanted = {path for _, path in due}
-        self._look_at([path for path in self._paths if path in wanted], seconds)
-        return _sentences(
-            (path, self._seen_fault(path, [source])) for source, path in due if path in self._looks
-        )
+        newest_first = [path for path in self._paths if path in wanted]
+        glances = self._look(newest_first, seconds) if wanted else {}
+        # A glance that ran out of time may have missed a sheet, so it only raises suspicion.
+        due = [(s, path) for s, path in due if path in glances and _seen_fault(glances[path], [s])]
+        self._look_at([path for _, path in due])
+        looks = self._looks
+        return _sentences((path, _seen_fault(looks[path], [s])) for s, path in due if path in looks)
 
     def in_reads(self, reads: Sequence[Read]) -> str:
         """Of all that the script has read so far."""
         self._reads.clear()
         uncounted = [read for read in reads if not read.columns and is_table(read, self._code)]
         if any(source.columns for source in self._inputs):
-            self._look_at([read.path for read in uncounted], THOROUGH_SECONDS)
+            self._look_at([read.path for read in uncounted])
         return _sentences([(_place(read), self._read_fault(read)) for read in reads])
 
     def after(self, finished: bool) -> str:
@@ -115,9 +118,9 @@ class Drift:
     def _files_of(self, source: Input) -> list[str]:
         return [path for path in self._paths if matches(source, path)]
 
-    def _look_at(self, paths: list[str], seconds: float) -> None:
+    def _look_at(self, paths: list[str]) -> None:
         if unseen := [path for path in dict.fromkeys(paths) if path not in self._looks]:
-            self._looks |= self._look(unseen, seconds)
+            self._looks |= self._look(unseen, THOROUGH_SECONDS)
 
     def _read_fault(self, read: Read) -> str:
         table = is_table(read, self._code)
@@ -137,7 +140,7 @@ class Drift:
             for source in sources:
                 self._reads[self._inputs.index(source)].append(read)
             looked = table and read.path in self._looks
-            return self._seen_fault(read.path, sources) if looked else ""
+            return _seen_fault(self._looks[read.path], sources) if looked else ""
         best = min(fits, key=lambda pair: pair[0].rank)[0]
         for number in {self._inputs.index(s) for fit, s in fits if fit.rank == best.rank}:
             self._reads[number].append(read)
@@ -145,13 +148,13 @@ class Drift:
             self.new_columns[_place(read)] = best.added
         return best.fault()
 
-    def _seen_fault(self, path: str, sources: Sequence[Input]) -> str:
-        info = self._looks[path]
-        layouts = [layout for source in sources for layout in source.columns]
-        fits = [Fit.of(layout_seen(table), layout) for table in info.tables for layout in layouts]
-        if layouts and not fits:
-            return f"it holds no table that can be read ({(info.error or '').rstrip('.')})"
-        return min(fits, key=lambda fit: fit.rank).fault() if fits else ""
+
+def _seen_fault(info: FileInfo, sources: Sequence[Input]) -> str:
+    layouts = [layout for source in sources for layout in source.columns]
+    fits = [Fit.of(layout_seen(table), layout) for table in info.tables for layout in layouts]
+    if layouts and not fits:
+        return f"it holds no table that can be read ({(info.error or '').rstrip('.')})"
+    return min(fits, key=lambda fit: fit.rank).fault() if fits else ""
 
 
 def _sentences(faults: Iterable[tuple[str, str]]) -> str:

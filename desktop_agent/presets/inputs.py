@@ -110,7 +110,9 @@ def _add(source: Input, inputs: list[Input]) -> None:
 
 def _as_seen(read: Read, info: FileInfo | None) -> Layout:
     """Nothing where the script finds another header than `read_table` would."""
-    tables = sorted(info.tables if info else (), key=lambda table: table.sheet != read.sheet)
+    # Where the read names no sheet, the widest table is more likely its data than a cover note.
+    tables = info.tables if info else ()
+    tables = tuple(sorted(tables, key=lambda t: (t.sheet != read.sheet, -len(t.columns))))
     layouts = map(layout_seen, tables)
     return next((each for each in layouts if layout_read(read).keys() <= each.keys()), {})
 

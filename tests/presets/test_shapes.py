@@ -53,6 +53,17 @@ def test_what_is_not_drift():
     assert not fault([Read("a.csv"), Read("b.jpg")], [Read("c.png")], "hashlib")
 
 
+def test_a_look_that_ran_out_of_time_before_the_right_sheet_is_not_drift():
+    cover, data = read("1.xlsx", "Cover", Note="text"), read("1.xlsx", "Data", Cost="number")
+    inputs = record_inputs([data], looks([cover, data]), ["1.xlsx"], "", has_parameters=False)
+
+    def look(paths, seconds):
+        return looks([cover] if seconds < 1 else [cover, data])
+
+    assert inputs[0].reads == "all"
+    assert not Drift(inputs, "", [Entry("1.xlsx", 1, 1)], look).before(0.1)
+
+
 def test_drift_names_the_file_the_sheet_and_the_column():
     orders = read("book 1.xlsx", "Orders", Id="text", Cost="number")
     people = read("book 1.xlsx", "People", Id="text", Name="text")
