@@ -1,7 +1,7 @@
 """The exchange with the model: building each request, keeping it within the context, logging it."""
 
 import json
-from functools import partial
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
@@ -18,9 +18,9 @@ from desktop_agent.agent.reports import full_report
 from desktop_agent.agent.structure import structure_report
 from desktop_agent.agent.tokens import estimate
 from desktop_agent.cancel import Cancel
-from desktop_agent.events import Briefed, ModelAsked, ModelReplied, Noted, StepResult
+from desktop_agent.events import Briefed, Logged, ModelAsked, ModelReplied, Noted, StepResult
 from desktop_agent.history.journal import Journal
-from desktop_agent.history.messages import messages, with_images
+from desktop_agent.history.messages import Message, messages, with_images
 from desktop_agent.models.client import Model, Request
 from desktop_agent.models.failures import ContextExceeded, ToolsRefused
 from desktop_agent.settings import Privacy
@@ -104,12 +104,10 @@ class Conversation:
         tools = {"tools": tool_schemas()} if self._native else {}
         kept_for_reply = min(self._context // 4, 8000)
         room = self._context - kept_for_reply - estimate(json.dumps(tools))
-        images = self._traits.sees_images and self.shows_values
-        project = partial(messages, native=self._native, images=images)
-        conversation = project(self._journal.logged)
+        conversation = self._messages(self._journal.logged)
         if size_of(conversation) > room:
-            self._journal.record(compact(self._journal.logged, project, room))
-            conversation = project(self._journal.logged)
+            self._journal.record(compact(self._journal.logged, self._messages, room))
+            conversation = self._messages(self._journal.logged)
         if size_of(conversation) > self._context:
             raise ContextExceeded(
                 f"The task does not fit the model's context of {self._context:,} tokens.",
@@ -120,6 +118,9 @@ class Conversation:
         # An odd file name can hold half a character, which no server accepts.
         whole = json.dumps(conversation, ensure_ascii=False).encode(errors="replace")
         return {"model": self._traits.name, "messages": json.loads(whole), **tools}
+
+    def _messages(self, log: Sequence[Logged]) -> list[Message]:
+        return messages(log, self._native, images=self._traits.sees_images and self.shows_values)
 
     def _fences_are_calls(self) -> bool:
         """Some models ignore the tools. One that uses them means a fence as a quotation."""

@@ -1,21 +1,22 @@
 """One short request for code, again if it fails, and then one that words the answer."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from desktop_agent.agent.conversation import Conversation
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.agent.replies import Actions, Meaning, read_reply
+from desktop_agent.agent.replies import Actions, GiveUp, Meaning, read_reply
 from desktop_agent.agent.small import grammars, hints
 from desktop_agent.agent.small.form import figures_for, read_form, tidy
 from desktop_agent.agent.small.mending import mend
 from desktop_agent.agent.small.preload import preload
 from desktop_agent.agent.tokens import clip
 from desktop_agent.cancel import Cancel
-from desktop_agent.events import ModelReplied, Nudged, StepResult, StepStarted, Usage
+from desktop_agent.events import Logged, ModelReplied, Nudged, StepResult, StepStarted, Usage
 from desktop_agent.history.journal import Journal
+from desktop_agent.history.messages import Message
 from desktop_agent.models.client import Model, Traits
 from desktop_agent.settings import ModelChoice, Privacy
 from desktop_agent.tools.code import Call
@@ -23,9 +24,9 @@ from desktop_agent_sandbox.protocol.steps import Environment
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
 SMALL_BELOW_BILLIONS = 4
-CODE_TOKENS, ANSWER_TOKENS, OUTPUT_TOKENS = 320, 120, 300
+CODE_TOKENS, FORM_TOKENS, ANSWER_TOKENS, OUTPUT_TOKENS = 400, 200, 120, 300
 # The first try takes the likeliest code. The same again would fail again.
-RETRY_TEMPERATURE = 0.7
+RETRY_TEMPERATURE = 0.8
 FENCE = "```python\n"
 NOT_A_NUMBER = re.compile(r"(?i)[:=\[(]\s*nan\b|\bis nan\b|\Anan\b")
 
@@ -59,7 +60,9 @@ class SmallConversation(Conversation):
         # A follow-up carries on with the table as earlier steps left it.
         loaded = any(self._table.code in step.code for step in journal.in_task(StepStarted))
         self._loading = "" if loaded and has_variables else self._table.code
-        self._tries = 0
+        # The log's ids of this run's replies with code, and the tokens that they took.
+        self._tries: list[int] = []
+        self._tokens_spent = 0
         self._doubted = False
         # Of the step that worked, once there is one.
         self._output: str | None = None
@@ -101,12 +104,25 @@ class SmallConversation(Conversation):
 
     def _ask_for_code(self) -> Meaning:
         choice = self._model.choice
-        self._tries += 1
-        temperature = choice.temperature or (0.0 if self._tries == 1 else RETRY_TEMPERATURE)
-        limits = {"temperature": temperature, "max_tokens": choice.reply_tokens or CODE_TOKENS}
-        if self._traits.continues_replies:
-            return self._understood(self._carried_on(limits))
-        return self._understood(self._reply("", **limits))
+        tokens = choice.reply_tokens or (FORM_TOKENS if self._form.blanks else CODE_TOKENS)
+        if self._tokens_spent >= 2 * tokens:
+            return GiveUp(
+                "This small model has not managed to write code that works.",
+                ("Ask for one simple thing at a time, or choose a larger model.",),
+            )
+        temperature = choice.temperature or (RETRY_TEMPERATURE if self._tries else 0.0)
+        limits = {"temperature": temperature, "max_tokens": tokens}
+        continues = self._traits.continues_replies
+        reply = self._carried_on(limits) if continues else self._reply("", **limits)
+        meaning = self._understood(reply)
+        self._tries.append(self._journal.logged[-1].id)
+        self._tokens_spent += reply.usage.reply_tokens
+        return meaning
+
+    def _messages(self, log: Sequence[Logged]) -> list[Message]:
+        """Shown its failed code, such a model writes it again. So it gets only the lesson."""
+        failed = self._tries if self._output is None else self._tries[:-1]
+        return super()._messages([logged for logged in log if logged.id not in failed])
 
     def _carried_on(self, limits: Mapping[str, object]) -> ModelReplied:
         begun = f"{FENCE}import pandas as pd\n{self._loading}".rstrip() + "\n#"
@@ -162,7 +178,7 @@ class SmallConversation(Conversation):
 
 def _doubt(output: str, result: StepResult) -> str:
     if not (output or result.displays or result.files):
-        return "The code printed nothing. It must print the result."
+        return "the code printed nothing. It must print the result."
     if NOT_A_NUMBER.search(output) and len(output) < 300:
-        return f"The code printed:\n{output}\nDrop the missing values first, with dropna()."
+        return "the result was NaN. Drop the missing values first, with dropna()."
     return ""

@@ -19,11 +19,12 @@ FREE_CODE = "\n".join([r'root ::= rest ([^#`\n] rest | "\n"){1,40} "```"', REST]
 
 def code_that_sets(blanks: Sequence[Blank]) -> str:
     """Code that cannot end, or begin to print, before each blank has its variable."""
-    settings = [f"line{{0,7}} {_literal(blank.variable + ' = ')} rest" for blank in blanks]
+    settings = [f"line{{0,7}} gap {_literal(blank.variable + ' = ')} rest" for blank in blanks]
     return "\n".join(
         [
             f'root ::= {" ".join(settings)} line{{0,6}} "\\n"? ("print(" | "```")',
-            r'line ::= "\n"? ([a-oq-zA-Z_ )\]}] | "p" [^r\n] | "pr" [^i\n] | "pri" [^n\n]) rest',
+            r'gap ::= "\n"? "    "?',
+            r'line ::= gap ([a-oq-zA-Z_)\]}] | "p" [^r\n] | "pr" [^i\n] | "pri" [^n\n]) rest',
             REST,
         ]
     )

@@ -24,6 +24,7 @@ CURES = {
     r"No module named": "That package is not installed. Use pandas, numpy, scipy or sklearn.",
     r"No such file": "Use the table that is already loaded.",
     r"cannot import name|module '.*' has no": "That function does not exist. Use a pandas method.",
+    r"'(Series|DataFrame)' object has no attribute": "That method does not exist.",
     r"is not defined": "Define that name before you use it.",
     r"format string passed|format specifier|f-string": "Print values plainly, with no f-string.",
 }
@@ -40,7 +41,7 @@ def explain(error: StepError, code: str, columns: Sequence[str]) -> str:
     message = error.message.partition("\n")[0][:MESSAGE_LENGTH]
     cure = next((cure for sign, cure in CURES.items() if re.search(sign, error.message)), "")
     return (
-        f"{where} failed with {error.type}: {message}\n{cure or _nearest(error, columns)}".strip()
+        f"{where} failed with {error.type}: {message}\n{_nearest(error, columns) or cure}".strip()
     )
 
 

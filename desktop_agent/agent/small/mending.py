@@ -96,7 +96,8 @@ def _missing_imports(tree: ast.Module) -> list[str]:
 
 def _missing_prints(tree: ast.Module, results: Sequence[str]) -> list[str]:
     """With no results named, they are the variables that were set and then never used."""
-    assigned: set[str] = set()
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    assigned = {node.id for node in names if isinstance(node.ctx, ast.Store)}
     unused: dict[str, None] = {}
     for statement in tree.body:
         for node in ast.walk(statement):
@@ -105,7 +106,6 @@ def _missing_prints(tree: ast.Module, results: Sequence[str]) -> list[str]:
         targets = statement.targets if isinstance(statement, ast.Assign) else []
         for node in (node for target in targets for node in ast.walk(target)):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                assigned.add(node.id)
                 unused[node.id] = None
     shown = [name for name in results if name in assigned]
     if not shown and tree.body and not isinstance(tree.body[-1], ast.Expr):
