@@ -17,6 +17,7 @@ from desktop_agent.events import (
     StepStarted,
 )
 from desktop_agent.history.messages import Message, known_to_model
+from desktop_agent_sandbox.protocol.steps import Variable
 
 # What a chat template adds to each message.
 FRAMING_TOKENS = 8
@@ -57,7 +58,7 @@ def compact(
 def _summary(events: list[Event], current: int, tokens: int, with_last_result: bool) -> str:
     overview = code = last_error = last_result = request = ""
     story: list[str] = []
-    variables = {}
+    variables: dict[str, Variable] = {}
     for at, event in enumerate(events):
         match event:
             case Briefed() if event.message:

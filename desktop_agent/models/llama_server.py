@@ -1,5 +1,6 @@
 """A model file, served on this computer for as long as something refers to it."""
 
+import os
 import re
 import secrets
 import subprocess
@@ -119,6 +120,8 @@ def _spawn(order: Order, log: IO[bytes]) -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=log,
+        # On Linux, huge pages make the weights quicker to load and to walk through.
+        env={"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ},
         # Ctrl-C in a terminal is for the app, which then ends this process itself.
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),

@@ -8,6 +8,7 @@ from datetime import date
 from desktop_agent.events import StepResult, StepStarted
 from desktop_agent.presets.parameters import Value
 from desktop_agent.tools.code import Call
+from desktop_agent_sandbox.protocol.steps import StepError
 
 MARK = "# %% Step:"
 OUTERMOST_LINE = re.compile(r"Line (\d+):")
@@ -36,6 +37,12 @@ def parameters_call(values: Mapping[str, Value]) -> Call:
     return Call("python", "\n".join(lines), "Set the parameters")
 
 
+def failing_line(error: StepError) -> int:
+    """An error's own line may be inside a function. The traceback begins with the call."""
+    outermost = OUTERMOST_LINE.match(error.traceback)
+    return int(outermost[1]) if outermost else error.line or 0
+
+
 def part_that_ran(step: StepStarted, result: StepResult) -> str:
     """The statements of a failed step that came before its fault."""
     if step.language != "python" or not (result.error and result.error.line):
@@ -44,9 +51,7 @@ def part_that_ran(step: StepStarted, result: StepResult) -> str:
         statements = ast.parse(step.code).body
     except (SyntaxError, ValueError, RecursionError):
         return ""
-    # The error's own line may be inside a function that the step defined earlier.
-    outermost = OUTERMOST_LINE.match(result.error.traceback)
-    line = int(outermost[1]) if outermost else result.error.line
+    line = failing_line(result.error)
     ends = [statement.end_lineno or 0 for statement in statements]
     last = max((end for end in ends if end < line), default=0)
     return "\n".join(step.code.split("\n")[:last])

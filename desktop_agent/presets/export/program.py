@@ -6,13 +6,12 @@ import warnings
 from collections.abc import Sequence
 
 from desktop_agent.presets.export.record import Done, legible
+from desktop_agent.presets.script import failing_line
 from desktop_agent_sandbox.protocol.layout import FOLDER
 
 SANDBOX_PATH = re.compile(rf"""(?<=["'\s=]){FOLDER}(?=[/"'\s]|$)""")
 NEEDLESS_MAGIC = re.compile(r"(?m)^(?=%(?:matplotlib|config)\b)")
 EXITS = re.compile(r"\b(?:exit|quit)\(|\bSystemExit\b")
-# An error's own line may be inside a function. Its traceback begins with the line that called.
-OUTERMOST_LINE = re.compile(r"Line (\d+):")
 BLOCKS = (ast.For, ast.While, ast.With, ast.If, ast.Try, ast.Match)
 
 
@@ -73,10 +72,7 @@ def _statements(code: str) -> list[ast.stmt] | None:
 
 def _up_to_failure(step: Done, code: str, statements: list[ast.stmt]) -> str:
     """Later steps may use what a failed one left, so the part that ran must run again."""
-    line = 0
-    if error := step.result.error:
-        outermost = OUTERMOST_LINE.match(error.traceback)
-        line = int(outermost[1]) if outermost else error.line or 0
+    line = failing_line(step.result.error) if step.result.error else 0
     ran = [statement for statement in statements if _last_line(statement) < line]
     rest = statements[len(ran) :]
     while ran and rest and _last_line(ran[-1]) == rest[0].lineno:

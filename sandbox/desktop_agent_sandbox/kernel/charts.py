@@ -12,6 +12,7 @@ import sys
 import warnings
 import weakref
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -58,7 +59,8 @@ class Album:
         if len(self._current) < 2 * MAX_CHARTS:
             self._current[figure] = Chart()
 
-    def draw(self, figure: "Figure", path: str | None = None) -> None:
+    def draw(self, figure: "Figure", path: str | None = None, png: bytes = b"") -> None:
+        """`png` is its picture, if that has just been rendered."""
         if self.drawing or not (marks := _marks(figure)):
             return
         chart, title = self._current.get(figure) or Chart(), _title(figure)
@@ -71,7 +73,7 @@ class Album:
             self.left_out += figure.stale
         else:
             if figure.stale or not chart.png:
-                png = self._render(figure)
+                png = png or self.render(figure)
                 if not chart.png:
                     self._drawn.append(chart)
                 chart.png, chart.title, chart.marks = png, title, marks
@@ -94,7 +96,7 @@ class Album:
         drawn, self._drawn, self._current, self.left_out = self._drawn, [], {}, 0
         return [(c.place, ChartData(c.png, c.title, tuple(c.paths))) for c in drawn]
 
-    def _render(self, figure: "Figure") -> bytes:
+    def render(self, figure: "Figure") -> bytes:
         png = io.BytesIO()
         dpi = min(DOTS_PER_INCH, MAX_SIDE_PIXELS / max(figure.get_size_inches()))
         self.drawing = True
@@ -133,10 +135,16 @@ def follow_figures(module: ModuleType) -> None:
         if not figure.axes and not _marks(figure) and album.latest:
             figure = album.latest
         stale = figure.stale
-        _separate_panels(figure)
-        save(figure, fname, **options)
+        path, png = _path_in_folder(fname, options.get("format")), b""
+        if path and path.endswith(".png") and not options and _saves_as_shown(figure):
+            # One drawing serves both the file and the card.
+            png = album.render(figure)
+            Path(FOLDER, path).write_bytes(png)
+        else:
+            _separate_panels(figure)
+            save(figure, fname, **options)
         figure.stale = stale
-        album.draw(figure, _path_in_folder(fname, options.get("format")))
+        album.draw(figure, path, png)
 
     # A new figure clears itself too.
     @functools.wraps(clear)
@@ -159,6 +167,13 @@ def replace_show(pyplot: Any) -> None:
         pyplot.close("all")
 
     pyplot.show = show
+
+
+def _saves_as_shown(figure: "Figure") -> bool:
+    settings = sys.modules["matplotlib"].rcParams
+    usual = {"dpi": DOTS_PER_INCH, "bbox": "tight", "transparent": False}
+    fits = bool(max(figure.get_size_inches()) * DOTS_PER_INCH <= MAX_SIDE_PIXELS)
+    return fits and all(settings[f"savefig.{name}"] == value for name, value in usual.items())
 
 
 def _marks(figure: "Figure") -> "frozenset[Artist]":
