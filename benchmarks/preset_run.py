@@ -23,7 +23,7 @@ from desktop_agent.presets.format import Preset
 from desktop_agent.service import Service
 from desktop_agent.settings import Settings
 
-ROUNDS = 7
+ROUNDS = 5
 SCRIPT = """\
 # %% Step: Read the monthly files
 import glob

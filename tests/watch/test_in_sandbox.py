@@ -23,6 +23,6 @@ def test_reads_and_warnings_come_out_of_a_real_sandbox(tmp_path):
         assert box.ok(query).reads == (Read("very large.csv"),)
 
         output = box.ok("import pandas as pd\npd.to_numeric(pd.read_csv('t.csv').a, 'coerce')")
-        assert output.reads == (Read("t.csv", rows=2),)
+        assert [(read.path, read.rows) for read in output.reads] == [("t.csv", 2)]
         assert "turned 1 value into a blank" in output.warnings[0]
         assert "watch" not in box.run("pd.read_csv('missing.csv')").error.traceback

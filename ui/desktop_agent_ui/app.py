@@ -27,7 +27,8 @@ def main() -> int:
     sys.setswitchinterval(0.0005)
     # Python would hold Ctrl+C back until Qt returned. Sandboxes end with their pipes.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    app = QApplication.instance() or QApplication(sys.argv[:1])
+    # As an argument, because setStyle makes PySide build hundreds of enum members first.
+    app = QApplication.instance() or QApplication([*sys.argv[:1], "-style", "fusion"])
     app.setApplicationName("Desktop Agent")
     window = Window(Core(Places.find()))
     window.setWindowIcon(QIcon(str(APP_ICON)))

@@ -86,7 +86,6 @@ def apply_theme(theme: Theme) -> None:
     dark = schemes.get(theme, hints.colorScheme()) == Qt.ColorScheme.Dark
     chosen = DARK if dark else LIGHT
     if not app.styleSheet():
-        app.setStyle("Fusion")
         font = QFont(["Inter", app.font().family()])
         font.setPixelSize(13)
         app.setFont(font)
