@@ -29,9 +29,8 @@ def main() -> None:
     parser.add_argument("--api-base", default="")
     parser.add_argument("--small-model", default="auto", choices=("auto", "on", "off"))
     parser.add_argument("--dabench", help="the folder with questions.jsonl and tables/")
-    parser.add_argument(
-        "--every", type=int, default=5, help="smolagents gets each nth easy question"
-    )
+    parser.add_argument("--every", type=int, default=1, help="take each nth question")
+    parser.add_argument("--peer-every", type=int, default=4, help="smolagents: each nth of those")
     parser.add_argument("--log-dir", default="build/evals")
     given = parser.parse_args()
     if given.parts != ["analyst"] and not given.dabench:
@@ -43,11 +42,14 @@ def main() -> None:
     for part in given.parts:
         if part == "smolagents":
             task, solver = (
-                dabench(given.dabench, "easy", given.every),
+                dabench(given.dabench, "easy", given.every * given.peer_every),
                 smolagents(given.model, given.api_base),
             )
         else:
-            task, solver = analyst() if part == "analyst" else dabench(given.dabench, part), ours
+            task, solver = (
+                analyst() if part == "analyst" else dabench(given.dabench, part, given.every),
+                ours,
+            )
         # One at a time, so that each has the machine to itself.
         (log,) = inspect_ai.eval(
             task, solver=solver, model=None, max_samples=1, display="none", log_dir=given.log_dir

@@ -120,7 +120,7 @@ def _spawn(order: Order, log: IO[bytes]) -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=log,
-        # On Linux, huge pages make the weights quicker to load and to walk through.
+        # On Linux, huge pages make the weights quicker to load.
         env={"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1", **os.environ},
         # Ctrl-C in a terminal is for the app, which then ends this process itself.
         start_new_session=True,

@@ -61,6 +61,7 @@ def test_only_a_model_known_to_be_small_gets_the_help(billions, setting, small):
         ("skew(x)", "from scipy.stats import skew\nskew(x)"),
         ("skew = 1\nskew", "skew = 1\nskew"),
         ("a = 1\nb = a + 1", 'a = 1\nb = a + 1\nprint("b:", b)'),
+        ("a = 1\na\nplt.show()", 'a = 1\na\nprint("a:", a)\nplt.show()'),
         ("oops(", "oops("),
     ],
 )

@@ -1,6 +1,7 @@
 """One short request for code, again if it fails, and then one that words the answer."""
 
 import re
+import textwrap
 from collections.abc import Collection, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -27,6 +28,7 @@ SMALL_BELOW_BILLIONS = 4
 CODE_TOKENS, FORM_TOKENS, ANSWER_TOKENS, OUTPUT_TOKENS = 400, 200, 120, 300
 # The first try takes the likeliest code. The same again would fail again.
 RETRY_TEMPERATURE = 0.8
+AIM_LENGTH = 120
 FENCE = "```python\n"
 NOT_A_NUMBER = re.compile(r"(?i)[:=\[(]\s*nan\b|\bis nan\b|\Anan\b")
 
@@ -125,13 +127,17 @@ class SmallConversation(Conversation):
         return super()._messages([logged for logged in log if logged.id not in failed])
 
     def _carried_on(self, limits: Mapping[str, object]) -> ModelReplied:
-        begun = f"{FENCE}import pandas as pd\n{self._loading}".rstrip() + "\n#"
-        grammar, stop = grammars.FREE_CODE, ["```"]
-        if blanks := self._form.blanks:
-            begun += f" Compute {', '.join(blank.variable for blank in blanks)}\n"
+        """The reply's first comment says what to do, or the model wanders off into cleaning."""
+        blanks = self._form.blanks
+        aim = textwrap.shorten(self._task, AIM_LENGTH, placeholder=" …")
+        held: dict[str, object] = {"stop": ["```"]}
+        if blanks:
+            aim = f"Compute {', '.join(blank.variable for blank in blanks)}"
             # The program prints those itself.
-            grammar, stop = grammars.code_that_sets(blanks), ["```", "\nprint("]
-        reply = self._reply(begun, stop=stop, extra_body={"grammar": grammar}, **limits)
+            grammar = grammars.code_that_sets(blanks)
+            held = {"stop": ["```", "\nprint("], "extra_body": {"grammar": grammar}}
+        begun = f"{FENCE}import pandas as pd\n{self._loading}".rstrip() + f"\n# {aim}\n"
+        reply = self._reply(begun, **held, **limits)
         return replace(reply, text=f"{begun}{reply.text.removeprefix(begun).rstrip()}\n```")
 
     def _ask_for_words(self, output: str) -> Meaning:
@@ -166,7 +172,7 @@ class SmallConversation(Conversation):
         if isinstance(call, Nudged) or call.language != "python":
             return call
         code = call.code if self._loading in call.code else f"{self._loading}\n{call.code}"
-        comment = re.search(r"(?m)^# *(\w.{2,80})$", call.code)
+        comment = re.search(r"(?m)^# *(\w.{2,})$", call.code)
         caption = comment[1].replace("_", " ") if comment else call.caption
         results = [blank.variable for blank in self._form.blanks]
         code = mend(code, self._table.columns, self._files, results)

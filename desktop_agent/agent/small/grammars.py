@@ -11,10 +11,6 @@ from collections.abc import Sequence
 from desktop_agent.agent.small.form import Blank, figures_for
 
 MOST_FIGURES = 60
-REST = r'rest ::= [^\n]* "\n"'
-
-# A caption, then code without comments.
-FREE_CODE = "\n".join([r'root ::= rest ([^#`\n] rest | "\n"){1,40} "```"', REST])
 
 
 def code_that_sets(blanks: Sequence[Blank]) -> str:
@@ -25,7 +21,7 @@ def code_that_sets(blanks: Sequence[Blank]) -> str:
             f'root ::= {" ".join(settings)} line{{0,6}} "\\n"? ("print(" | "```")',
             r'gap ::= "\n"? "    "?',
             r'line ::= gap ([a-oq-zA-Z_)\]}] | "p" [^r\n] | "pr" [^i\n] | "pri" [^n\n]) rest',
-            REST,
+            r'rest ::= [^\n]* "\n"',
         ]
     )
 

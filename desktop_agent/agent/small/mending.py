@@ -50,8 +50,14 @@ def mend(
             lines[node.lineno - 1] = (
                 line[: node.col_offset] + text.encode() + line[node.end_col_offset :]
             )
-    mended = b"\n".join(lines).decode()
-    return "\n".join([*_missing_imports(tree), mended, *_missing_prints(tree, results)])
+    # A last expression must stay last, to be shown.
+    last = tree.body[-1] if tree.body else None
+    starts_its_line = isinstance(last, ast.Expr) and last.col_offset == 0
+    at = last.lineno - 1 if last and starts_its_line else len(lines)
+    mended = [line.decode() for line in lines]
+    return "\n".join(
+        [*_missing_imports(tree), *mended[:at], *_missing_prints(tree, results), *mended[at:]]
+    )
 
 
 def _misspelt_columns(tree: ast.Module, columns: Collection[str]) -> Iterator[tuple[ast.expr, str]]:
@@ -100,6 +106,10 @@ def _missing_prints(tree: ast.Module, results: Sequence[str]) -> list[str]:
     assigned = {node.id for node in names if isinstance(node.ctx, ast.Store)}
     unused: dict[str, None] = {}
     for statement in tree.body:
+        # A name alone on a line shows in a notebook, but here only if it comes last.
+        is_bare = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Name)
+        if is_bare and statement is not tree.body[-1]:
+            continue
         for node in ast.walk(statement):
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
                 unused.pop(node.id, None)
@@ -108,6 +118,6 @@ def _missing_prints(tree: ast.Module, results: Sequence[str]) -> list[str]:
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
                 unused[node.id] = None
     shown = [name for name in results if name in assigned]
-    if not shown and tree.body and not isinstance(tree.body[-1], ast.Expr):
-        shown = [name for name in unused if not re.fullmatch(r"_|df\d?", name)]
+    if not shown and not any(node.id == "print" for node in names):
+        shown = [name for name in unused if not re.fullmatch(r"_|df\d?|fig|ax(es|s)?", name)]
     return [f'print("{name}:", {name})' for name in shown]
