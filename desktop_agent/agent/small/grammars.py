@@ -32,7 +32,7 @@ def filled_form(blanks: Sequence[Blank], output: str) -> str:
     for number, blank in enumerate(blanks):
         options = [_literal(figure) for figure in figures_for(blank, output)[-MOST_FIGURES:]]
         if not (blank.is_number and options):
-            options.append(r'[^\]\n"<0-9 -] [^\]\n]{0,120}')
+            options.append(r'[^\]\n"\x27‘“…<0-9 -] [^\]\n]{0,120}')
             # Dates, lists and other text that starts with a digit.
             options += map(_literal, re.findall(r"\d[\w.]*[-/:, ] ?\S[^\]\n]{0,60}", output)[:10])
         rules.append(f"blank{number} ::= {' | '.join(options)}")
