@@ -3,7 +3,7 @@
 import pytest
 
 from desktop_agent.agent.small.conversation import is_small
-from desktop_agent.agent.small.form import read_form, tidy
+from desktop_agent.agent.small.form import figures_for, filled_in, read_form, tidy
 from desktop_agent.agent.small.mending import mend
 from desktop_agent.agent.small.preload import preload
 from desktop_agent.models.client import Traits
@@ -87,3 +87,10 @@ def test_each_figure_is_rounded_as_asked():
     assert [blank.places for blank in form.blanks] == [1, 3]
     output = "np.float64(23.44591) 0.000123456 7 2025-01-02 v1.234"
     assert tidy(output, None) == "23.45 0.000123 7 2025-01-02 v1.234"
+
+
+def test_a_blank_never_takes_the_figure_of_another():
+    form = read_form("Reply as Low: <number> High: <number>")
+    assert filled_in(form, "low: 1.234\nhigh: np.float64(7.0)") == "Low: 1.23\nHigh: 7.0"
+    assert filled_in(form, "low: 1.234\nhigh: nan") == ""
+    assert figures_for(form.blanks[1], "low: 1.234\nhigh: nan") == []

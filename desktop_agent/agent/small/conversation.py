@@ -10,7 +10,7 @@ from desktop_agent.agent.conversation import Conversation
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import Actions, GiveUp, Meaning, read_reply
 from desktop_agent.agent.small import grammars, hints
-from desktop_agent.agent.small.form import figures_for, read_form, tidy
+from desktop_agent.agent.small.form import filled_in, read_form, tidy
 from desktop_agent.agent.small.mending import mend
 from desktop_agent.agent.small.preload import preload
 from desktop_agent.agent.tokens import clip
@@ -142,12 +142,7 @@ class SmallConversation(Conversation):
 
     def _ask_for_words(self, output: str) -> Meaning:
         blanks = self._form.blanks
-        figures = [figures_for(blank, output) for blank in blanks]
-        if blanks and all(
-            blank.is_number and f"{blank.variable}: " in output and len(found) == 1
-            for blank, found in zip(blanks, figures, strict=True)
-        ):
-            text = "\n".join(b.filled(found[0]) for b, found in zip(blanks, figures, strict=True))
+        if text := filled_in(self._form, output):
             return self._understood(ModelReplied(text, usage=Usage(cost=0.0)))
         held: dict[str, object] = {}
         if self._traits.continues_replies:

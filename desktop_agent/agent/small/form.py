@@ -70,10 +70,26 @@ def tidy(output: str, places: int | None) -> str:
 
 
 def figures_for(blank: Blank, output: str) -> list[str]:
-    """The figure that was printed under the blank's name, or else all that were printed."""
-    plain = WRAPPED.sub(r"\1", output)
-    named = re.findall(rf"(?m)^{blank.variable}: ({NUMBER.pattern})$", plain)[-1:]
-    return list(dict.fromkeys(rounded(n, blank.places) for n in named or NUMBER.findall(plain)))
+    """Those printed under the blank's name or, if nothing was, all that were printed."""
+    printed = _printed_as(blank, output)
+    figures = NUMBER.findall(WRAPPED.sub(r"\1", output) if printed is None else printed)
+    return list(dict.fromkeys(rounded(figure, blank.places) for figure in figures))
+
+
+def filled_in(form: Form, output: str) -> str:
+    """The whole answer, if every blank is a number and the output gives just that for each."""
+    lines = []
+    for blank in form.blanks:
+        printed = _printed_as(blank, output) or ""
+        if not (blank.is_number and NUMBER.fullmatch(printed)):
+            return ""
+        lines.append(blank.filled(rounded(printed, blank.places)))
+    return "\n".join(lines)
+
+
+def _printed_as(blank: Blank, output: str) -> str | None:
+    printed = re.findall(rf"(?ms)^{blank.variable}: (.*?)(?=^\w+: |\Z)", output)
+    return WRAPPED.sub(r"\1", printed[-1]).strip() if printed else None
 
 
 def rounded(figure: str, places: int | None) -> str:
