@@ -93,4 +93,6 @@ def test_a_blank_never_takes_the_figure_of_another():
     form = read_form("Reply as Low: <number> High: <number>")
     assert filled_in(form, "low: 1.234\nhigh: np.float64(7.0)") == "Low: 1.23\nHigh: 7.0"
     assert filled_in(form, "low: 1.234\nhigh: nan") == ""
+    assert filled_in(read_form("Reply as Mean: <x>"), "mean: 3.981") == "Mean: 3.98"
+    assert filled_in(read_form("Reply as Best: <town_name>"), "best: 3") == ""
     assert figures_for(form.blanks[1], "low: 1.234\nhigh: nan") == []

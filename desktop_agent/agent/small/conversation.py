@@ -10,7 +10,7 @@ from desktop_agent.agent.conversation import Conversation
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import Actions, GiveUp, Meaning, read_reply
 from desktop_agent.agent.small import grammars, hints
-from desktop_agent.agent.small.form import filled_in, read_form, tidy
+from desktop_agent.agent.small.form import FOOTER, filled_in, read_form, tidy
 from desktop_agent.agent.small.mending import mend
 from desktop_agent.agent.small.preload import preload
 from desktop_agent.agent.tokens import clip
@@ -148,7 +148,9 @@ class SmallConversation(Conversation):
         if self._traits.continues_replies:
             held["stop"] = ["```"]
             if blanks:
-                held["extra_body"] = {"grammar": grammars.filled_form(blanks, output)}
+                held["extra_body"] = {
+                    "grammar": grammars.filled_form(blanks, FOOTER.sub("", output))
+                }
         reply = self._reply("", temperature=0.0, max_tokens=ANSWER_TOKENS, **held)
         text = reply.text.strip() or tidy(output, self._form.places)
         if reply.finish_reason == "length" and "```" not in text:

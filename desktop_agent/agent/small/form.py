@@ -12,6 +12,7 @@ from msgspec import Struct
 
 NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?:e[-+]?\d+)?(?!\w|\.\d)")
 WRAPPED = re.compile(r"np\.(?:float|int|str_|bool_?)\d*\(([^()]*)\)")
+FOOTER = re.compile(r"(?m)^(Name: .*, )?dtype: \w+$")
 COUNTS = ("zero", "one", "two", "three", "four", "five", "six")
 PRECISION = re.compile(
     rf"\b(\d|{'|'.join(COUNTS)})[ -](?:decimal|d\.?p\b)|nearest (?:whole|integer)", re.I
@@ -32,7 +33,9 @@ class Blank(Struct, frozen=True):
     after: str
     # What the code is to call its value.
     variable: str
+    # As the request describes it. It may say neither.
     is_number: bool
+    is_text: bool
     places: int | None
 
     def filled(self, value: str) -> str:
@@ -65,7 +68,7 @@ def read_form(request: str) -> Form:
 
 
 def tidy(output: str, places: int | None) -> str:
-    plain = WRAPPED.sub(r"\1", output)
+    plain = WRAPPED.sub(r"\1", FOOTER.sub("", output))
     return NUMBER.sub(lambda number: rounded(number[0], places), plain)
 
 
@@ -77,11 +80,11 @@ def figures_for(blank: Blank, output: str) -> list[str]:
 
 
 def filled_in(form: Form, output: str) -> str:
-    """The whole answer, if every blank is a number and the output gives just that for each."""
+    """The whole answer, if the output gives one figure for each blank, and none wants words."""
     lines = []
     for blank in form.blanks:
         printed = _printed_as(blank, output) or ""
-        if not (blank.is_number and NUMBER.fullmatch(printed)):
+        if (blank.is_text and not blank.is_number) or not NUMBER.fullmatch(printed):
             return ""
         lines.append(blank.filled(rounded(printed, blank.places)))
     return "\n".join(lines)
@@ -113,6 +116,7 @@ def _blank(match: re.Match[str], request: str) -> Blank:
         "]" if match["tag"] else "",
         variable,
         is_number=bool(NUMERIC.search(described) and not NOT_ONE_NUMBER.search(described)),
+        is_text=bool(NOT_ONE_NUMBER.search(described.replace("_", " "))),
         places=next(iter(_precisions(described) or _precisions(request)[-1:]), None),
     )
 

@@ -11,7 +11,7 @@ CURES = {
     r"same length|inconsistent numbers of samples|broadcast": (
         "Drop missing values from the columns together: df.dropna(subset=[...])."
     ),
-    r"convert string|with (string )?dtype '?str|invalid literal|'str' and|and 'str'": (
+    r"convert string|string dtype|dtype '?str|invalid literal|'str' and|and 'str'": (
         "That column holds text. Use numeric columns, or pd.to_numeric(column, errors='coerce')."
     ),
     r"only use \.str accessor|no attribute '(replace|strip|split)'": (
