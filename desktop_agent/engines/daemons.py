@@ -162,6 +162,8 @@ class _PodmanService:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
+            # When a sandbox runs out of memory, Podman leaves a file named `oom` where it runs.
+            cwd=self._folder,
             start_new_session=True,
         )
         deadline, log = time.monotonic() + 2 * FIRST_ANSWER_SECONDS, self._folder / "log"
