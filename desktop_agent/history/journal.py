@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from desktop_agent.events import Event, Live, Logged, Working
+from desktop_agent.events import Event, Live, Logged, StepStarted, Working
 from desktop_agent.history.log import Log
 
 Listener = Callable[[Logged | Live], None]
@@ -33,6 +33,11 @@ class Journal:
 
     def blob(self, name: str) -> Path:
         return self._log.blob(name)
+
+    @property
+    def steps(self) -> int:
+        """How many the task has begun."""
+        return sum(1 for _ in self.in_task(StepStarted))
 
     def in_task(self, kind: type[E]) -> Iterator[E]:
         return (logged.event for logged in self.logged if isinstance(logged.event, kind))

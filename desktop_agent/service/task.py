@@ -20,7 +20,6 @@ from desktop_agent.events import (
     RunStarted,
     ScriptUse,
     StepFinished,
-    StepStarted,
 )
 from desktop_agent.folder import ChangeStore, Selection
 from desktop_agent.history.journal import Journal, Listener
@@ -159,7 +158,7 @@ class Task:
         self, journal: Journal, work: Work, settings: Settings, cancel: Cancel
     ) -> RunEnded:
         with self._workplace.held(cancel):
-            steps_before = sum(1 for _ in journal.in_task(StepStarted))
+            steps_before = journal.steps
             if self._workplace.steps_seen not in (None, steps_before):
                 # Another process has carried the task on, so these variables are out of date.
                 self._workplace.release()
@@ -173,8 +172,8 @@ class Task:
                 if note not in already_told:
                     journal.record(note)
             ending = _ending(partial(work, journal, ready))
-            if steps_now := sum(1 for _ in journal.in_run(StepStarted)):
-                self._workplace.steps_seen = steps_before + steps_now
+            if journal.steps > steps_before:
+                self._workplace.steps_seen = journal.steps
 
             roots = ready.files.path, self.folder
             inputs = hash_inputs(journal.in_run(StepFinished), ready.listing, roots, cancel)

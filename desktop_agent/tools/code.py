@@ -73,7 +73,7 @@ class Workbench(Struct, frozen=True):
 
     def step(self, call: Call, report: Callable[[StepResult], str], cancel: Cancel) -> StepResult:
         """Run and record one step. `report` gives what a model is to be told of its result."""
-        number = sum(1 for _ in self.journal.in_task(StepStarted)) + 1
+        number = self.journal.steps + 1
         self.journal.record(StepStarted(number, call.caption, call.language, call.code, call.role))
         result = self._run(number, call, cancel)
         self.journal.record(StepFinished(number, result, report(result), call.id))
