@@ -15,13 +15,13 @@ from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Asked, Live, Logged, as_json
-from desktop_agent.history.journal import Listener
+from desktop_agent.history.recorder import Listener
 from desktop_agent.models.providers import chosen_model
 from desktop_agent.problems import Problem
+from desktop_agent.runs.agent_tools import Agent, without_a_model
+from desktop_agent.runs.choosing import Stock, ToolChoice
+from desktop_agent.runs.task import RunSummary
 from desktop_agent.service import Service
-from desktop_agent.service.agents import Agent, without_a_model
-from desktop_agent.service.choosing import Stock, ToolChoice
-from desktop_agent.service.task import RunSummary
 from desktop_agent.settings import ApplyChoice, Consent, Privacy, Settings, with_given
 from desktop_agent.tools.checks import Check
 from desktop_agent.tools.functions import Folder, tool

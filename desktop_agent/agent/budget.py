@@ -4,7 +4,7 @@ from collections import Counter
 
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.events import ModelReplied, RunEnded, StepResult
-from desktop_agent.history.journal import Journal
+from desktop_agent.history.recorder import Journal
 from desktop_agent.history.wording import count
 from desktop_agent.settings import RunLimits
 from desktop_agent.tools.tool import Call

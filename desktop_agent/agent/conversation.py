@@ -20,8 +20,8 @@ from desktop_agent.agent.structure import structure_report
 from desktop_agent.agent.tokens import estimate
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Briefed, Logged, ModelAsked, ModelReplied, Noted, StepResult
-from desktop_agent.history.journal import Journal
 from desktop_agent.history.messages import Message, messages, with_images
+from desktop_agent.history.recorder import Journal
 from desktop_agent.models.client import Model, Request
 from desktop_agent.models.failures import ContextExceeded, ToolsRefused
 from desktop_agent.settings import Privacy

@@ -11,8 +11,8 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import Actions, Answer, GiveUp
 from desktop_agent.events import Nudged, RunEnded, StepResult
 from desktop_agent.tools.checks import Check, check_step
+from desktop_agent.tools.step_runner import Workbench
 from desktop_agent.tools.tool import Call
-from desktop_agent.tools.workbench import Workbench
 
 
 class Loop(Struct, frozen=True):

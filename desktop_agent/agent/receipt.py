@@ -16,8 +16,8 @@ from desktop_agent.events import (
     StepStarted,
     Table,
 )
-from desktop_agent.history.journal import Journal
 from desktop_agent.history.links import unfound_links
+from desktop_agent.history.recorder import Journal
 from desktop_agent.history.wording import is_data_file
 from desktop_agent_sandbox.protocol.tables import Grid, Read
 

@@ -16,8 +16,8 @@ from desktop_agent.history.transcript import totals
 from desktop_agent.history.wording import count, usage_line
 from desktop_agent.models.providers import chosen_model
 from desktop_agent.problems import Problem
+from desktop_agent.runs.task import RunSummary, Task
 from desktop_agent.service import Service
-from desktop_agent.service.task import RunSummary, Task
 from desktop_agent.settings import (
     ApplyChoice,
     CallProtocol,

@@ -20,13 +20,13 @@ from desktop_agent.folder import Change, ChangeStore, Listing, Selection, check_
 from desktop_agent.history.log import Log, TaskSummary
 from desktop_agent.models.shelf import Models
 from desktop_agent.problems import Problem
+from desktop_agent.runs.profiles import profile, profile_cache
+from desktop_agent.runs.task import Task
+from desktop_agent.runs.task_sandbox import Workplace
+from desktop_agent.runs.tasks import Hub
 from desktop_agent.service.presets import Launch, Presets
-from desktop_agent.service.presets.hub import Hub
-from desktop_agent.service.profiles import profile, profile_cache
 from desktop_agent.service.reader import Reader
 from desktop_agent.service.schedules import Schedules
-from desktop_agent.service.task import Task
-from desktop_agent.service.workplace import Workplace
 from desktop_agent.settings import EngineChoice, Places, Settings, load_settings, save_settings
 from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_sandbox.protocol.tables import Grid, Preview

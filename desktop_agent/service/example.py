@@ -6,14 +6,14 @@ from pathlib import Path
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import ScriptUse
-from desktop_agent.history.journal import Listener
+from desktop_agent.history.recorder import Listener
 from desktop_agent.presets.store import STARTERS
 from desktop_agent.presets.yaml_file import read_preset
 from desktop_agent.problems import Problem
+from desktop_agent.runs.by_script import ScriptRun
+from desktop_agent.runs.task import RunSummary
+from desktop_agent.runs.tasks import Hub
 from desktop_agent.service.presets import Launch
-from desktop_agent.service.presets.hub import Hub
-from desktop_agent.service.presets.script_run import ScriptRun
-from desktop_agent.service.task import RunSummary
 from desktop_agent.tools.person import Person
 
 BUNDLE = STARTERS.with_name("example")

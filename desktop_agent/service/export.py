@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from desktop_agent.presets.export.record import Record, runs_in
+from desktop_agent.export.record import Record, runs_in
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
 
@@ -25,11 +25,11 @@ def export_task(service: Service, task_id: str, format: Format, last_run: str = 
     # Each is imported when it is asked for, as its library is slow to load.
     match format:
         case "ipynb":
-            from desktop_agent.presets.export.notebook import notebook as write
+            from desktop_agent.export.notebook import notebook as write
         case "py":
-            from desktop_agent.presets.export.script import script as write
+            from desktop_agent.export.script import script as write
         case "html":
-            from desktop_agent.presets.export.report import report as write
+            from desktop_agent.export.report import report as write
     return write(record).encode(errors="replace")
 
 

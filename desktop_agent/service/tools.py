@@ -13,7 +13,7 @@ from desktop_agent.engines.contract import FOLDER, Engine, Mount
 from desktop_agent.engines.sandbox import Sandbox
 from desktop_agent.history.wording import count
 from desktop_agent.problems import Problem
-from desktop_agent.service.kits import find_kits, tools_folder
+from desktop_agent.runs.available_tools import find_kits, tools_folder
 from desktop_agent.settings import Places, Settings, load_settings, save_settings
 from desktop_agent.tools.tool import Kit, Reach
 from desktop_agent_sandbox.protocol.steps import Language

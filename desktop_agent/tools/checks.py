@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from desktop_agent.events import StepResult
 from desktop_agent.tools.code import check_call
+from desktop_agent.tools.step_runner import Workbench
 from desktop_agent.tools.threads import Overdue, on_a_thread
 from desktop_agent.tools.tool import Call, Tool, ToolFailed, Use
 from desktop_agent.tools.toolbox import Toolbox
-from desktop_agent.tools.workbench import Workbench
 
 # Python for the sandbox, or a program's own function of the answer, which fails by raising or by
 # returning False.

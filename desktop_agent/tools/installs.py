@@ -8,7 +8,7 @@ from desktop_agent.engines.additions import Additions
 from desktop_agent.engines.requirements import Requirement, is_well_known, parse_requirement
 from desktop_agent.engines.sandbox import Sandbox
 from desktop_agent.events import Noted, RunEnded, StepFinished, StepStarted
-from desktop_agent.history.journal import Journal
+from desktop_agent.history.recorder import Journal
 from desktop_agent.history.wording import count
 from desktop_agent.problems import Problem
 from desktop_agent.tools.person import Asker

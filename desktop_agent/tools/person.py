@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import ALLOW, REFUSE, Asked, ConsentKind, Replied
-from desktop_agent.history.journal import Journal
+from desktop_agent.history.recorder import Journal
 from desktop_agent.history.transcript import consents
 from desktop_agent.settings import Consent
 

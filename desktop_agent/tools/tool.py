@@ -11,7 +11,7 @@ from msgspec import Struct
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.sandbox import Sandbox
 from desktop_agent.events import StepResult, StepRole
-from desktop_agent.history.journal import Journal
+from desktop_agent.history.recorder import Journal
 from desktop_agent.tools.person import Asker
 
 # How far a tool goes. Anything beyond a sandbox needs the person's consent.

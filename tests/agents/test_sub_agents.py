@@ -8,7 +8,7 @@ from desktop_agent.events import Noted
 from desktop_agent.history.transcript import Step, transcript
 from desktop_agent.presets.format import Parameter, Preset
 from desktop_agent.problems import Problem
-from desktop_agent.service.kits import find_kits
+from desktop_agent.runs.available_tools import find_kits
 from desktop_agent.settings import RunLimits, Settings
 from tests.happened import events
 from tests.scripted import Reply, answer, code, stall

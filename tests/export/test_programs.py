@@ -11,9 +11,9 @@ import openpyxl
 import pytest
 
 from desktop_agent.events import RunEnded, RunStarted, StepResult
-from desktop_agent.presets.export.program import runnable
-from desktop_agent.presets.export.record import Done, Record, Run
-from desktop_agent.presets.export.script import script
+from desktop_agent.export.program import runnable
+from desktop_agent.export.record import Done, Record, Run
+from desktop_agent.export.script import script
 from desktop_agent.settings import ModelChoice
 from desktop_agent_sandbox.protocol.steps import StepError
 from desktop_agent_sandbox.protocol.tables import Note, Read

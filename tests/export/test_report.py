@@ -7,9 +7,9 @@ import nbformat
 from markdown_it import MarkdownIt
 
 from desktop_agent.events import Compared, RunEnded
-from desktop_agent.presets.export.markup import table_html
+from desktop_agent.export.markup import table_html
 from desktop_agent.presets.format import Preset
-from desktop_agent.service import input_hashes
+from desktop_agent.runs import input_hashes
 from desktop_agent.service.export import export_task
 from desktop_agent_sandbox.protocol.tables import Column, Grid
 from tests.happened import events

@@ -5,13 +5,13 @@ import pytest
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import RunStarted
-from desktop_agent.history.journal import Journal
 from desktop_agent.history.log import Log
+from desktop_agent.history.recorder import Journal
 from desktop_agent.settings import Consent, ModelChoice
 from desktop_agent.tools.person import Asker, Person
+from desktop_agent.tools.step_runner import Workbench
 from desktop_agent.tools.tool import Bench, Call
 from desktop_agent.tools.toolbox import Toolbox
-from desktop_agent.tools.workbench import Workbench
 from tests.web_mocks import MockWeb
 
 

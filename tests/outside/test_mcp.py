@@ -15,7 +15,7 @@ import uvicorn
 from desktop_agent.cancel import Cancel, Cancelled
 from desktop_agent.events import Noted
 from desktop_agent.problems import Problem
-from desktop_agent.service.kits import find_kits, opened
+from desktop_agent.runs.available_tools import find_kits, opened
 from desktop_agent.settings import Settings
 from desktop_agent.tools.mcp import connection
 from desktop_agent.tools.mcp.config import mcp_kits

@@ -9,7 +9,7 @@ import pytest
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Source
-from desktop_agent.service.web import web_kits
+from desktop_agent.runs.web_tools import web_kits
 from desktop_agent.settings import Web
 from desktop_agent.tools.web import http, pages
 from desktop_agent.tools.web.addresses import is_listed, is_public

@@ -9,9 +9,9 @@ from desktop_agent.cli.commands import commands
 from desktop_agent.events import Answered, Noted, Source
 from desktop_agent.history.links import unfound_links
 from desktop_agent.history.wording import receipt_details, receipt_line
+from desktop_agent.runs.available_tools import find_kits, opened
+from desktop_agent.runs.web_tools import keep_search_key, web_kits
 from desktop_agent.service.export import export_task
-from desktop_agent.service.kits import find_kits, opened
-from desktop_agent.service.web import keep_search_key, web_kits
 from desktop_agent.settings import Consent, Settings, Web, load_settings
 from desktop_agent.tools.person import Person
 from tests.happened import events

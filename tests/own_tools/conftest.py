@@ -9,13 +9,13 @@ from desktop_agent.engines.choose import find_engine
 from desktop_agent.engines.contract import FOLDER, Mount
 from desktop_agent.engines.sandbox import Sandbox
 from desktop_agent.events import RunStarted
-from desktop_agent.history.journal import Journal
 from desktop_agent.history.log import Log
+from desktop_agent.history.recorder import Journal
 from desktop_agent.settings import Consent, ModelChoice, SandboxLimits
 from desktop_agent.tools.person import Asker, Person
+from desktop_agent.tools.step_runner import Workbench
 from desktop_agent.tools.tool import Bench, Call
 from desktop_agent.tools.toolbox import Toolbox
-from desktop_agent.tools.workbench import Workbench
 
 
 @pytest.fixture

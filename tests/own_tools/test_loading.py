@@ -12,7 +12,7 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.cli import tools as tools_command
 from desktop_agent.cli.commands import commands
 from desktop_agent.problems import Problem
-from desktop_agent.service.kits import find_kits
+from desktop_agent.runs.available_tools import find_kits
 from desktop_agent.settings import Settings
 
 DOUBLE = '''

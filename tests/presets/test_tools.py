@@ -10,9 +10,9 @@ import pytest
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import ALLOW, StepStarted
 from desktop_agent.presets.format import Parameter, Preset
-from desktop_agent.presets.repeating import repeatable
 from desktop_agent.presets.script import Rejected, joined, parts
 from desktop_agent.problems import Problem
+from desktop_agent.scripts.repeatable import repeatable
 from desktop_agent.service.export import export_task
 from desktop_agent.settings import Consent
 from desktop_agent.tools.person import Person

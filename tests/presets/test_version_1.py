@@ -11,7 +11,7 @@ from desktop_agent.presets.format import Input, Permissions
 from desktop_agent.presets.schedules.store import Notice, State, Store
 from desktop_agent.presets.schedules.timing import Daily, Monthly, OnArrival, Weekly
 from desktop_agent.presets.schedules.waking import entry_for
-from desktop_agent.service.kits import find_kits
+from desktop_agent.runs.available_tools import find_kits
 from desktop_agent.settings import ModelChoice
 from tests.presets import sales
 

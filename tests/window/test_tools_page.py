@@ -1,6 +1,6 @@
 from PySide6.QtWidgets import QComboBox
 
-from desktop_agent.service.web import keep_search_key, search_key
+from desktop_agent.runs.web_tools import keep_search_key, search_key
 from desktop_agent.settings import Web
 from desktop_agent_ui.dialogs.settings import SettingsDialog
 

@@ -8,7 +8,7 @@ from typing import assert_never
 from mcp import types
 
 from desktop_agent.events import Chart, StepResult
-from desktop_agent.history.journal import Journal
+from desktop_agent.history.recorder import Journal
 from desktop_agent.tools.tool import ToolFailed
 
 LONGEST_TEXT = 100_000

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QTabWidget, QWidget
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.problems import Problem
-from desktop_agent.service.web import checked_web, keep_search_key
+from desktop_agent.runs.web_tools import checked_web, keep_search_key
 from desktop_agent.settings import NewerSettings, Settings
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import (

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.presets.format import Preset
-from desktop_agent.service.presets.repair import Repair
+from desktop_agent.scripts.repair import Repair
 from desktop_agent.tools.person import Person
 from desktop_agent_ui.controls import clear, label, paragraph
 from desktop_agent_ui.core import Core

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.service.web import SERVICES, keep_search_key, search_key, try_search
+from desktop_agent.runs.web_tools import SERVICES, keep_search_key, search_key, try_search
 from desktop_agent.settings import Web
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import NO_MARGINS, button, paragraph, row

@@ -14,8 +14,8 @@ from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.problems import Problem
 from desktop_agent.tools.code import check_call
+from desktop_agent.tools.step_runner import Workbench
 from desktop_agent.tools.tool import Call
-from desktop_agent.tools.workbench import Workbench
 
 GLANCE_SECONDS = 0.15
 REPORT_TOKENS = 600

@@ -18,13 +18,13 @@ from desktop_agent.folder import (
     Workspace,
     check_folder,
 )
-from desktop_agent.history.journal import Journal
+from desktop_agent.history.recorder import Journal
 from desktop_agent.settings import EngineChoice, Places, Settings
 from desktop_agent.tools.code import usable_in
 from desktop_agent.tools.person import Asker
+from desktop_agent.tools.step_runner import Workbench
 from desktop_agent.tools.tool import Bench
 from desktop_agent.tools.toolbox import Toolbox
-from desktop_agent.tools.workbench import Workbench
 from desktop_agent_sandbox.protocol.steps import Environment
 from desktop_agent_sandbox.protocol.tables import Preview
 

@@ -13,22 +13,22 @@ from desktop_agent.agent.conversation import Conversation, Seat
 from desktop_agent.agent.loop import Loop
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Answered, RunEnded, StepResult
-from desktop_agent.history.journal import Journal
+from desktop_agent.history.recorder import Journal
 from desktop_agent.models.shelf import Models
 from desktop_agent.presets.format import Preset
 from desktop_agent.presets.parameters import Value, filled, values_for
 from desktop_agent.problems import Problem
-from desktop_agent.service import agents
-from desktop_agent.service.agents import Member
-from desktop_agent.service.choosing import Stock, ToolChoice
-from desktop_agent.service.kits import opened
-from desktop_agent.service.presets.script_run import ScriptRun
-from desktop_agent.service.workplace import Ready, Workplace
+from desktop_agent.runs import agent_tools
+from desktop_agent.runs.agent_tools import Member
+from desktop_agent.runs.available_tools import opened
+from desktop_agent.runs.by_script import ScriptRun
+from desktop_agent.runs.choosing import Stock, ToolChoice
+from desktop_agent.runs.task_sandbox import Ready, Workplace
 from desktop_agent.settings import Settings
 from desktop_agent.tools.code import LANGUAGES
 from desktop_agent.tools.person import Asker
+from desktop_agent.tools.step_runner import Workbench
 from desktop_agent.tools.tool import Kit, ToolFailed, Use
-from desktop_agent.tools.workbench import Workbench
 
 # How many agents may stand below the first.
 DEEPEST = 3
@@ -56,7 +56,7 @@ class Team(Struct, frozen=True):
         kits = [
             kit
             for kit in (stock.everything() if tools is None else stock.chosen(tools))
-            if self.depth < DEEPEST or not (isinstance(kit, Kit) and kit.kind == agents.KIND)
+            if self.depth < DEEPEST or not (isinstance(kit, Kit) and kit.kind == agent_tools.KIND)
         ]
         with opened(kits, self.settings, self.asker.online, self.journal, self.cancel) as toolbox:
             timeout = self.settings.limits.step_timeout

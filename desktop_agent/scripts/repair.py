@@ -11,20 +11,20 @@ from msgspec.structs import replace
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.history.wording import is_data_file
-from desktop_agent.presets.aside import set_aside
 from desktop_agent.presets.format import Preset
 from desktop_agent.presets.inputs import input_reads, matches
+from desktop_agent.presets.last_run import Previous
+from desktop_agent.presets.own_outputs import set_aside
 from desktop_agent.presets.parameters import Value, filled
-from desktop_agent.presets.previous import Previous
-from desktop_agent.presets.repeating import repeatable
-from desktop_agent.presets.running import Drifted, StepFailed, answer_text
 from desktop_agent.presets.script import Rejected
 from desktop_agent.problems import Problem
-from desktop_agent.service import briefing
-from desktop_agent.service.presets.hub import Hub
-from desktop_agent.service.presets.rehearsal import Made, Rehearsal, rehearsal
-from desktop_agent.service.presets.script_run import earlier_outputs
-from desktop_agent.service.presets.writing import ask_for_script, parameters_text, rejection
+from desktop_agent.runs import briefing
+from desktop_agent.runs.by_script import earlier_outputs
+from desktop_agent.runs.script_steps import Drifted, StepFailed, answer_text
+from desktop_agent.runs.tasks import Hub
+from desktop_agent.scripts.repeatable import repeatable
+from desktop_agent.scripts.rewrite import ask_for_script, parameters_text, rejection
+from desktop_agent.scripts.trial import Made, Rehearsal, rehearsal
 from desktop_agent.tools.person import Person
 from desktop_agent_sandbox.protocol.tables import FileInfo
 

@@ -12,16 +12,16 @@ from desktop_agent.agent.small.conversation import SmallConversation, needs_help
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Briefed, RunEnded, StepStarted
 from desktop_agent.folder import Listing
-from desktop_agent.history.journal import Journal
 from desktop_agent.history.log import Log
 from desktop_agent.history.messages import known_to_model
+from desktop_agent.history.recorder import Journal
 from desktop_agent.history.wording import is_data_file
 from desktop_agent.models.shelf import Models
-from desktop_agent.service import briefing
-from desktop_agent.service.choosing import ToolChoice
-from desktop_agent.service.profiles import profile
-from desktop_agent.service.team import Team
-from desktop_agent.service.workplace import Ready, Workplace
+from desktop_agent.runs import briefing
+from desktop_agent.runs.choosing import ToolChoice
+from desktop_agent.runs.profiles import profile
+from desktop_agent.runs.sub_agents import Team
+from desktop_agent.runs.task_sandbox import Ready, Workplace
 from desktop_agent.settings import Settings
 from desktop_agent.tools.checks import Check
 from desktop_agent.tools.person import Asker

@@ -14,26 +14,26 @@ from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel, Cancelled, Progress
 from desktop_agent.events import RunEnded, ScriptUse, Working
-from desktop_agent.history.journal import Journal, Listener
 from desktop_agent.history.log import Busy
+from desktop_agent.history.recorder import Journal, Listener
 from desktop_agent.presets.format import Preset, Record, fingerprint, without_consent
+from desktop_agent.presets.last_run import Previous, load_previous
 from desktop_agent.presets.parameters import Value, filled, values_for
-from desktop_agent.presets.previous import Previous, load_previous
 from desktop_agent.presets.storage import save_record, write_text
 from desktop_agent.presets.store import Shelf, Store
 from desktop_agent.presets.yaml_file import as_yaml, check_preset, read_preset
 from desktop_agent.problems import Problem
-from desktop_agent.service.presets.hub import Hub
-from desktop_agent.service.presets.launch import Launch
-from desktop_agent.service.task import RunSummary, Task
-from desktop_agent.service.workplace import Ready
+from desktop_agent.runs.launch import Launch
+from desktop_agent.runs.task import RunSummary, Task
+from desktop_agent.runs.task_sandbox import Ready
+from desktop_agent.runs.tasks import Hub
 from desktop_agent.settings import ApplyChoice, Settings
 from desktop_agent.tools.person import NOBODY, Asker, Person
 from desktop_agent.tools.tool import Kit
 
 if TYPE_CHECKING:
-    from desktop_agent.service.presets.rehearsal import Made
-    from desktop_agent.service.presets.repair import Repair
+    from desktop_agent.scripts.repair import Repair
+    from desktop_agent.scripts.trial import Made
 
 __all__ = ["Launch", "Presets"]
 
@@ -56,13 +56,13 @@ class Presets:
 
     def draft(self, run: str) -> Preset:
         """A task preset that would ask for this run again. It is not saved yet."""
-        from desktop_agent.service.presets.original import Original
+        from desktop_agent.scripts.source_run import Original
 
         return Original(self._hub, run).draft()
 
     def outside_tools(self, preset: Preset) -> list[str]:
         """The names of those that run outside the sandbox, and that this preset could call."""
-        from desktop_agent.service.kits import find_kits
+        from desktop_agent.runs.available_tools import find_kits
 
         kits = find_kits(self._hub.places, self._hub.settings)
         outside = [kit.name for kit in kits if isinstance(kit, Kit) and kit.reach != "sandbox"]
@@ -85,9 +85,9 @@ class Presets:
         self, name: str, progress: Progress, cancel: Cancel, person: Person = NOBODY
     ) -> None:
         """Hold a script that was repaired, edited or imported to the outputs of its last run."""
-        from desktop_agent.service.presets.original import Original
-        from desktop_agent.service.presets.rehearsal import for_trials
-        from desktop_agent.service.presets.verifying import verified_again
+        from desktop_agent.scripts.source_run import Original
+        from desktop_agent.scripts.trial import for_trials
+        from desktop_agent.scripts.verify import verified_again
 
         file, preset = self._store.find(name)
         previous = load_previous(self._previous_file(file))
@@ -191,8 +191,8 @@ class Presets:
         person: Person = NOBODY,
     ) -> "Repair":
         """A model's proposal, tried on a copy of the folder. Nothing changes before `accept`."""
-        from desktop_agent.service.presets.rehearsal import for_trials
-        from desktop_agent.service.presets.repair import propose_repair
+        from desktop_agent.scripts.repair import propose_repair
+        from desktop_agent.scripts.trial import for_trials
 
         file, preset = self._store.find(name)
         folder = _folder(preset, folder)
@@ -219,7 +219,7 @@ class Presets:
         person: Person,
     ) -> RunSummary:
         def work(journal: Journal, ready: Ready, asker: Asker) -> RunEnded:
-            from desktop_agent.service.presets.script_run import ScriptRun
+            from desktop_agent.runs.by_script import ScriptRun
 
             memory = self._previous_file(file)
             script = ScriptRun(
@@ -274,9 +274,9 @@ class Presets:
         progress: Progress,
         cancel: Cancel,
     ) -> "Made":
-        from desktop_agent.service.presets.original import Original
-        from desktop_agent.service.presets.rehearsal import for_trials
-        from desktop_agent.service.presets.verifying import verified_script
+        from desktop_agent.scripts.source_run import Original
+        from desktop_agent.scripts.trial import for_trials
+        from desktop_agent.scripts.verify import verified_script
 
         hub, original = self._hub, Original(self._hub, run)
         values = values_for(preset, typed, original.folder)

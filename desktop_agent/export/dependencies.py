@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from desktop_agent.engines.recipe import LOCK_FILE
 from desktop_agent.events import Chart
-from desktop_agent.presets.export.carrying import preloads, sources
-from desktop_agent.presets.export.record import Record
+from desktop_agent.export.carrying import preloads, sources
+from desktop_agent.export.record import Record
 from desktop_agent_sandbox.protocol.steps import Environment
 
 IMPORT = r"(?:from +(\w+)[\w.]* +import\b|import +([\w., ]+))"

@@ -6,17 +6,17 @@ from pathlib import Path
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.sandbox import Sandbox
-from desktop_agent.history.journal import Journal
+from desktop_agent.history.recorder import Journal
 from desktop_agent.presets.script import Part
 from desktop_agent.problems import Problem
-from desktop_agent.service.kits import find_kits, opened
+from desktop_agent.runs.available_tools import find_kits, opened
 from desktop_agent.settings import Places, Settings
 from desktop_agent.tools.code import LANGUAGES
 from desktop_agent.tools.installs import may_install
 from desktop_agent.tools.person import Asker
+from desktop_agent.tools.step_runner import WARNINGS
 from desktop_agent.tools.tool import Kit
 from desktop_agent.tools.toolbox import Toolbox
-from desktop_agent.tools.workbench import WARNINGS
 
 LISTED = "`desktop-agent tools` and Settings list your tools, and say what is wrong with each."
 

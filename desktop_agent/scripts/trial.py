@@ -16,27 +16,27 @@ from msgspec.structs import replace
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.contract import Mount
 from desktop_agent.events import Live, Logged, RunStarted, StepResult, StepStarted
-from desktop_agent.history.journal import Journal
 from desktop_agent.history.log import Log
-from desktop_agent.presets.aside import own_files
+from desktop_agent.history.recorder import Journal
 from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
 from desktop_agent.presets.format import Input, Preset, Record
 from desktop_agent.presets.inputs import input_reads, record_inputs
+from desktop_agent.presets.last_run import Previous
 from desktop_agent.presets.outputs import net_changes
+from desktop_agent.presets.own_outputs import own_files
 from desktop_agent.presets.parameters import Value
-from desktop_agent.presets.previous import Previous
-from desktop_agent.presets.running import Runner, answer_text
 from desktop_agent.presets.scratch import scratch
 from desktop_agent.presets.script import parts
-from desktop_agent.service.presets.hub import Hub
-from desktop_agent.service.presets.original import Rewind
-from desktop_agent.service.presets.script_run import JOB_SECONDS, look, result_tables
-from desktop_agent.service.presets.script_tools import (
+from desktop_agent.runs.by_script import JOB_SECONDS, look, result_tables
+from desktop_agent.runs.script_steps import Runner, answer_text
+from desktop_agent.runs.script_tools import (
     provide_packages,
     require_network,
     script_tools,
 )
-from desktop_agent.service.workplace import Ready, Workplace
+from desktop_agent.runs.task_sandbox import Ready, Workplace
+from desktop_agent.runs.tasks import Hub
+from desktop_agent.scripts.source_run import Rewind
 from desktop_agent.settings import Consent, Places, Settings
 from desktop_agent.tools.person import Asker, Person
 from desktop_agent.tools.toolbox import Toolbox

@@ -9,8 +9,8 @@ from typing import Any
 from msgspec import Struct
 
 from desktop_agent.problems import Problem
-from desktop_agent.service.agents import Agent, Delegate, agent_kit
-from desktop_agent.service.kits import find_kits, kit_of
+from desktop_agent.runs.agent_tools import Agent, Delegate, agent_kit
+from desktop_agent.runs.available_tools import find_kits, kit_of
 from desktop_agent.settings import Places, Settings
 from desktop_agent.tools.containers import container_kit
 from desktop_agent.tools.functions import as_tool

@@ -10,12 +10,12 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from desktop_agent.events import Chart, ChartPage
+from desktop_agent.export.carrying import UNPACK
+from desktop_agent.export.markup import picture_width, table_html
+from desktop_agent.export.preamble import CAUTION, preamble
+from desktop_agent.export.program import failure, runnable
+from desktop_agent.export.record import Done, Record, Run, legible
 from desktop_agent.history.wording import OUTCOMES, receipt_details, receipt_line, without_picture
-from desktop_agent.presets.export.carrying import UNPACK
-from desktop_agent.presets.export.markup import picture_width, table_html
-from desktop_agent.presets.export.preamble import CAUTION, preamble
-from desktop_agent.presets.export.program import failure, runnable
-from desktop_agent.presets.export.record import Done, Record, Run, legible
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 # How JupyterLab and VS Code, and then Colab, are told to fold a cell away.

@@ -10,9 +10,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from desktop_agent import __version__
 from desktop_agent.events import Chart, ChartPage
+from desktop_agent.export import markup
+from desktop_agent.export.record import Record, legible
 from desktop_agent.history import wording
-from desktop_agent.presets.export import markup
-from desktop_agent.presets.export.record import Record, legible
 
 OUTPUT_LENGTH = 6000
 

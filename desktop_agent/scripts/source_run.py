@@ -23,8 +23,8 @@ from desktop_agent.presets import script
 from desktop_agent.presets.format import Permissions, Preset
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.outputs import Outputs
-from desktop_agent.service.presets.hub import Hub
-from desktop_agent.service.presets.script_tools import named_kits
+from desktop_agent.runs.script_tools import named_kits
+from desktop_agent.runs.tasks import Hub
 
 NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)")
 

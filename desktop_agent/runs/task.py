@@ -23,23 +23,23 @@ from desktop_agent.events import (
     StepFinished,
 )
 from desktop_agent.folder import ChangeStore, Selection
-from desktop_agent.history.journal import Journal, Listener
 from desktop_agent.history.log import Log
+from desktop_agent.history.recorder import Journal, Listener
 from desktop_agent.history.transcript import Transcript
 from desktop_agent.history.wording import unverified
 from desktop_agent.models.providers import check_model
 from desktop_agent.models.shelf import Models
 from desktop_agent.problems import Problem
-from desktop_agent.service import briefing, delivery
-from desktop_agent.service.input_hashes import hash_inputs
-from desktop_agent.service.workplace import Ready, Workplace
+from desktop_agent.runs import briefing, delivery
+from desktop_agent.runs.input_hashes import hash_inputs
+from desktop_agent.runs.task_sandbox import Ready, Workplace
 from desktop_agent.settings import ModelChoice, Privacy, Settings, load_settings
 from desktop_agent.tools.installs import restore_packages
 from desktop_agent.tools.person import NOBODY, Asker, Person
 
 if TYPE_CHECKING:
-    from desktop_agent.service.asking import Asking
-    from desktop_agent.service.choosing import ToolChoice
+    from desktop_agent.runs.by_model import Asking
+    from desktop_agent.runs.choosing import ToolChoice
     from desktop_agent.tools.checks import Check
 
 Work = Callable[[Journal, Ready, Asker], RunEnded]
@@ -73,7 +73,7 @@ class Task:
     @cached_property
     def _asking(self) -> "Asking":
         # A script's run has no use for the agent, which is slow to import.
-        from desktop_agent.service.asking import Asking
+        from desktop_agent.runs.by_model import Asking
 
         return Asking(self._workplace, self._log, self._models)
 

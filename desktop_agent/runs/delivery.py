@@ -17,10 +17,10 @@ from desktop_agent.events import (
     Table,
 )
 from desktop_agent.folder import ChangeStore
-from desktop_agent.history.journal import Journal
+from desktop_agent.history.recorder import Journal
 from desktop_agent.history.wording import count
 from desktop_agent.problems import Problem
-from desktop_agent.service.workplace import Ready
+from desktop_agent.runs.task_sandbox import Ready
 from desktop_agent.settings import ApplyChoice
 from desktop_agent_sandbox.protocol.tables import Preview
 

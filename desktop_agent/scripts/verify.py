@@ -10,19 +10,19 @@ from msgspec.structs import replace
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.history.wording import some_of
-from desktop_agent.presets.aside import is_in_the_way
 from desktop_agent.presets.format import Preset, fingerprint
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.outputs import Mismatch, Outputs, mismatches
+from desktop_agent.presets.own_outputs import is_in_the_way
 from desktop_agent.presets.parameters import Value, filled
-from desktop_agent.presets.repeating import repeatable
-from desktop_agent.presets.running import StepFailed
 from desktop_agent.presets.script import Rejected
 from desktop_agent.problems import Problem
-from desktop_agent.service.presets.hub import Hub
-from desktop_agent.service.presets.original import Original, figures_in
-from desktop_agent.service.presets.rehearsal import Made, rehearsal
-from desktop_agent.service.presets.writing import ask_for_script, parameters_text, rejection
+from desktop_agent.runs.script_steps import StepFailed
+from desktop_agent.runs.tasks import Hub
+from desktop_agent.scripts.repeatable import repeatable
+from desktop_agent.scripts.rewrite import ask_for_script, parameters_text, rejection
+from desktop_agent.scripts.source_run import Original, figures_in
+from desktop_agent.scripts.trial import Made, rehearsal
 from desktop_agent.tools.person import Person
 
 NAMED = 5

@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.folder import Selection
-from desktop_agent.history.journal import Listener
-from desktop_agent.service.task import RunSummary, Task
+from desktop_agent.history.recorder import Listener
+from desktop_agent.runs.task import RunSummary, Task
 from desktop_agent.settings import Settings
 from desktop_agent.tools.person import NOBODY, Person
 

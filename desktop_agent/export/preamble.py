@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from desktop_agent.presets.export import carrying
-from desktop_agent.presets.export.dependencies import draws_charts, python_version, requirements
-from desktop_agent.presets.export.program import runnable
-from desktop_agent.presets.export.record import Record
+from desktop_agent.export import carrying
+from desktop_agent.export.dependencies import draws_charts, python_version, requirements
+from desktop_agent.export.program import runnable
+from desktop_agent.export.record import Record
 
 CAUTION = (
     "Here there is no sandbox, no review and no undo: the code changes files directly, "

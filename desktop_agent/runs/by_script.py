@@ -15,24 +15,24 @@ from desktop_agent.agent.receipt import checked_answer
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.sandbox import Sandbox
 from desktop_agent.events import Compared, Noted, RunEnded, ScriptBegan, StepResult, Table
-from desktop_agent.history.journal import Journal
+from desktop_agent.history.recorder import Journal
 from desktop_agent.history.wording import is_data_file, some_of
-from desktop_agent.presets.aside import is_in_the_way, own_files, set_aside
 from desktop_agent.presets.differences import differences
 from desktop_agent.presets.drift import Drift
 from desktop_agent.presets.format import Preset, fingerprint
 from desktop_agent.presets.inputs import input_reads
-from desktop_agent.presets.jumps import jumps
+from desktop_agent.presets.last_run import Previous, ResultTable, load_previous
 from desktop_agent.presets.outputs import grid_in, net_changes
+from desktop_agent.presets.own_outputs import is_in_the_way, own_files, set_aside
 from desktop_agent.presets.parameters import Value
-from desktop_agent.presets.previous import Previous, ResultTable, load_previous
-from desktop_agent.presets.running import Drifted, Runner, StepFailed, answer_text
 from desktop_agent.presets.script import parts
+from desktop_agent.presets.size_warnings import jumps
 from desktop_agent.presets.storage import save_record
 from desktop_agent.problems import Problem
-from desktop_agent.service import briefing, delivery
-from desktop_agent.service.presets.script_tools import provide_packages, script_tools
-from desktop_agent.service.workplace import Ready
+from desktop_agent.runs import briefing, delivery
+from desktop_agent.runs.script_steps import Drifted, Runner, StepFailed, answer_text
+from desktop_agent.runs.script_tools import provide_packages, script_tools
+from desktop_agent.runs.task_sandbox import Ready
 from desktop_agent.settings import Places, Settings
 from desktop_agent.tools.person import Asker
 from desktop_agent_sandbox.protocol.tables import FileInfo, Grid

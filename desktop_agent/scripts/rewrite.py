@@ -8,16 +8,16 @@ from desktop_agent.agent.reports import full_report
 from desktop_agent.agent.structure import structure_report
 from desktop_agent.cancel import Cancel, Cancelled, Progress
 from desktop_agent.events import Live, Logged, Noted, RunEnded, ScriptUse, Working
-from desktop_agent.history.journal import Journal
-from desktop_agent.presets.authoring import write_script
+from desktop_agent.history.recorder import Journal
 from desktop_agent.presets.format import Preset
 from desktop_agent.presets.parameters import Value
-from desktop_agent.presets.running import StepFailed
 from desktop_agent.presets.script import Rejected
 from desktop_agent.problems import Problem
-from desktop_agent.service.presets.hub import Hub
-from desktop_agent.service.presets.rehearsal import Made
-from desktop_agent.service.workplace import Ready
+from desktop_agent.runs.script_steps import StepFailed
+from desktop_agent.runs.task_sandbox import Ready
+from desktop_agent.runs.tasks import Hub
+from desktop_agent.scripts.authoring import write_script
+from desktop_agent.scripts.trial import Made
 from desktop_agent.tools.person import Asker
 
 REPORT_TOKENS = 800

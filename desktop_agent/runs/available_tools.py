@@ -9,10 +9,15 @@ from pathlib import Path
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Noted
-from desktop_agent.history.journal import Journal
+from desktop_agent.history.recorder import Journal
 from desktop_agent.problems import Problem
-from desktop_agent.service.agents import Delegate, agents_folder, saved_agent_kits, without_a_model
-from desktop_agent.service.web import web_kits
+from desktop_agent.runs.agent_tools import (
+    Delegate,
+    agents_folder,
+    saved_agent_kits,
+    without_a_model,
+)
+from desktop_agent.runs.web_tools import web_kits
 from desktop_agent.settings import Places, Settings
 from desktop_agent.tools.code import LANGUAGES
 from desktop_agent.tools.containers import container_kit

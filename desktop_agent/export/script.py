@@ -3,11 +3,11 @@
 import textwrap
 
 from desktop_agent.events import Chart
-from desktop_agent.presets.export.carrying import UNPACK
-from desktop_agent.presets.export.dependencies import CHARTS
-from desktop_agent.presets.export.preamble import CAUTION, preamble
-from desktop_agent.presets.export.program import comment, runnable
-from desktop_agent.presets.export.record import Done, Record
+from desktop_agent.export.carrying import UNPACK
+from desktop_agent.export.dependencies import CHARTS
+from desktop_agent.export.preamble import CAUTION, preamble
+from desktop_agent.export.program import comment, runnable
+from desktop_agent.export.record import Done, Record
 
 MARK = "# Carried code"
 WIDTH = 96

@@ -12,8 +12,8 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import split_reasoning
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Briefed, ModelAsked, Noted, Nudged
-from desktop_agent.history.journal import Journal
 from desktop_agent.history.messages import messages
+from desktop_agent.history.recorder import Journal
 from desktop_agent.models.client import Model
 from desktop_agent.presets.script import Rejected
 from desktop_agent.settings import RunLimits
