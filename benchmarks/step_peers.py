@@ -19,7 +19,7 @@ from pathlib import Path
 
 import docker
 
-from desktop_agent.engines.image import image_tag
+from desktop_agent.engines.docker.image import image_tag
 from desktop_agent_sandbox.protocol.layout import FOLDER, PACKAGES
 
 IMPORTS = "import numpy as np, pandas as pd, matplotlib.pyplot as plt\n"

@@ -7,7 +7,7 @@ import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from desktop_agent.engines import additions
+from desktop_agent.engines.packages import additions
 
 
 class Site:

@@ -27,9 +27,9 @@ def find_engine(choice: EngineChoice, places: Places) -> Engine:
 def _connect(choice: EngineChoice, places: Places) -> Engine:
     # Imported here, as the docker SDK would slow the app's start.
     if choice == "bubblewrap":
-        from desktop_agent.engines.bubblewrap import find_bubblewrap
+        from desktop_agent.engines.bubblewrap.engine import find_bubblewrap
 
         return find_bubblewrap(places.cache)
-    from desktop_agent.engines.daemons import connect_docker, connect_podman
+    from desktop_agent.engines.docker.daemons import connect_docker, connect_podman
 
     return (connect_docker if choice == "docker" else connect_podman)(places.cache)

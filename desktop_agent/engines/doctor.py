@@ -13,9 +13,9 @@ from msgspec import Struct
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.choose import ENGINES, find_engine
 from desktop_agent.engines.contract import FOLDER, Engine, EngineAbsent, EngineError, Mount
-from desktop_agent.engines.disk import RESERVE_BYTES
 from desktop_agent.engines.remedies import none_installed
-from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.engines.session.disk import RESERVE_BYTES
+from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.settings import Places, SandboxLimits
 
 State = Literal["ok", "warning", "problem"]

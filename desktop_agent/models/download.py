@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 
 from desktop_agent.cancel import Cancel, Cancelled, Progress
-from desktop_agent.engines.downloads import trusted_certificates
+from desktop_agent.engines.packages.index import trusted_certificates
 from desktop_agent.models.catalogue import GB, Offer
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places

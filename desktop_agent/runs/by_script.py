@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from desktop_agent.agent.receipt import checked_answer
 from desktop_agent.cancel import Cancel
-from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.events import Compared, Noted, RunEnded, ScriptBegan, StepResult, Table
 from desktop_agent.history.recorder import Journal
 from desktop_agent.history.wording import is_data_file, some_of

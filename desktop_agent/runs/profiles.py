@@ -11,7 +11,7 @@ import msgspec
 
 from desktop_agent import __version__
 from desktop_agent.cancel import Cancel
-from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.folder import Entry
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from desktop_agent.cancel import Cancel, Progress
-from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.history.recorder import Journal
 from desktop_agent.presets.script import Part
 from desktop_agent.problems import Problem

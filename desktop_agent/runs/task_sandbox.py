@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.contract import FOLDER, Engine, Mount
-from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.folder import (
     DirectFolder,
     Listing,

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.contract import FOLDER, Engine, Mount
-from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.folder import Selection, list_folder
 from desktop_agent.history.wording import is_data_file
 from desktop_agent.problems import Problem

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.contract import FOLDER, Engine, Mount
-from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.history.wording import count
 from desktop_agent.problems import Problem
 from desktop_agent.runs.available_tools import find_kits, tools_folder

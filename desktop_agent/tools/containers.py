@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.contract import FOLDER
-from desktop_agent.engines.notices import what_happened
+from desktop_agent.engines.session.notices import what_happened
 from desktop_agent.events import OutputGrew, StepResult
 from desktop_agent.problems import Problem
 from desktop_agent.settings import EngineChoice
@@ -30,8 +30,8 @@ from desktop_agent_sandbox.protocol.layout import SPILL
 from desktop_agent_sandbox.protocol.steps import StepError
 
 if TYPE_CHECKING:
-    from desktop_agent.engines.containers import ContainerEngine
-    from desktop_agent.engines.programs import Ended
+    from desktop_agent.engines.docker.containers import ContainerEngine
+    from desktop_agent.engines.docker.programs import Ended
 
 FORMAT_VERSION = 1
 IMAGE = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9_.:/@-]*")
@@ -119,7 +119,7 @@ def _check_image(engine: "ContainerEngine", container: Container) -> None:
 
 
 def _test(container: Container, choice: EngineChoice, cancel: Cancel) -> str:
-    from desktop_agent.engines.programs import find_container_engine
+    from desktop_agent.engines.docker.programs import find_container_engine
 
     engine = find_container_engine(choice)
     _check_image(engine, container)
@@ -128,8 +128,8 @@ def _test(container: Container, choice: EngineChoice, cancel: Cancel) -> str:
 
 def _run(definition: Definition, use: Use) -> StepResult:
     # Only here, since the docker SDK is slow to import and a task on bubblewrap has not done so.
-    from desktop_agent.engines.containers import ContainerEngine
-    from desktop_agent.engines.programs import Program, ProgramRun, find_container_engine
+    from desktop_agent.engines.docker.containers import ContainerEngine
+    from desktop_agent.engines.docker.programs import Program, ProgramRun, find_container_engine
 
     container, bench, sandbox = definition.container, use.bench, use.bench.sandbox
     command = filled(container.command, _defaults(definition.parameters) | use.arguments)

@@ -4,9 +4,13 @@ import re
 from collections.abc import Sequence
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.engines.additions import Additions
-from desktop_agent.engines.requirements import Requirement, is_well_known, parse_requirement
-from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.engines.packages.additions import Additions
+from desktop_agent.engines.packages.requirements import (
+    Requirement,
+    is_well_known,
+    parse_requirement,
+)
+from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.events import Noted, RunEnded, StepFinished, StepStarted
 from desktop_agent.history.recorder import Journal
 from desktop_agent.history.wording import count

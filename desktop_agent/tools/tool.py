@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Struct
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.events import StepResult, StepRole
 from desktop_agent.history.recorder import Journal
 from desktop_agent.tools.person import Asker

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.contract import FOLDER, Mount
-from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.settings import SandboxLimits
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from desktop_agent.cancel import Cancel, no_progress
 from desktop_agent.engines.choose import find_engine
-from desktop_agent.engines.image import image_tag
+from desktop_agent.engines.docker.image import image_tag
 from desktop_agent.settings import Places
 from tests.engines.boxes import Box
 

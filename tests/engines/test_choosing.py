@@ -77,7 +77,7 @@ def test_an_engine_that_refuses_says_how_to_get_permission(bare, own_places):
 
 def test_a_socket_that_is_closed_to_the_person_is_a_refusal_too(bare):
     code = """
-import os, desktop_agent.engines.daemons
+import os, desktop_agent.engines.docker.daemons
 from desktop_agent.engines.choose import find_engine
 from desktop_agent.settings import Places
 places = Places.find()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from desktop_agent.engines.containers import _Container
+from desktop_agent.engines.docker.containers import _Container
 
 
 class PipeError(Exception):

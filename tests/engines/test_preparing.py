@@ -10,9 +10,9 @@ from filelock import FileLock
 from desktop_agent.cancel import Cancel, Cancelled, no_progress
 from desktop_agent.engines.choose import find_engine
 from desktop_agent.engines.contract import EngineError
-from desktop_agent.engines.downloads import download_variables
-from desktop_agent.engines.image import image_tag, remove_superseded
-from desktop_agent.engines.provisions import Spill
+from desktop_agent.engines.docker.image import image_tag, remove_superseded
+from desktop_agent.engines.packages.index import download_variables
+from desktop_agent.engines.session.mounts import Spill
 from tests.engines.boxes import Box
 
 

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from desktop_agent.engines.image import image_tag
+from desktop_agent.engines.docker.image import image_tag
 from desktop_agent_sandbox.kernel.environment import OFFERED
 from desktop_agent_sandbox.protocol.layout import PACKAGES
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from desktop_agent.engines import interpreter
+from desktop_agent.engines.bubblewrap import interpreter
 from desktop_agent.engines.contract import EngineError
 from desktop_agent.presets.schedules.timing import Daily
 from desktop_agent.presets.schedules.waking import entry_for

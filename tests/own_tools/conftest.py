@@ -7,7 +7,7 @@ import pytest
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.choose import find_engine
 from desktop_agent.engines.contract import FOLDER, Mount
-from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.events import RunStarted
 from desktop_agent.history.log import Log
 from desktop_agent.history.recorder import Journal

@@ -10,8 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.engines import daemons
-from desktop_agent.engines.image import base_image
+from desktop_agent.engines.docker import daemons
+from desktop_agent.engines.docker.image import base_image
 from desktop_agent.engines.remedies import absent
 from desktop_agent.events import OutputGrew
 from desktop_agent.problems import Problem
@@ -37,7 +37,7 @@ import os, sys
 from pathlib import Path
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.contract import FOLDER, Mount
-from desktop_agent.engines.programs import Program, ProgramRun, find_container_engine
+from desktop_agent.engines.docker.programs import Program, ProgramRun, find_container_engine
 from desktop_agent.settings import SandboxLimits
 program = Program(sys.argv[1], ("sh", "-c", "echo up; sleep 200", sys.argv[3]), FOLDER)
 mounts = [Mount(Path(sys.argv[2]), FOLDER, True)]

@@ -5,8 +5,8 @@ import time
 import pytest
 
 from desktop_agent.cancel import Cancel, no_progress
-from desktop_agent.engines.additions import Additions
-from desktop_agent.engines.requirements import parse_requirement
+from desktop_agent.engines.packages.additions import Additions
+from desktop_agent.engines.packages.requirements import parse_requirement
 from desktop_agent.events import ALLOW, REFUSE, Asked, Noted, RunEnded
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Consent, RunLimits

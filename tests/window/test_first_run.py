@@ -5,8 +5,8 @@ import threading
 from PySide6.QtWidgets import QApplication
 
 from desktop_agent.engines import remedies
-from desktop_agent.engines.containers import ContainerEngine
-from desktop_agent.engines.downloads import installation_failed
+from desktop_agent.engines.docker.containers import ContainerEngine
+from desktop_agent.engines.packages.index import installation_failed
 from desktop_agent.service.example import BUNDLE
 from desktop_agent.settings import Settings
 from desktop_agent_ui.cards.words import NoticeCard

@@ -14,7 +14,7 @@ from importlib.resources import files
 from string import Template
 
 from desktop_agent.cancel import Cancel, Cancelled
-from desktop_agent.engines.sandbox import Sandbox
+from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.steps import ChartLibrary, ChartSpec
 

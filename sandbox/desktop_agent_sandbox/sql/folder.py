@@ -11,8 +11,8 @@ from desktop_agent_sandbox.protocol.tables import DATA_SUFFIXES
 from desktop_agent_sandbox.sql import sqlite
 from desktop_agent_sandbox.sql.loading import Source
 from desktop_agent_sandbox.sql.references import Reference
+from desktop_agent_sandbox.tables.errors import TableError, listed
 from desktop_agent_sandbox.tables.reading import existing_file
-from desktop_agent_sandbox.tables.wording import TableError, listed
 
 _MAX_FILES = 20_000
 # Parquet has nothing to tidy, and DuckDB reads only the part of it that a query needs.

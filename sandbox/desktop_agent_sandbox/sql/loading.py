@@ -14,9 +14,9 @@ from desktop_agent_sandbox.protocol.tables import Note, Read
 from desktop_agent_sandbox.shapes import columns_of
 from desktop_agent_sandbox.sql import sqlite
 from desktop_agent_sandbox.sql.statements import identifier, literal
+from desktop_agent_sandbox.tables.errors import TooLargeError
 from desktop_agent_sandbox.tables.listeners import listeners
 from desktop_agent_sandbox.tables.reading import read_table
-from desktop_agent_sandbox.tables.wording import TooLargeError
 
 # Begins the name of each schema that is the app's own.
 OWN = "_read_"

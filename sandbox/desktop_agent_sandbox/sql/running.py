@@ -13,8 +13,8 @@ from desktop_agent_sandbox.grids import flattened
 from desktop_agent_sandbox.sql.loading import OWN
 from desktop_agent_sandbox.sql.session import Session
 from desktop_agent_sandbox.sql.statements import Statement, identifier, statements
+from desktop_agent_sandbox.tables.errors import TooLargeError, counted
 from desktop_agent_sandbox.tables.limits import memory_limit
-from desktop_agent_sandbox.tables.wording import TooLargeError, counted
 
 RESULT = "sql_result"
 

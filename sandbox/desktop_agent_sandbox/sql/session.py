@@ -12,7 +12,7 @@ from desktop_agent_sandbox.sql.folder import Folder
 from desktop_agent_sandbox.sql.loading import OWN, Copies
 from desktop_agent_sandbox.sql.references import Reference, references
 from desktop_agent_sandbox.sql.statements import Statement, literal, statements
-from desktop_agent_sandbox.tables.wording import TableError, listed
+from desktop_agent_sandbox.tables.errors import TableError, listed
 
 READ_ONLY = "SQL steps only read SQLite. To make or change a database, use Python's sqlite3."
 # What these ask for is there already.

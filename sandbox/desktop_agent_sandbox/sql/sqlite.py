@@ -10,7 +10,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from desktop_agent_sandbox.sql.statements import identifier
-from desktop_agent_sandbox.tables.databases import open_sqlite
+from desktop_agent_sandbox.tables.formats.databases import open_sqlite
 
 SUFFIXES = (".db", ".sqlite", ".sqlite3")
 

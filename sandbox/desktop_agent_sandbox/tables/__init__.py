@@ -4,6 +4,7 @@
 that into tables, finds each header, leaves out what is not data, and converts the columns.
 """
 
+from desktop_agent_sandbox.tables.errors import TableError
 from desktop_agent_sandbox.tables.jobs import (
     inspect_files,
     preview_file,
@@ -11,7 +12,6 @@ from desktop_agent_sandbox.tables.jobs import (
     table_as_csv,
 )
 from desktop_agent_sandbox.tables.reading import read_table
-from desktop_agent_sandbox.tables.wording import TableError
 from desktop_agent_sandbox.tables.writing import write_table
 
 __all__ = [

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from desktop_agent_sandbox.protocol.tables import Note
-from desktop_agent_sandbox.tables.formats import Source, open_parts
+from desktop_agent_sandbox.tables.errors import NoTableError, TableError, listed
+from desktop_agent_sandbox.tables.formats.detect import Source, open_parts
+from desktop_agent_sandbox.tables.layout.tidy import tidy_tables
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Part, Table
-from desktop_agent_sandbox.tables.tidy import tidy_tables
-from desktop_agent_sandbox.tables.wording import NoTableError, TableError, listed
 
 _COVER = re.compile(
     r"read ?me|cover|notes?|info|about|instructions?|contents|metadata|deckblatt", re.IGNORECASE

@@ -18,13 +18,13 @@ from desktop_agent_sandbox.protocol.tables import (
     TableInfo,
 )
 from desktop_agent_sandbox.tables.choosing import all_tables, chosen_table, no_cells
-from desktop_agent_sandbox.tables.formats import Format, Source, identify
-from desktop_agent_sandbox.tables.glances import start_of_text, thumbnail
+from desktop_agent_sandbox.tables.errors import NoTableError, TableError, shorten
+from desktop_agent_sandbox.tables.formats.detect import Format, Source, identify
+from desktop_agent_sandbox.tables.formats.xlsx import widest_first_row
 from desktop_agent_sandbox.tables.limits import memory_limit
 from desktop_agent_sandbox.tables.options import Options
+from desktop_agent_sandbox.tables.previews import start_of_text, thumbnail
 from desktop_agent_sandbox.tables.sheet import Table
-from desktop_agent_sandbox.tables.wording import NoTableError, TableError, shorten
-from desktop_agent_sandbox.tables.xlsx import widest_first_row
 
 _PROFILE_ROWS = 100
 _COUNTING = Options(sample=50_000, count=True)

@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from desktop_agent_sandbox.tables.wording import TooLargeError
+from desktop_agent_sandbox.tables.errors import TooLargeError
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_SHEET_CELLS = 100_000_000

@@ -13,10 +13,10 @@ import pandas as pd
 from desktop_agent_sandbox.protocol.tables import Note, Read
 from desktop_agent_sandbox.shapes import columns_of
 from desktop_agent_sandbox.tables.choosing import chosen_table
-from desktop_agent_sandbox.tables.formats import identify
+from desktop_agent_sandbox.tables.errors import TableError, counted, listed
+from desktop_agent_sandbox.tables.formats.detect import identify
 from desktop_agent_sandbox.tables.listeners import listeners
 from desktop_agent_sandbox.tables.options import Options, Wanted
-from desktop_agent_sandbox.tables.wording import TableError, counted, listed
 
 # pandas' arguments for what happens here anyway.
 _NEEDLESS = {"engine", "low_memory", "skipinitialspace", "keep_default_na"}

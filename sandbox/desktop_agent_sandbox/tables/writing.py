@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from desktop_agent_sandbox.grids import flattened
-from desktop_agent_sandbox.tables.wording import TableError
+from desktop_agent_sandbox.tables.errors import TableError
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 _FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?%?$))|[\t\r]")

@@ -1,0 +1,1 @@
+"""The engine for Linux with no containers."""

@@ -1,0 +1,105 @@
+"""Installs the sandbox's libraries into a folder, for an engine that has no images."""
+
+import os
+import re
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.engines.packages.index import (
+    download_variables,
+    installation_failed,
+    trusted_certificates,
+)
+from desktop_agent.engines.recipe import LOCK_FILE
+from desktop_agent.engines.session.mounts import remove_tree
+from desktop_agent_sandbox.protocol.layout import FONT_LIST
+
+# uv names each download of a megabyte or more, as it starts and as it ends.
+DOWNLOAD = re.compile(r"Download(?:ing (\S+) \(([\d.]+)MiB\)|ed (\S+))")
+
+
+def install_packages(target: Path, python: Path, progress: Progress, cancel: Cancel) -> None:
+    """`target` appears only when it is whole."""
+    draft = target.with_name("draft")
+    remove_tree(draft)
+    draft.mkdir()
+    packages, certificates = draft / "packages", draft / "certificates.pem"
+    certificates.write_bytes(trusted_certificates())
+    variables = os.environ | download_variables() | {"SSL_CERT_FILE": str(certificates)}
+    install: list[str | Path] = [find_uv_bin(), "pip", "install", "--python", python]
+    install += ["--target", packages, "--requirements", LOCK_FILE, "--require-hashes"]
+    install += ["--no-deps", "--only-binary", ":all:", "--link-mode", "copy", "--color", "never"]
+    compile_all: list[str | Path] = [python, "-I", "-m", "compileall", "-q", "-j", "0"]
+    compile_all += ["-x", "/tests/", "--invalidation-mode", "unchecked-hash", "."]
+    try:
+        progress("Downloading the libraries", 0.05)
+        _run(install, draft, variables, cancel, _counting_downloads(progress))
+        progress("Making the libraries quick to start", 0.5)
+        _run(compile_all, packages, variables, cancel)
+        _list_fonts(packages, python, variables, cancel)
+        packages.rename(target)
+    finally:
+        remove_tree(draft)
+
+
+def _counting_downloads(progress: Progress) -> Callable[[str], None]:
+    megabytes: dict[str, float] = {}
+    here = 0.0
+
+    def hear(line: str) -> None:
+        nonlocal here
+        if not (found := DOWNLOAD.search(line)):
+            return
+        started, size, ended = found.groups()
+        if started:
+            megabytes[started] = float(size) * 2**20 / 1e6
+        elif ended in megabytes:
+            here += megabytes[ended]
+            total = sum(megabytes.values())
+            text = f"Downloading the libraries: {here:,.0f} of {total:,.0f} MB"
+            progress(text, 0.05 + 0.45 * here / total)
+
+    return hear
+
+
+def _list_fonts(packages: Path, python: Path, variables: dict[str, str], cancel: Cancel) -> None:
+    own_fonts = {"MPLCONFIGDIR": str(packages / FONT_LIST), "MPL_IGNORE_SYSTEM_FONTS": "1"}
+    command: list[str | Path] = [python, "-ESB", "-c", "import matplotlib.font_manager"]
+    _run(command, packages, variables | own_fonts, cancel)
+
+
+def _run(
+    command: list[str | Path],
+    folder: Path,
+    variables: dict[str, str],
+    cancel: Cancel,
+    hear: Callable[[str], None] = lambda line: None,
+) -> None:
+    log: list[str] = []
+    # The shell ends its whole group when the pipe closes: at the end, on Stop, or with the app.
+    tether = 'exec 3<&0; (read -r _ <&3; kill 0) >/dev/null 2>&1 & exec "$@"'
+    with subprocess.Popen(
+        ["/bin/sh", "-c", tether, "sh", *command],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        cwd=folder,
+        env=variables,
+        # The guest may be another user.
+        umask=0o022,
+        start_new_session=True,
+    ) as process:
+        assert process.stdin
+        assert process.stdout
+        with cancel.waking(process.stdin.close):
+            for line in process.stdout:
+                log.append(line.decode(errors="replace").rstrip())
+                hear(log[-1])
+        process.wait()
+    cancel.check()
+    if process.returncode:
+        raise installation_failed(log)

@@ -1,0 +1,1 @@
+"""Python packages for a sandbox: where they come from, and how they are added."""

@@ -1,0 +1,87 @@
+"""The packages that one sandbox has been allowed, beyond its own.
+
+All tasks share a cache with a folder for each version of a package. A sandbox mounts none of it:
+it has a read-only folder of its own, in which the host links the files of its packages.
+"""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.engines.packages.requirements import Requirement, checked_pins
+from desktop_agent.engines.recipe import cache_failed
+from desktop_agent_sandbox.protocol.messages import Platform
+
+# In the engine's cache.
+SHELF = "added"
+
+
+class Additions:
+    """Serves one start of a sandbox. `folder` is where its Python looks."""
+
+    def __init__(self, cache: Path, platform: Platform, folder: Path) -> None:
+        self._cache = cache / SHELF
+        self._platform = platform
+        self._folder = folder
+        self.own = checked_pins(platform.libraries)
+        self.pins: dict[str, str] = {}
+
+    def install(
+        self, wanted: Sequence[Requirement], progress: Progress, cancel: Cancel
+    ) -> dict[str, str]:
+        """Gives the versions of what is new, with all that it needs."""
+        from desktop_agent.engines.packages.wheels import resolve
+
+        progress(f"Looking for {', '.join(each.name for each in wanted)}…", None)
+        with self._explaining():
+            pins = resolve(wanted, self.own | self.pins, self._platform, self._cache, cancel)
+        self.add(pins, progress, cancel)
+        return pins
+
+    def add(self, pins: Mapping[str, str], progress: Progress, cancel: Cancel) -> None:
+        present = self.own | self.pins
+        homes = {
+            (name, version): self._home(name, version)
+            for name, version in checked_pins(pins).items()
+            if name not in present
+        }
+        with self._explaining():
+            if absent := {pin: home for pin, home in homes.items() if not home.is_dir()}:
+                from desktop_agent.engines.packages.wheels import fetch
+
+                progress(f"Installing {', '.join(name for name, _ in absent)}…", None)
+                fetch(absent, self._platform, self._cache, cancel)
+            for (name, version), home in homes.items():
+                _link_tree(home, self._folder, cancel)
+                self.pins[name] = version
+
+    def _home(self, name: str, version: str) -> Path:
+        platform = self._platform
+        python = platform.python.rpartition(".")[0]
+        kind = f"{python}-{platform.machine}-{platform.glibc_minor}"
+        return self._cache / kind / f"{name}-{version}"
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise cache_failed(self._cache, error) from error
+
+
+def _link_tree(source: Path, target: Path, cancel: Cancel) -> None:
+    for parent, _, files in os.walk(source):
+        cancel.check()
+        folder = target / Path(parent).relative_to(source)
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o755)
+        for name in files:
+            # Packages can share a folder, and the first keeps any file that both have.
+            if not os.path.lexists(folder / name):
+                try:
+                    os.link(Path(parent, name), folder / name)
+                except OSError:
+                    shutil.copy2(Path(parent, name), folder / name)

@@ -1,0 +1,1 @@
+"""One running sandbox, on any engine."""

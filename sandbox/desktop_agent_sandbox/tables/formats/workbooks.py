@@ -1,0 +1,136 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any
+from zipfile import ZipFile
+
+from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+from desktop_agent_sandbox.protocol.tables import Note
+from desktop_agent_sandbox.tables.errors import TableError, counted, damaged, encrypted
+from desktop_agent_sandbox.tables.formats import xlsx
+from desktop_agent_sandbox.tables.limits import MAX_UNPACKED_BYTES, require_memory
+from desktop_agent_sandbox.tables.options import Options
+from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, require_size, sheet_of
+
+_SAMPLE_FROM_BYTES = 2**20
+_MEMORY_PER_BYTE = 4
+_MEMORY_PER_CELL = 64
+_IN_PIECES = "Go through its rows with openpyxl.load_workbook(path, read_only=True)."
+
+
+def workbook_parts(path: Path, options: Options, stack: ExitStack, *, zipped: bool) -> list[Part]:
+    source: IO[bytes] = stack.enter_context(path.open("rb"))
+    archive, members, cut = None, {}, set[str]()
+    with _explained():
+        if zipped:
+            archive = stack.enter_context(ZipFile(path))
+            unpacked = _unpacked_size(archive)
+            members = xlsx.sheet_members(archive)
+            if members and options.sample and not options.count and unpacked > _SAMPLE_FROM_BYTES:
+                source, cut = xlsx.first_rows_only(archive, options.sample)
+                archive = stack.enter_context(ZipFile(source))
+            else:
+                require_memory(unpacked * _MEMORY_PER_BYTE, _IN_PIECES)
+        source.seek(0)
+        try:
+            workbook = stack.enter_context(CalamineWorkbook.from_filelike(source))
+        except Exception:
+            if zipped:
+                raise
+            return _old_workbook_parts(path)
+
+    def load(name: str) -> Sheet:
+        with _explained():
+            sheet = _load(
+                workbook, name, archive if name in members else None, members.get(name, "")
+            )
+        sheet.unread = None if name in cut else 0
+        return sheet
+
+    return [
+        Part(sheet.name, partial(load, sheet.name), sheet.visible != SheetVisibleEnum.Visible)
+        for sheet in workbook.sheets_metadata
+        if sheet.typ == SheetTypeEnum.WorkSheet
+    ]
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (TableError, MemoryError, KeyboardInterrupt, SystemExit):
+        raise
+    except PasswordError:
+        raise encrypted("workbook") from None
+    # A panic in calamine arrives as a BaseException.
+    except BaseException as error:
+        if "encrypted" in str(error):
+            raise encrypted("workbook") from None
+        raise damaged("workbook", error) from None
+
+
+def _unpacked_size(archive: ZipFile) -> int:
+    size = sum(item.file_size for item in archive.infolist() if "media/" not in item.filename)
+    if size > MAX_UNPACKED_BYTES:
+        raise TableError(
+            f"This workbook unpacks to {size / 2**30:.1f} GB, past the limit of "
+            f"{MAX_UNPACKED_BYTES // 2**30} GB. Save the sheet that you need as CSV."
+        )
+    return size
+
+
+def _load(workbook: CalamineWorkbook, name: str, archive: ZipFile | None, member: str) -> Sheet:
+    if archive:
+        height, width = xlsx.extent(archive, member)
+        require_size(height, width)
+        require_memory(height * width * _MEMORY_PER_CELL, _IN_PIECES)
+    source = workbook.get_sheet_by_name(name)
+    rows = source.to_python(skip_empty_area=False)
+    for row, column, digits in xlsx.zero_padded_cells(archive, member) if archive else ():
+        value = rows[row][column] if row < len(rows) and column < len(rows[row]) else None
+        if isinstance(value, float | int) and value >= 0 and value % 1 == 0:
+            rows[row][column] = f"{int(value):0{digits}}"
+    sheet = sheet_of(rows)
+    sheet.merges = [Merge(*start, *end) for start, end in source.merged_cell_ranges or ()]
+    if archive:
+        sheet.notes = _blank_cell_notes(*xlsx.cells_without_values(archive, member))
+    return sheet
+
+
+def _blank_cell_notes(uncalculated: int, errors: int) -> list[Note]:
+    notes = []
+    if uncalculated:
+        text = (
+            f"{counted(uncalculated, 'formula')} with no saved result read as blank; "
+            "opening and saving the file in Excel calculates them"
+        )
+        notes.append(Note("ambiguous", text))
+    if errors:
+        text = f"{counted(errors, 'cell')} with an error such as #N/A read as blank"
+        notes.append(Note("conversion", text))
+    return notes
+
+
+def _old_workbook_parts(path: Path) -> list[Part]:
+    """xlrd knows the oldest .xls formats, and the quirks of other programs that write them."""
+    import xlrd
+
+    book = xlrd.open_workbook(path, logfile=io.StringIO())
+
+    def value(cell: Any) -> object:
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
+            return moment.time() if cell.value < 1 else moment
+        if cell.ctype == xlrd.XL_CELL_ERROR:
+            return xlrd.error_text_from_code.get(cell.value)
+        return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
+
+    def load(sheet: Any) -> Sheet:
+        return sheet_of([[value(cell) for cell in row] for row in sheet.get_rows()])
+
+    return [Part(s.name, partial(load, s), bool(s.visibility)) for s in book.sheets()]

@@ -1,0 +1,1 @@
+"""Turning the text of cells into numbers and dates."""
