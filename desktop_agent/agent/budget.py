@@ -4,8 +4,8 @@ from collections import Counter
 
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.events import ModelReplied, RunEnded, StepResult
-from desktop_agent.history.recorder import Journal
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.settings import RunLimits
 from desktop_agent.tools.tool import Call
 
@@ -15,8 +15,8 @@ STUCK = "Say more about what you want, or try a larger model."
 
 
 class Budget:
-    def __init__(self, limits: RunLimits, journal: Journal) -> None:
-        self._journal = journal
+    def __init__(self, limits: RunLimits, recorder: Recorder) -> None:
+        self._recorder = recorder
         self._limits = limits
         self._steps = self._failures = self._failures_in_a_row = self._unusable_in_a_row = 0
         self._failed_checks = 0
@@ -67,7 +67,7 @@ class Budget:
         self._failed_checks += 1
 
     def exhausted(self) -> RunEnded | None:
-        replies = list(self._journal.in_run(ModelReplied))
+        replies = list(self._recorder.in_run(ModelReplied))
         if (most := self._limits.max_messages) and len(replies) >= most:
             return _limit(
                 f"The model has sent its {count(most, 'message')} and is not finished.",

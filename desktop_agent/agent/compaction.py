@@ -3,8 +3,8 @@
 import json
 from collections.abc import Callable, Sequence
 
+from desktop_agent.agent.privacy import allowed_variables, describe_variables
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.agent.structure import allowed_variables, describe_variables
 from desktop_agent.agent.tokens import clip, estimate
 from desktop_agent.events import (
     Answered,

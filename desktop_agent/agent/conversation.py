@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from desktop_agent.agent.compaction import compact, size_of
 from desktop_agent.agent.instructions import system_prompt
+from desktop_agent.agent.privacy import structure_report
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import (
     Actions,
@@ -16,12 +17,11 @@ from desktop_agent.agent.replies import (
     split_reasoning,
 )
 from desktop_agent.agent.reports import full_report
-from desktop_agent.agent.structure import structure_report
 from desktop_agent.agent.tokens import estimate
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Briefed, Logged, ModelAsked, ModelReplied, Noted, StepResult
 from desktop_agent.history.messages import Message, messages, with_images
-from desktop_agent.history.recorder import Journal
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.models.client import Model, Request
 from desktop_agent.models.failures import ContextExceeded, ToolsRefused
 from desktop_agent.settings import Privacy
@@ -35,7 +35,7 @@ SMALLEST_CONTEXT = 2048
 class Seat(Struct, frozen=True):
     """All that an agent is given before it starts."""
 
-    journal: Journal
+    recorder: Recorder
     model: Model
     toolbox: Toolbox
     environment: Environment
@@ -50,7 +50,7 @@ class Conversation:
 
     def __init__(self, seat: Seat) -> None:
         self._seat = seat
-        self._journal = seat.journal
+        self._recorder = seat.recorder
         self._model = model = seat.model
         self._cancel = seat.cancel
         self.shows_values = seat.privacy == "full"
@@ -66,7 +66,7 @@ class Conversation:
 
     def brief(self, engine: str, overview: str, message: str) -> None:
         self._engine = engine
-        self._journal.record(Briefed(engine, self._system(), overview, message))
+        self._recorder.record(Briefed(engine, self._system(), overview, message))
 
     def report(self, call: Call, result: StepResult) -> str:
         tokens = min(self._context // 6, 4000)
@@ -85,7 +85,7 @@ class Conversation:
 
     def _recorded(self, reply: ModelReplied, meaning: Meaning) -> Meaning:
         remark = meaning.remark if isinstance(meaning, Actions) else ""
-        self._journal.record(replace(reply, remark=remark))
+        self._recorder.record(replace(reply, remark=remark))
         return meaning
 
     def _reply(self, begun: str = "", **parameters: object) -> ModelReplied:
@@ -93,18 +93,18 @@ class Conversation:
         while True:
             request = self._model.complete(self._request(begun) | parameters)
             # The log names each chart, which it holds already, and the request carries it.
-            blob = self._journal.store(json.dumps(request).encode(), ".json")
-            self._journal.record(ModelAsked(blob))
-            sent = request | {"messages": with_images(request["messages"], self._journal.blob)}
+            blob = self._recorder.store(json.dumps(request).encode(), ".json")
+            self._recorder.record(ModelAsked(blob))
+            sent = request | {"messages": with_images(request["messages"], self._recorder.blob)}
             try:
-                reply = self._model.ask(sent, self._journal.tell, self._cancel)
+                reply = self._model.ask(sent, self._recorder.tell, self._cancel)
                 thought, text = split_reasoning(reply.text)
                 return replace(reply, text=text, reasoning=reply.reasoning or thought)
             except ToolsRefused:
                 if self._model.choice.protocol != "auto":
                     raise
                 self._native = False
-                self._journal.record(
+                self._recorder.record(
                     Noted("This server takes no tool calls, so code comes as text.")
                 )
                 self.brief(self._engine, overview="", message="")
@@ -119,10 +119,10 @@ class Conversation:
         tools = {"tools": schemas} if self._native and schemas else {}
         kept_for_reply = min(self._context // 4, 8000)
         room = self._context - kept_for_reply - estimate(json.dumps(tools))
-        conversation = self._messages(self._journal.conversation)
+        conversation = self._messages(self._recorder.conversation)
         if size_of(conversation) > room:
-            self._journal.record(compact(self._journal.conversation, self._messages, room))
-            conversation = self._messages(self._journal.conversation)
+            self._recorder.record(compact(self._recorder.conversation, self._messages, room))
+            conversation = self._messages(self._recorder.conversation)
         if size_of(conversation) > self._context:
             raise ContextExceeded(
                 f"The task does not fit the model's context of {self._context:,} tokens.",
@@ -141,7 +141,7 @@ class Conversation:
         """Some models ignore the tools. One that uses them means a fence as a quotation."""
         if not self._native:
             return True
-        said = (logged.event for logged in self._journal.conversation)
+        said = (logged.event for logged in self._recorder.conversation)
         uses_tools = any(isinstance(event, ModelReplied) and event.calls for event in said)
         return self._model.choice.protocol == "auto" and not uses_tools
 

@@ -11,13 +11,13 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import Actions, Answer, GiveUp
 from desktop_agent.events import Nudged, RunEnded, StepResult
 from desktop_agent.tools.checks import Check, check_step
-from desktop_agent.tools.step_runner import Workbench
+from desktop_agent.tools.step_runner import StepRunner
 from desktop_agent.tools.tool import Call
 
 
 class Loop(Struct, frozen=True):
     conversation: Conversation
-    workbench: Workbench
+    workbench: StepRunner
     budget: Budget
     checks: Sequence[Check] = ()
 
@@ -51,7 +51,7 @@ class Loop(Struct, frozen=True):
         for item in items:
             self.workbench.bench.cancel.check()
             if isinstance(item, Nudged):
-                self.workbench.bench.journal.record(item)
+                self.workbench.bench.recorder.record(item)
                 self.budget.spend_unusable_reply()
                 break
             if ending := self.budget.refuses(item):

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from desktop_agent.agent.tokens import clip, estimate
-from desktop_agent.history.wording import count, is_data_file, some_of
+from desktop_agent.history.receipt_text import count, is_data_file, some_of
 from desktop_agent_sandbox.protocol.tables import Column, FileInfo, TableInfo
 
 # Tried in turn until the text fits: how many groups, files, columns and example values to show.

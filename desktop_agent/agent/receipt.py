@@ -17,8 +17,8 @@ from desktop_agent.events import (
     Table,
 )
 from desktop_agent.history.links import unfound_links
-from desktop_agent.history.recorder import Journal
-from desktop_agent.history.wording import is_data_file
+from desktop_agent.history.receipt_text import is_data_file
+from desktop_agent.history.recorder import Recorder
 from desktop_agent_sandbox.protocol.tables import Grid, Read
 
 # Among more cells than this, almost any figure would find a match by chance.
@@ -26,22 +26,26 @@ CELLS_SEARCHED = 5000
 
 
 def checked_answer(
-    text: str, journal: Journal, files: Iterable[str], names: Iterable[str], left_out: Iterable[str]
+    text: str,
+    recorder: Recorder,
+    files: Iterable[str],
+    names: Iterable[str],
+    left_out: Iterable[str],
 ) -> Answered:
     """`names` are those of files and columns, whose digits are no figures.
 
     It covers the whole task, because a follow-up works with what earlier steps loaded.
     """
-    work = {step.step for step in journal.in_task(StepStarted) if step.role == "work"}
-    steps = [step for step in journal.in_task(StepFinished) if step.step in work]
+    work = {step.step for step in recorder.in_task(StepStarted) if step.role == "work"}
+    steps = [step for step in recorder.in_task(StepFinished) if step.step in work]
     reads = _reads(step.result for step in steps)
     made = {file.path for step in steps for file in step.result.files if file.kind == "created"}
     accounted = made | {read.path for read in reads}
     warnings = (f"Step {step.step}: {text}" for step in steps for text in step.result.warnings)
     sources = _sources(step.result for step in steps)
-    outputs = {step.step: _output(step.result, journal) for step in steps}
-    requests = (run.request for run in journal.in_task(RunStarted))
-    given = "\n".join([*requests, *(reply.text for reply in journal.in_task(Replied)), *names])
+    outputs = {step.step: _output(step.result, recorder) for step in steps}
+    requests = (run.request for run in recorder.in_task(RunStarted))
+    given = "\n".join([*requests, *(reply.text for reply in recorder.in_task(Replied)), *names])
     receipt = Receipt(
         reads=reads,
         unopened=tuple(path for path in files if is_data_file(path) and path not in accounted),
@@ -76,12 +80,12 @@ def _sources(results: Iterable[StepResult]) -> tuple[Source, ...]:
     return tuple(by_address.values())
 
 
-def _output(result: StepResult, journal: Journal) -> str:
+def _output(result: StepResult, recorder: Recorder) -> str:
     parts = [result.stdout, result.value]
     parts += [f"{read.rows} rows" for read in result.reads if read.rows is not None]
     for table in result.displays:
         if isinstance(table, Table) and table.rows * table.columns <= CELLS_SEARCHED:
-            parts += _cells(journal.blob(table.blob).read_bytes())
+            parts += _cells(recorder.blob(table.blob).read_bytes())
     return "\n".join(parts)
 
 

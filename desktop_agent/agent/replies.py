@@ -9,7 +9,7 @@ from msgspec import Struct
 from desktop_agent.agent.fences import blocks
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.events import ModelReplied, Nudged
-from desktop_agent.history.wording import tool_title
+from desktop_agent.history.receipt_text import tool_title
 from desktop_agent.tools.tool import Call
 from desktop_agent.tools.toolbox import Toolbox
 

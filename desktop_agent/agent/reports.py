@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from desktop_agent.agent.tokens import clip, estimate
 from desktop_agent.events import FileChange, StepResult, Table
-from desktop_agent.history.wording import count, some_of
+from desktop_agent.history.receipt_text import count, some_of
 from desktop_agent_sandbox.protocol.tables import Read
 
 FILES_SHOWN = 12

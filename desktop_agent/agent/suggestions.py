@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from desktop_agent.history.wording import is_data_file
+from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent_sandbox.protocol.tables import Column, FileInfo
 
 SUGGESTED = 3

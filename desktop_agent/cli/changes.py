@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from desktop_agent.cli.options import json_option
 from desktop_agent.cli.terminal import say, say_aside, say_json
 from desktop_agent.folder import Change, Report
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
 from desktop_agent_sandbox.protocol.review import Comparison

@@ -6,7 +6,7 @@ import click
 
 from desktop_agent.cli.options import json_option
 from desktop_agent.cli.terminal import cancel_on_signal, progress_aside, say, say_aside, say_json
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
 from desktop_agent.service import Service
 from desktop_agent_sandbox.protocol.tables import FileInfo
 

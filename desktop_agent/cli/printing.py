@@ -19,6 +19,7 @@ from desktop_agent.events import (
     Working,
     as_json,
 )
+from desktop_agent.history.receipt_text import OUTCOMES, count, receipt_details, receipt_line
 from desktop_agent.history.transcript import (
     Content,
     Notice,
@@ -28,7 +29,6 @@ from desktop_agent.history.transcript import (
     Step,
     Transcript,
 )
-from desktop_agent.history.wording import OUTCOMES, count, receipt_details, receipt_line
 
 OUTPUT_TOKENS = 1500
 

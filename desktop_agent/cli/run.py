@@ -12,8 +12,8 @@ from desktop_agent.cli.options import checking_the_call, events_option, one_of
 from desktop_agent.cli.printing import TextPrinter, print_event
 from desktop_agent.cli.terminal import cancel_on_signal, say, say_aside, say_json
 from desktop_agent.folder import Selection
+from desktop_agent.history.receipt_text import count, usage_line
 from desktop_agent.history.transcript import totals
-from desktop_agent.history.wording import count, usage_line
 from desktop_agent.models.providers import chosen_model
 from desktop_agent.problems import Problem
 from desktop_agent.runs.task import RunSummary, Task

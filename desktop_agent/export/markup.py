@@ -11,7 +11,7 @@ from markdown_it.token import Token
 
 from desktop_agent.events import Answered
 from desktop_agent.history.links import source_at
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
 from desktop_agent_sandbox.protocol.tables import Cell, Grid
 
 ROWS, COLUMNS = 100, 40

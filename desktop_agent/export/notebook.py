@@ -15,7 +15,12 @@ from desktop_agent.export.markup import picture_width, table_html
 from desktop_agent.export.preamble import CAUTION, preamble
 from desktop_agent.export.program import failure, runnable
 from desktop_agent.export.record import Done, Record, Run, legible
-from desktop_agent.history.wording import OUTCOMES, receipt_details, receipt_line, without_picture
+from desktop_agent.history.receipt_text import (
+    OUTCOMES,
+    receipt_details,
+    receipt_line,
+    without_picture,
+)
 
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 # How JupyterLab and VS Code, and then Colab, are told to fold a cell away.

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Sequence
 
 from desktop_agent.export.record import Done, legible
-from desktop_agent.history.wording import some_of
+from desktop_agent.history.receipt_text import some_of
 from desktop_agent.presets.script import failing_line, literal
 from desktop_agent_sandbox.protocol.layout import FOLDER
 

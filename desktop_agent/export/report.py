@@ -12,7 +12,6 @@ from desktop_agent import __version__
 from desktop_agent.events import Chart, ChartPage
 from desktop_agent.export import markup
 from desktop_agent.export.record import Record, legible
-from desktop_agent.history import wording
 
 OUTPUT_LENGTH = 6000
 
@@ -30,7 +29,7 @@ def report(record: Record) -> str:
     templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
     templates.filters["clipped"] = _clipped
     page = templates.get_template("report.html")
-    return legible(page.render(record=record, wording=wording, markup=markup, version=__version__))
+    return legible(page.render(record=record, wording=receipt_text, markup=markup, version=__version__))
 
 
 def _clipped(text: str) -> str:

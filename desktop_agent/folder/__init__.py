@@ -13,8 +13,8 @@ from desktop_agent.folder.records import (
     TaskStatus,
 )
 from desktop_agent.folder.store import ChangeStore
+from desktop_agent.folder.task_folder import DirectFolder, TaskFolder
 from desktop_agent.folder.working_copy import WorkingCopy
-from desktop_agent.folder.workspace import DirectFolder, Workspace
 
 __all__ = [
     "Change",
@@ -27,9 +27,9 @@ __all__ = [
     "Listing",
     "Report",
     "Selection",
+    "TaskFolder",
     "TaskStatus",
     "WorkingCopy",
-    "Workspace",
     "check_folder",
     "list_folder",
 ]

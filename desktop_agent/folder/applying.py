@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from desktop_agent.folder import review
+from desktop_agent.folder import conflicts
 from desktop_agent.folder.directory import Directory, ancestors
 from desktop_agent.folder.journal import NOT_EMPTY, ChangedMeanwhile, carry_out, explain
-from desktop_agent.folder.ledger import Edit, Journal, Ledger, Shelf, Swap, new_id
+from desktop_agent.folder.ledger import Edit, Journal, Ledger, LedgerStore, Swap, new_id
 from desktop_agent.folder.listing import open_folder
 from desktop_agent.folder.records import Kept, Report
 from desktop_agent.folder.versions import DIRECTORY, Version, look, same
@@ -16,7 +16,7 @@ from desktop_agent.problems import Problem
 _EXPIRED = "Its content is no longer kept: that time has passed, or the space was freed."
 
 
-def apply_edits(shelf: Shelf, ledger: Ledger, edits: list[Edit], force: bool) -> Report:
+def apply_edits(shelf: LedgerStore, ledger: Ledger, edits: list[Edit], force: bool) -> Report:
     if not edits:
         return Report()
     batch = new_id()
@@ -26,7 +26,7 @@ def apply_edits(shelf: Shelf, ledger: Ledger, edits: list[Edit], force: bool) ->
 
         def plan(edit: Edit) -> None:
             try:
-                swap = review.swap_to_apply(root, edit, force)
+                swap = conflicts.swap_to_apply(root, edit, force)
                 _check_content(shelf, ledger, swap)
                 swaps[edit.id] = _back_up(shelf, ledger, batch, root, swap)
             except (OSError, Problem) as error:
@@ -47,7 +47,7 @@ def apply_edits(shelf: Shelf, ledger: Ledger, edits: list[Edit], force: bool) ->
     return _report(edits, kept)
 
 
-def undo_edits(shelf: Shelf, ledger: Ledger, run: str) -> Report:
+def undo_edits(shelf: LedgerStore, ledger: Ledger, run: str) -> Report:
     applied = [edit for edit in ledger.edits if run in edit.runs and edit.state == "applied"]
     if not applied:
         return Report()
@@ -57,7 +57,7 @@ def undo_edits(shelf: Shelf, ledger: Ledger, run: str) -> Report:
     with open_folder(ledger.folder) as root:
         for edit in applied:
             try:
-                needed = review.swaps_to_undo(root, edit)
+                needed = conflicts.swaps_to_undo(root, edit)
                 for swap in needed:
                     _check_content(shelf, ledger, swap)
                 swaps += needed
@@ -69,7 +69,7 @@ def undo_edits(shelf: Shelf, ledger: Ledger, run: str) -> Report:
     return _report(listed, kept)
 
 
-def discard_edits(shelf: Shelf, ledger: Ledger, edits: list[Edit]) -> None:
+def discard_edits(shelf: LedgerStore, ledger: Ledger, edits: list[Edit]) -> None:
     if not edits:
         return
     for edit in edits:
@@ -117,13 +117,13 @@ def _folders_of(root: Directory, ledger: Ledger, edits: list[Edit]) -> list[Edit
     return list(folders.values())
 
 
-def _check_content(shelf: Shelf, ledger: Ledger, swap: Swap) -> None:
+def _check_content(shelf: LedgerStore, ledger: Ledger, swap: Swap) -> None:
     written = swap.new and swap.new.kind == "file" and not swap.source
     if written and not same(swap.old, swap.new) and not shelf.place_of(ledger.task, swap.new):
         raise Problem(_EXPIRED)
 
 
-def _back_up(shelf: Shelf, ledger: Ledger, batch: str, root: Directory, swap: Swap) -> Swap:
+def _back_up(shelf: LedgerStore, ledger: Ledger, batch: str, root: Directory, swap: Swap) -> Swap:
     if swap.old is None or swap.old.kind != "file":
         return swap
     backup = shelf.keep(ledger.task, batch, root, swap.path, swap.old, flush=True)
@@ -133,7 +133,7 @@ def _back_up(shelf: Shelf, ledger: Ledger, batch: str, root: Directory, swap: Sw
     return replace(swap, old=backup)
 
 
-def _flush_backups(shelf: Shelf, ledger: Ledger, backups: list[str]) -> None:
+def _flush_backups(shelf: LedgerStore, ledger: Ledger, backups: list[str]) -> None:
     if folders := {parent for path in backups for parent in ancestors(path)}:
         with shelf.content(ledger.task) as content, Directory.open(shelf.root) as top:
             for folder in {"", *folders}:

@@ -14,9 +14,9 @@ from contextlib import contextmanager, suppress
 
 from msgspec.structs import replace
 
-from desktop_agent.folder import kinds
+from desktop_agent.folder import special_files
 from desktop_agent.folder.directory import Directory, ancestors
-from desktop_agent.folder.ledger import Journal, Ledger, Shelf, Swap
+from desktop_agent.folder.ledger import Journal, Ledger, LedgerStore, Swap
 from desktop_agent.folder.listing import folded, open_folder
 from desktop_agent.folder.records import Kept
 from desktop_agent.folder.versions import Version, is_folder, look, pour_and_digest, same, stamp_of
@@ -34,7 +34,7 @@ class ChangedMeanwhile(Problem):
 
 
 @contextmanager
-def open_ledger(shelf: Shelf, task: str) -> Iterator[Ledger]:
+def open_ledger(shelf: LedgerStore, task: str) -> Iterator[Ledger]:
     """Lock a task's ledger, and first finish what a process that died had begun."""
     with shelf.locked(task):
         ledger = shelf.load(task)
@@ -42,7 +42,7 @@ def open_ledger(shelf: Shelf, task: str) -> Iterator[Ledger]:
         yield ledger
 
 
-def carry_out(shelf: Shelf, ledger: Ledger, journal: Journal) -> dict[str, Kept]:
+def carry_out(shelf: LedgerStore, ledger: Ledger, journal: Journal) -> dict[str, Kept]:
     """Returns what was left as it is, by the id of its edit."""
     if not journal.swaps:
         return {}
@@ -51,7 +51,7 @@ def carry_out(shelf: Shelf, ledger: Ledger, journal: Journal) -> dict[str, Kept]
     return finish(shelf, ledger)
 
 
-def finish(shelf: Shelf, ledger: Ledger) -> dict[str, Kept]:
+def finish(shelf: LedgerStore, ledger: Ledger) -> dict[str, Kept]:
     journal = ledger.journal
     if journal is None:
         return {}
@@ -111,12 +111,12 @@ def explain(path: str, error: OSError | Problem) -> Kept:
 def check_free(root: Directory, path: str) -> None:
     """Raise if an office program has the file open, or a cloud service holds its name."""
     with suppress(OSError), root.beside(path) as (directory, name):
-        if lock := kinds.office_lock(directory, name):
+        if lock := special_files.office_lock(directory, name):
             raise Problem(
                 f"{name} is open in Excel or another office program.",
                 f"{_CLOSE_IT} If it is not open anywhere, delete the leftover file {lock}.",
             )
-        if kinds.has_stub(directory, name):
+        if special_files.has_stub(directory, name):
             raise Problem(f"{name} is only in the cloud.", "Download it, then try again.")
 
 

@@ -3,8 +3,8 @@
 import stat
 from contextlib import suppress
 
+from desktop_agent.folder.copying import STAND_IN, Original
 from desktop_agent.folder.directory import Directory, ancestors
-from desktop_agent.folder.filling import STAND_IN, Source
 from desktop_agent.folder.ledger import Edit
 from desktop_agent.folder.listing import Survey
 from desktop_agent.folder.staging import Origin
@@ -22,13 +22,13 @@ class Layout:
         self._survey = survey
         self._real = real
         # None where an edit has removed the path.
-        self._edited: dict[str, Source | None] = {}
+        self._edited: dict[str, Original | None] = {}
 
-    def source(self, path: str) -> Source | None:
+    def source(self, path: str) -> Original | None:
         origin = self.origins[path]
         if isinstance(origin, str):
             return self._edited[path]
-        return Source(origin) if origin == STAND_IN else Source(origin, self._real, path)
+        return Original(origin) if origin == STAND_IN else Original(origin, self._real, path)
 
     def holds_folder(self, path: str) -> bool:
         source = self.source(path) if path in self.origins else None
@@ -59,10 +59,10 @@ class Layout:
                     # The task deleted it, but the person has put something in it since.
                     self.origins[folder] = DIRECTORY
                 else:
-                    self._set(folder, _SCAFFOLD, Source(DIRECTORY))
+                    self._set(folder, _SCAFFOLD, Original(DIRECTORY))
         self.read_only = {path for path in self.read_only if self.origins.get(path) == STAND_IN}
 
-    def _set(self, path: str, origin: str, source: Source | None) -> None:
+    def _set(self, path: str, origin: str, source: Original | None) -> None:
         self.origins[path] = origin
         self._edited[path] = source
 
@@ -73,18 +73,20 @@ class Layout:
             return not self._survey.left_out.keys().isdisjoint(reach)
         return not edit.left_out and not without.isdisjoint(reach)
 
-    def _source_of(self, edit: Edit, content: Directory | None) -> Source | None:
+    def _source_of(self, edit: Edit, content: Directory | None) -> Original | None:
         new = edit.after
         if new is None:
             return None
         if edit.source:
             stamp = self._survey.found.get(edit.source)
             return (
-                Source(stamp, self._real, edit.source) if stamp and stat.S_ISREG(stamp[0]) else None
+                Original(stamp, self._real, edit.source)
+                if stamp and stat.S_ISREG(stamp[0])
+                else None
             )
         if new.kind == "file":
-            return Source(new.stamp, content, new.kept)
-        return Source(DIRECTORY) if is_folder(new) else Source(new.stamp, target=new.content)
+            return Original(new.stamp, content, new.kept)
+        return Original(DIRECTORY) if is_folder(new) else Original(new.stamp, target=new.content)
 
     def _in_conflict(self, edit: Edit) -> bool:
         if not edit.only_a_folder and not edit.left_out:

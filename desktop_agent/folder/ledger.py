@@ -125,7 +125,7 @@ class Heading(Struct, frozen=True):
     unfinished: bool = False
 
 
-class Shelf:
+class LedgerStore:
     """Where ledgers and kept content lie. A ledger is replaced whole, so reading needs no lock."""
 
     def __init__(self, places: Places) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path, PurePath
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.folder import kinds
+from desktop_agent.folder import special_files
 from desktop_agent.folder.directory import Directory, ancestors, is_link
 from desktop_agent.folder.records import EVERYTHING, Entry, LeftOut, Listing, Selection
 from desktop_agent.folder.versions import Stamp, stamp_of
@@ -161,9 +161,9 @@ class Survey:
                 return
 
     def _admit(self, prefix: str, directory: Directory, name: str, status: os.stat_result) -> bool:
-        if name == "__pycache__" or kinds.is_office_lock(name):
+        if name == "__pycache__" or special_files.is_office_lock(name):
             return False
-        if stubbed := kinds.stubbed_name(name, status):
+        if stubbed := special_files.stubbed_name(name, status):
             self.left_out[prefix + stubbed] = NOT_DOWNLOADED
             return False
         path = prefix + name
@@ -181,7 +181,9 @@ class Survey:
             return BY_CHOICE
         if is_link(status):
             try:
-                outside = kinds.leads_outside(str(self._folder), path, directory.link_target(name))
+                outside = special_files.leads_outside(
+                    str(self._folder), path, directory.link_target(name)
+                )
             except OSError:
                 return UNREADABLE
             return "a link that leads outside the folder" if outside else ""
@@ -189,7 +191,7 @@ class Survey:
             return ""
         if not stat.S_ISREG(status.st_mode):
             return "not an ordinary file"
-        if kinds.is_placeholder(directory, name, status):
+        if special_files.is_placeholder(directory, name, status):
             return NOT_DOWNLOADED
         ours = status.st_uid == self._user and status.st_mode & 0o400
         readable = ours or os.access(directory.at(name), os.R_OK, dir_fd=directory.fd)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from desktop_agent.folder.directory import Directory, ancestors
-from desktop_agent.folder.ledger import Edit, Ledger, Shelf, new_id
+from desktop_agent.folder.ledger import Edit, Ledger, LedgerStore, new_id
 from desktop_agent.folder.listing import BY_CHOICE, TOOL_FOLDERS, folded
 from desktop_agent.folder.versions import Stamp, Version, digest, look, same, stamp_of
 
@@ -23,7 +23,7 @@ class Staging:
 
     def __init__(
         self,
-        shelf: Shelf,
+        shelf: LedgerStore,
         ledger: Ledger,
         copy: Directory,
         real: Directory | None,

@@ -5,12 +5,12 @@ from collections.abc import Collection
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from desktop_agent.folder import review
+from desktop_agent.folder import conflicts
 from desktop_agent.folder.applying import apply_edits, discard_edits, undo_edits
 from desktop_agent.folder.directory import Directory, ancestors, is_directory
 from desktop_agent.folder.disposal import sweep_copies
 from desktop_agent.folder.journal import finish, open_ledger
-from desktop_agent.folder.ledger import Edit, Ledger, Shelf
+from desktop_agent.folder.ledger import Edit, Ledger, LedgerStore
 from desktop_agent.folder.listing import open_folder
 from desktop_agent.folder.records import ChangeSet, Kept, Report, TaskStatus
 from desktop_agent.folder.staging import SUPERSEDED
@@ -27,7 +27,7 @@ class ChangeStore:
 
     def __init__(self, places: Places) -> None:
         self._places = places
-        self._shelf = Shelf(places)
+        self._shelf = LedgerStore(places)
         self.root = self._shelf.root
 
     def recover(self) -> list[str]:
@@ -53,7 +53,7 @@ class ChangeStore:
             root = None
             with suppress(OSError):
                 root = stack.enter_context(Directory.open(ledger.folder))
-            changes = tuple(review.describe(root, edit, run) for edit in ledger.listed(run))
+            changes = tuple(conflicts.describe(root, edit, run) for edit in ledger.listed(run))
         return ChangeSet(run, ledger.task, ledger.folder, changes)
 
     def apply(self, run: str, paths: Collection[str] | None = None, force: bool = False) -> Report:
@@ -77,7 +77,7 @@ class ChangeStore:
             plain = [
                 edit
                 for edit in waiting
-                if not review.why_it_waits(edit, run) and replacing.isdisjoint(edit.folders)
+                if not conflicts.why_it_waits(edit, run) and replacing.isdisjoint(edit.folders)
             ]
             return apply_edits(self._shelf, ledger, plain, force=False)
 

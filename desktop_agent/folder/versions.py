@@ -12,7 +12,7 @@ from typing import Literal
 from msgspec import Struct
 
 from desktop_agent.folder.directory import WINDOWS, Directory, is_link
-from desktop_agent.folder.kinds import is_placeholder
+from desktop_agent.folder.special_files import is_placeholder
 
 Stamp = tuple[int, int, int, int, int]
 """Mode, size, modification time, change time and inode: if these are equal, so is the content."""

@@ -9,13 +9,13 @@ from filelock import FileLock
 
 from desktop_agent.cancel import Cancel, Progress, no_progress
 from desktop_agent.events import FileChange
-from desktop_agent.folder import kinds
+from desktop_agent.folder import special_files
+from desktop_agent.folder.copying import STAND_IN, Filling
 from desktop_agent.folder.directory import Directory, ancestors
 from desktop_agent.folder.disposal import claim, copies_home, dispose
-from desktop_agent.folder.filling import STAND_IN, Filling
 from desktop_agent.folder.journal import open_ledger
 from desktop_agent.folder.layout import Layout
-from desktop_agent.folder.ledger import Ledger, Shelf, new_id, storage_problems
+from desktop_agent.folder.ledger import Ledger, LedgerStore, new_id, storage_problems
 from desktop_agent.folder.listing import (
     MAX_FILES,
     UNREADABLE,
@@ -27,8 +27,8 @@ from desktop_agent.folder.listing import (
 from desktop_agent.folder.records import EVERYTHING, ChangeSet, Listing, Selection
 from desktop_agent.folder.staging import Origin, Staging
 from desktop_agent.folder.store import ChangeStore
+from desktop_agent.folder.task_folder import differing, file_changes
 from desktop_agent.folder.versions import DIRECTORY, Stamp, same, settle, stamp_of
-from desktop_agent.folder.workspace import differing, file_changes
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
 
@@ -50,7 +50,7 @@ class WorkingCopy:
         self._folder = folder.resolve()
         self._places = places
         self._owner = owner
-        self._shelf = Shelf(places)
+        self._shelf = LedgerStore(places)
         self._budget = copy_budget(places) if budget is None else budget
         self._task = ""
         self._busy = threading.Lock()
@@ -220,7 +220,7 @@ def _is_litter(path: str, stamp: Stamp, known: bool) -> bool:
     mode, size = stamp[:2]
     if not stat.S_ISREG(mode):
         return not (stat.S_ISDIR(mode) or stat.S_ISLNK(mode))
-    if _stands_in(stamp) or kinds.is_office_lock(path.rpartition("/")[2]):
+    if _stands_in(stamp) or special_files.is_office_lock(path.rpartition("/")[2]):
         return True
     # SQLite leaves these behind after a mere read.
     return not known and (path.endswith("-shm") or (path.endswith("-wal") and not size))

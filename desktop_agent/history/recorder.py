@@ -21,7 +21,7 @@ Listener = Callable[[Logged | Live], None]
 E = TypeVar("E", bound=Event)
 
 
-class Journal:
+class Recorder:
     def __init__(self, log: Log, task: str, run: str, listen: Listener) -> None:
         self._log = log
         self.task = task
@@ -31,7 +31,7 @@ class Journal:
         self.logged = log.read(task)
         self._within = 0
 
-    def nested(self, step: int) -> "Journal":
+    def nested(self, step: int) -> "Recorder":
         """For the sub-agent that does this step. It writes to the same log."""
         nested = copy.copy(self)
         nested._within = step

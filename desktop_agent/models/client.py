@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Live, ModelReplied, ReplyGrew, Working
 from desktop_agent.models.failures import Passing, cut_off, explain, filtered
-from desktop_agent.models.library import litellm, wait_for
+from desktop_agent.models.litellm_thread import litellm, wait_for
 from desktop_agent.models.llama_server import LlamaServer
 from desktop_agent.models.local_servers import PATIENCE
 from desktop_agent.models.parameters import Request, completed

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from desktop_agent.events import Usage
-from desktop_agent.models.library import listing, litellm
+from desktop_agent.models.litellm_thread import listing, litellm
 from desktop_agent.models.parameters import Request
 from desktop_agent.models.stream import Reply
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.models import local_servers
-from desktop_agent.models.library import introduce, listing, litellm
+from desktop_agent.models.litellm_thread import introduce, listing, litellm
 from desktop_agent.models.providers import THIS_COMPUTER, destination, is_ollama, prefix
 from desktop_agent.settings import ModelChoice
 

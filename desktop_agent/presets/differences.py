@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from desktop_agent.history.wording import count, some_of
+from desktop_agent.history.receipt_text import count, some_of
 from desktop_agent.presets.last_run import ResultTable
 from desktop_agent_sandbox.protocol.tables import Cell, Column, Grid
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import Struct
 
 from desktop_agent.folder import Entry
-from desktop_agent.history.wording import is_data_file, some_of
+from desktop_agent.history.receipt_text import is_data_file, some_of
 from desktop_agent.presets.format import Input, Layout
 from desktop_agent.presets.inputs import OR, is_table, layout_read, layout_seen, matches
 from desktop_agent_sandbox.protocol.tables import FileInfo, Read

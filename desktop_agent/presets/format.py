@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.folder import Selection
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
 from desktop_agent.settings import (
     ApplyChoice,
     Consent,

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from desktop_agent.events import StepResult
-from desktop_agent.history.wording import is_data_file
+from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.presets.format import Input, Layout
 from desktop_agent_sandbox.protocol.tables import FileInfo, Read, TableInfo
 

@@ -14,7 +14,7 @@ class ResultTable(Struct, frozen=True):
     grid: Grid
 
 
-class Previous(Stored, frozen=True):
+class LastRun(Stored, frozen=True):
     time: float = 0.0
     folder: str = ""
     # For each of the preset's inputs.
@@ -27,9 +27,9 @@ class Previous(Stored, frozen=True):
     script: str = ""
 
 
-def load_previous(file: Path) -> Previous:
+def load_previous(file: Path) -> LastRun:
     """A damaged one costs only the next run's comparison. A newer version's is refused."""
     try:
-        return load_record(file, Previous) or Previous()
+        return load_record(file, LastRun) or LastRun()
     except Damaged:
-        return Previous()
+        return LastRun()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
 from desktop_agent.presets.format import Preset
 from desktop_agent.presets.schedules.store import Schedule
 from desktop_agent.presets.schedules.timing import describe

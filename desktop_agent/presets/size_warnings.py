@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from desktop_agent.history.wording import some_of
+from desktop_agent.history.receipt_text import some_of
 from desktop_agent.presets.differences import shown
 from desktop_agent_sandbox.protocol.tables import Read
 

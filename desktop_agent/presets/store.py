@@ -25,7 +25,7 @@ class Broken(Struct, frozen=True):
     fix: str
 
 
-class Shelf(Struct, frozen=True):
+class PresetList(Struct, frozen=True):
     presets: dict[Path, Preset]
     broken: list[Broken]
 
@@ -37,9 +37,9 @@ class Store:
         self.state = places.data / "preset-runs"
         self._starters_given = self.state / "starters-given"
 
-    def read(self) -> Shelf:
+    def read(self) -> PresetList:
         self._give_starters()
-        shelf = Shelf({}, [])
+        shelf = PresetList({}, [])
         files = [*self.root.glob("*.yaml"), *self.root.glob("*.yml")]
         # The person's own come first.
         for file in sorted(files, key=lambda file: ((STARTERS / file.name).exists(), file)):
@@ -133,11 +133,11 @@ def same_name(one: str, other: str) -> bool:
     return one.casefold().split() == other.casefold().split()
 
 
-def _file_of(name: str, shelf: Shelf) -> Path | None:
+def _file_of(name: str, shelf: PresetList) -> Path | None:
     return next((file for file, each in shelf.presets.items() if same_name(each.name, name)), None)
 
 
-def _broken(name: str, shelf: Shelf) -> Broken | None:
+def _broken(name: str, shelf: PresetList) -> Broken | None:
     names = (name, f"{name}.yaml", f"{_stem(name)}.yaml")
     return next((broken for broken in shelf.broken if broken.file.name in names), None)
 

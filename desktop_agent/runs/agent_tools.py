@@ -14,7 +14,7 @@ from desktop_agent.presets.format import Parameter, Preset
 from desktop_agent.presets.store import Store
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice, Places, Settings
-from desktop_agent.tools.tool import NAME, NAME_RULE, Kit, Reach, Tool, ToolFailed, Use
+from desktop_agent.tools.tool import NAME, NAME_RULE, Reach, Tool, ToolFailed, ToolSource, Use
 from desktop_agent.yaml_records import Invalid, read_record
 
 FORMAT_VERSION = 1
@@ -39,7 +39,7 @@ class Agent(Struct, frozen=True, forbid_unknown_fields=True):
     preset: str = ""
 
 
-class Member(Struct, frozen=True):
+class SubAgent(Struct, frozen=True):
     """An agent with all that its definition names looked up."""
 
     agent: Agent
@@ -47,16 +47,16 @@ class Member(Struct, frozen=True):
     model: ModelChoice | None
 
 
-Delegate = Callable[[Member, Use], StepResult]
+Delegate = Callable[[SubAgent, Use], StepResult]
 
 
-def without_a_model(member: Member, use: Use) -> StepResult:
+def without_a_model(member: SubAgent, use: Use) -> StepResult:
     raise ToolFailed("An agent can be called only by another agent, not by a script.")
 
 
 def saved_agent_kits(
     places: Places, settings: Settings, delegate: Delegate
-) -> Iterator[Kit | Problem]:
+) -> Iterator[ToolSource | Problem]:
     kit = partial(agent_kit, places, settings, delegate)
     for file in sorted(agents_folder(places).glob("[!._]*")):
         if file.suffix.lower() in (".yaml", ".yml"):
@@ -70,7 +70,7 @@ def agents_folder(places: Places) -> Path:
     return places.config / "agents"
 
 
-def agent_kit(places: Places, settings: Settings, delegate: Delegate, agent: Agent) -> Kit:
+def agent_kit(places: Places, settings: Settings, delegate: Delegate, agent: Agent) -> ToolSource:
     member = _member(agent, places)
     if member.preset and member.preset.settings(settings).privacy != settings.privacy:
         cause = f"The preset “{agent.preset}” shares only structure, and its caller sees values."
@@ -82,10 +82,12 @@ def agent_kit(places: Places, settings: Settings, delegate: Delegate, agent: Age
         reach = "network"
     parameters = _schema(member.preset) if member.preset else PARAMETERS
     tool = Tool(agent.name, agent.description, parameters, partial(delegate, member), reach, "talk")
-    return Kit(agent.name, KIND, agent.description, reach, lambda cancel: nullcontext([tool]))
+    return ToolSource(
+        agent.name, KIND, agent.description, reach, lambda cancel: nullcontext([tool])
+    )
 
 
-def _member(agent: Agent, places: Places) -> Member:
+def _member(agent: Agent, places: Places) -> SubAgent:
     if not NAME.fullmatch(agent.name):
         raise Invalid(
             f"A model cannot call an agent by the name “{agent.name}”.", NAME_RULE, "name"
@@ -100,8 +102,8 @@ def _member(agent: Agent, places: Places) -> Member:
     except Problem as problem:
         raise Invalid(problem.cause, problem.fix, "preset" if agent.preset else "model") from None
     if preset is None:
-        return Member(agent, None, model)
-    return Member(agent, preset, None if preset.runs_script else model or preset.model)
+        return SubAgent(agent, None, model)
+    return SubAgent(agent, preset, None if preset.runs_script else model or preset.model)
 
 
 def _schema(preset: Preset) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Noted
-from desktop_agent.history.recorder import Journal
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.problems import Problem
 from desktop_agent.runs.agent_tools import (
     Delegate,
@@ -24,14 +24,16 @@ from desktop_agent.tools.containers import container_kit
 from desktop_agent.tools.mcp.config import MCP_FILE, mcp_kits
 from desktop_agent.tools.modules import file_kit, installed_kits
 from desktop_agent.tools.question import QUESTION
-from desktop_agent.tools.tool import Kit, Reach, Tool
+from desktop_agent.tools.tool import Reach, Tool, ToolSource
 from desktop_agent.tools.toolbox import Toolbox
 
 BUILT_IN = "Built in"
 
 
-def kit_of(tool: Tool, kind: str) -> Kit:
-    return Kit(tool.name, kind, tool.description, tool.reach, lambda cancel: nullcontext([tool]))
+def kit_of(tool: Tool, kind: str) -> ToolSource:
+    return ToolSource(
+        tool.name, kind, tool.description, tool.reach, lambda cancel: nullcontext([tool])
+    )
 
 
 def tools_folder(places: Places) -> Path:
@@ -43,7 +45,7 @@ def find_kits(
     settings: Settings,
     folder: Path | None = None,
     delegate: Delegate = without_a_model,
-) -> list[Kit | Problem]:
+) -> list[ToolSource | Problem]:
     """A broken one is a `Problem`, and hides no other. Nothing is started or imported.
 
     None comes from `folder`, the task's, where anybody or a model's code may have put it.
@@ -58,7 +60,9 @@ def find_kits(
     return list(_with_distinct_names([*built_in, *web, *own, *installed_kits(folder)]))
 
 
-def _own_kits(places: Places, settings: Settings, folder: Path | None) -> list[Kit | Problem]:
+def _own_kits(
+    places: Places, settings: Settings, folder: Path | None
+) -> list[ToolSource | Problem]:
     """Those that the configuration folder holds."""
     servers = places.config / MCP_FILE
     return [
@@ -67,7 +71,7 @@ def _own_kits(places: Places, settings: Settings, folder: Path | None) -> list[K
     ]
 
 
-def _servers_in(file: Path, folder: Path | None) -> list[Kit | Problem]:
+def _servers_in(file: Path, folder: Path | None) -> list[ToolSource | Problem]:
     return [_inside_folder(file)] if folder and _overlap(folder, file) else mcp_kits(file)
 
 
@@ -84,7 +88,7 @@ def _tool_files(places: Places) -> list[Path]:
     ]
 
 
-def _kit_in(file: Path, settings: Settings, folder: Path | None) -> Kit | Problem:
+def _kit_in(file: Path, settings: Settings, folder: Path | None) -> ToolSource | Problem:
     if folder and _overlap(folder, file):
         return _inside_folder(file)
     try:
@@ -101,9 +105,9 @@ def _overlap(first: Path, second: Path) -> bool:
     return any(a.is_relative_to(b) or b.is_relative_to(a) for a, b in product(*spellings))
 
 
-def _with_distinct_names(kits: Iterable[Kit | Problem]) -> Iterator[Kit | Problem]:
+def _with_distinct_names(kits: Iterable[ToolSource | Problem]) -> Iterator[ToolSource | Problem]:
     """Two with one name would share a switch, and the person's consent."""
-    first: dict[str, Kit] = {}
+    first: dict[str, ToolSource] = {}
     for kit in kits:
         if isinstance(kit, Problem) or first.setdefault(kit.name.lower(), kit) is kit:
             yield kit
@@ -114,12 +118,16 @@ def _with_distinct_names(kits: Iterable[Kit | Problem]) -> Iterator[Kit | Proble
 
 @contextmanager
 def opened(
-    kits: Iterable[Kit | Problem], settings: Settings, online: bool, journal: Journal, stop: Cancel
+    kits: Iterable[ToolSource | Problem],
+    settings: Settings,
+    online: bool,
+    recorder: Recorder,
+    stop: Cancel,
 ) -> Iterator[Toolbox]:
     """The person is told once in a task of each tool that is on, and yet cannot be offered."""
     kits = list(kits)
-    kit_names = {kit.name for kit in kits if isinstance(kit, Kit)}
-    advice = {kit.name: kit.advice for kit in kits if isinstance(kit, Kit)}
+    kit_names = {kit.name for kit in kits if isinstance(kit, ToolSource)}
+    advice = {kit.name: kit.advice for kit in kits if isinstance(kit, ToolSource)}
     barred = partial(_why_barred, settings, online)
     tools: list[Tool] = []
     withheld: dict[str, str] = {}
@@ -155,10 +163,10 @@ def opened(
             for name, reason in withheld.items()
             if name not in settings.tools_off
         ]
-        told = set(journal.in_task(Noted))
+        told = set(recorder.in_task(Noted))
         for note in map(Noted, (*faults, *unoffered)):
             if note not in told:
-                journal.record(note)
+                recorder.record(note)
         yield Toolbox(tuple(tools), withheld)
 
 

@@ -9,7 +9,7 @@ from desktop_agent.agent.overview import describe_folder
 from desktop_agent.events import Logged, Noted, StepFinished
 from desktop_agent.folder import Listing
 from desktop_agent.folder.listing import BY_CHOICE, NOT_DOWNLOADED
-from desktop_agent.history.wording import count, some_of
+from desktop_agent.history.receipt_text import count, some_of
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
 NAMES_SHOWN = 8

@@ -14,14 +14,14 @@ from desktop_agent.events import Briefed, RunEnded, StepStarted
 from desktop_agent.folder import Listing
 from desktop_agent.history.log import Log
 from desktop_agent.history.messages import known_to_model
-from desktop_agent.history.recorder import Journal
-from desktop_agent.history.wording import is_data_file
-from desktop_agent.models.shelf import Models
+from desktop_agent.history.receipt_text import is_data_file
+from desktop_agent.history.recorder import Recorder
+from desktop_agent.models.service import Models
 from desktop_agent.runs import briefing
 from desktop_agent.runs.choosing import ToolChoice
 from desktop_agent.runs.profiles import profile
 from desktop_agent.runs.sub_agents import Team
-from desktop_agent.runs.task_sandbox import Ready, Workplace
+from desktop_agent.runs.task_sandbox import Ready, TaskSandbox
 from desktop_agent.settings import Settings
 from desktop_agent.tools.checks import Check
 from desktop_agent.tools.person import Asker
@@ -31,7 +31,7 @@ from desktop_agent_sandbox.protocol.tables import FileInfo
 class Asking:
     """Remembers, between a task's runs, what the model has been told of the folder."""
 
-    def __init__(self, workplace: Workplace, log: Log, models: Models) -> None:
+    def __init__(self, workplace: TaskSandbox, log: Log, models: Models) -> None:
         self._workplace = workplace
         self._log = log
         self._models = models
@@ -44,7 +44,7 @@ class Asking:
         tools: Sequence[ToolChoice] | None,
         settings: Settings,
         cancel: Cancel,
-        journal: Journal,
+        recorder: Recorder,
         ready: Ready,
         asker: Asker,
     ) -> RunEnded:
@@ -57,28 +57,28 @@ class Asking:
             profiles = {path: info for path, info in profiles.items() if path not in written}
         files = [file.path for file in ready.listing.files]
         notes = settings.folder_notes.get(str(workplace.folder), "")
-        budget = Budget(settings.limits, journal)
+        budget = Budget(settings.limits, recorder)
         overview = partial(briefing.overview, ready.listing, profiles, request, private)
         team = Team(
-            workplace, ready, self._models, settings, budget, asker, cancel, journal, overview
+            workplace, ready, self._models, settings, budget, asker, cancel, recorder, overview
         )
 
         with team.workbench(tools) as workbench:
             seat = team.seat(workbench)
-            journal.progress("Asking the model…")
+            recorder.progress("Asking the model…")
             conversation: Conversation
             if tools is None and needs_help(seat, request):
                 has_variables = workplace.steps_seen is not None
                 conversation = SmallConversation(seat, request, profiles, files, has_variables)
             else:
                 conversation = Conversation(seat)
-            self._brief(journal, conversation, ready, request, notes, profiles, private)
+            self._brief(recorder, conversation, ready, request, notes, profiles, private)
             ending = Loop(conversation, workbench, budget, checks).run()
         if isinstance(ending, RunEnded):
             return ending
         columns = {c.name for info in profiles.values() for t in info.tables for c in t.columns}
         names, left_out = [*files, *columns, notes], briefing.left_out(ready.listing)
-        journal.record(checked_answer(ending.text, journal, files, names, left_out))
+        recorder.record(checked_answer(ending.text, recorder, files, names, left_out))
         return RunEnded("completed")
 
     def profile(self, ready: Ready, request: str, cancel: Cancel) -> dict[str, FileInfo]:
@@ -91,7 +91,7 @@ class Asking:
 
     def _brief(
         self,
-        journal: Journal,
+        recorder: Recorder,
         conversation: Conversation,
         ready: Ready,
         request: str,
@@ -99,12 +99,12 @@ class Asking:
         profiles: dict[str, FileInfo],
         private: briefing.Written | None,
     ) -> None:
-        known = known_to_model(journal.conversation)
+        known = known_to_model(recorder.conversation)
         briefs = [event for event in known if isinstance(event, Briefed)]
         told = [brief.overview for brief in briefs if brief.overview]
         overview, remarks = "", []
         if told and self._listing_told:
-            ours = private or briefing.Written.by(journal.logged)
+            ours = private or briefing.Written.by(recorder.logged)
             remarks.append(briefing.news(self._listing_told, ready.listing, ours))
         else:
             tokens = conversation.overview_tokens

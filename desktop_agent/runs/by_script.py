@@ -15,13 +15,13 @@ from desktop_agent.agent.receipt import checked_answer
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.events import Compared, Noted, RunEnded, ScriptBegan, StepResult, Table
-from desktop_agent.history.recorder import Journal
-from desktop_agent.history.wording import is_data_file, some_of
+from desktop_agent.history.receipt_text import is_data_file, some_of
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.presets.differences import differences
 from desktop_agent.presets.drift import Drift
 from desktop_agent.presets.format import Preset, fingerprint
 from desktop_agent.presets.inputs import input_reads
-from desktop_agent.presets.last_run import Previous, ResultTable, load_previous
+from desktop_agent.presets.last_run import LastRun, ResultTable, load_previous
 from desktop_agent.presets.outputs import grid_in, net_changes
 from desktop_agent.presets.own_outputs import is_in_the_way, own_files, set_aside
 from desktop_agent.presets.parameters import Value
@@ -52,31 +52,31 @@ class ScriptRun(Struct, frozen=True):
     settings: Settings
     previous_file: Path
 
-    def work(self, cancel: Cancel, journal: Journal, ready: Ready, asker: Asker) -> RunEnded:
+    def work(self, cancel: Cancel, recorder: Recorder, ready: Ready, asker: Asker) -> RunEnded:
         preset, folder = self.preset, str(self.folder)
-        journal.record(ScriptBegan(ready.engine))
+        recorder.record(ScriptBegan(ready.engine))
         previous = load_previous(self.previous_file)
         own = earlier_outputs(preset, previous, self.folder, self.values, ready)
         aside = [] if self.direct else own
         for text in _remarks(preset, ready, aside):
-            journal.record(Noted(text))
+            recorder.record(Noted(text))
 
         files = [file for file in ready.listing.files if file.path not in own]
         drift = Drift(
             preset.record.inputs, preset.code, files, partial(look, ready.sandbox, cancel)
         )
         settings, steps = self.settings, parts(preset.code, self.values)
-        provide_packages(preset.record.added, ready.sandbox, asker, journal.progress, cancel)
+        provide_packages(preset.record.added, ready.sandbox, asker, recorder.progress, cancel)
         try:
             with (
                 script_tools(
-                    self.places, settings, self.folder, asker, journal, cancel, steps
+                    self.places, settings, self.folder, asker, recorder, cancel, steps
                 ) as toolbox,
                 set_aside(ready.files.path, aside, self.places),
             ):
                 ready.files.step_changes()
                 timeout, shows_values = settings.limits.step_timeout, settings.privacy == "full"
-                workbench = ready.workbench(toolbox, journal, asker, timeout, cancel)
+                workbench = ready.workbench(toolbox, recorder, asker, timeout, cancel)
                 runner = Runner(workbench, drift, shows_values, cancel, self.direct)
                 results = runner.run(steps, own)
                 runner.check(preset.checks, answer_text(results))
@@ -85,26 +85,26 @@ class ScriptRun(Struct, frozen=True):
 
         warnings = [*_jumps(previous, drift, preset.code)]
         for text in warnings:
-            journal.record(Noted(text))
+            recorder.record(Noted(text))
         if drift.new_columns:
             added = [f"{some_of(names, NAMED)} in {at}" for at, names in drift.new_columns.items()]
-            journal.record(Noted(f"New columns: {some_of(added, NAMED)}."))
-        tables = result_tables(results, journal, ready, cancel)
-        _record_differences(journal, previous, tables, folder)
+            recorder.record(Noted(f"New columns: {some_of(added, NAMED)}."))
+        tables = result_tables(results, recorder, ready, cancel)
+        _record_differences(recorder, previous, tables, folder)
         paths = [file.path for file in files]
         left_out = briefing.left_out(ready.listing)
         # An earlier output that was only written anew is no data that the run overlooked.
         outputs = {*preset.record.outputs, *previous.made.get(folder, ())}
         inputs = [path for path in paths if path not in outputs]
-        answer = checked_answer(answer_text(results), journal, inputs, paths, left_out)
+        answer = checked_answer(answer_text(results), recorder, inputs, paths, left_out)
         receipt = replace(answer.receipt, warnings=(*answer.receipt.warnings, *warnings))
-        journal.record(replace(answer, receipt=receipt))
+        recorder.record(replace(answer, receipt=receipt))
 
         read = {read.path for read in input_reads(results)}
         made = own_files(net_changes(results).values(), read, preset.code)
         ever = previous.made | {folder: sorted({*previous.made.get(folder, ()), *made})}
         reads, script = drift.reads_by_input(), fingerprint(preset.code)
-        now = Previous(time.time(), folder, reads, tables, ever, journal.run, script)
+        now = LastRun(time.time(), folder, reads, tables, ever, recorder.run, script)
         save_record(self.previous_file, now)
         return RunEnded("completed")
 
@@ -121,7 +121,7 @@ class ScriptRun(Struct, frozen=True):
 
 
 def earlier_outputs(
-    preset: Preset, previous: Previous, folder: Path, values: Mapping[str, Value], ready: Ready
+    preset: Preset, previous: LastRun, folder: Path, values: Mapping[str, Value], ready: Ready
 ) -> list[str]:
     """Those in the folder that the script might take for input."""
     own = {*preset.record.outputs, *previous.made.get(str(folder), ())}
@@ -137,10 +137,10 @@ def look(sandbox: Sandbox, cancel: Cancel, paths: list[str], seconds: float) -> 
 
 
 def result_tables(
-    results: Sequence[StepResult], journal: Journal, ready: Ready, cancel: Cancel
+    results: Sequence[StepResult], recorder: Recorder, ready: Ready, cancel: Cancel
 ) -> list[ResultTable]:
     shown = [each for result in results for each in result.displays if isinstance(each, Table)]
-    tables = [ResultTable("", _cut(grid_in(journal.blob(t.blob)))) for t in shown[-TABLES_KEPT:]]
+    tables = [ResultTable("", _cut(grid_in(recorder.blob(t.blob)))) for t in shown[-TABLES_KEPT:]]
     written = [
         file
         for file in net_changes(results).values()
@@ -175,13 +175,13 @@ def _remarks(preset: Preset, ready: Ready, own: Collection[str]) -> Iterator[str
         yield f"Not taken as input, because this script made it: {some_of(list(own), NAMED)}."
 
 
-def _jumps(previous: Previous, drift: Drift, code: str) -> Iterator[str]:
+def _jumps(previous: LastRun, drift: Drift, code: str) -> Iterator[str]:
     for before, now in zip(previous.reads, drift.reads_by_input(), strict=False):
         yield from jumps(before, now, code)
 
 
 def _record_differences(
-    journal: Journal, previous: Previous, tables: list[ResultTable], folder: str
+    recorder: Recorder, previous: LastRun, tables: list[ResultTable], folder: str
 ) -> None:
     if not previous.time or not (tables or previous.tables):
         return
@@ -189,11 +189,11 @@ def _record_differences(
     last_run = f"the last run ({datetime.fromtimestamp(previous.time):%Y-%m-%d %H:%M}{elsewhere})"
     found = list(differences(previous.tables, tables))
     if not found:
-        journal.record(Compared(f"The result tables are the same as in {last_run}."))
+        recorder.record(Compared(f"The result tables are the same as in {last_run}."))
     for number, difference in enumerate(found):
         table = None
         if grid := difference.cells:
-            blob = journal.store(msgspec.json.encode(grid), ".json")
+            blob = recorder.store(msgspec.json.encode(grid), ".json")
             table = Table(blob, grid.rows, len(grid.columns))
         heading = "" if number else f"Compared with {last_run}:\n"
-        journal.record(Compared(heading + difference.text, table))
+        recorder.record(Compared(heading + difference.text, table))

@@ -15,7 +15,7 @@ from desktop_agent.settings import Places, Settings
 from desktop_agent.tools.containers import container_kit
 from desktop_agent.tools.functions import as_tool
 from desktop_agent.tools.mcp.config import mcp_kits
-from desktop_agent.tools.tool import Kit
+from desktop_agent.tools.tool import ToolSource
 
 # A name that Settings lists, a function, an agent, or the path of a container tool's YAML file
 # or of an `mcpServers` JSON file.
@@ -30,10 +30,10 @@ class Stock(Struct, frozen=True):
     folder: Path
     delegate: Delegate
 
-    def everything(self) -> list[Kit | Problem]:
+    def everything(self) -> list[ToolSource | Problem]:
         return find_kits(self.places, self.settings, self.folder, self.delegate)
 
-    def chosen(self, choices: Sequence[ToolChoice]) -> list[Kit]:
+    def chosen(self, choices: Sequence[ToolChoice]) -> list[ToolSource]:
         """Raises a `Problem` at the first that cannot be had."""
         known = cache(self.everything)
         return [kit for choice in choices for kit in self._kits(choice, known)]
@@ -45,7 +45,9 @@ class Stock(Struct, frozen=True):
             if isinstance(choice, Agent):
                 yield from self.names_in(choice.tools or ())
 
-    def _kits(self, choice: ToolChoice, known: Callable[[], list[Kit | Problem]]) -> list[Kit]:
+    def _kits(
+        self, choice: ToolChoice, known: Callable[[], list[ToolSource | Problem]]
+    ) -> list[ToolSource]:
         if isinstance(choice, Agent):
             return [agent_kit(self.places, self.settings, self.delegate, choice)]
         if callable(choice):
@@ -56,8 +58,8 @@ class Stock(Struct, frozen=True):
             raise Problem(f"{choice!r} is not a tool.", "Give its name, as Settings lists it.")
         return self._in_file(Path(choice).resolve())
 
-    def _named(self, name: str, known: list[Kit | Problem]) -> Kit:
-        kits = [kit for kit in known if isinstance(kit, Kit)]
+    def _named(self, name: str, known: list[ToolSource | Problem]) -> ToolSource:
+        kits = [kit for kit in known if isinstance(kit, ToolSource)]
         if found := [kit for kit in kits if kit.name == name]:
             return found[0]
         raise Problem(
@@ -65,7 +67,7 @@ class Stock(Struct, frozen=True):
             f"There are: {', '.join(kit.name for kit in kits)}.",
         )
 
-    def _in_file(self, file: Path) -> list[Kit]:
+    def _in_file(self, file: Path) -> list[ToolSource]:
         if file.is_relative_to(self.folder):
             raise Problem(
                 f"{file} is in the task's folder, where the model's code could change it.",

@@ -17,8 +17,8 @@ from desktop_agent.events import (
     Table,
 )
 from desktop_agent.folder import ChangeStore
-from desktop_agent.history.recorder import Journal
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.problems import Problem
 from desktop_agent.runs.task_sandbox import Ready
 from desktop_agent.settings import ApplyChoice
@@ -30,10 +30,10 @@ PREVIEW_BYTES = 50_000_000
 PREVIEW_SECONDS = 60.0
 
 
-def show_files(journal: Journal, moved: set[str], ready: Ready, cancel: Cancel) -> None:
+def show_files(recorder: Recorder, moved: set[str], ready: Ready, cancel: Cancel) -> None:
     """Record a card for each file that the run wrote. After Stop, they have no preview."""
-    written = _written(journal, moved)
-    shown = (each for step in journal.in_run(StepFinished) for each in step.result.displays)
+    written = _written(recorder, moved)
+    shown = (each for step in recorder.in_run(StepFinished) for each in step.result.displays)
     # A blob is named by its hash, which tells when a file is a chart that needs no second drawing.
     charts = {PurePath(each.blob).stem: each.blob for each in shown if isinstance(each, Chart)}
     cards = []
@@ -43,12 +43,12 @@ def show_files(journal: Journal, moved: set[str], ready: Ready, cancel: Cancel) 
             card = MadeFile(file.path, file.size, png_blob=charts[file.sha256])
         elif number < PREVIEWS and file.size <= PREVIEW_BYTES and not cancel.is_set():
             with suppress(Problem, Cancelled):
-                card = _with_preview(file, journal, ready, cancel)
+                card = _with_preview(file, recorder, ready, cancel)
         cards.append(card)
     if cards:
-        journal.record(FilesMade(tuple(cards)))
+        recorder.record(FilesMade(tuple(cards)))
     if more := len(written) - len(cards):
-        journal.record(Noted(f"The run also wrote {count(more, 'more file')}."))
+        recorder.record(Noted(f"The run also wrote {count(more, 'more file')}."))
 
 
 def preview(file: FileChange, rows: int, ready: Ready, cancel: Cancel) -> Preview:
@@ -61,32 +61,32 @@ def preview(file: FileChange, rows: int, ready: Ready, cancel: Cancel) -> Previe
     return ready.previews[version]
 
 
-def apply_changes(journal: Journal, store: ChangeStore, choice: ApplyChoice) -> None:
+def apply_changes(recorder: Recorder, store: ChangeStore, choice: ApplyChoice) -> None:
     if choice == "none":
         return
     if choice == "all":
         completed = [
             logged.run
-            for logged in journal.logged
+            for logged in recorder.logged
             if isinstance(logged.event, RunEnded) and logged.event.outcome == "completed"
         ]
-        report = store.apply_completed(journal.run, completed)
+        report = store.apply_completed(recorder.run, completed)
     else:
-        report = store.apply_plain_new(journal.run)
+        report = store.apply_plain_new(recorder.run)
     for kept in report.kept[:CARDS]:
-        journal.record(Noted(f"{kept.path} was not applied. {kept.reason} {kept.fix}".strip()))
+        recorder.record(Noted(f"{kept.path} was not applied. {kept.reason} {kept.fix}".strip()))
 
 
-def _written(journal: Journal, moved: set[str]) -> list[FileChange]:
-    steps = journal.in_run(StepFinished)
+def _written(recorder: Recorder, moved: set[str]) -> list[FileChange]:
+    steps = recorder.in_run(StepFinished)
     latest = {file.path: file for step in steps for file in step.result.files}
     return [file for file in latest.values() if file.kind != "deleted" and file.path not in moved]
 
 
-def _with_preview(file: FileChange, journal: Journal, ready: Ready, cancel: Cancel) -> MadeFile:
+def _with_preview(file: FileChange, recorder: Recorder, ready: Ready, cancel: Cancel) -> MadeFile:
     seen = preview(file, PREVIEW_ROWS, ready, cancel)
     if grid := seen.grid:
-        blob = journal.store(msgspec.json.encode(grid), ".json")
+        blob = recorder.store(msgspec.json.encode(grid), ".json")
         return MadeFile(file.path, file.size, grid.rows, Table(blob, grid.rows, len(grid.columns)))
-    png_blob = journal.store(seen.png, ".png") if seen.png else ""
+    png_blob = recorder.store(seen.png, ".png") if seen.png else ""
     return MadeFile(file.path, file.size, png_blob=png_blob, text=seen.text)

@@ -8,13 +8,13 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.reports import full_report
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import StepResult
-from desktop_agent.history.wording import some_of
+from desktop_agent.history.receipt_text import some_of
 from desktop_agent.presets import script
 from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.problems import Problem
 from desktop_agent.tools.code import check_call
-from desktop_agent.tools.step_runner import Workbench
+from desktop_agent.tools.step_runner import StepRunner
 from desktop_agent.tools.tool import Call
 
 GLANCE_SECONDS = 0.15
@@ -39,7 +39,7 @@ class StepFailed(Problem):
 
 
 class Runner(Struct, frozen=True):
-    workbench: Workbench
+    workbench: StepRunner
     drift: Drift
     # Whether a model that is asked a follow-up may be told the code and its output.
     shows_values: bool

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.session.sandbox import Sandbox
-from desktop_agent.history.recorder import Journal
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.presets.script import Part
 from desktop_agent.problems import Problem
 from desktop_agent.runs.available_tools import find_kits, opened
@@ -15,7 +15,7 @@ from desktop_agent.tools.code import LANGUAGES
 from desktop_agent.tools.installs import may_install
 from desktop_agent.tools.person import Asker
 from desktop_agent.tools.step_runner import WARNINGS
-from desktop_agent.tools.tool import Kit
+from desktop_agent.tools.tool import ToolSource
 from desktop_agent.tools.toolbox import Toolbox
 
 LISTED = "`desktop-agent tools` and Settings list your tools, and say what is wrong with each."
@@ -23,9 +23,9 @@ LISTED = "`desktop-agent tools` and Settings list your tools, and say what is wr
 
 def named_kits(
     names: Collection[str], places: Places, settings: Settings, folder: Path
-) -> list[Kit]:
+) -> list[ToolSource]:
     found = find_kits(places, settings, folder) if names else []
-    return [kit for kit in found if isinstance(kit, Kit) and kit.name in names]
+    return [kit for kit in found if isinstance(kit, ToolSource) and kit.name in names]
 
 
 @contextmanager
@@ -34,7 +34,7 @@ def script_tools(
     settings: Settings,
     folder: Path,
     asker: Asker,
-    journal: Journal,
+    recorder: Recorder,
     cancel: Cancel,
     parts: Sequence[Part],
 ) -> Iterator[Toolbox]:
@@ -47,7 +47,7 @@ def script_tools(
         called = {part.call.tool for part in parts if part.kit == kit.name}
         if kit.reach != "sandbox" and kit.name not in settings.tools_off:
             _require_consent(kit, called, asker)
-    with opened(kits, settings, asker.online, journal, cancel) as others:
+    with opened(kits, settings, asker.online, recorder, cancel) as others:
         toolbox = Toolbox((*LANGUAGES, *others.tools), others.withheld)
         for part in parts:
             if not toolbox.find(part.call.tool):
@@ -77,7 +77,7 @@ def require_network(asker: Asker) -> None:
         )
 
 
-def _require_consent(kit: Kit, called: set[str], asker: Asker) -> None:
+def _require_consent(kit: ToolSource, called: set[str], asker: Asker) -> None:
     question = f"Allow this script to use the tool “{kit.name}”?"
     by_name = all(asker.decided("tool", name) for name in called)
     if not by_name and not asker.allows("tool", kit.name, question, WARNINGS[kit.reach]):

@@ -13,22 +13,22 @@ from desktop_agent.agent.conversation import Conversation, Seat
 from desktop_agent.agent.loop import Loop
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Answered, RunEnded, StepResult
-from desktop_agent.history.recorder import Journal
-from desktop_agent.models.shelf import Models
+from desktop_agent.history.recorder import Recorder
+from desktop_agent.models.service import Models
 from desktop_agent.presets.format import Preset
 from desktop_agent.presets.parameters import Value, filled, values_for
 from desktop_agent.problems import Problem
 from desktop_agent.runs import agent_tools
-from desktop_agent.runs.agent_tools import Member
+from desktop_agent.runs.agent_tools import SubAgent
 from desktop_agent.runs.available_tools import opened
 from desktop_agent.runs.by_script import ScriptRun
 from desktop_agent.runs.choosing import Stock, ToolChoice
-from desktop_agent.runs.task_sandbox import Ready, Workplace
+from desktop_agent.runs.task_sandbox import Ready, TaskSandbox
 from desktop_agent.settings import Settings
 from desktop_agent.tools.code import LANGUAGES
 from desktop_agent.tools.person import Asker
-from desktop_agent.tools.step_runner import Workbench
-from desktop_agent.tools.tool import Kit, ToolFailed, Use
+from desktop_agent.tools.step_runner import StepRunner
+from desktop_agent.tools.tool import ToolFailed, ToolSource, Use
 
 # How many agents may stand below the first.
 DEEPEST = 3
@@ -37,35 +37,36 @@ DEEPEST = 3
 class Team(Struct, frozen=True):
     """As one of its agents sees it."""
 
-    workplace: Workplace
+    workplace: TaskSandbox
     ready: Ready
     models: Models
     settings: Settings
     budget: Budget
     asker: Asker
     cancel: Cancel
-    journal: Journal
+    recorder: Recorder
     # What a model is told of the folder, within so many tokens.
     overview: Callable[[int], str]
     depth: int = 0
 
     @contextmanager
-    def workbench(self, tools: Sequence[ToolChoice] | None) -> Iterator[Workbench]:
+    def workbench(self, tools: Sequence[ToolChoice] | None) -> Iterator[StepRunner]:
         """None: every tool that the person has switched on."""
         stock = Stock(self.workplace.places, self.settings, self.workplace.folder, self._delegate)
         kits = [
             kit
             for kit in (stock.everything() if tools is None else stock.chosen(tools))
-            if self.depth < DEEPEST or not (isinstance(kit, Kit) and kit.kind == agent_tools.KIND)
+            if self.depth < DEEPEST
+            or not (isinstance(kit, ToolSource) and kit.kind == agent_tools.KIND)
         ]
-        with opened(kits, self.settings, self.asker.online, self.journal, self.cancel) as toolbox:
+        with opened(kits, self.settings, self.asker.online, self.recorder, self.cancel) as toolbox:
             timeout = self.settings.limits.step_timeout
-            yield self.ready.workbench(toolbox, self.journal, self.asker, timeout, self.cancel)
+            yield self.ready.workbench(toolbox, self.recorder, self.asker, timeout, self.cancel)
 
-    def seat(self, workbench: Workbench, instructions: str = "") -> Seat:
-        model = self.models.open(self.settings.model, self.journal.progress, self.cancel)
+    def seat(self, workbench: StepRunner, instructions: str = "") -> Seat:
+        model = self.models.open(self.settings.model, self.recorder.progress, self.cancel)
         return Seat(
-            self.journal,
+            self.recorder,
             model,
             workbench.toolbox,
             self.ready.environment,
@@ -75,11 +76,11 @@ class Team(Struct, frozen=True):
             instructions,
         )
 
-    def _delegate(self, member: Member, use: Use) -> StepResult:
+    def _delegate(self, member: SubAgent, use: Use) -> StepResult:
         below = replace(
             self,
             settings=replace(self.settings, model=member.model or self.settings.model),
-            journal=self.journal.nested(use.step),
+            recorder=self.recorder.nested(use.step),
             depth=self.depth + 1,
         )
         try:
@@ -93,7 +94,7 @@ class Team(Struct, frozen=True):
         except Problem as problem:
             return self._failed(str(problem))
 
-    def _converse(self, member: Member, request: str) -> StepResult:
+    def _converse(self, member: SubAgent, request: str) -> StepResult:
         agent = member.agent
         tools = [tool.name for tool in LANGUAGES] if agent.tools is None else agent.tools
         with self.workbench(tools) as workbench:
@@ -119,16 +120,16 @@ class Team(Struct, frozen=True):
             script = ScriptRun(
                 where.places, where.folder, where.direct, preset, values, self.settings, memory
             )
-            ending = script.work(self.cancel, self.journal, self.ready, self.asker)
+            ending = script.work(self.cancel, self.recorder, self.ready, self.asker)
         if ending.outcome != "completed":
             return self._failed(ending.reason)
         if self.settings.privacy == "structure":
             return StepResult("ok", value="The script ran. The analyst sees its results.")
-        return StepResult("ok", value=[*self.journal.in_run(Answered)][-1].text)
+        return StepResult("ok", value=[*self.recorder.in_run(Answered)][-1].text)
 
     def _failed(self, fault: str) -> StepResult:
         """What an agent's step gives is told to its caller, and a fault may quote a value."""
         if self.settings.privacy == "full":
             raise ToolFailed(fault)
-        self.journal.note_once(fault)
+        self.recorder.note_once(fault)
         raise ToolFailed("It failed. The analyst is told why.")

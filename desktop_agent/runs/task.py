@@ -24,15 +24,15 @@ from desktop_agent.events import (
 )
 from desktop_agent.folder import ChangeStore, Selection
 from desktop_agent.history.log import Log
-from desktop_agent.history.recorder import Journal, Listener
+from desktop_agent.history.receipt_text import unverified
+from desktop_agent.history.recorder import Listener, Recorder
 from desktop_agent.history.transcript import Transcript
-from desktop_agent.history.wording import unverified
 from desktop_agent.models.providers import check_model
-from desktop_agent.models.shelf import Models
+from desktop_agent.models.service import Models
 from desktop_agent.problems import Problem
 from desktop_agent.runs import briefing, delivery
 from desktop_agent.runs.input_hashes import hash_inputs
-from desktop_agent.runs.task_sandbox import Ready, Workplace
+from desktop_agent.runs.task_sandbox import Ready, TaskSandbox
 from desktop_agent.settings import ModelChoice, Privacy, Settings, load_settings
 from desktop_agent.tools.installs import restore_packages
 from desktop_agent.tools.person import NOBODY, Asker, Person
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
     from desktop_agent.runs.choosing import ToolChoice
     from desktop_agent.tools.checks import Check
 
-Work = Callable[[Journal, Ready, Asker], RunEnded]
+Work = Callable[[Recorder, Ready, Asker], RunEnded]
 
 
 class RunSummary(Struct, frozen=True):
@@ -59,7 +59,7 @@ class RunSummary(Struct, frozen=True):
 
 class Task:
     def __init__(
-        self, workplace: Workplace, log: Log, changes: ChangeStore, models: Models
+        self, workplace: TaskSandbox, log: Log, changes: ChangeStore, models: Models
     ) -> None:
         self._workplace = workplace
         self._log = log
@@ -152,22 +152,22 @@ class Task:
             settings.sandbox,
         )
         with self._log.claim(self.id):
-            journal = Journal(self._log, self.id, secrets.token_hex(4), listen)
-            journal.record(start)
+            recorder = Recorder(self._log, self.id, secrets.token_hex(4), listen)
+            recorder.record(start)
             self._last_start = start
             always = (*person.allows.tools, *settings.tools_allowed)
             person = replace(person, allows=replace(person.allows, tools=always))
-            asker = Asker(person, journal, cancel)
+            asker = Asker(person, recorder, cancel)
 
             def attempt() -> RunEnded:
                 if script is None:
                     # Before the sandbox, whose first start takes minutes.
                     self._models.check(settings.model)
                     self._models.preload(settings.model)
-                return self._in_workplace(journal, work, settings, asker, cancel)
+                return self._in_workplace(recorder, work, settings, asker, cancel)
 
-            journal.record(_ending(attempt))
-        return self._summary(journal.run, [e for e in journal.logged if e.run == journal.run])
+            recorder.record(_ending(attempt))
+        return self._summary(recorder.run, [e for e in recorder.logged if e.run == recorder.run])
 
     def summary(self, run: str) -> RunSummary:
         return self._summary(run, self._log.read_run(run))
@@ -194,36 +194,36 @@ class Task:
         self._workplace.close()
 
     def _in_workplace(
-        self, journal: Journal, work: Work, settings: Settings, asker: Asker, cancel: Cancel
+        self, recorder: Recorder, work: Work, settings: Settings, asker: Asker, cancel: Cancel
     ) -> RunEnded:
         with self._workplace.held(cancel):
-            steps_before = journal.steps
+            steps_before = recorder.steps
             if self._workplace.steps_seen not in (None, steps_before):
                 # Another process has carried the task on, so these variables are out of date.
                 self._workplace.release()
             try:
                 ready = self._workplace.prepare(
-                    settings, self.selection, journal.progress, cancel, asker.online
+                    settings, self.selection, recorder.progress, cancel, asker.online
                 )
             except EngineError:
                 self._workplace.release()
                 raise
-            restore_packages(journal, ready.sandbox, cancel)
-            already_told = set(journal.in_task(Noted))
+            restore_packages(recorder, ready.sandbox, cancel)
+            already_told = set(recorder.in_task(Noted))
             for note in briefing.notes_for_person(ready.listing):
                 if note not in already_told:
-                    journal.record(note)
-            ending = _ending(partial(work, journal, ready, asker))
-            if journal.steps > steps_before:
-                self._workplace.steps_seen = journal.steps
+                    recorder.record(note)
+            ending = _ending(partial(work, recorder, ready, asker))
+            if recorder.steps > steps_before:
+                self._workplace.steps_seen = recorder.steps
 
             roots = ready.files.path, self.folder
-            inputs = hash_inputs(journal.in_run(StepFinished), ready.listing, roots, cancel)
-            staged = ready.files.stage(journal.run, self.id)
+            inputs = hash_inputs(recorder.in_run(StepFinished), ready.listing, roots, cancel)
+            staged = ready.files.stage(recorder.run, self.id)
             moved = {change.path for change in staged.changes if change.kind == "moved"}
-            delivery.show_files(journal, moved, ready, cancel)
+            delivery.show_files(recorder, moved, ready, cancel)
             if ending.outcome == "completed" and not self.direct:
-                delivery.apply_changes(journal, self._changes, settings.apply)
+                delivery.apply_changes(recorder, self._changes, settings.apply)
             environment = replace(ready.environment, added=ready.sandbox.added)
             return replace(ending, inputs=inputs, environment=environment)
 

@@ -14,15 +14,15 @@ from desktop_agent.folder import (
     DirectFolder,
     Listing,
     Selection,
+    TaskFolder,
     WorkingCopy,
-    Workspace,
     check_folder,
 )
-from desktop_agent.history.recorder import Journal
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.settings import EngineChoice, Places, Settings
 from desktop_agent.tools.code import usable_in
 from desktop_agent.tools.person import Asker
-from desktop_agent.tools.step_runner import Workbench
+from desktop_agent.tools.step_runner import StepRunner
 from desktop_agent.tools.tool import Bench
 from desktop_agent.tools.toolbox import Toolbox
 from desktop_agent_sandbox.protocol.steps import Environment
@@ -33,7 +33,7 @@ EngineSource = Callable[[EngineChoice, Progress, Cancel], Engine]
 
 class Ready(Struct, frozen=True):
     engine: str
-    files: Workspace
+    files: TaskFolder
     listing: Listing
     sandbox: Sandbox
     environment: Environment
@@ -41,13 +41,13 @@ class Ready(Struct, frozen=True):
     previews: dict[tuple[str, str | None], Preview] = {}
 
     def workbench(
-        self, toolbox: Toolbox, journal: Journal, asker: Asker, timeout: float, cancel: Cancel
-    ) -> Workbench:
-        bench = Bench(self.sandbox, self.files.path, journal, asker, timeout, cancel)
-        return Workbench(bench, usable_in(self.environment, toolbox), self.files.step_changes)
+        self, toolbox: Toolbox, recorder: Recorder, asker: Asker, timeout: float, cancel: Cancel
+    ) -> StepRunner:
+        bench = Bench(self.sandbox, self.files.path, recorder, asker, timeout, cancel)
+        return StepRunner(bench, usable_in(self.environment, toolbox), self.files.step_changes)
 
 
-class Workplace:
+class TaskSandbox:
     def __init__(
         self, task: str, folder: Path, direct: bool, places: Places, find_engine: EngineSource
     ) -> None:
@@ -61,7 +61,7 @@ class Workplace:
         self._lock = threading.Lock()
         self._holder: Cancel | None = None
         self._engine: tuple[EngineChoice, Engine] | None = None
-        self._files: Workspace | None = None
+        self._files: TaskFolder | None = None
         self._sandbox: Sandbox | None = None
         self._sandbox_needs: object = None
         # How many of the task's steps had run when this sandbox ran its last. None if it ran none.

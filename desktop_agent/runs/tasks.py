@@ -8,13 +8,13 @@ from msgspec import Struct
 
 from desktop_agent.folder import ChangeStore
 from desktop_agent.history.log import Log
-from desktop_agent.models.shelf import Models
+from desktop_agent.models.service import Models
 from desktop_agent.runs.task import Task
 from desktop_agent.runs.task_sandbox import EngineSource
 from desktop_agent.settings import Places, Settings, load_settings
 
 
-class Hub(Struct, frozen=True):
+class Tasks(Struct, frozen=True):
     places: Places
     log: Log
     changes: ChangeStore

@@ -13,7 +13,7 @@ from desktop_agent.agent.replies import split_reasoning
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Briefed, ModelAsked, Noted, Nudged
 from desktop_agent.history.messages import messages
-from desktop_agent.history.recorder import Journal
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.models.client import Model
 from desktop_agent.presets.script import Rejected
 from desktop_agent.settings import RunLimits
@@ -24,7 +24,7 @@ ATTEMPTS = 3
 
 
 def write_script(
-    journal: Journal,
+    recorder: Recorder,
     model: Model,
     engine: str,
     message: str,
@@ -34,24 +34,26 @@ def write_script(
 ) -> T:
     """`accept` tries a script, and raises `Rejected`. The last rejection is passed on."""
     name = model.traits(cancel).name
-    journal.record(Briefed(engine, prompt("script_system"), "", message))
-    budget = Budget(limits, journal)
+    recorder.record(Briefed(engine, prompt("script_system"), "", message))
+    budget = Budget(limits, recorder)
     attempt = 0
     while True:
         attempt += 1
-        journal.progress("Asking the model…")
-        request = model.complete({"model": name, "messages": messages(journal.logged, False)})
-        journal.record(ModelAsked(journal.store(json.dumps(request).encode(), ".json")))
-        reply = model.ask(request, journal.tell, cancel)
+        recorder.progress("Asking the model…")
+        request = model.complete({"model": name, "messages": messages(recorder.logged, False)})
+        recorder.record(ModelAsked(recorder.store(json.dumps(request).encode(), ".json")))
+        reply = model.ask(request, recorder.tell, cancel)
         thought, text = split_reasoning(reply.text)
-        journal.record(replace(reply, text=text, remark=text, reasoning=reply.reasoning or thought))
+        recorder.record(
+            replace(reply, text=text, remark=text, reasoning=reply.reasoning or thought)
+        )
         try:
             return accept(_script_in(text))
         except Rejected as rejected:
-            journal.record(Noted(rejected.cause))
+            recorder.record(Noted(rejected.cause))
             if attempt == ATTEMPTS or budget.exhausted():
                 raise
-            journal.record(Nudged(prompt("script_rejected", report=rejected.for_model)))
+            recorder.record(Nudged(prompt("script_rejected", report=rejected.for_model)))
 
 
 def _script_in(reply: str) -> str:

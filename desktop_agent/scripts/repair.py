@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.cancel import Cancel, Progress
-from desktop_agent.history.wording import is_data_file
+from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.presets.format import Preset
 from desktop_agent.presets.inputs import input_reads, matches
-from desktop_agent.presets.last_run import Previous
+from desktop_agent.presets.last_run import LastRun
 from desktop_agent.presets.own_outputs import set_aside
 from desktop_agent.presets.parameters import Value, filled
 from desktop_agent.presets.script import Rejected
@@ -21,10 +21,10 @@ from desktop_agent.problems import Problem
 from desktop_agent.runs import briefing
 from desktop_agent.runs.by_script import earlier_outputs
 from desktop_agent.runs.script_steps import Drifted, StepFailed, answer_text
-from desktop_agent.runs.tasks import Hub
+from desktop_agent.runs.tasks import Tasks
 from desktop_agent.scripts.repeatable import repeatable
 from desktop_agent.scripts.rewrite import ask_for_script, parameters_text, rejection
-from desktop_agent.scripts.trial import Made, Rehearsal, rehearsal
+from desktop_agent.scripts.trial import Trial, TriedScript, rehearsal
 from desktop_agent.tools.person import Person
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
@@ -34,7 +34,7 @@ FILES_LOOKED_AT = 500
 
 class Repair(Struct, frozen=True):
     former: Preset
-    made: Made
+    made: TriedScript
     fault: str
     # What the proposal printed in its trial, and what it no longer reads.
     trial: str
@@ -46,11 +46,11 @@ class Repair(Struct, frozen=True):
 
 
 def propose_repair(
-    hub: Hub,
+    hub: Tasks,
     preset: Preset,
     folder: Path,
     values: Mapping[str, Value],
-    previous: Previous,
+    previous: LastRun,
     person: Person,
     progress: Progress,
     cancel: Cancel,
@@ -61,7 +61,7 @@ def propose_repair(
     inputs = preset.record.inputs
 
     @contextmanager
-    def staged(tried: Preset) -> Iterator[tuple[Rehearsal, dict[str, FileInfo]]]:
+    def staged(tried: Preset) -> Iterator[tuple[Trial, dict[str, FileInfo]]]:
         with rehearsal(hub, tried, folder, person, progress, cancel) as stage:
             own = earlier_outputs(tried, previous, folder, values, stage.ready)
             with set_aside(stage.ready.files.path, own, hub.places):
@@ -94,7 +94,7 @@ def propose_repair(
 
     trials: list[str] = []
 
-    def accept(code: str) -> Made:
+    def accept(code: str) -> TriedScript:
         proposed = replace(preset, code=repeatable(code))
         with staged(proposed) as (stage, _):
             try:

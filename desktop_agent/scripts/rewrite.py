@@ -3,37 +3,37 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from desktop_agent.agent.privacy import structure_report
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.reports import full_report
-from desktop_agent.agent.structure import structure_report
 from desktop_agent.cancel import Cancel, Cancelled, Progress
 from desktop_agent.events import Live, Logged, Noted, RunEnded, ScriptUse, Working
-from desktop_agent.history.recorder import Journal
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.presets.format import Preset
 from desktop_agent.presets.parameters import Value
 from desktop_agent.presets.script import Rejected
 from desktop_agent.problems import Problem
 from desktop_agent.runs.script_steps import StepFailed
 from desktop_agent.runs.task_sandbox import Ready
-from desktop_agent.runs.tasks import Hub
+from desktop_agent.runs.tasks import Tasks
 from desktop_agent.scripts.authoring import write_script
-from desktop_agent.scripts.trial import Made
+from desktop_agent.scripts.trial import TriedScript
 from desktop_agent.tools.person import Asker
 
 REPORT_TOKENS = 800
 
 
 def ask_for_script(
-    hub: Hub,
+    hub: Tasks,
     title: str,
     preset: Preset,
     folder: Path,
     saw_values: bool,
     message: str,
-    accept: Callable[[str], Made],
+    accept: Callable[[str], TriedScript],
     progress: Progress,
     cancel: Cancel,
-) -> Made:
+) -> TriedScript:
     """`saw_values` says whether the code in `message` was written with the data in view."""
     settings = preset.settings(hub.settings)
     hub.models.check(settings.model)
@@ -44,14 +44,14 @@ def ask_for_script(
             "Edit the script yourself, or do the task again with this privacy and save that.",
         )
     hub.models.preload(settings.model)
-    made: list[Made] = []
+    made: list[TriedScript] = []
 
-    def work(journal: Journal, ready: Ready, asker: Asker) -> RunEnded:
-        model = hub.models.open(settings.model, journal.progress, cancel)
+    def work(recorder: Recorder, ready: Ready, asker: Asker) -> RunEnded:
+        model = hub.models.open(settings.model, recorder.progress, cancel)
         made.append(
-            write_script(journal, model, ready.engine, message, accept, settings.limits, cancel)
+            write_script(recorder, model, ready.engine, message, accept, settings.limits, cancel)
         )
-        journal.record(Noted("This script passed its trial on a copy of the folder."))
+        recorder.record(Noted("This script passed its trial on a copy of the folder."))
         return RunEnded("completed")
 
     def listen(update: Logged | Live) -> None:

@@ -24,7 +24,7 @@ from desktop_agent.presets.format import Permissions, Preset
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.outputs import Outputs
 from desktop_agent.runs.script_tools import named_kits
-from desktop_agent.runs.tasks import Hub
+from desktop_agent.runs.tasks import Tasks
 
 NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)")
 
@@ -38,8 +38,8 @@ class Rewind(Struct, frozen=True):
     lost: list[str]
 
 
-class Original:
-    def __init__(self, hub: Hub, run: str) -> None:
+class SourceRun:
+    def __init__(self, hub: Tasks, run: str) -> None:
         self._hub = hub
         self._task = hub.log.task_of(run)
         self._whole = hub.log.read(self._task)

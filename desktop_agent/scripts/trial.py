@@ -17,11 +17,11 @@ from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.contract import Mount
 from desktop_agent.events import Live, Logged, RunStarted, StepResult, StepStarted
 from desktop_agent.history.log import Log
-from desktop_agent.history.recorder import Journal
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
 from desktop_agent.presets.format import Input, Preset, Record
 from desktop_agent.presets.inputs import input_reads, record_inputs
-from desktop_agent.presets.last_run import Previous
+from desktop_agent.presets.last_run import LastRun
 from desktop_agent.presets.outputs import net_changes
 from desktop_agent.presets.own_outputs import own_files
 from desktop_agent.presets.parameters import Value
@@ -34,8 +34,8 @@ from desktop_agent.runs.script_tools import (
     require_network,
     script_tools,
 )
-from desktop_agent.runs.task_sandbox import Ready, Workplace
-from desktop_agent.runs.tasks import Hub
+from desktop_agent.runs.task_sandbox import Ready, TaskSandbox
+from desktop_agent.runs.tasks import Tasks
 from desktop_agent.scripts.source_run import Rewind
 from desktop_agent.settings import Consent, Places, Settings
 from desktop_agent.tools.person import Asker, Person
@@ -48,33 +48,33 @@ ALWAYS_USED = ("pandas", "numpy", "python-calamine")
 IMPORTED_AS = {"matplotlib": "plt|plot", "scikit-learn": "sklearn", "pillow": "PIL"}
 
 
-class Made(Struct, frozen=True):
+class TriedScript(Struct, frozen=True):
     preset: Preset
-    previous: Previous
+    previous: LastRun
 
 
-class Rehearsal:
+class Trial:
     def __init__(
         self,
         places: Places,
         settings: Settings,
         folder: Path,
         ready: Ready,
-        journal: Journal,
+        recorder: Recorder,
         asker: Asker,
         lent: Path,
         cancel: Cancel,
     ) -> None:
         self.ready = ready
-        self.journal = journal
+        self.recorder = recorder
         self.files = list(ready.listing.files)
         self._folder = folder
         self._lent = lent
         self._cancel = cancel
         self._look = partial(look, ready.sandbox, cancel)
-        self._tools = partial(script_tools, places, settings, folder, asker, journal, cancel)
+        self._tools = partial(script_tools, places, settings, folder, asker, recorder, cancel)
         timeout = settings.limits.step_timeout
-        self._workbench = ready.workbench(Toolbox(()), journal, asker, timeout, cancel)
+        self._workbench = ready.workbench(Toolbox(()), recorder, asker, timeout, cancel)
         self._looks: dict[str, FileInfo] = {}
 
     def rewind(self, rewind: Rewind) -> None:
@@ -118,7 +118,7 @@ class Rehearsal:
         arguments = {"one": self._lend(one, other), "other": other}
         return self.ready.sandbox.ask("same_content", arguments, bool, JOB_SECONDS, self._cancel)
 
-    def made(self, preset: Preset, results: list[StepResult], saw_values: bool) -> Made:
+    def made(self, preset: Preset, results: list[StepResult], saw_values: bool) -> TriedScript:
         """The preset with a record of this rehearsal. It is not marked as verified."""
         code, reads = preset.code, input_reads(results)
         paths = [file.path for file in self.files]
@@ -135,9 +135,9 @@ class Rehearsal:
         )
         drift = Drift(inputs, code, self.files, lambda paths, seconds: {})
         drift.in_reads(reads)
-        tables = result_tables(results, self.journal, self.ready, self._cancel)
-        previous = Previous(time.time(), str(self._folder), drift.reads_by_input(), tables)
-        return Made(replace(preset, record=record), previous)
+        tables = result_tables(results, self.recorder, self.ready, self._cancel)
+        previous = LastRun(time.time(), str(self._folder), drift.reads_by_input(), tables)
+        return TriedScript(replace(preset, record=record), previous)
 
     def _lend(self, file: Path, like: str) -> str:
         """Let the sandbox read a file, under the ending of another, which tells its format."""
@@ -159,8 +159,8 @@ def for_trials(person: Person, preset: Preset, settings: Settings) -> Person:
 
 @contextmanager
 def rehearsal(
-    hub: Hub, preset: Preset, folder: Path, person: Person, progress: Progress, cancel: Cancel
-) -> Iterator[Rehearsal]:
+    hub: Tasks, preset: Preset, folder: Path, person: Person, progress: Progress, cancel: Cancel
+) -> Iterator[Trial]:
     def listen(update: Logged | Live) -> None:
         if isinstance(update, Logged) and isinstance(update.event, StepStarted):
             progress(f"Trying the script: {update.event.caption}…", None)
@@ -170,18 +170,18 @@ def rehearsal(
         root = stack.enter_context(scratch(hub.places))
         (lent := root / "lent").mkdir()
         lent.chmod(0o755)
-        journal = Journal(stack.enter_context(closing(Log(root))), "task", "run", listen)
-        journal.record(RunStarted(preset.name, str(folder), settings.model))
-        asker = Asker(person, journal, cancel)
+        recorder = Recorder(stack.enter_context(closing(Log(root))), "task", "run", listen)
+        recorder.record(RunStarted(preset.name, str(folder), settings.model))
+        asker = Asker(person, recorder, cancel)
         if preset.permissions.network:
             require_network(asker)
-        workplace = Workplace("", folder, False, hub.places, hub.find_engine)
+        workplace = TaskSandbox("", folder, False, hub.places, hub.find_engine)
         workplace.mounts = (Mount(lent, LENT, writable=False),)
         stack.callback(workplace.release)
         selection = preset.selection
         ready = workplace.prepare(settings, selection, progress, cancel, asker.online)
         provide_packages(preset.record.added, ready.sandbox, asker, progress, cancel)
-        yield Rehearsal(hub.places, settings, folder, ready, journal, asker, lent, cancel)
+        yield Trial(hub.places, settings, folder, ready, recorder, asker, lent, cancel)
 
 
 def _uses(code: str, package: str) -> bool:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.cancel import Cancel, Progress
-from desktop_agent.history.wording import some_of
+from desktop_agent.history.receipt_text import some_of
 from desktop_agent.presets.format import Preset, fingerprint
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.outputs import Mismatch, Outputs, mismatches
@@ -18,11 +18,11 @@ from desktop_agent.presets.parameters import Value, filled
 from desktop_agent.presets.script import Rejected
 from desktop_agent.problems import Problem
 from desktop_agent.runs.script_steps import StepFailed
-from desktop_agent.runs.tasks import Hub
+from desktop_agent.runs.tasks import Tasks
 from desktop_agent.scripts.repeatable import repeatable
 from desktop_agent.scripts.rewrite import ask_for_script, parameters_text, rejection
-from desktop_agent.scripts.source_run import Original, figures_in
-from desktop_agent.scripts.trial import Made, rehearsal
+from desktop_agent.scripts.source_run import SourceRun, figures_in
+from desktop_agent.scripts.trial import TriedScript, rehearsal
 from desktop_agent.tools.person import Person
 
 NAMED = 5
@@ -30,14 +30,14 @@ AGAIN = "Do the task again and save that run, or save this one as a task."
 
 
 def verified_script(
-    hub: Hub,
-    original: Original,
+    hub: Tasks,
+    original: SourceRun,
     preset: Preset,
     values: Mapping[str, Value],
     person: Person,
     progress: Progress,
     cancel: Cancel,
-) -> Made:
+) -> TriedScript:
     if not original.completed:
         raise Problem("This run did not complete, so it cannot become a script.", AGAIN)
     if not any(result.status == "ok" for result in original.results):
@@ -46,7 +46,7 @@ def verified_script(
     wanted, scripts = original.outputs, list(original.scripts())
     failure = None
 
-    def verify(code: str, outputs: Outputs) -> Made:
+    def verify(code: str, outputs: Outputs) -> TriedScript:
         _require_parameters(code, values)
         _refuse_copies(code, original.copied_figures())
         return trial.verify(repeatable(code), outputs)
@@ -84,15 +84,15 @@ def verified_script(
 
 
 def verified_again(
-    hub: Hub,
-    original: Original,
+    hub: Tasks,
+    original: SourceRun,
     preset: Preset,
     values: Mapping[str, Value],
     own_files: Collection[str],
     person: Person,
     progress: Progress,
     cancel: Cancel,
-) -> Made:
+) -> TriedScript:
     """Of a script that was repaired, edited or imported. `original` is a run of that script."""
     aside = [path for path in own_files if is_in_the_way(preset.code, path)]
     trial = _Trial(hub, original, preset, values, person, progress, cancel, aside)
@@ -109,8 +109,8 @@ def verified_again(
 
 
 class _Trial(Struct, frozen=True):
-    hub: Hub
-    original: Original
+    hub: Tasks
+    original: SourceRun
     preset: Preset
     values: Mapping[str, Value]
     person: Person
@@ -119,7 +119,7 @@ class _Trial(Struct, frozen=True):
     # Earlier outputs that the run was not given.
     aside: Collection[str] = ()
 
-    def verify(self, code: str, wanted: Outputs) -> Made:
+    def verify(self, code: str, wanted: Outputs) -> TriedScript:
         original, preset = self.original, replace(self.preset, code=code)
         shows_values = preset.settings(self.hub.settings).privacy == "full"
         inputs, folder = input_reads(original.results), original.folder
@@ -135,7 +135,7 @@ class _Trial(Struct, frozen=True):
             try:
                 results = stage.run(preset, self.values)
                 self.progress("Comparing the outputs…", None)
-                got = Outputs.of(results, stage.journal.blob)
+                got = Outputs.of(results, stage.recorder.blob)
                 found = list(islice(mismatches(wanted, got, same_file, stage.same_content), NAMED))
                 if inputs and not input_reads(results):
                     found.append(Mismatch("no input file is read", ""))
@@ -143,7 +143,7 @@ class _Trial(Struct, frozen=True):
                     stage.check(preset, results)
                     made = stage.made(preset, results, original.saw_values)
                     record = replace(made.preset.record, verified=fingerprint(code))
-                    return Made(replace(preset, record=record), made.previous)
+                    return TriedScript(replace(preset, record=record), made.previous)
                 whole = f"The outputs differ: {'; '.join(map(str, found))}."
                 kinds = f"The outputs differ: {'; '.join(each.kind for each in found)}."
                 rejected = Rejected(whole, whole if shows_values else kinds)

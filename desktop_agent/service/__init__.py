@@ -18,12 +18,12 @@ from desktop_agent.engines.doctor import Check, diagnose
 from desktop_agent.events import Table
 from desktop_agent.folder import Change, ChangeStore, Listing, Selection, check_folder, list_folder
 from desktop_agent.history.log import Log, TaskSummary
-from desktop_agent.models.shelf import Models
+from desktop_agent.models.service import Models
 from desktop_agent.problems import Problem
 from desktop_agent.runs.profiles import profile, profile_cache
 from desktop_agent.runs.task import Task
-from desktop_agent.runs.task_sandbox import Workplace
-from desktop_agent.runs.tasks import Hub
+from desktop_agent.runs.task_sandbox import TaskSandbox
+from desktop_agent.runs.tasks import Tasks
 from desktop_agent.service.presets import Launch, Presets
 from desktop_agent.service.reader import Reader
 from desktop_agent.service.schedules import Schedules
@@ -51,7 +51,7 @@ class Service:
         self._log = Log(self.places.data)
         self._lock = threading.Lock()
         self._open: dict[str, Task] = {}
-        self._hub = Hub(
+        self._hub = Tasks(
             self.places, self._log, self.changes, self.models, self._ready_engine, self._task
         )
         self.presets = Presets(self._hub)
@@ -176,7 +176,7 @@ class Service:
     def _task(self, task_id: str, folder: Path, direct: bool) -> Task:
         with self._lock:
             if task_id not in self._open:
-                workplace = Workplace(task_id, folder, direct, self.places, self._ready_engine)
+                workplace = TaskSandbox(task_id, folder, direct, self.places, self._ready_engine)
                 self._open[task_id] = Task(workplace, self._log, self.changes, self.models)
             return self._open[task_id]
 

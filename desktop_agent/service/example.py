@@ -12,7 +12,7 @@ from desktop_agent.presets.yaml_file import read_preset
 from desktop_agent.problems import Problem
 from desktop_agent.runs.by_script import ScriptRun
 from desktop_agent.runs.task import RunSummary
-from desktop_agent.runs.tasks import Hub
+from desktop_agent.runs.tasks import Tasks
 from desktop_agent.service.presets import Launch
 from desktop_agent.tools.person import Person
 
@@ -20,7 +20,7 @@ BUNDLE = STARTERS.with_name("example")
 FOLDER_NAME = "Desktop Agent example"
 
 
-def launch_example(hub: Hub) -> Launch:
+def launch_example(hub: Tasks) -> Launch:
     preset = read_preset(BUNDLE / "preset.yaml")
     settings = preset.settings(hub.settings)
     task = hub.new_task(_fresh_folder(hub.places.documents))

@@ -15,37 +15,36 @@ from msgspec.structs import replace
 from desktop_agent.cancel import Cancel, Cancelled, Progress
 from desktop_agent.events import RunEnded, ScriptUse, Working
 from desktop_agent.history.log import Busy
-from desktop_agent.history.recorder import Journal, Listener
+from desktop_agent.history.recorder import Listener, Recorder
 from desktop_agent.presets.format import Preset, Record, fingerprint, without_consent
-from desktop_agent.presets.last_run import Previous, load_previous
+from desktop_agent.presets.last_run import LastRun, load_previous
 from desktop_agent.presets.parameters import Value, filled, values_for
 from desktop_agent.presets.storage import save_record, write_text
-from desktop_agent.presets.store import Shelf, Store
+from desktop_agent.presets.store import PresetList, Store
 from desktop_agent.presets.yaml_file import as_yaml, check_preset, read_preset
 from desktop_agent.problems import Problem
 from desktop_agent.runs.launch import Launch
 from desktop_agent.runs.task import RunSummary, Task
 from desktop_agent.runs.task_sandbox import Ready
-from desktop_agent.runs.tasks import Hub
+from desktop_agent.runs.tasks import Tasks
 from desktop_agent.settings import ApplyChoice, Settings
 from desktop_agent.tools.person import NOBODY, Asker, Person
-from desktop_agent.tools.tool import Kit
+from desktop_agent.tools.tool import ToolSource
 
 if TYPE_CHECKING:
     from desktop_agent.scripts.repair import Repair
-    from desktop_agent.scripts.trial import Made
 
 __all__ = ["Launch", "Presets"]
 
 
 class Presets:
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, hub: Tasks) -> None:
         self._hub = hub
         self._store = Store(hub.places)
         # Told the former name and the new one, or None before a preset is deleted.
         self.on_rename: Callable[[str, str | None], object] = lambda old, new: None
 
-    def shelf(self) -> Shelf:
+    def shelf(self) -> PresetList:
         return self._store.read()
 
     def get(self, name: str) -> Preset:
@@ -56,16 +55,18 @@ class Presets:
 
     def draft(self, run: str) -> Preset:
         """A task preset that would ask for this run again. It is not saved yet."""
-        from desktop_agent.scripts.source_run import Original
+        from desktop_agent.scripts.source_run import SourceRun
 
-        return Original(self._hub, run).draft()
+        return SourceRun(self._hub, run).draft()
 
     def outside_tools(self, preset: Preset) -> list[str]:
         """The names of those that run outside the sandbox, and that this preset could call."""
         from desktop_agent.runs.available_tools import find_kits
 
         kits = find_kits(self._hub.places, self._hub.settings)
-        outside = [kit.name for kit in kits if isinstance(kit, Kit) and kit.reach != "sandbox"]
+        outside = [
+            kit.name for kit in kits if isinstance(kit, ToolSource) and kit.reach != "sandbox"
+        ]
         return [name for name in outside if not preset.runs_script or name in preset.code]
 
     def add(self, preset: Preset) -> None:
@@ -85,7 +86,7 @@ class Presets:
         self, name: str, progress: Progress, cancel: Cancel, person: Person = NOBODY
     ) -> None:
         """Hold a script that was repaired, edited or imported to the outputs of its last run."""
-        from desktop_agent.scripts.source_run import Original
+        from desktop_agent.scripts.source_run import SourceRun
         from desktop_agent.scripts.trial import for_trials
         from desktop_agent.scripts.verify import verified_again
 
@@ -96,7 +97,7 @@ class Presets:
                 f"“{preset.name}” has no completed run of this script to be held to.",
                 "Run it, check its results, and then verify it.",
             )
-        hub, original = self._hub, Original(self._hub, previous.run)
+        hub, original = self._hub, SourceRun(self._hub, previous.run)
         values = values_for(preset, (original.start.script or ScriptUse()).values, original.folder)
         own = {*preset.record.outputs, *previous.made.get(previous.folder, ())} - {*values.values()}
         person = for_trials(person, preset, hub.settings)
@@ -218,14 +219,14 @@ class Presets:
         cancel: Cancel,
         person: Person,
     ) -> RunSummary:
-        def work(journal: Journal, ready: Ready, asker: Asker) -> RunEnded:
+        def work(recorder: Recorder, ready: Ready, asker: Asker) -> RunEnded:
             from desktop_agent.runs.by_script import ScriptRun
 
             memory = self._previous_file(file)
             script = ScriptRun(
                 self._hub.places, task.folder, task.direct, preset, values, settings, memory
             )
-            return script.work(cancel, journal, ready, asker)
+            return script.work(cancel, recorder, ready, asker)
 
         selection, name = preset.selection, preset.name
         allowing = replace(person, allows=person.allows | preset.permissions.consent)
@@ -273,12 +274,12 @@ class Presets:
         person: Person,
         progress: Progress,
         cancel: Cancel,
-    ) -> "Made":
-        from desktop_agent.scripts.source_run import Original
+    ) -> "TriedScript":
+        from desktop_agent.scripts.source_run import SourceRun
         from desktop_agent.scripts.trial import for_trials
         from desktop_agent.scripts.verify import verified_script
 
-        hub, original = self._hub, Original(self._hub, run)
+        hub, original = self._hub, SourceRun(self._hub, run)
         values = values_for(preset, typed, original.folder)
         # The person allowed these packages in the run, and the script is nothing without them.
         permissions = replace(preset.permissions, packages=tuple(original.added))
@@ -286,12 +287,12 @@ class Presets:
         person = for_trials(person, preset, hub.settings)
         return verified_script(hub, original, preset, values, person, progress, cancel)
 
-    def _keep(self, made: "Made") -> None:
+    def _keep(self, made: "TriedScript") -> None:
         file, former = self._store.find(made.preset.name)
         earlier = load_previous(self._previous_file(file))
         self._store.update(former.name, made.preset)
         # The next run is compared with the last real one, if there has been one.
-        previous: Previous = earlier if earlier.time else made.previous
+        previous: LastRun = earlier if earlier.time else made.previous
         previous = replace(previous, reads=made.previous.reads)
         save_record(self._previous_file(file), previous)
 

@@ -9,7 +9,7 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.engines.contract import FOLDER, Engine, Mount
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.folder import Selection, list_folder
-from desktop_agent.history.wording import is_data_file
+from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places, load_settings
 from desktop_agent_sandbox.protocol.review import Comparison

@@ -13,7 +13,7 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.events import Live, Logged, RunEnded, RunStarted, ScriptUse
 from desktop_agent.folder import check_folder, list_folder
 from desktop_agent.history.log import Busy, Log
-from desktop_agent.history.wording import count, some_of
+from desktop_agent.history.receipt_text import count, some_of
 from desktop_agent.presets.parameters import values_for
 from desktop_agent.presets.schedules import deciding, desktop, schedulers, waking
 from desktop_agent.presets.schedules.store import Notice, Schedule, Snapshot, State, Store

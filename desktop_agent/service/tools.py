@@ -11,11 +11,11 @@ from msgspec.structs import replace
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.contract import FOLDER, Engine, Mount
 from desktop_agent.engines.session.sandbox import Sandbox
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
 from desktop_agent.problems import Problem
 from desktop_agent.runs.available_tools import find_kits, tools_folder
 from desktop_agent.settings import Places, Settings, load_settings, save_settings
-from desktop_agent.tools.tool import Kit, Reach
+from desktop_agent.tools.tool import Reach, ToolSource
 from desktop_agent_sandbox.protocol.steps import Language
 
 REACH_WORDS: dict[Reach, str] = {
@@ -63,7 +63,7 @@ class Tools:
         settings = settings or self._saved()
         kits = find_kits(self._places, settings)
         return ToolList(
-            [_listed(kit, settings) for kit in kits if isinstance(kit, Kit)],
+            [_listed(kit, settings) for kit in kits if isinstance(kit, ToolSource)],
             [str(kit) for kit in kits if isinstance(kit, Problem)],
         )
 
@@ -96,9 +96,9 @@ class Tools:
     def _saved(self) -> Settings:
         return load_settings(self._places.settings_file)
 
-    def _kit(self, name: str, settings: Settings) -> Kit:
+    def _kit(self, name: str, settings: Settings) -> ToolSource:
         found = find_kits(self._places, settings)
-        kits = {kit.name.lower(): kit for kit in found if isinstance(kit, Kit)}
+        kits = {kit.name.lower(): kit for kit in found if isinstance(kit, ToolSource)}
         if name.lower() not in kits:
             names = ", ".join(kit.name for kit in kits.values())
             broken = "".join(f"\n{kit}" for kit in found if isinstance(kit, Problem))
@@ -121,7 +121,7 @@ class Tools:
         return f"A trial step ran in {engine.name}."
 
 
-def _listed(kit: Kit, settings: Settings) -> Listed:
+def _listed(kit: ToolSource, settings: Settings) -> Listed:
     on, allowed = kit.name not in settings.tools_off, kit.name in settings.tools_allowed
     return Listed(
         kit.name, kit.kind, kit.description, kit.reach, REACH_WORDS[kit.reach], on, allowed

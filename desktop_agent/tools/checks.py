@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from desktop_agent.events import StepResult
 from desktop_agent.tools.code import check_call
-from desktop_agent.tools.step_runner import Workbench
+from desktop_agent.tools.step_runner import StepRunner
 from desktop_agent.tools.threads import Overdue, on_a_thread
 from desktop_agent.tools.tool import Call, Tool, ToolFailed, Use
 from desktop_agent.tools.toolbox import Toolbox
@@ -20,7 +20,7 @@ Check = str | Callable[[str], object]
 NAME = "check"
 
 
-def check_step(check: Check, answer: str, workbench: Workbench) -> tuple[Call, Workbench]:
+def check_step(check: Check, answer: str, workbench: StepRunner) -> tuple[Call, StepRunner]:
     """The call that runs a check, and a workbench that has its tool."""
     if isinstance(check, str):
         return check_call(check, answer), workbench

@@ -28,7 +28,7 @@ def _run(language: Language, use: Use) -> StepResult:
         use.arguments["code"],
         bench.timeout,
         bench.cancel,
-        lambda text: bench.journal.tell(OutputGrew(use.step, text)),
+        lambda text: bench.recorder.tell(OutputGrew(use.step, text)),
         installer.grant,
     )
     notices = (restarted, output.notice, installer.notice, offer_network(bench, output))

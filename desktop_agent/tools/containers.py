@@ -24,7 +24,7 @@ from desktop_agent.tools.command import (
     placeholders_in,
     shell_script_with_placeholder,
 )
-from desktop_agent.tools.tool import NAME, NAME_RULE, Kit, Tool, Use
+from desktop_agent.tools.tool import NAME, NAME_RULE, Tool, ToolSource, Use
 from desktop_agent.yaml_records import Invalid, read_record
 from desktop_agent_sandbox.protocol.layout import SPILL
 from desktop_agent_sandbox.protocol.steps import StepError
@@ -55,13 +55,13 @@ class Definition(Struct, frozen=True, forbid_unknown_fields=True):
     parameters: dict[str, Any] = {}
 
 
-def container_kit(file: Path, engine: EngineChoice) -> Kit:
+def container_kit(file: Path, engine: EngineChoice) -> ToolSource:
     """Raises a `Problem` that names the line, if the file is faulty."""
     definition = read_record(file, Definition, "a tool", FORMAT_VERSION, _checked, ("parameters",))
     run = partial(_run, definition)
     tool = Tool(definition.name, definition.description.strip(), definition.parameters, run)
     test = partial(_test, definition.container, engine)
-    return Kit(
+    return ToolSource(
         tool.name, "Container", tool.description, "sandbox", lambda _: nullcontext([tool]), test
     )
 
@@ -142,7 +142,9 @@ def _run(definition: Definition, use: Use) -> StepResult:
         _check_image(engine, container)
         program = Program(container.image, command, container.volume)
         ended = ProgramRun(engine, program, sandbox.mounts, sandbox.limits).to_its_end(
-            bench.timeout, bench.cancel, lambda text: bench.journal.tell(OutputGrew(use.step, text))
+            bench.timeout,
+            bench.cancel,
+            lambda text: bench.recorder.tell(OutputGrew(use.step, text)),
         )
     except Problem as problem:
         # The task's own sandbox is well, so the model may find another way.

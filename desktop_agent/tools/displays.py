@@ -9,7 +9,7 @@ from desktop_agent_sandbox.protocol.steps import ChartSpec, StepOutput, TableDat
 
 
 def kept_displays(output: StepOutput, bench: Bench) -> Iterator[Display]:
-    store = bench.journal.store
+    store = bench.recorder.store
     for shown in output.displays:
         if isinstance(shown, TableData):
             yield Table(store(shown.grid, ".json"), shown.rows, shown.columns)
@@ -23,8 +23,8 @@ def kept_displays(output: StepOutput, bench: Bench) -> Iterator[Display]:
 
 def _page(title: str, spec: ChartSpec, bench: Bench) -> str:
     if script := known_script(spec.library, bench.sandbox, bench.cancel):
-        return bench.journal.store(chart_page(title, spec, script), ".html")
+        return bench.recorder.store(chart_page(title, spec, script), ".html")
     if not bench.cancel.is_set():
         cause = "the sandbox did not give the library that draws it"
-        bench.journal.record(Noted(f"An interactive chart cannot be opened, as {cause}."))
+        bench.recorder.record(Noted(f"An interactive chart cannot be opened, as {cause}."))
     return ""

@@ -12,8 +12,8 @@ from desktop_agent.engines.packages.requirements import (
 )
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.events import Noted, RunEnded, StepFinished, StepStarted
-from desktop_agent.history.recorder import Journal
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.problems import Problem
 from desktop_agent.tools.person import Asker
 from desktop_agent.tools.tool import Bench
@@ -30,17 +30,17 @@ def may_install(asker: Asker, name: str) -> bool:
     return asker.allows("install", name, question, "" if is_well_known(name) else UNKNOWN)
 
 
-def restore_packages(journal: Journal, sandbox: Sandbox, cancel: Cancel) -> None:
+def restore_packages(recorder: Recorder, sandbox: Sandbox, cancel: Cancel) -> None:
     """What a task was once allowed, it keeps, in a new sandbox too."""
     pins: dict[str, str] = {}
-    for step in journal.in_task(StepFinished):
+    for step in recorder.in_task(StepFinished):
         pins |= step.result.installed
-    for ending in journal.in_task(RunEnded):
+    for ending in recorder.in_task(RunEnded):
         pins |= ending.environment.added if ending.environment else {}
     try:
-        sandbox.add_packages(pins, journal.progress, cancel)
+        sandbox.add_packages(pins, recorder.progress, cancel)
     except Problem as problem:
-        journal.record(Noted(f"This task's packages could not be installed again. {problem}"))
+        recorder.record(Noted(f"This task's packages could not be installed again. {problem}"))
 
 
 class Installer:
@@ -90,20 +90,20 @@ class Installer:
                 raise self._refusal(each)
         names = ", ".join(each.name for each in wanted)
         try:
-            pins = additions.install(wanted, bench.journal.progress, bench.cancel)
+            pins = additions.install(wanted, bench.recorder.progress, bench.cancel)
         except Problem as problem:
-            bench.journal.record(Noted(f"{names} could not be installed. {problem}"))
+            bench.recorder.record(Noted(f"{names} could not be installed. {problem}"))
             raise Problem(f"Could not install {self._named(wanted)}. {problem}") from problem
         self.installed |= pins
         if pins:
-            bench.journal.record(Noted(_account(wanted, pins)))
+            bench.recorder.record(Noted(_account(wanted, pins)))
         self._notices[f"Installed {self._named(wanted)}, for the rest of this task."] = None
 
     def _refusal(self, wanted: Requirement) -> Problem:
         bench, how = self._bench, ""
         if not bench.asker.attended:
             how = " (they can, with --allow-install)"
-            bench.journal.note_once(
+            bench.recorder.note_once(
                 f"The code wanted the package “{wanted.name}”, which is not installed. "
                 "To allow that, run the task with --allow-install.",
             )
@@ -120,7 +120,7 @@ class Installer:
 
     def _is_written(self, wanted: Requirement) -> bool:
         word = re.compile(rf"(?<![\w-]){re.escape(wanted.written)}(?![\w-])")
-        return any(word.search(step.code) for step in self._bench.journal.in_task(StepStarted))
+        return any(word.search(step.code) for step in self._bench.recorder.in_task(StepStarted))
 
 
 def _account(wanted: list[Requirement], pins: dict[str, str]) -> str:

@@ -21,14 +21,14 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.problems import Problem
 from desktop_agent.tools.functions import as_tool, is_tool
 from desktop_agent.tools.threads import Overdue, on_a_thread
-from desktop_agent.tools.tool import Kit, Reach, Tool
+from desktop_agent.tools.tool import Reach, Tool, ToolSource
 from desktop_agent.yaml_records import text_of
 
 GROUP = "desktop_agent.tools"
 IMPORT_SECONDS = 60
 
 
-def file_kit(file: Path) -> Kit:
+def file_kit(file: Path) -> ToolSource:
     """Raises a `Problem` if the file is not Python."""
     try:
         tree = ast.parse(text_of(file), file)
@@ -41,19 +41,19 @@ def file_kit(file: Path) -> Kit:
     description = "\n".join(words for words, _ in declared) or ast.get_docstring(tree) or ""
     reach: Reach = "network" if {reach for _, reach in declared} == {"network"} else "host"
     opener = partial(_open, file.stem, str(file), partial(_import_file, file))
-    return Kit(file.stem, "Python", description, reach, opener)
+    return ToolSource(file.stem, "Python", description, reach, opener)
 
 
-def installed_kits(data_folder: Path | None) -> list[Kit]:
+def installed_kits(data_folder: Path | None) -> list[ToolSource]:
     """Python looks in the current directory too, and that may be anybody's folder."""
     trusted = [path for path in sys.path if not _is_untrusted(Path(path), data_folder)]
-    kits: dict[tuple[str, str], Kit] = {}
+    kits: dict[tuple[str, str], ToolSource] = {}
     for package in distributions(path=trusted):
         for entry in package.entry_points.select(group=GROUP):
             load = partial(_import_entry, entry, data_folder)
             opener = partial(_open, entry.name, entry.value, load)
             description = str(package.metadata.json.get("summary") or entry.value)
-            kit = Kit(entry.name, "Python package", description, "host", opener)
+            kit = ToolSource(entry.name, "Python package", description, "host", opener)
             kits.setdefault((entry.name, entry.value), kit)
     return list(kits.values())
 

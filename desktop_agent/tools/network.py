@@ -1,7 +1,7 @@
 """Offering the network, when a step has missed it."""
 
 from desktop_agent.cancel import Cancelled
-from desktop_agent.history.wording import NETWORK_WARNING
+from desktop_agent.history.receipt_text import NETWORK_WARNING
 from desktop_agent.tools.tool import Bench
 from desktop_agent_sandbox.protocol.steps import StepOutput
 
@@ -28,7 +28,7 @@ def offer_network(bench: Bench, output: StepOutput) -> str:
         return ""
     if bench.asker.attended:
         return f"{TRIED}, and the analyst has chosen to keep it off. Do not try again."
-    bench.journal.note_once(
+    bench.recorder.note_once(
         f"{TRIED}, which is off. To allow that, run the task with --allow-network. "
         "The code could then send this task's files to anyone."
     )

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import ALLOW, REFUSE, Asked, ConsentKind, Replied
-from desktop_agent.history.recorder import Journal
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.history.transcript import consents
 from desktop_agent.settings import Consent
 
@@ -28,9 +28,9 @@ NOBODY = Person()
 class Asker:
     """Serves one run, its sub-agents included. Every question and reply goes into the log."""
 
-    def __init__(self, person: Person, journal: Journal, cancel: Cancel) -> None:
+    def __init__(self, person: Person, recorder: Recorder, cancel: Cancel) -> None:
         self._person = person
-        self._journal = journal
+        self._recorder = recorder
         self._cancel = cancel
         # A question of the model's to which no reply came. The run cannot go on without it.
         self.unanswered: Asked | None = None
@@ -60,7 +60,7 @@ class Asker:
         }
         if in_advance[kind]:
             return True
-        this_run = [logged for logged in self._journal.logged if logged.run == self._journal.run]
+        this_run = [logged for logged in self._recorder.logged if logged.run == self._recorder.run]
         return consents(this_run).get((kind, subject))
 
     def allows(self, kind: ConsentKind, subject: str, text: str, warning: str = "") -> bool:
@@ -72,8 +72,8 @@ class Asker:
     def _put(self, asked: Asked) -> str | None:
         if self._person.ask is None:
             return None
-        self._journal.record(asked)
+        self._recorder.record(asked)
         reply = self._person.ask(asked, self._cancel)
         if reply is not None:
-            self._journal.record(Replied(reply))
+            self._recorder.record(Replied(reply))
         return reply

@@ -22,21 +22,21 @@ WARNINGS = {
 }
 
 
-class Workbench(Struct, frozen=True):
+class StepRunner(Struct, frozen=True):
     bench: Bench
     toolbox: Toolbox
     file_changes: Callable[[], tuple[FileChange, ...]]
 
     def step(self, call: Call, report: Callable[[StepResult], str]) -> StepResult:
         """Run and record one step. `report` gives what a model is to be told of its result."""
-        journal = self.bench.journal
-        number = journal.steps + 1
+        recorder = self.bench.recorder
+        number = recorder.steps + 1
         kit = tool.kit if (tool := self.toolbox.find(call.tool)) else ""
-        journal.record(StepStarted(number, call.caption, call.tool, call.code, call.role, kit))
+        recorder.record(StepStarted(number, call.caption, call.tool, call.code, call.role, kit))
         started = time.monotonic()
         result = self._run(number, call)
         result = replace(result, seconds=time.monotonic() - started, files=self.file_changes())
-        journal.record(StepFinished(number, result, report(result), call.id))
+        recorder.record(StepFinished(number, result, report(result), call.id))
         return result
 
     def _run(self, step: int, call: Call) -> StepResult:

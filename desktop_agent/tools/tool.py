@@ -11,7 +11,7 @@ from msgspec import Struct
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.events import StepResult, StepRole
-from desktop_agent.history.recorder import Journal
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.tools.person import Asker
 
 # How far a tool goes. Anything beyond a sandbox needs the person's consent.
@@ -45,7 +45,7 @@ class Bench(Struct, frozen=True):
     sandbox: Sandbox
     # The working copy, on the host.
     folder: Path
-    journal: Journal
+    recorder: Recorder
     asker: Asker
     timeout: float
     cancel: Cancel
@@ -75,7 +75,7 @@ class Tool(Struct, frozen=True):
     kit: str = ""
 
 
-class Kit(Struct, frozen=True):
+class ToolSource(Struct, frozen=True):
     """What has one switch: a single tool, a file of functions, or an MCP server."""
 
     name: str

@@ -6,11 +6,11 @@ import re
 import pytest
 
 from desktop_agent.agent.small.conversation import is_small
-from desktop_agent.agent.small.deeds import Deeds
 from desktop_agent.agent.small.form import figures_for, filled_in, read_form, tidy
 from desktop_agent.agent.small.grammars import code_that_sets
 from desktop_agent.agent.small.mending import mend
 from desktop_agent.agent.small.preload import preload
+from desktop_agent.agent.small.wanted_outputs import WantedOutputs
 from desktop_agent.models.client import Traits
 from desktop_agent.settings import ModelChoice
 from desktop_agent_sandbox.protocol.tables import Column, FileInfo, TableInfo
@@ -142,13 +142,13 @@ def test_a_blank_never_takes_the_figure_of_another():
 @pytest.mark.parametrize(
     ("task", "deeds"),
     [
-        ("Merge these and chart revenue", Deeds(draws=True)),
-        ("Show the ages as a histogram", Deeds(draws=True)),
-        ("In plan.xlsx, set June to 5", Deeds(changes_files=True, edits=True)),
-        ("Move the old files to archive", Deeds(changes_files=True, rearranges=True)),
-        ("What is the mean plot size, and the change in a.csv?", Deeds()),
-        ("Delete the rows with no price in the file, and count the rest", Deeds()),
+        ("Merge these and chart revenue", WantedOutputs(draws=True)),
+        ("Show the ages as a histogram", WantedOutputs(draws=True)),
+        ("In plan.xlsx, set June to 5", WantedOutputs(changes_files=True, edits=True)),
+        ("Move the old files to archive", WantedOutputs(changes_files=True, rearranges=True)),
+        ("What is the mean plot size, and the change in a.csv?", WantedOutputs()),
+        ("Delete the rows with no price in the file, and count the rest", WantedOutputs()),
     ],
 )
 def test_what_is_to_be_done_is_told_from_what_is_only_asked(task, deeds):
-    assert Deeds.in_request(task) == deeds
+    assert WantedOutputs.in_request(task) == deeds

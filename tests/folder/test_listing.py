@@ -5,7 +5,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from desktop_agent.folder import DirectFolder, check_folder, directory, kinds, list_folder, listing
+from desktop_agent.folder import (
+    DirectFolder,
+    check_folder,
+    directory,
+    list_folder,
+    listing,
+    special_files,
+)
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
 from tests.folder.bench import contents, exactly, write
@@ -66,7 +73,7 @@ def test_a_file_that_went_to_the_cloud_after_the_run_is_not_deleted(start):
     ],
 )
 def test_windows_and_macos_mark_their_placeholders(attributes, expected):
-    assert kinds.has_cloud_attributes(SimpleNamespace(**attributes)) is expected
+    assert special_files.has_cloud_attributes(SimpleNamespace(**attributes)) is expected
 
 
 @pytest.mark.parametrize("name", ["CON", "nul.csv", "a:b", "..\\up", "dot.", "space ", "what?"])

@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel, no_progress
-from desktop_agent.models.shelf import Models
+from desktop_agent.models.service import Models
 from tests.models.mock_server import MockServer
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from desktop_agent.events import ModelReplied
+from desktop_agent.history.receipt_text import usage_line
 from desktop_agent.history.transcript import totals
-from desktop_agent.history.wording import usage_line
 from desktop_agent.settings import ModelChoice, RunLimits
 from tests.scripted import Reply, answer
 

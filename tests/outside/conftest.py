@@ -6,10 +6,10 @@ import pytest
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import RunStarted
 from desktop_agent.history.log import Log
-from desktop_agent.history.recorder import Journal
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.settings import Consent, ModelChoice
 from desktop_agent.tools.person import Asker, Person
-from desktop_agent.tools.step_runner import Workbench
+from desktop_agent.tools.step_runner import StepRunner
 from desktop_agent.tools.tool import Bench, Call
 from desktop_agent.tools.toolbox import Toolbox
 from tests.web_mocks import MockWeb
@@ -35,24 +35,24 @@ def web(new_web):
 
 
 @pytest.fixture
-def journal(places, folder):
+def recorder(places, folder):
     log = Log(places.data)
-    journal = Journal(log, "task", "run", lambda _: None)
-    journal.record(RunStarted("Do the task", str(folder), ModelChoice()))
-    yield journal
+    recorder = Recorder(log, "task", "run", lambda _: None)
+    recorder.record(RunStarted("Do the task", str(folder), ModelChoice()))
+    yield recorder
     log.close()
 
 
 @pytest.fixture
-def step(journal, folder):
+def step(recorder, folder):
     """Call one of these tools as a run would, with consent. They need no sandbox."""
 
     def step(tools, name, timeout=60.0, cancel=None, **arguments):
         cancel = cancel or Cancel()
         allowed = Consent(network=True, tools=tuple(tool.kit or tool.name for tool in tools))
-        asker = Asker(Person(allowed), journal, cancel)
-        bench = Bench(None, folder, journal, asker, timeout, cancel)
-        workbench = Workbench(bench, Toolbox(tuple(tools)), tuple)
+        asker = Asker(Person(allowed), recorder, cancel)
+        bench = Bench(None, folder, recorder, asker, timeout, cancel)
+        workbench = StepRunner(bench, Toolbox(tuple(tools)), tuple)
         return workbench.step(Call(name, json.dumps(arguments), "A step"), lambda _: "")
 
     return step

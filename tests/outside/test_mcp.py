@@ -163,12 +163,12 @@ def test_a_server_that_never_answers_is_not_left_behind(ending, configure, place
     until(lambda: is_gone(pid.read_text()))
 
 
-def test_a_server_counts_as_the_network_and_the_note_says_what_to_do(configure, places, journal):
+def test_a_server_counts_as_the_network_and_the_note_says_what_to_do(configure, places, recorder):
     configure(s={"command": "touch", "args": ["started"]})
     for settings, online in ((Settings(), False), (Settings(privacy="structure"), True)):
-        with opened(find_kits(places, settings), settings, online, journal, Cancel()) as toolbox:
+        with opened(find_kits(places, settings), settings, online, recorder, Cancel()) as toolbox:
             assert "s" in toolbox.withheld
-    notes = [note.text for note in journal.in_task(Noted)]
+    notes = [note.text for note in recorder.in_task(Noted)]
     assert ['add "network": false' in note for note in notes] == [True, True]
     assert not (places.config / "started").exists()
 

@@ -8,7 +8,7 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.cli.commands import commands
 from desktop_agent.events import Answered, Noted, Source
 from desktop_agent.history.links import unfound_links
-from desktop_agent.history.wording import receipt_details, receipt_line
+from desktop_agent.history.receipt_text import receipt_details, receipt_line
 from desktop_agent.runs.available_tools import find_kits, opened
 from desktop_agent.runs.web_tools import keep_search_key, web_kits
 from desktop_agent.service.export import export_task
@@ -79,14 +79,14 @@ def test_a_result_that_is_no_web_page_is_left_out(search, web):
     assert (result.value, result.sources) == ("Nothing was found.", ())
 
 
-def test_the_tools_are_offered_only_when_set_up_online_and_sharing_values(places, journal, web):
+def test_the_tools_are_offered_only_when_set_up_online_and_sharing_values(places, recorder, web):
     def offered(online, **chosen):
         settings = Settings(**chosen)
-        with opened(find_kits(places, settings), settings, online, journal, Cancel()) as toolbox:
+        with opened(find_kits(places, settings), settings, online, recorder, Cancel()) as toolbox:
             return {tool.name for tool in toolbox.tools} & {"web_search", "read_page"}
 
     assert offered(True) == offered(False) == set()
-    assert not list(journal.in_task(Noted))
+    assert not list(recorder.in_task(Noted))
     assert offered(True, web=web.settings) == {"web_search", "read_page"}
     assert offered(True, web=Web("pages")) == {"read_page"}
     assert not offered(False, web=web.settings)

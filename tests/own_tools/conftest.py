@@ -10,10 +10,10 @@ from desktop_agent.engines.contract import FOLDER, Mount
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.events import RunStarted
 from desktop_agent.history.log import Log
-from desktop_agent.history.recorder import Journal
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.settings import Consent, ModelChoice, SandboxLimits
 from desktop_agent.tools.person import Asker, Person
-from desktop_agent.tools.step_runner import Workbench
+from desktop_agent.tools.step_runner import StepRunner
 from desktop_agent.tools.tool import Bench, Call
 from desktop_agent.tools.toolbox import Toolbox
 
@@ -39,14 +39,14 @@ def call(places, folder, prepared):
 
     def call(tool, arguments=None, timeout=60, cancel=None, listen=None, engine=engine):
         cancel = cancel or Cancel()
-        journal = Journal(log, "task", "run", listen or (lambda _: None))
-        if not journal.logged:
-            journal.record(RunStarted("Do it", str(folder), ModelChoice()))
-        asker = Asker(Person(Consent(tools=(tool.name,))), journal, cancel)
+        recorder = Recorder(log, "task", "run", listen or (lambda _: None))
+        if not recorder.logged:
+            recorder.record(RunStarted("Do it", str(folder), ModelChoice()))
+        asker = Asker(Person(Consent(tools=(tool.name,))), recorder, cancel)
         sandbox = Sandbox(engine, [Mount(folder, FOLDER, True)], SandboxLimits())
-        bench = Bench(sandbox, folder, journal, asker, timeout, cancel)
+        bench = Bench(sandbox, folder, recorder, asker, timeout, cancel)
         step = Call(tool.name, json.dumps(arguments or {}), "A step")
-        return Workbench(bench, Toolbox((tool,)), tuple).step(step, str)
+        return StepRunner(bench, Toolbox((tool,)), tuple).step(step, str)
 
     yield call
     log.close()

@@ -13,11 +13,11 @@ from msgspec.structs import replace
 from desktop_agent.presets.format import Permissions, Preset
 from desktop_agent.presets.schedules import schedulers
 from desktop_agent.presets.schedules.timing import Daily
-from desktop_agent.presets.schedules.waking import Entry
+from desktop_agent.presets.schedules.waking import SchedulerEntry
 from desktop_agent.problems import Problem
 
 ODD = """/Büro 資料/it's "100%" \\% $HOME `id` <&>; #\nnext"""
-ENTRY = Entry("desktop-agent-1a2b", ("printf", "[%s]", ODD, "a b$c'"), 15, 7)
+ENTRY = SchedulerEntry("desktop-agent-1a2b", ("printf", "[%s]", ODD, "a b$c'"), 15, 7)
 OWN_LINES = b"# mine, in Latin-1: \xe9\nMAILTO=me\n\n5 4 * * * backup # desktop-agent-like\n"
 NOW, EIGHT = datetime(2025, 3, 3), Daily(time(8))
 

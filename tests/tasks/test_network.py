@@ -1,7 +1,7 @@
 """The network is off until the person turns it on, and code that misses it leads to the offer."""
 
 from desktop_agent.events import ALLOW, REFUSE, Asked, Noted
-from desktop_agent.history.wording import NETWORK_WARNING
+from desktop_agent.history.receipt_text import NETWORK_WARNING
 from desktop_agent.settings import RunLimits
 from desktop_agent.tools.person import Person
 from tests.happened import events, results

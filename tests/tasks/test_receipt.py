@@ -1,5 +1,5 @@
 from desktop_agent.events import Answered
-from desktop_agent.history.wording import receipt_details, receipt_line
+from desktop_agent.history.receipt_text import receipt_details, receipt_line
 from tests.happened import events
 from tests.scripted import answer, code
 

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
-from desktop_agent_ui.core import Core
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.views.long_list import LongList
 from desktop_agent_ui.window import Window
 
@@ -29,7 +29,7 @@ PATIENCE_SECONDS = 120
 class Person:
     def __init__(self, qtbot, places, service, size):
         self.qtbot = qtbot
-        self.window = Window(Core(places, service))
+        self.window = Window(Backend(places, service))
         if size:
             self.window.resize(*size)
         self.window.show()

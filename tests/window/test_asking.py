@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QApplication
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import ALLOW, REFUSE, Asked, Replied, ReplyGrew
-from desktop_agent.history.wording import NETWORK_WARNING
-from desktop_agent_ui import attention
+from desktop_agent.history.receipt_text import NETWORK_WARNING
+from desktop_agent_ui import notifications
 from desktop_agent_ui.cards.question import QuestionCard
 from desktop_agent_ui.cards.step import StepCard
 from desktop_agent_ui.live_run import LiveRun
@@ -61,7 +61,7 @@ def test_a_run_waits_for_a_reply_for_consent_and_for_stop(
     assert QApplication.focusWidget() is person.window.composer.field
     assert notices() == []
 
-    monkeypatch.setattr(attention, "LONG_SECONDS", 0)
+    monkeypatch.setattr(notifications, "LONG_SECONDS", 0)
     # As when another program is in front.
     monkeypatch.setattr(QApplication, "activeWindow", lambda: None)
     model.say(answer("Secret figures."), asks("Go on?"))

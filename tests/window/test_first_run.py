@@ -9,7 +9,7 @@ from desktop_agent.engines.docker.containers import ContainerEngine
 from desktop_agent.engines.packages.index import installation_failed
 from desktop_agent.service.example import BUNDLE
 from desktop_agent.settings import Settings
-from desktop_agent_ui.cards.words import NoticeCard
+from desktop_agent_ui.cards.text_cards import NoticeCard
 from desktop_agent_ui.views.picture import Picture
 from desktop_agent_ui.views.table import TableView
 from tests.window.driver import shown_rows

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox, QDialog
 
 from desktop_agent.presets.format import Parameter, Preset
 from desktop_agent.presets.schedules.timing import Daily, Monthly
-from desktop_agent_ui.core import Core
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.presets.schedule_dialog import edit_schedule
 from desktop_agent_ui.presets.schedule_notices import NoticeBar
 from tests.schedules.desk import Desk
@@ -22,7 +22,7 @@ def desk(tmp_path, monkeypatch, service):
 
 
 def test_a_preset_is_scheduled_and_unscheduled(person, service, places, folder, desk):
-    core, changes = Core(places, service), []
+    core, changes = Backend(places, service), []
 
     edit_schedule(person.window, core, NAME, lambda: changes.append("saved"))
     person.named("Run", QComboBox).setCurrentText("Every month")

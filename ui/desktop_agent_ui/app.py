@@ -24,7 +24,7 @@ def remove_import_hook() -> None:
 def start(places: "Places | None" = None) -> "Window":
     remove_import_hook()
     from desktop_agent.settings import Places
-    from desktop_agent_ui.core import Core
+    from desktop_agent_ui.backend import Backend
     from desktop_agent_ui.theme import APP_ICON
     from desktop_agent_ui.window import Window
 
@@ -35,7 +35,7 @@ def start(places: "Places | None" = None) -> "Window":
     # As an argument, because setStyle makes PySide build hundreds of enum members first.
     app = QApplication.instance() or QApplication([*sys.argv[:1], "-style", "fusion"])
     app.setApplicationName("Desktop Agent")
-    window = Window(Core(places or Places.find()))
+    window = Window(Backend(places or Places.find()))
     window.setWindowIcon(QIcon(str(APP_ICON)))
     window.show()
     return window

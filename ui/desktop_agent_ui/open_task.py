@@ -14,8 +14,8 @@ from desktop_agent.events import Asked, Live, Logged, RunEnded, RunStarted, Scri
 from desktop_agent.history.transcript import Transcript
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Consent, ModelChoice
+from desktop_agent_ui.backend import Backend, with_model
 from desktop_agent_ui.background import Feed, run_in_background
-from desktop_agent_ui.core import Core, with_model
 from desktop_agent_ui.live_run import IDLE, LiveRun
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class OpenTask(QObject):
     request_returned = Signal(str)
 
     def __init__(
-        self, core: Core, folder: Path | None, direct: bool = False, only: tuple[str, ...] = ()
+        self, core: Backend, folder: Path | None, direct: bool = False, only: tuple[str, ...] = ()
     ) -> None:
         super().__init__(core)
         self._core = core
@@ -71,7 +71,7 @@ class OpenTask(QObject):
         self.live: LiveRun | None = None
 
     @classmethod
-    def reopened(cls, core: Core, task: "Task", log: list[Logged]) -> "OpenTask":
+    def reopened(cls, core: Backend, task: "Task", log: list[Logged]) -> "OpenTask":
         opened = cls(core, task.folder, task.direct, task.selection.only)
         opened._task = task
         opened._own_model = task.model
@@ -81,7 +81,7 @@ class OpenTask(QObject):
         return opened
 
     @classmethod
-    def launched(cls, core: Core, launch: "Launch") -> "OpenTask":
+    def launched(cls, core: Backend, launch: "Launch") -> "OpenTask":
         """A preset's run, under way. A follow-up keeps the preset's model and privacy."""
 
         def done(summary: "RunSummary") -> None:

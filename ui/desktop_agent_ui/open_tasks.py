@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import QObject, Signal
 
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.open_task import OpenTask
 
 # Each keeps a sandbox and a working copy, and with them its variables.
@@ -17,7 +17,7 @@ class OpenTasks(QObject):
     adopted = Signal(object)
     shown = Signal(object)
 
-    def __init__(self, core: Core, first: OpenTask) -> None:
+    def __init__(self, core: Backend, first: OpenTask) -> None:
         super().__init__(core)
         self._core = core
         self._opening = Newest()

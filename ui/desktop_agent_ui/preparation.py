@@ -11,7 +11,7 @@ from desktop_agent.problems import Problem
 from desktop_agent_ui.background import Feed, run_in_background
 
 if TYPE_CHECKING:
-    from desktop_agent_ui.core import Core
+    pass
 
 SIZE = "It is downloaded once: about 350 MB, which take up to 2 GB of disk."
 LOOKING = Working("Looking for the sandbox")
@@ -21,7 +21,7 @@ class Preparation(QObject):
     changed = Signal()
     cancelled = Signal()
 
-    def __init__(self, core: "Core") -> None:
+    def __init__(self, core: "Backend") -> None:
         super().__init__(core)
         self._core = core
         self._cancel = Cancel()

@@ -20,13 +20,19 @@ from desktop_agent.events import (
 )
 from desktop_agent.history.transcript import Content, Notice, Question, Remark, Request, Step
 from desktop_agent.tools.question import QUESTION
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.cards.answer import AnswerCard
 from desktop_agent_ui.cards.displays import ChartCard, ChartPageCard, TableCard
 from desktop_agent_ui.cards.file import FileCard
 from desktop_agent_ui.cards.question import QuestionCard
 from desktop_agent_ui.cards.step import StepCard
-from desktop_agent_ui.cards.words import EndingCard, LiveCard, NoticeCard, RemarkCard, RequestCard
-from desktop_agent_ui.core import Core
+from desktop_agent_ui.cards.text_cards import (
+    EndingCard,
+    LiveCard,
+    NoticeCard,
+    RemarkCard,
+    RequestCard,
+)
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.views.long_list import LongList
 
@@ -40,7 +46,7 @@ class TranscriptView(LongList):
     repair_wanted = Signal(object)
     rerun_wanted = Signal(object)
 
-    def __init__(self, core: Core, task: OpenTask) -> None:
+    def __init__(self, core: Backend, task: OpenTask) -> None:
         live = LiveCard()
         super().__init__(live)
         self.setAccessibleName("Transcript")

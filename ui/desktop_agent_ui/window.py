@@ -20,10 +20,10 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMainWindow, QSplitter
 
 from desktop_agent.problems import Problem
-from desktop_agent_ui import attention, task_commands
+from desktop_agent_ui import notifications, task_commands
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background, wait_for_background
 from desktop_agent_ui.controls import column, frame
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.messages import (
     ask_for_folder,
     confirm,
@@ -51,7 +51,7 @@ class Window(QMainWindow):
     # The person is back from another program, where files may have changed.
     returned = Signal()
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Backend) -> None:
         super().__init__()
         self.setAcceptDrops(True)
         self.setWindowTitle("Desktop Agent")
@@ -223,7 +223,7 @@ class Window(QMainWindow):
         import desktop_agent_ui.keyboard
         import desktop_agent_ui.menus
         import desktop_agent_ui.panels.side
-        import desktop_agent_ui.presets.placing
+        import desktop_agent_ui.presets.wiring
         import desktop_agent_ui.transcript  # noqa: F401
         from desktop_agent_ui.memory import return_large_blocks_when_freed
 
@@ -237,7 +237,7 @@ class Window(QMainWindow):
         from desktop_agent_ui.keyboard import FocusRings
         from desktop_agent_ui.menus import fill_menus
         from desktop_agent_ui.panels.side import SidePane
-        from desktop_agent_ui.presets.placing import place_presets
+        from desktop_agent_ui.presets.wiring import place_presets
 
         side = SidePane(self.core, self.task)
         self._side.addWidget(side)
@@ -265,7 +265,7 @@ class Window(QMainWindow):
 
     def _watch(self, task: OpenTask) -> None:
         task.run_turned.connect(self._run_turned)
-        attention.watch(self, task)
+        notifications.watch(self, task)
 
     def _show(self, task: OpenTask) -> None:
         self._centre.show_task(task)

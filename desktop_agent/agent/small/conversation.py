@@ -10,10 +10,10 @@ from desktop_agent.agent.conversation import Conversation, Seat
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import Actions, GiveUp, Meaning, read_reply
 from desktop_agent.agent.small import grammars, hints
-from desktop_agent.agent.small.deeds import Deeds
 from desktop_agent.agent.small.form import FOOTER, filled_in, read_form, tidy
 from desktop_agent.agent.small.mending import mend
 from desktop_agent.agent.small.preload import preload
+from desktop_agent.agent.small.wanted_outputs import WantedOutputs
 from desktop_agent.agent.tokens import clip
 from desktop_agent.events import Logged, ModelReplied, Nudged, StepResult, StepStarted, Usage
 from desktop_agent.history.messages import Message
@@ -66,13 +66,13 @@ class SmallConversation(Conversation):
         self._form = read_form(request)
         self._files = files
         # A form asks for figures alone.
-        self._deeds = Deeds() if self._form.blanks else Deeds.in_request(request)
+        self._wanted = WantedOutputs() if self._form.blanks else WantedOutputs.in_request(request)
         self._table = preload(
-            request, {} if self._deeds.rearranges else profiles, self.shows_values
+            request, {} if self._wanted.rearranges else profiles, self.shows_values
         )
-        self.wants_profiles = not (self._table.code or self._deeds.rearranges)
+        self.wants_profiles = not (self._table.code or self._wanted.rearranges)
         # A follow-up carries on with the table as earlier steps left it.
-        loaded = any(self._table.code in step.code for step in seat.journal.in_task(StepStarted))
+        loaded = any(self._table.code in step.code for step in seat.recorder.in_task(StepStarted))
         self._loading = "" if loaded and has_variables else self._table.code
         # The log's ids of this run's replies with code, and the tokens that they took.
         self._tries: list[int] = []
@@ -102,7 +102,7 @@ class SmallConversation(Conversation):
                 hint = hints.explain(result.error, call.code, self._table.columns)
                 fault = f"{hint}\n{result.notice}".strip()
             return prompt("small_failed", fault=clip(fault, OUTPUT_TOKENS))
-        if undone := self._deeds.undone(result):
+        if undone := self._wanted.undone(result):
             self._undone.append(undone)
             return prompt("small_failed", fault=f"{undone}.")
         output = f"{result.stdout}{result.value}".strip() if self.shows_values else ""
@@ -122,7 +122,7 @@ class SmallConversation(Conversation):
     def _ask_for_code(self) -> Meaning:
         choice = self._model.choice
         tokens = choice.reply_tokens or (FORM_TOKENS if self._form.blanks else CODE_TOKENS)
-        if self._tokens_spent >= 2 * tokens or len(self._undone) >= self._deeds.tries:
+        if self._tokens_spent >= 2 * tokens or len(self._undone) >= self._wanted.tries:
             detail = f": {self._undone[-1]}" if self._undone else ""
             return GiveUp(
                 f"This small model has not managed the task{detail}.",
@@ -133,7 +133,7 @@ class SmallConversation(Conversation):
         continues = self._traits.continues_replies
         reply = self._carried_on(limits) if continues else self._reply("", **limits)
         meaning = self._understood(reply)
-        self._tries.append(self._journal.logged[-1].id)
+        self._tries.append(self._recorder.logged[-1].id)
         self._tokens_spent += reply.usage.reply_tokens
         return meaning
 
@@ -152,9 +152,9 @@ class SmallConversation(Conversation):
             # The program prints those itself.
             grammar = grammars.code_that_sets(blanks)
             held = {"stop": ["```", "\nprint("], "extra_body": {"grammar": grammar}}
-        elif self._deeds.draws:
+        elif self._wanted.draws:
             held["extra_body"] = {"grammar": grammars.CODE_THAT_PLOTS}
-        imports = "import os\nimport shutil" if self._deeds.rearranges else "import pandas as pd"
+        imports = "import os\nimport shutil" if self._wanted.rearranges else "import pandas as pd"
         begun = f"{FENCE}{imports}\n{self._loading}".rstrip() + f"\n# {aim}\n"
         reply = self._reply(begun, **held, **limits)
         return replace(reply, text=f"{begun}{reply.text.removeprefix(begun).rstrip()}\n```")
@@ -192,7 +192,7 @@ class SmallConversation(Conversation):
         caption = comment[1].replace("_", " ") if comment else call.caption
         results = [blank.variable for blank in self._form.blanks]
         code = mend(code, self._table.columns, self._files, results)
-        if self._deeds.edits and self._table.saving:
+        if self._wanted.edits and self._table.saving:
             # The model's own way to save would keep the values alone.
             code = f"{OWN_SAVING.sub('', code).rstrip()}\n{self._table.saving}"
         return replace(call, code=code, caption=caption)

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.history.wording import count, some_of
+from desktop_agent.history.receipt_text import count, some_of
 from desktop_agent_sandbox.protocol.tables import Column, FileInfo, TableInfo
 
 MOST_TABLES = 3
@@ -17,7 +17,7 @@ MOST_EXAMPLES = 8
 MOST_FILES = 400
 
 
-class Source(Struct, frozen=True):
+class FileSet(Struct, frozen=True):
     """Files of one shape, to be loaded as one table."""
 
     paths: tuple[str, ...]
@@ -52,7 +52,7 @@ def mentions(request: str, name: str) -> bool:
     return bool(words and re.search(pattern, request, re.I))
 
 
-def _sources(request: str, profiles: Mapping[str, FileInfo], values: bool) -> list[Source]:
+def _sources(request: str, profiles: Mapping[str, FileInfo], values: bool) -> list[FileSet]:
     files = [info for info in profiles.values() if info.tables]
     named = [info for info in files if mentions(request, PurePosixPath(info.path).name)]
     named = named or [info for info in files if mentions(request, PurePosixPath(info.path).stem)]
@@ -76,18 +76,18 @@ def _sources(request: str, profiles: Mapping[str, FileInfo], values: bool) -> li
     return sources[:1]
 
 
-def _source(group: list[FileInfo], request: str, values: bool) -> Source:
+def _source(group: list[FileInfo], request: str, values: bool) -> FileSet:
     # A sheet's name can be a value, and would show in the code that the model reads.
     tables = group[0].tables if values else group[0].tables[:1]
     table = max(tables, key=lambda t: (mentions(request, t.sheet or ""), _relevance(t, request)))
-    return Source(tuple(sorted(info.path for info in group)), table, table is tables[0])
+    return FileSet(tuple(sorted(info.path for info in group)), table, table is tables[0])
 
 
 def _relevance(table: TableInfo, request: str) -> int:
     return sum(mentions(request, column.name) for column in table.columns)
 
 
-def _loading(source: Source) -> str:
+def _loading(source: FileSet) -> str:
     sheet = "" if source.is_first_sheet else f", sheet={source.table.sheet!r}"
     if len(source.paths) == 1:
         return f"read_table({source.paths[0]!r}{sheet})"
@@ -95,13 +95,13 @@ def _loading(source: Source) -> str:
     return f"pd.concat({tables}, ignore_index=True)"
 
 
-def _saving(source: Source) -> str:
+def _saving(source: FileSet) -> str:
     if len(source.paths) > 1 or not source.paths[0].lower().endswith(".xlsx"):
         return ""
     return prompt("small_save_cells", path=repr(source.paths[0]), sheet=repr(source.table.sheet))
 
 
-def _describe(name: str, source: Source, request: str, values: bool) -> str:
+def _describe(name: str, source: FileSet, request: str, values: bool) -> str:
     columns = sorted(source.table.columns, key=lambda column: not mentions(request, column.name))
     shown = set(columns[:MOST_COLUMNS])
     listed = [repr(column.name) for column in source.table.columns if column in shown]

@@ -30,7 +30,7 @@ from desktop_agent_sandbox.protocol.messages import (
     Live,
     Ready,
     Request,
-    Step,
+    RunStep,
     Wanted,
 )
 from desktop_agent_sandbox.protocol.steps import Environment, Language, Status, StepOutput
@@ -139,7 +139,7 @@ class Sandbox:
                 link, _ = self._connect(cancel)
                 earlier = notices.LOST_EARLIER if self._loss_untold else ""
                 self._has_variables, self._loss_untold = True, False
-                step = Step(language, code, network=self._network_variables)
+                step = RunStep(language, code, network=self._network_variables)
                 output = self._exchange(link, step, timeout, cancel, on_output, grant).output
                 notice = notices.step_notice(output, self._limits, timeout, self._loss_untold)
                 self._loss_untold = False

@@ -17,7 +17,7 @@ from typing import Protocol, get_args
 from filelock import FileLock
 
 from desktop_agent.presets.schedules.store import SchedulerName
-from desktop_agent.presets.schedules.waking import Entry
+from desktop_agent.presets.schedules.waking import SchedulerEntry
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
 
@@ -26,7 +26,7 @@ CHOICE_VARIABLE = "DESKTOP_AGENT_SCHEDULER"
 
 
 class Scheduler(Protocol):
-    def add(self, entry: Entry) -> None: ...
+    def add(self, entry: SchedulerEntry) -> None: ...
 
     def remove(self, name: str) -> None:
         """An entry that is not there is no error."""
@@ -55,7 +55,7 @@ def choose_scheduler() -> SchedulerName:
     )
 
 
-def add(scheduler: SchedulerName, entry: Entry) -> None:
+def add(scheduler: SchedulerName, entry: SchedulerEntry) -> None:
     with _using(scheduler) as chosen:
         chosen.add(entry)
 
@@ -85,7 +85,7 @@ def _using(scheduler: SchedulerName) -> Iterator[Scheduler]:
 
 
 class Cron:
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: SchedulerEntry) -> None:
         minutes = "*" if entry.every == 1 else ",".join(map(str, _minutes(entry)))
         command = " ".join(map(_cron_word, entry.command))
         self._put(entry.name, f"{minutes} * * * * {command} >/dev/null 2>&1 # {entry.name}\n")
@@ -106,7 +106,7 @@ class Cron:
 
 
 class Systemd:
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: SchedulerEntry) -> None:
         service, timer = self._files(entry.name)
         service.parent.mkdir(parents=True, exist_ok=True)
         # systemd refuses a program whose own path has a quote in it. The colon keeps $ as it is.
@@ -138,7 +138,7 @@ class Systemd:
 
 
 class Launchd:
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: SchedulerEntry) -> None:
         agent = {
             "Label": entry.name,
             "ProgramArguments": entry.command,
@@ -177,7 +177,7 @@ class TaskScheduler:
 </Task>
 """
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: SchedulerEntry) -> None:
         program, *arguments = entry.command
         # Windows would put a variable's value in place of such a name, and has no escape for it.
         for variable in re.findall(r"(?=%([^%]+)%)", " ".join(entry.command)):
@@ -202,7 +202,7 @@ class TaskScheduler:
             _must("schtasks", "/Delete", "/F", "/TN", name)
 
 
-def _minutes(entry: Entry) -> range:
+def _minutes(entry: SchedulerEntry) -> range:
     return range(entry.first, 60, entry.every)
 
 

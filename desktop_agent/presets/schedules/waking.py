@@ -23,7 +23,7 @@ CARRIED = (
 OF_THE_SESSION = ("XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY")
 
 
-class Entry(Struct, frozen=True):
+class SchedulerEntry(Struct, frozen=True):
     """Run `command` every `every` minutes, counting from minute `first` of each hour."""
 
     name: str
@@ -36,11 +36,11 @@ def entry_name(file: Path) -> str:
     return f"desktop-agent-{file.stem}"
 
 
-def entry_for(when: When, file: Path) -> Entry:
+def entry_for(when: When, file: Path) -> SchedulerEntry:
     command = (*_program(), OPTION, str(file))
     if isinstance(when, OnArrival):
-        return Entry(entry_name(file), command, 1, 0)
-    return Entry(entry_name(file), command, TIMED_MINUTES, when.at.minute % TIMED_MINUTES)
+        return SchedulerEntry(entry_name(file), command, 1, 0)
+    return SchedulerEntry(entry_name(file), command, TIMED_MINUTES, when.at.minute % TIMED_MINUTES)
 
 
 def environment_now(places: Places) -> dict[str, str]:

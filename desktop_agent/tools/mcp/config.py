@@ -14,7 +14,7 @@ from msgspec import Struct
 from desktop_agent.cancel import Cancel
 from desktop_agent.problems import Problem
 from desktop_agent.tools.mcp.names import stems
-from desktop_agent.tools.tool import Kit, Tool
+from desktop_agent.tools.tool import Tool, ToolSource
 
 MCP_FILE = "mcp.json"
 EXAMPLE = '{"mcpServers": {"NAME": {"command": "PROGRAM", "args": []}}}'
@@ -24,7 +24,7 @@ HOST = re.compile(r"\w+://(?:[^/]*@)?([^/?#]*)")
 Transport = Literal["", "stdio", "sse", "http", "streamable-http", "streamableHttp"]
 
 
-class Entry(Struct, frozen=True):
+class ServerEntry(Struct, frozen=True):
     """Other fields are passed over, so that a file from another program works as it is."""
 
     type: Transport = ""
@@ -44,7 +44,7 @@ class Configured(Struct, frozen=True):
     # What its tools' names begin with.
     stem: str
     # As it was written, with no variable filled in.
-    entry: Entry
+    entry: ServerEntry
     file: Path
 
     def filled(self, text: str) -> str:
@@ -66,17 +66,17 @@ class _File(Struct, rename="camel"):
     mcp_servers: dict[str, Any]
 
 
-def mcp_kits(file: Path) -> list[Kit | Problem]:
+def mcp_kits(file: Path) -> list[ToolSource | Problem]:
     try:
         servers = msgspec.json.decode(file.read_text("utf-8-sig"), type=_File).mcp_servers
     except (OSError, UnicodeError, RecursionError, msgspec.DecodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         fix = f"It should look like {EXAMPLE}."
         return [Problem(f"The MCP servers in {file} cannot be read: {cause}.", fix)]
-    kits: list[Kit | Problem] = []
+    kits: list[ToolSource | Problem] = []
     for (name, written), stem in zip(servers.items(), stems(servers), strict=True):
         try:
-            entry = msgspec.convert(written, Entry)
+            entry = msgspec.convert(written, ServerEntry)
         except msgspec.ValidationError as error:
             kits.append(_problem(name, file, f"has a faulty entry: {error}"))
             continue
@@ -85,14 +85,14 @@ def mcp_kits(file: Path) -> list[Kit | Problem]:
     return kits
 
 
-def _kit(server: Configured) -> Kit | Problem:
+def _kit(server: Configured) -> ToolSource | Problem:
     entry = server.entry
     if bool(entry.command) == bool(entry.url):
         return server.problem('needs either a "command" or a "url"')
     if entry.type and (entry.type == "stdio") != bool(entry.command):
         needed = "url" if entry.command else "command"
         return server.problem(f'has the type "{entry.type}", which needs a "{needed}"')
-    return Kit(
+    return ToolSource(
         server.name,
         "MCP server",
         _description(entry),
@@ -103,7 +103,7 @@ def _kit(server: Configured) -> Kit | Problem:
     )
 
 
-def _description(entry: Entry) -> str:
+def _description(entry: ServerEntry) -> str:
     if entry.command:
         return f"Runs {shlex.join([entry.command, *entry.args])}"
     # The rest of an address can hold a key.

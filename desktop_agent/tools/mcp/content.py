@@ -8,7 +8,7 @@ from typing import assert_never
 from mcp import types
 
 from desktop_agent.events import Chart, StepResult
-from desktop_agent.history.recorder import Journal
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.tools.tool import ToolFailed
 
 LONGEST_TEXT = 100_000
@@ -17,7 +17,7 @@ LARGEST_PICTURE = 10_000_000
 PNG = b"\x89PNG\r\n\x1a\n"
 
 
-def step_result(result: types.CallToolResult, journal: Journal) -> StepResult:
+def step_result(result: types.CallToolResult, recorder: Recorder) -> StepResult:
     texts: list[str] = []
     charts: list[Chart] = []
     unshown: list[str] = []
@@ -34,7 +34,7 @@ def step_result(result: types.CallToolResult, journal: Journal) -> StepResult:
                     unshown.append(resource.mime_type or "a file")
             case types.ImageContent() | types.AudioContent():
                 if len(charts) < MOST_PICTURES and (png := _png(block.data)):
-                    charts.append(Chart(journal.store(png, ".png")))
+                    charts.append(Chart(recorder.store(png, ".png")))
                 else:
                     unshown.append(block.mime_type)
             case _:

@@ -99,4 +99,4 @@ class _Server:
                 f"The MCP server “{name}” stopped answering, so it is not known whether the call "
                 "took effect. The next call begins a new session."
             ) from None
-        return step_result(result, bench.journal)
+        return step_result(result, bench.recorder)

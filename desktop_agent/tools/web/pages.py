@@ -8,7 +8,7 @@ import httpx2
 from msgspec import Struct
 
 from desktop_agent.events import Source, StepResult
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
 from desktop_agent.tools.coroutines import timed_out, wait_for
 from desktop_agent.tools.tool import Tool, ToolFailed, Use
 from desktop_agent.tools.web import http

@@ -13,13 +13,13 @@ class AskingFinder:
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if path is not None or name in sys.stdlib_module_names or name.startswith("_"):
             return None
-        from desktop_agent_sandbox.installs.need import is_needed
+        from desktop_agent_sandbox.installs.required_imports import is_needed
 
         if not is_needed(sys._getframe(1)) or _is_the_persons(name):
             return None
         if spec := _among_added(name):
             return spec
-        from desktop_agent_sandbox.installs.desk import ask
+        from desktop_agent_sandbox.installs.requests import ask
 
         granted = ask([name])
         if spec := _among_added(name):

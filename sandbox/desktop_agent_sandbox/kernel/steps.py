@@ -22,7 +22,7 @@ from desktop_agent_sandbox.kernel.network import follow_network
 from desktop_agent_sandbox.kernel.shell import Shell
 from desktop_agent_sandbox.kernel.values import Shown
 from desktop_agent_sandbox.protocol.layout import FOLDER
-from desktop_agent_sandbox.protocol.messages import Step
+from desktop_agent_sandbox.protocol.messages import RunStep
 from desktop_agent_sandbox.protocol.steps import StepError, StepOutput, Variable
 from desktop_agent_sandbox.watch import watching
 
@@ -34,7 +34,7 @@ class Steps:
     def __init__(self) -> None:
         self._shell = Shell.start()
 
-    def run(self, step: Step) -> StepOutput:
+    def run(self, step: RunStep) -> StepOutput:
         try:
             os.getcwd()
         except FileNotFoundError:

@@ -24,7 +24,7 @@ class Platform(Struct, frozen=True):
     libraries: dict[str, str]
 
 
-class Step(Struct, frozen=True, tag=True):
+class RunStep(Struct, frozen=True, tag=True):
     language: Language
     code: str
     # The variables for the proxy and the certificates. Empty while the network is off.
@@ -76,7 +76,7 @@ class Idle(Struct, frozen=True, tag=True):
     """From the kernel: it has nothing left to preload."""
 
 
-Request = Step | Job
-FromHost = Step | Job | Interrupt | Granted
+Request = RunStep | Job
+FromHost = RunStep | Job | Interrupt | Granted
 FromKernel = Ready | Finished | Idle
 ToHost = Ready | Live | Wanted | Finished | KernelLost

@@ -114,7 +114,7 @@ def sizes(*paths: Path) -> str:
     return ", was ".join(file_size(path.stat().st_size) for path in reversed(paths))
 
 
-def _sheets(file: _File, deadline: Deadline, values_only: bool) -> list[sheets.Sheet]:
+def _sheets(file: _File, deadline: Deadline, values_only: bool) -> list[sheets.StoredSheet]:
     if file.format == "workbook" and not values_only:
         return read_workbook(file.path, deadline)
     if file.format in ("workbook", "spreadsheet"):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from desktop_agent_sandbox.review.alignment import Pairs, align
 from desktop_agent_sandbox.review.formulas import Axis, shape
 from desktop_agent_sandbox.review.limits import MAX_CELLS, Deadline, TooLarge
-from desktop_agent_sandbox.review.sheets import Row, Sheet
+from desktop_agent_sandbox.review.sheets import Row, StoredSheet
 
 _RENAMED_IF_SHARING = 0.5
 
@@ -22,7 +22,7 @@ class Pairing(NamedTuple):
     cost: int
 
 
-def pair_sheets(old: list[Sheet], new: list[Sheet], deadline: Deadline) -> Pairs:
+def pair_sheets(old: list[StoredSheet], new: list[StoredSheet], deadline: Deadline) -> Pairs:
     """By name, and then by content, which finds a renamed sheet."""
     places = {sheet.name: j for j, sheet in enumerate(new)}
     pairs = {i: places[sheet.name] for i, sheet in enumerate(old) if sheet.name in places}
@@ -39,7 +39,7 @@ def pair_sheets(old: list[Sheet], new: list[Sheet], deadline: Deadline) -> Pairs
     return sorted(pairs.items())
 
 
-def pair_cells(old: Sheet, new: Sheet, deadline: Deadline) -> Pairing:
+def pair_cells(old: StoredSheet, new: StoredSheet, deadline: Deadline) -> Pairing:
     """The plainest account of the edit. Cell for cell in place wins a tie."""
     before, after = _comparable(old), _comparable(new)
     widths = old.width(), new.width()
@@ -71,11 +71,11 @@ def unpaired(length: int, paired: Iterable[int]) -> list[int]:
     return sorted(set(range(length)).difference(paired))
 
 
-def _values(sheet: Sheet) -> set[str]:
+def _values(sheet: StoredSheet) -> set[str]:
     return {cell for row in sheet.rows for cell in row if cell}
 
 
-def _comparable(sheet: Sheet) -> list[Row]:
+def _comparable(sheet: StoredSheet) -> list[Row]:
     if sheet.styles is None:
         return sheet.rows
     return [tuple(shape(c) if c.startswith("=") else c for c in row) for row in sheet.rows]

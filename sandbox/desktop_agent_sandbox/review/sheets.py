@@ -34,7 +34,7 @@ class Style(NamedTuple):
 PLAIN = Style()
 
 
-class Sheet(Struct, frozen=True):
+class StoredSheet(Struct, frozen=True):
     name: str | None
     # With no blanks at the end of a row, and no blank rows at the end.
     rows: list[Row]
@@ -69,12 +69,12 @@ def separator_of(text: str) -> tuple[str, str]:
     return mark, _SEPARATORS[mark]
 
 
-def read_delimited(text: str, deadline: Deadline) -> list[Sheet]:
+def read_delimited(text: str, deadline: Deadline) -> list[StoredSheet]:
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator_of(text)[0])
-    return [Sheet(None, Collector(deadline).rows(rows))]
+    return [StoredSheet(None, Collector(deadline).rows(rows))]
 
 
-def read_values(path: Path, deadline: Deadline) -> list[Sheet]:
+def read_values(path: Path, deadline: Deadline) -> list[StoredSheet]:
     """Any workbook's values, quickly, without its formulas."""
     from python_calamine import CalamineWorkbook
 
@@ -87,11 +87,11 @@ def read_values(path: Path, deadline: Deadline) -> list[Sheet]:
             if last_row * last_column > limits.MAX_CELLS:
                 raise TooLarge
             rows = sheet.to_python(skip_empty_area=False)
-            sheets.append(Sheet(name, collector.rows(map(as_text, row) for row in rows)))
+            sheets.append(StoredSheet(name, collector.rows(map(as_text, row) for row in rows)))
     return sheets
 
 
-def read_parquet(path: Path, deadline: Deadline) -> list[Sheet]:
+def read_parquet(path: Path, deadline: Deadline) -> list[StoredSheet]:
     from pyarrow.parquet import ParquetFile
 
     with ParquetFile(path) as file:
@@ -99,7 +99,7 @@ def read_parquet(path: Path, deadline: Deadline) -> list[Sheet]:
             raise TooLarge
         table = file.read()
     columns = [map(as_text, [name, *table[name].to_pylist()]) for name in table.column_names]
-    return [Sheet(None, Collector(deadline).rows(zip(*columns, strict=True)))]
+    return [StoredSheet(None, Collector(deadline).rows(zip(*columns, strict=True)))]
 
 
 class Collector:

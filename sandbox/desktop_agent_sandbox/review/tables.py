@@ -11,7 +11,7 @@ from desktop_agent_sandbox.protocol.review import CellChange, ColumnChange, Comp
 from desktop_agent_sandbox.review.formulas import Axis, Move, follows
 from desktop_agent_sandbox.review.limits import Deadline
 from desktop_agent_sandbox.review.pairing import Pairing, pair_cells, pair_sheets, unpaired
-from desktop_agent_sandbox.review.sheets import Sheet
+from desktop_agent_sandbox.review.sheets import StoredSheet
 from desktop_agent_sandbox.review.wording import counted, formulas_became_values
 
 Kind = Literal["inserted", "deleted"]
@@ -44,12 +44,12 @@ _DAMAGE = {
 
 
 class _SheetPair(NamedTuple):
-    old: Sheet
-    new: Sheet
+    old: StoredSheet
+    new: StoredSheet
     pairing: Pairing
 
 
-def describe_sheets(sheets: list[Sheet]) -> str:
+def describe_sheets(sheets: list[StoredSheet]) -> str:
     """The first row of each sheet is taken for its header."""
     filled = [sheet for sheet in sheets if sheet.rows]
     rows = counted(sum(sum(map(bool, sheet.rows)) - 1 for sheet in filled), "row")
@@ -60,7 +60,7 @@ def describe_sheets(sheets: list[Sheet]) -> str:
 
 
 def compare_tables(
-    old: list[Sheet], new: list[Sheet], listed: int, deadline: Deadline
+    old: list[StoredSheet], new: list[StoredSheet], listed: int, deadline: Deadline
 ) -> Comparison:
     """The summary names the changes alone, and is empty if there are none."""
     places = pair_sheets(old, new, deadline)
@@ -90,9 +90,9 @@ def _shifted(axis: Axis) -> bool:
     return any(old != new for old, new in axis.pairs)
 
 
-def _unpaired(pair: _SheetPair, axis: Axis) -> Iterator[tuple[Kind, Sheet, int, bool]]:
+def _unpaired(pair: _SheetPair, axis: Axis) -> Iterator[tuple[Kind, StoredSheet, int, bool]]:
     """Each line that only one version has, and whether it lies past all that both have."""
-    sides: list[tuple[Kind, Sheet, int]] = [
+    sides: list[tuple[Kind, StoredSheet, int]] = [
         ("deleted", pair.old, axis.old_length),
         ("inserted", pair.new, axis.new_length),
     ]
@@ -102,7 +102,7 @@ def _unpaired(pair: _SheetPair, axis: Axis) -> Iterator[tuple[Kind, Sheet, int, 
             yield kind, sheet, at, at > last
 
 
-def _shown(sheet: Sheet, row: int, column: int) -> str:
+def _shown(sheet: StoredSheet, row: int, column: int) -> str:
     """With the cell's thousands separators, where that hides no digit."""
     text = sheet.cell(row, column)
     layout = _GROUPED_FORMAT.search(sheet.style(row, column).number_format)
@@ -153,7 +153,7 @@ class _Report:
         if pair.pairing.reordered:
             self.rearranged(f"The same rows{_of(new)} are in a different order.", "rows reordered")
 
-    def whole_sheet(self, sheet: Sheet, kind: Kind) -> None:
+    def whole_sheet(self, sheet: StoredSheet, kind: Kind) -> None:
         verb = "added" if kind == "inserted" else "removed"
         size = describe_sheets([sheet]).lower()
         self._note(f"sheet {verb}", f"Sheet “{sheet.name}” was {verb} ({size}).")
@@ -236,7 +236,7 @@ class _Report:
                         CellChange(new.name, name, _shown(old, i, a), _shown(new, j, b))
                     )
 
-    def _name_columns(self, changes: list[ColumnChange], sheet: Sheet) -> None:
+    def _name_columns(self, changes: list[ColumnChange], sheet: StoredSheet) -> None:
         arrivals = {c.values: c for c in changes if c.kind == "inserted" and any(c.values)}
         arrived = set()
         for change in changes:
@@ -265,5 +265,5 @@ def _first(values: Iterable[str]) -> str:
     return next(filter(None, values), "")[:40]
 
 
-def _of(sheet: Sheet) -> str:
+def _of(sheet: StoredSheet) -> str:
     return f" of “{sheet.name}”" if sheet.name else ""

@@ -18,7 +18,14 @@ from openpyxl.utils import column_index_from_string
 from openpyxl.utils.datetime import from_excel, from_ISO8601
 
 from desktop_agent_sandbox.review.limits import Deadline
-from desktop_agent_sandbox.review.sheets import PLAIN, Collector, Sheet, Style, as_text, read_values
+from desktop_agent_sandbox.review.sheets import (
+    PLAIN,
+    Collector,
+    StoredSheet,
+    Style,
+    as_text,
+    read_values,
+)
 
 _MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _ROW, _CELL, _VALUE, _FORMULA, _TEXT, _PHONETIC = (
@@ -26,14 +33,16 @@ _ROW, _CELL, _VALUE, _FORMULA, _TEXT, _PHONETIC = (
 )
 
 
-def read_workbook(path: Path, deadline: Deadline) -> list[Sheet]:
+def read_workbook(path: Path, deadline: Deadline) -> list[StoredSheet]:
     collector = Collector(deadline)
     sheets = []
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         for sheet in load_workbook(file, read_only=True, keep_links=False).worksheets:
             reader = _SheetReader(sheet)
             rows = collector.rows(reader.rows())
-            sheets.append(Sheet(sheet.title, rows, reader.styles, sheet.sheet_state != "visible"))
+            sheets.append(
+                StoredSheet(sheet.title, rows, reader.styles, sheet.sheet_state != "visible")
+            )
     # openpyxl finds no sheets in a file saved as Strict Open XML.
     return sheets or read_values(path, deadline)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from desktop_agent_sandbox.protocol.tables import DATA_SUFFIXES
 from desktop_agent_sandbox.sql import sqlite
-from desktop_agent_sandbox.sql.loading import Source
+from desktop_agent_sandbox.sql.loading import TableLocation
 from desktop_agent_sandbox.sql.references import Reference
 from desktop_agent_sandbox.tables.errors import TableError, listed
 from desktop_agent_sandbox.tables.reading import existing_file
@@ -29,7 +29,7 @@ class Folder:
         # The one that it has chosen with USE.
         self.in_use: list[Path] = []
 
-    def sources(self, reference: Reference) -> list[Source]:
+    def sources(self, reference: Reference) -> list[TableLocation]:
         """None, if it is for DuckDB to make sense of."""
         *qualifiers, name = reference.names
         if reference.is_call:
@@ -41,12 +41,12 @@ class Folder:
         if qualifiers not in ([], ["main"]):
             return []
         if name.lower() in _CATALOGUES:
-            return [Source(path, name) for path in self.in_use or self.databases()]
+            return [TableLocation(path, name) for path in self.in_use or self.databases()]
         for databases in (self.in_use, list(self.attached.values()), self.databases()):
             if found := self._table(name, databases):
                 return found
         alike = [file for file in _data_files() if file.stem.lower() == name.lower()]
-        return [Source(alike[0])] if len(alike) == 1 else []
+        return [TableLocation(alike[0])] if len(alike) == 1 else []
 
     def databases(self) -> list[Path]:
         found = (file for file in _data_files() if file.suffix.lower() in sqlite.SUFFIXES)
@@ -62,9 +62,9 @@ class Folder:
     def tables(self) -> Iterator[tuple[Path, str]]:
         return ((path, name) for path in self.databases() for name in sqlite.table_names(path))
 
-    def _table(self, name: str, databases: list[Path]) -> list[Source]:
+    def _table(self, name: str, databases: list[Path]) -> list[TableLocation]:
         found = [
-            Source(path, table)
+            TableLocation(path, table)
             for path in dict.fromkeys(databases)
             for table in (*sqlite.table_names(path), *_CATALOGUES)
             if table.lower() == name.lower()
@@ -79,7 +79,7 @@ class Folder:
 
     def _called(
         self, function: str, arguments: tuple[Any, ...], options: dict[str, Any]
-    ) -> list[Source]:
+    ) -> list[TableLocation]:
         match function, arguments:
             case "sqlite_scan" | "read_sqlite", (str(path), str(table)):
                 file = existing_file(path)
@@ -101,11 +101,13 @@ class Folder:
         return []
 
 
-def _files(paths: str | list[str], options: dict[str, Any]) -> list[Source]:
+def _files(paths: str | list[str], options: dict[str, Any]) -> list[TableLocation]:
     patterns = [paths] if isinstance(paths, str) else paths
     if any("://" in pattern for pattern in patterns):
         return []
-    return [Source(file, options=options) for pattern in patterns for file in _matches(pattern)]
+    return [
+        TableLocation(file, options=options) for pattern in patterns for file in _matches(pattern)
+    ]
 
 
 def _matches(pattern: str) -> list[Path]:

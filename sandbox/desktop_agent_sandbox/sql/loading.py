@@ -28,7 +28,7 @@ _AS_IT_STANDS = Note(
 _SAMPLE_ROWS = 1000
 
 
-class Source(NamedTuple):
+class TableLocation(NamedTuple):
     path: Path
     # Of a SQLite database.
     table: str | None = None
@@ -48,7 +48,7 @@ class Copies:
         self._copies: dict[str, _Copy] = {}
 
     def view(
-        self, connection: DuckDBPyConnection, key: object, sources: list[Source], named: bool
+        self, connection: DuckDBPyConnection, key: object, sources: list[TableLocation], named: bool
     ) -> str:
         """The sources as one table, with a `filename` column if `named`.
 
@@ -65,7 +65,7 @@ class Copies:
         connection.execute(f"CREATE OR REPLACE VIEW {name} AS {_union(parts)}")
         return name
 
-    def _current(self, connection: DuckDBPyConnection, source: Source) -> str:
+    def _current(self, connection: DuckDBPyConnection, source: TableLocation) -> str:
         name = _digest((source.path.absolute(), source.table, source.options))
         files = (source.path, Path(f"{source.path}-wal"))
         stamp = [
@@ -86,7 +86,7 @@ class Copies:
 
 
 def _copy_file(
-    connection: DuckDBPyConnection, source: Source, target: str
+    connection: DuckDBPyConnection, source: TableLocation, target: str
 ) -> tuple[str, list[Read]]:
     try:
         with _listening() as reads:
@@ -110,7 +110,7 @@ def _copy_file(
 
 
 def _copy_database_table(
-    connection: DuckDBPyConnection, source: Source, target: str
+    connection: DuckDBPyConnection, source: TableLocation, target: str
 ) -> tuple[str, list[Read]]:
     assert source.table
     rows = sqlite.copy_table(source.path, source.table, connection, target)

@@ -9,7 +9,7 @@ import time
 
 from msgspec.structs import replace
 
-from desktop_agent_sandbox.installs import desk
+from desktop_agent_sandbox.installs import requests
 from desktop_agent_sandbox.protocol.bounds import Bounds
 from desktop_agent_sandbox.protocol.frames import BadFrame, Unframer, frame
 from desktop_agent_sandbox.protocol.messages import (
@@ -85,7 +85,7 @@ class Relay:
 
     def _obey(self, message: FromHost) -> None:
         if isinstance(message, Granted):
-            desk.answer(message)
+            requests.answer(message)
             if self._running:
                 processes.send_to_all(signal.SIGCONT)
         elif not isinstance(message, Interrupt):
@@ -140,7 +140,7 @@ class Relay:
                 self._kill_strays()
             if text := running.live.take():
                 _tell_host(Live(text))
-            if not running.interrupted and (wanted := desk.next_wish()):
+            if not running.interrupted and (wanted := requests.next_wish()):
                 # The host stops the step's clock, so nothing may run until it answers.
                 processes.send_to_all(signal.SIGSTOP)
                 _tell_host(wanted)

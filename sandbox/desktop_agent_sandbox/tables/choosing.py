@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, listed
-from desktop_agent_sandbox.tables.formats.detect import Source, open_parts
+from desktop_agent_sandbox.tables.formats.detect import TableFile, open_parts
 from desktop_agent_sandbox.tables.layout.tidy import tidy_tables
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Part, Table
@@ -19,7 +19,7 @@ _LATER_TABLE = re.compile(r"(.*) \(table \d+\)")
 _SMALL_BYTES = 2**18
 
 
-def all_tables(source: Source, options: Options) -> Iterator[Table]:
+def all_tables(source: TableFile, options: Options) -> Iterator[Table]:
     with open_parts(source, options) as parts:
         for part in parts:
             yield from _tables(part, source, options)
@@ -29,7 +29,7 @@ def no_cells() -> NoTableError:
     return NoTableError("This file is empty: none of its cells holds a value.")
 
 
-def chosen_table(source: Source, sheet: str | int | None, options: Options) -> Table:
+def chosen_table(source: TableFile, sheet: str | int | None, options: Options) -> Table:
     with open_parts(source, options) as parts:
         if sheet is None:
             part, tables = _first_with_data(parts, source, options)
@@ -46,7 +46,7 @@ def chosen_table(source: Source, sheet: str | int | None, options: Options) -> T
     return table
 
 
-def _tables(part: Part, source: Source, options: Options) -> list[Table]:
+def _tables(part: Part, source: TableFile, options: Options) -> list[Table]:
     loaded = part.load()
     tables = [loaded] if isinstance(loaded, Table) else tidy_tables(loaded, options)
     for number, table in enumerate(tables, 1):
@@ -67,7 +67,7 @@ def _is_empty(part: Part) -> bool:
 
 
 def _first_with_data(
-    parts: list[Part], source: Source, options: Options
+    parts: list[Part], source: TableFile, options: Options
 ) -> tuple[Part, list[Table]]:
     """The first real table; failing that, the largest thing that there is."""
     seen = []
@@ -83,7 +83,7 @@ def _first_with_data(
 
 
 def _named(
-    parts: list[Part], sheet: str | int, source: Source, options: Options
+    parts: list[Part], sheet: str | int, source: TableFile, options: Options
 ) -> tuple[list[Table], Table]:
     """The table that was asked for, after all those on its sheet."""
     if len(parts) == 1 and parts[0].name is None:

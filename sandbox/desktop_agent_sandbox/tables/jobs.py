@@ -19,7 +19,7 @@ from desktop_agent_sandbox.protocol.tables import (
 )
 from desktop_agent_sandbox.tables.choosing import all_tables, chosen_table, no_cells
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, shorten
-from desktop_agent_sandbox.tables.formats.detect import Format, Source, identify
+from desktop_agent_sandbox.tables.formats.detect import Format, TableFile, identify
 from desktop_agent_sandbox.tables.formats.xlsx import widest_first_row
 from desktop_agent_sandbox.tables.limits import memory_limit
 from desktop_agent_sandbox.tables.options import Options
@@ -154,7 +154,7 @@ def _profile(path: str, deadline: float) -> FileInfo | None:
         return FileInfo(path, _cause(error))
 
 
-def _rough_width(source: Source) -> int:
+def _rough_width(source: TableFile) -> int:
     """By the longest of the first rows, as a title may come first. 1 if that is slow to tell."""
     if source.format == "xlsx":
         return widest_first_row(source.path)
@@ -165,7 +165,7 @@ def _rough_width(source: Source) -> int:
     return 1 + max(line.count(mark) for line in lines for mark in b",;\t|")
 
 
-def _seconds_needed(source: Source, size: int, width: int) -> float:
+def _seconds_needed(source: TableFile, size: int, width: int) -> float:
     if width > 1:
         return width / _COLUMNS_A_SECOND
     kind: Format = "ods" if source.path.suffix.lower() == ".xlsb" else source.format

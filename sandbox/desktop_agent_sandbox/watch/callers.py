@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from desktop_agent_sandbox.watch.observed import Observed, current
 
 
-class Call(NamedTuple):
+class WatchedCall(NamedTuple):
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     result: Any
@@ -55,7 +55,7 @@ def pandas_entry(frame: FrameType) -> str | None:
     return None
 
 
-def observe(owner: Any, name: str, inspect: Callable[[Observed, Call], None]) -> None:
+def observe(owner: Any, name: str, inspect: Callable[[Observed, WatchedCall], None]) -> None:
     """Shows `inspect` each call of a pandas function that returns during a step."""
     original = getattr(owner, name)
 
@@ -65,7 +65,7 @@ def observe(owner: Any, name: str, inspect: Callable[[Observed, Call], None]) ->
         for observed in current:
             # A check that fails must not fail the step.
             with suppress(Exception):
-                inspect(observed, Call(args, kwargs, result, sys._getframe(1)))
+                inspect(observed, WatchedCall(args, kwargs, result, sys._getframe(1)))
         return result
 
     # pandas pins its warnings on the first caller from outside its folder: the step, not this.

@@ -5,7 +5,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
-from desktop_agent_sandbox.watch.callers import Call, observe, pandas_entry
+from desktop_agent_sandbox.watch.callers import WatchedCall, observe, pandas_entry
 from desktop_agent_sandbox.watch.observed import Observed
 
 _TARGETS = {"to_numeric": "numbers", "to_datetime": "dates", "to_timedelta": "durations"}
@@ -19,7 +19,7 @@ def install(pandas: ModuleType) -> None:
     observe(pandas.Series, "map", partial(_mapped, pandas))
 
 
-def _converted(pandas: ModuleType, target: str, observed: Observed, call: Call) -> None:
+def _converted(pandas: ModuleType, target: str, observed: Observed, call: WatchedCall) -> None:
     if call.argument(1, "errors") != "coerce":
         return
     values = call.argument(0, "arg")
@@ -33,7 +33,7 @@ def _converted(pandas: ModuleType, target: str, observed: Observed, call: Call) 
         observed.blanked(f"Converting {_column(values)} to {target}", count)
 
 
-def _mapped(pandas: ModuleType, observed: Observed, call: Call) -> None:
+def _mapped(pandas: ModuleType, observed: Observed, call: WatchedCall) -> None:
     values, lookup = call.args[0], call.argument(1, "func", "arg")
     if isinstance(lookup, Mapping | pandas.Series) and pandas_entry(call.caller) == "":
         lost = _lost(pandas, values, call.result)

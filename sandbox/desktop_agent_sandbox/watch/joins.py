@@ -3,7 +3,7 @@
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from desktop_agent_sandbox.watch.callers import Call, observe, pandas_entry
+from desktop_agent_sandbox.watch.callers import WatchedCall, observe, pandas_entry
 from desktop_agent_sandbox.watch.observed import Observed
 
 _MANY_UNMATCHED = 0.05
@@ -22,7 +22,7 @@ def install(pandas: ModuleType) -> None:
     observe(pandas.core.reshape.merge._MergeOperation, "_get_join_info", _joined)
 
 
-def _joined(observed: Observed, call: Call) -> None:
+def _joined(observed: Observed, call: WatchedCall) -> None:
     join = call.args[0]
     if type(join).__name__ != "_MergeOperation" or join.anti_join:
         return

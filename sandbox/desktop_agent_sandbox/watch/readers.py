@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from desktop_agent_sandbox.protocol.tables import Read
 from desktop_agent_sandbox.shapes import columns_of
-from desktop_agent_sandbox.watch.callers import Call, in_read_table, observe
+from desktop_agent_sandbox.watch.callers import WatchedCall, in_read_table, observe
 from desktop_agent_sandbox.watch.observed import Observed
 
 _FILE_READERS = (
@@ -30,7 +30,7 @@ def install(pandas: ModuleType) -> None:
     observe(pandas.io.excel._base.BaseExcelReader, "parse", _sheets_read)
 
 
-def _path(source: Any, call: Call) -> str | None:
+def _path(source: Any, call: WatchedCall) -> str | None:
     if not isinstance(source, str | os.PathLike):
         source = getattr(source, "name", None)
     if not isinstance(source, str | os.PathLike) or in_read_table(call.caller):
@@ -38,7 +38,7 @@ def _path(source: Any, call: Call) -> str | None:
     return os.path.abspath(source) if os.path.isfile(source) else None
 
 
-def _file_read(observed: Observed, call: Call) -> None:
+def _file_read(observed: Observed, call: WatchedCall) -> None:
     if path := _path(call.argument(0, *_SOURCE_NAMES), call):
         tables = call.result if isinstance(call.result, list) else [call.result]
         if all(hasattr(table, "iloc") for table in tables):
@@ -50,14 +50,14 @@ def _file_read(observed: Observed, call: Call) -> None:
                 _chunks_so_far[call.result] = Read(path, rows=0)
 
 
-def _chunk_read(observed: Observed, call: Call) -> None:
+def _chunk_read(observed: Observed, call: WatchedCall) -> None:
     reader = call.args[0]
     if read := _chunks_so_far.get(reader):
         _chunks_so_far[reader] = replace(read, rows=(read.rows or 0) + len(call.result))
         observed.table_read(_chunks_so_far[reader])
 
 
-def _sheets_read(observed: Observed, call: Call) -> None:
+def _sheets_read(observed: Observed, call: WatchedCall) -> None:
     workbook, result = call.args[0], call.result
     if path := _path(workbook.handles.handle, call):
         asked = call.argument(1, "sheet_name", default=0)

@@ -8,14 +8,14 @@ from PySide6.QtGui import QCursor, QDesktopServices, QGuiApplication, QImage
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from desktop_agent.events import Answered, Chart, Figure, MadeFile
+from desktop_agent.history.receipt_text import receipt_details, receipt_line
 from desktop_agent.history.transcript import Item
-from desktop_agent.history.wording import receipt_details, receipt_line
 from desktop_agent.problems import Problem
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.cards.displays import load_picture
 from desktop_agent_ui.cards.file import open_made_file
 from desktop_agent_ui.controls import acknowledge, button, column, frame, paragraph, row, tooltip
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.views.markdown import MarkdownView, figure_hint, pictures_named
 
 MOST_DETAILS = 200
@@ -29,7 +29,7 @@ class AnswerCard(QWidget):
     figure_chosen = Signal(object)
     unfolded = Signal()
 
-    def __init__(self, core: Core, answer: Answered) -> None:
+    def __init__(self, core: Backend, answer: Answered) -> None:
         super().__init__()
         self._core = core
         self._answer = answer
@@ -103,7 +103,7 @@ class AnswerCard(QWidget):
         acknowledge(self._copy, "Copied")
 
 
-def _load(core: Core, blobs: dict[str, str]) -> dict[str, QImage]:
+def _load(core: Backend, blobs: dict[str, str]) -> dict[str, QImage]:
     pictures = {}
     for path, blob in blobs.items():
         # The picture's own card says what is wrong with it.

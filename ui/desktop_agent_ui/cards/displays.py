@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 from desktop_agent.events import Chart, ChartPage, Table
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.tables import Grid
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import (
     Line,
@@ -21,10 +22,9 @@ from desktop_agent_ui.controls import (
     paragraph,
     row,
 )
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.messages import ask_where_to_save, present, show_problem
 from desktop_agent_ui.dialogs.zoom import ZoomDialog
-from desktop_agent_ui.opening import open_document
+from desktop_agent_ui.open_file import open_document
 from desktop_agent_ui.views.picture import Picture, read_png
 from desktop_agent_ui.views.table import TableView
 
@@ -34,7 +34,7 @@ OUT_OF_SIGHT_MS = 100
 PAGE_FORMAT = {"Interactive web page": "html"}
 
 
-def load_picture(core: Core, blob: str) -> QImage:
+def load_picture(core: Backend, blob: str) -> QImage:
     return read_png(core.service.blob(blob).read_bytes())
 
 
@@ -44,7 +44,7 @@ def _note(text: str, role: str = "small") -> QWidget:
     return note
 
 
-def _open_button(card: QWidget, core: Core, page: str, name: str) -> QPushButton:
+def _open_button(card: QWidget, core: Backend, page: str, name: str) -> QPushButton:
     """The app made the page, with a policy that keeps it offline. No other HTML is ever opened."""
 
     def find() -> Path:
@@ -65,7 +65,7 @@ def _open_button(card: QWidget, core: Core, page: str, name: str) -> QPushButton
     )
 
 
-def _save_blob(core: Core, blob: str, file: Path, pressed: QPushButton) -> None:
+def _save_blob(core: Backend, blob: str, file: Path, pressed: QPushButton) -> None:
     run_in_background(
         pressed,
         lambda: shutil.copyfile(core.service.blob(blob), file),
@@ -74,7 +74,7 @@ def _save_blob(core: Core, blob: str, file: Path, pressed: QPushButton) -> None:
 
 
 class ChartCard(QFrame):
-    def __init__(self, core: Core, chart: Chart) -> None:
+    def __init__(self, core: Backend, chart: Chart) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._core = core
@@ -137,7 +137,7 @@ class ChartCard(QFrame):
 
 
 class ChartPageCard(QFrame):
-    def __init__(self, core: Core, chart: ChartPage) -> None:
+    def __init__(self, core: Backend, chart: ChartPage) -> None:
         super().__init__()
         self.setProperty("role", "card")
         name = chart.title or "Chart"
@@ -158,7 +158,7 @@ class ChartPageCard(QFrame):
 
 
 class TableCard(QFrame):
-    def __init__(self, core: Core, table: Table, name: str = "Table") -> None:
+    def __init__(self, core: Backend, table: Table, name: str = "Table") -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._name = name

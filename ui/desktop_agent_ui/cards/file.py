@@ -7,19 +7,21 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFrame, QWidget
 
 from desktop_agent.events import MadeFile
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
 from desktop_agent.problems import Problem
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.cards.displays import TableCard, load_picture
 from desktop_agent_ui.controls import Line, button, column, file_size, row
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.messages import show_problem
-from desktop_agent_ui.opening import is_document, open_document, safe_to_open, show_in_folder
+from desktop_agent_ui.open_file import is_document, open_document, safe_to_open, show_in_folder
 from desktop_agent_ui.views.code import CodeView
 from desktop_agent_ui.views.picture import Picture
 
 
-def open_made_file(owner: QWidget, core: Core, run: str, path: str, reveal: bool = False) -> None:
+def open_made_file(
+    owner: QWidget, core: Backend, run: str, path: str, reveal: bool = False
+) -> None:
     """Open the file if it is a document. Otherwise, or with `reveal`, show it in its folder."""
 
     def find() -> tuple[Path, bool]:
@@ -42,7 +44,7 @@ def open_made_file(owner: QWidget, core: Core, run: str, path: str, reveal: bool
 class FileCard(QFrame):
     unfolded = Signal()
 
-    def __init__(self, core: Core, run: str, file: MadeFile) -> None:
+    def __init__(self, core: Backend, run: str, file: MadeFile) -> None:
         super().__init__()
         self.setProperty("role", "well")
         self._core = core

@@ -5,8 +5,8 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QBoxLayout, QFrame, QWidget
 
 from desktop_agent.events import StepResult
+from desktop_agent.history.receipt_text import tool_title
 from desktop_agent.history.transcript import Step
-from desktop_agent.history.wording import tool_title
 from desktop_agent_sandbox.protocol.steps import Status
 from desktop_agent_ui.cards.step_body import StepBody, is_code
 from desktop_agent_ui.controls import Line, button, column, label, paragraph, row, set_role

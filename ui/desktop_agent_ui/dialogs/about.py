@@ -4,9 +4,9 @@ from PySide6.QtGui import QGuiApplication, QIcon
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from desktop_agent import __version__
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import STRETCH, button, column, label, paragraph, row
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.messages import tell
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.theme import APP_ICON
@@ -18,7 +18,7 @@ ABOUT = (
 COPIED = "Paste them into your report. They hold no keys, names, paths or data, only this:"
 
 
-def copy_diagnostics(window: QWidget, core: Core, task: OpenTask) -> None:
+def copy_diagnostics(window: QWidget, core: Backend, task: OpenTask) -> None:
     from desktop_agent_ui.diagnostics import diagnostics
 
     text = diagnostics(core.settings, task.model, task.log, window.screen())

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from desktop_agent.engines.doctor import Check
 from desktop_agent.problems import Problem
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import (
     STRETCH,
@@ -18,14 +19,13 @@ from desktop_agent_ui.controls import (
     row,
     scrolling,
 )
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.preparation import SIZE
 
 MARKS = {"ok": ("✓", "good"), "warning": ("!", "caution"), "problem": ("✗", "bad")}
 
 
 class SandboxDialog(QDialog):
-    def __init__(self, parent: QWidget, core: Core) -> None:
+    def __init__(self, parent: QWidget, core: Backend) -> None:
         super().__init__(parent)
         self.setWindowTitle("Check the sandbox")
         self._core = core

@@ -7,6 +7,7 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.problems import Problem
 from desktop_agent.runs.web_tools import checked_web, keep_search_key
 from desktop_agent.settings import NewerSettings, Settings
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import (
     STRETCH,
@@ -19,7 +20,6 @@ from desktop_agent_ui.controls import (
     row,
     say,
 )
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.form import FormPage
 from desktop_agent_ui.dialogs.messages import confirm, tell
 from desktop_agent_ui.models.accounts import IN_MEMORY
@@ -63,7 +63,7 @@ class _LimitsPage(FormPage):
 
 
 class _GeneralPage(FormPage):
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Backend) -> None:
         super().__init__()
         self._core = core
         settings = core.settings
@@ -133,7 +133,7 @@ class _GeneralPage(FormPage):
 
 
 class SettingsDialog(QDialog):
-    def __init__(self, parent: QWidget, core: Core, task: OpenTask) -> None:
+    def __init__(self, parent: QWidget, core: Backend, task: OpenTask) -> None:
         super().__init__(parent)
         self.setWindowTitle("Settings")
         self._core = core

@@ -9,6 +9,7 @@ from desktop_agent.models.keys import NO_KEYCHAIN
 from desktop_agent.models.providers import PROVIDERS, check_model, prefix
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import (
     NO_MARGINS,
@@ -20,9 +21,8 @@ from desktop_agent_ui.controls import (
     say,
     set_role,
 )
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.form import FormPage
-from desktop_agent_ui.models.source import NAME_WIDTH, Source
+from desktop_agent_ui.models.source import NAME_WIDTH, SourcePage
 
 IN_MEMORY = f"{NO_KEYCHAIN} You will need to enter it again after you quit."
 # For the providers at which each customer has an address.
@@ -33,10 +33,10 @@ ADDRESS_EXAMPLES = {
 DIALECTS = {"openai": "OpenAI, as most are", "ollama_chat": "Ollama", "anthropic": "Anthropic"}
 
 
-class _KeyedPage(Source):
+class _KeyedPage(SourcePage):
     """A form that ends with the key of whatever the rest of it names."""
 
-    def __init__(self, core: Core, about: str) -> None:
+    def __init__(self, core: Backend, about: str) -> None:
         super().__init__()
         self._core = core
         self._form = FormPage(NO_MARGINS, NAME_WIDTH)
@@ -99,7 +99,7 @@ class _KeyedPage(Source):
 
 
 class ProviderPage(_KeyedPage):
-    def __init__(self, core: Core, provider: str, before: ModelChoice) -> None:
+    def __init__(self, core: Backend, provider: str, before: ModelChoice) -> None:
         label = PROVIDERS[provider].label
         super().__init__(core, f"You need an account with {label}, which charges for what you use.")
         self._provider = provider
@@ -158,7 +158,7 @@ class ProviderPage(_KeyedPage):
 
 
 class OtherPage(_KeyedPage):
-    def __init__(self, core: Core, before: ModelChoice) -> None:
+    def __init__(self, core: Backend, before: ModelChoice) -> None:
         super().__init__(
             core,
             "Any server, by its address. For a provider that litellm knows, leave the address "

@@ -12,6 +12,7 @@ from desktop_agent.models.catalogue import GB, OFFERS, Offer, fits, offer_named,
 from desktop_agent.models.providers import BUILT_IN, is_model_file
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice, Places
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import (
     STRETCH,
@@ -26,10 +27,9 @@ from desktop_agent_ui.controls import (
     say,
     set_role,
 )
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.messages import ask_for_file, confirm
 from desktop_agent_ui.models.downloading import Download
-from desktop_agent_ui.models.source import Source
+from desktop_agent_ui.models.source import SourcePage
 
 # Where a radio button's text starts.
 INDENT = 25
@@ -102,8 +102,8 @@ class _OfferCard(QFrame):
         self._progress.report(report.text, report.fraction)
 
 
-class BuiltInPage(Source):
-    def __init__(self, core: Core, before: ModelChoice) -> None:
+class BuiltInPage(SourcePage):
+    def __init__(self, core: Backend, before: ModelChoice) -> None:
         super().__init__()
         self._core = core
         self._before = before

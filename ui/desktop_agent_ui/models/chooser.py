@@ -17,6 +17,7 @@ from desktop_agent.models.providers import (
 )
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Feed, run_in_background
 from desktop_agent_ui.controls import (
     STRETCH,
@@ -29,12 +30,11 @@ from desktop_agent_ui.controls import (
     scrolling,
     set_role,
 )
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.models.accounts import ADDRESS_EXAMPLES, OtherPage, ProviderPage
 from desktop_agent_ui.models.advanced import AdvancedForm
 from desktop_agent_ui.models.built_in import BuiltInPage
 from desktop_agent_ui.models.found import FoundPage
-from desktop_agent_ui.models.source import Source
+from desktop_agent_ui.models.source import SourcePage
 
 BUILT_IN, FOUND, OTHER = "Built in", "On this computer", "Other"
 HOSTED = {
@@ -64,7 +64,7 @@ def _where_data_goes(model: ModelChoice) -> str:
 class _Panel(QWidget):
     """A source's page, and under it what all have: the destination, the test and Advanced."""
 
-    def __init__(self, core: Core, page: Source, before: ModelChoice) -> None:
+    def __init__(self, core: Backend, page: SourcePage, before: ModelChoice) -> None:
         super().__init__()
         self._core = core
         self.page = page
@@ -146,7 +146,7 @@ class _Panel(QWidget):
 
 
 class ModelChooser(QWidget):
-    def __init__(self, core: Core, current: ModelChoice) -> None:
+    def __init__(self, core: Backend, current: ModelChoice) -> None:
         super().__init__()
         self._core = core
         self._current = current
@@ -186,7 +186,7 @@ class ModelChooser(QWidget):
             self._stack.addWidget(self._panels[source])
         self._stack.setCurrentWidget(self._panels[source])
 
-    def _page(self, source: str, before: ModelChoice) -> Source:
+    def _page(self, source: str, before: ModelChoice) -> SourcePage:
         if source == BUILT_IN:
             return BuiltInPage(self._core, before)
         if source == FOUND:

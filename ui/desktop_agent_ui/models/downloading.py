@@ -7,8 +7,8 @@ from desktop_agent.events import Working
 from desktop_agent.models.catalogue import Offer
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
+from desktop_agent_ui.backend import Backend, with_model
 from desktop_agent_ui.background import Feed, run_in_background
-from desktop_agent_ui.core import Core, with_model
 
 
 class Download(QObject):
@@ -16,7 +16,7 @@ class Download(QObject):
     # It has begun or ended.
     turned = Signal()
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Backend) -> None:
         super().__init__(core)
         self._core = core
         self._cancel = Cancel()
@@ -29,7 +29,7 @@ class Download(QObject):
             app.aboutToQuit.connect(self.cancel)
 
     @classmethod
-    def of(cls, core: Core) -> "Download":
+    def of(cls, core: Backend) -> "Download":
         return core.findChild(cls) or cls(core)
 
     def start(self, offer: Offer) -> None:

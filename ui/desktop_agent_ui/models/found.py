@@ -8,7 +8,7 @@ from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import button, clear, column, literal, paragraph, row, say
-from desktop_agent_ui.models.source import Source
+from desktop_agent_ui.models.source import SourcePage
 
 NONE_FOUND = (
     "No Ollama, LM Studio or llama.cpp server is running on its usual port. Start one and look "
@@ -17,7 +17,7 @@ NONE_FOUND = (
 LONGEST_NAME = 56
 
 
-class FoundPage(Source):
+class FoundPage(SourcePage):
     def __init__(self, before: ModelChoice) -> None:
         super().__init__()
         # It stays chosen while its server is not running.

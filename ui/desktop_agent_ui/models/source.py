@@ -9,7 +9,7 @@ from desktop_agent.settings import ModelChoice
 NAME_WIDTH = 112
 
 
-class Source(QWidget):
+class SourcePage(QWidget):
     """One place that a model can come from."""
 
     changed = Signal()

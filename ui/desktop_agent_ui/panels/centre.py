@@ -7,9 +7,9 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import Line, column, frame, row
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.panels.composer import Composer
 
@@ -27,7 +27,7 @@ class CentrePane(QWidget):
     repair_wanted = Signal(object)
     rerun_wanted = Signal(object)
 
-    def __init__(self, core: Core, task: OpenTask) -> None:
+    def __init__(self, core: Backend, task: OpenTask) -> None:
         super().__init__()
         self._core = core
         self._task = task

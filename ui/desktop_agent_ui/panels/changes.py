@@ -8,9 +8,10 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from desktop_agent.folder import Change, ChangeSet, ChangeStore, Report
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import (
     STRETCH,
@@ -23,11 +24,10 @@ from desktop_agent_ui.controls import (
     paragraph,
     row,
 )
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.messages import confirm
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.panels.change_row import ChangeRow
-from desktop_agent_ui.views.snug import SnugScrollArea
+from desktop_agent_ui.views.fit_scroll import SnugScrollArea
 
 PAGE, COMPARED_UNASKED, MOST_KEPT = 40, 12, 20
 # How often to look for what the command line, or the person in another program, has done.
@@ -40,7 +40,7 @@ class ChangesTab(QWidget):
     counted = Signal(int)
     folder_changed = Signal()
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Backend) -> None:
         super().__init__()
         self._core = core
         self._task: OpenTask | None = None

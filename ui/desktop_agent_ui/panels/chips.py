@@ -9,11 +9,11 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy
 
-from desktop_agent.history.wording import NETWORK_WARNING, count
+from desktop_agent.history.receipt_text import NETWORK_WARNING, count
 from desktop_agent.models.providers import THIS_COMPUTER, destination
 from desktop_agent.settings import ModelChoice, Privacy
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import literal, set_role, tooltip
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.messages import confirm
 from desktop_agent_ui.open_task import OpenTask
 
@@ -33,7 +33,7 @@ class Chip(QPushButton):
 
     task: OpenTask
 
-    def __init__(self, core: Core, purpose: str) -> None:
+    def __init__(self, core: Backend, purpose: str) -> None:
         super().__init__()
         self._core = core
         self._purpose = purpose
@@ -125,7 +125,7 @@ class FolderChip(Chip):
         )
 
     def fill_menu(self) -> None:
-        from desktop_agent_ui.opening import open_document
+        from desktop_agent_ui.open_file import open_document
 
         task = self.task
         if task.folder:

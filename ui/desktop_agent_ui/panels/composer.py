@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import (
     STRETCH,
     ProgressLine,
@@ -16,7 +17,6 @@ from desktop_agent_ui.controls import (
     say,
     set_role,
 )
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.panels.chips import FolderChip, ModelChip, NetworkChip, PrivacyChip
 
@@ -58,7 +58,7 @@ class Composer(QWidget):
     run_wanted = Signal(str)
     check_wanted = Signal()
 
-    def __init__(self, core: Core, task: OpenTask) -> None:
+    def __init__(self, core: Backend, task: OpenTask) -> None:
         super().__init__()
         self._task = task
         self.field = RequestField()

@@ -9,8 +9,9 @@ from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from desktop_agent.events import Logged, ModelAsked, ModelReplied, RunStarted
-from desktop_agent.history.wording import usage_line
+from desktop_agent.history.receipt_text import usage_line
 from desktop_agent.models.providers import destination
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import (
     STRETCH,
@@ -23,35 +24,34 @@ from desktop_agent_ui.controls import (
     paragraph,
     row,
 )
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.open_task import OpenTask
 
 
-class Call(NamedTuple):
+class ModelCall(NamedTuple):
     start: RunStarted
     request_blob: str
     reply: ModelReplied | None = None
 
 
-def model_calls(log: Sequence[Logged]) -> list[Call]:
-    calls: list[Call] = []
+def model_calls(log: Sequence[Logged]) -> list[ModelCall]:
+    calls: list[ModelCall] = []
     for logged in log:
         match logged.event:
             case RunStarted() as start:
                 pass
             case ModelAsked(blob=blob):
-                calls.append(Call(start, blob))
+                calls.append(ModelCall(start, blob))
             case ModelReplied() as reply if calls:
                 calls[-1] = calls[-1]._replace(reply=reply)
     return calls
 
 
 class DetailsTab(QWidget):
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Backend) -> None:
         super().__init__()
         self._core = core
         self._task: OpenTask | None = None
-        self._calls: list[Call] = []
+        self._calls: list[ModelCall] = []
         self._exact = ""
         self._as_json = False
         self._newest = Newest()

@@ -5,9 +5,10 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetIt
 
 from desktop_agent.folder import Entry, Listing, Selection
 from desktop_agent.folder.listing import BY_CHOICE
-from desktop_agent.history.wording import count, plain_note
+from desktop_agent.history.receipt_text import count, plain_note
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.tables import Preview, TableInfo
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import (
     Line,
@@ -21,11 +22,10 @@ from desktop_agent_ui.controls import (
     say,
     tooltip,
 )
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.views.code import CodeView
+from desktop_agent_ui.views.fit_scroll import SnugScrollArea
 from desktop_agent_ui.views.picture import Picture, read_png
-from desktop_agent_ui.views.snug import SnugScrollArea
 from desktop_agent_ui.views.table import TableView
 
 MOST_FILES, MOST_LEFT_OUT, MOST_TABLES, MOST_COLUMNS = 1_000, 6, 20, 60
@@ -34,7 +34,7 @@ TICKED, UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class FilesTab(QWidget):
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Backend) -> None:
         super().__init__()
         self._core = core
         self._task: OpenTask | None = None

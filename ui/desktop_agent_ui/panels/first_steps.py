@@ -8,6 +8,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QLayout, QProgressBar, QWidget
 
 from desktop_agent.models.providers import destination
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import (
     STRETCH,
     acknowledge,
@@ -20,14 +21,13 @@ from desktop_agent_ui.controls import (
     say,
     set_role,
 )
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.preparation import LOOKING, SIZE
 
 PURPOSE = "All code runs in it."
 COMMAND = re.compile(r"[Rr]un “(.+?)”")
 
 
-class Step(QFrame):
+class SetupStep(QFrame):
     def __init__(self, number: int, title: str, *parts: QWidget | QLayout) -> None:
         super().__init__()
         self.setProperty("role", "card")
@@ -54,8 +54,8 @@ class Step(QFrame):
         set_role(self._mark, role)
 
 
-class SandboxStep(Step):
-    def __init__(self, core: Core) -> None:
+class SandboxStep(SetupStep):
+    def __init__(self, core: Backend) -> None:
         self._bar = QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Preparing the sandbox")
         self._doing = paragraph(role="small")
@@ -106,8 +106,8 @@ class SandboxStep(Step):
         acknowledge(self._copy, "Copied")
 
 
-class ModelStep(Step):
-    def __init__(self, core: Core, choose: Callable[[], object]) -> None:
+class ModelStep(SetupStep):
+    def __init__(self, core: Backend, choose: Callable[[], object]) -> None:
         super().__init__(2, "")
         self._core = core
         self._choose = button("", choose)
@@ -130,7 +130,7 @@ class ModelStep(Step):
         self._choose.setText("Change…" if model.name or coming else "Choose a model…")
 
 
-class TaskStep(Step):
+class TaskStep(SetupStep):
     def __init__(self, choose_folder: Callable[[], object], example: Callable[[], object]) -> None:
         choices = row(
             button("Try the example", example, "primary"),

@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from desktop_agent.problems import Problem
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import (
     STRETCH,
@@ -30,7 +31,6 @@ from desktop_agent_ui.controls import (
     say,
     tooltip,
 )
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.theme import colours
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ class HistoryPane(QFrame):
     delete_wanted = Signal(str)
     loaded = Signal()
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Backend) -> None:
         super().__init__()
         self.setProperty("role", "sidebar")
         self.setMinimumWidth(170)

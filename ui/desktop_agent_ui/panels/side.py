@@ -3,10 +3,10 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from desktop_agent.history.receipt_text import count, usage_line
 from desktop_agent.history.transcript import totals
-from desktop_agent.history.wording import count, usage_line
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import Line, column, frame, label, row, set_role
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.panels.changes import ChangesTab
 from desktop_agent_ui.panels.details import DetailsTab
@@ -16,7 +16,7 @@ from desktop_agent_ui.panels.files import FilesTab
 class SidePane(QWidget):
     folder_changed = Signal()
 
-    def __init__(self, core: Core, task: OpenTask) -> None:
+    def __init__(self, core: Backend, task: OpenTask) -> None:
         super().__init__()
         self._task = task
         self._logged = self._waiting = 0

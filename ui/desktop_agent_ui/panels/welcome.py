@@ -5,9 +5,9 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QScrollArea
 
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import STRETCH, clear, column, frame, paragraph, row, wrapping_button
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.open_task import OpenTask, selection_of
 from desktop_agent_ui.panels.first_steps import ModelStep, SandboxStep, TaskStep
 from desktop_agent_ui.preparation import LOOKING
@@ -24,7 +24,7 @@ class Welcome(QScrollArea):
     example_wanted = Signal()
     suggestion_chosen = Signal(str)
 
-    def __init__(self, core: Core, task: OpenTask) -> None:
+    def __init__(self, core: Backend, task: OpenTask) -> None:
         super().__init__(widgetResizable=True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -11,11 +11,11 @@ from desktop_agent.presets.format import Kind, Preset
 from desktop_agent.presets.parameters import with_places
 from desktop_agent.problems import Problem
 from desktop_agent.tools.person import NOBODY, Person
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import column, frame, paragraph
-from desktop_agent_ui.core import Core
+from desktop_agent_ui.presets.dialog_base import Form, PresetDialog, text_box
 from desktop_agent_ui.presets.options import Options
 from desktop_agent_ui.presets.parameter_rows import ParameterRows
-from desktop_agent_ui.presets.sheet import Form, Sheet, text_box
 from desktop_agent_ui.presets.trial import allow_trial
 
 KINDS: dict[Kind, str] = {
@@ -33,13 +33,13 @@ TO_VERIFY = (
 EDITED = "A script that you change is no longer marked as verified. The former one is kept."
 
 
-class PresetEditor(Sheet):
+class PresetEditor(PresetDialog):
     """With a `run`, it saves that run. Otherwise it edits `preset`, which is new if unnamed."""
 
     def __init__(
         self,
         parent: QWidget,
-        core: Core,
+        core: Backend,
         preset: Preset,
         saved: Callable[[Preset], object],
         tools: Sequence[str],

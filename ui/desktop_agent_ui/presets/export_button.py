@@ -6,9 +6,9 @@ from typing import Literal
 
 from PySide6.QtWidgets import QMenu, QPushButton
 
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import acknowledge
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.messages import ask_where_to_save
 
 Suffix = Literal["html", "pdf", "ipynb", "py"]
@@ -21,7 +21,7 @@ KINDS: dict[Suffix, str] = {
 
 
 class ExportButton(QPushButton):
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Backend) -> None:
         super().__init__("Export")
         self._core = core
         self._task_id = self._title = ""

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from desktop_agent_ui.controls import button
 from desktop_agent_ui.dialogs.messages import ask_for_folder
-from desktop_agent_ui.presets.sheet import Form
+from desktop_agent_ui.presets.dialog_base import Form
 
 
 def add_folder_field(form: Form, path: str, example: str = "") -> QLineEdit:

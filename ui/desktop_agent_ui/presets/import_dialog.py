@@ -4,14 +4,14 @@ from PySide6.QtWidgets import QWidget
 
 from desktop_agent.presets.format import Preset, consents
 from desktop_agent.presets.listing import summary_line
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import STRETCH, column, frame, label, paragraph, scrolling
-from desktop_agent_ui.core import Core
-from desktop_agent_ui.presets.sheet import Sheet
+from desktop_agent_ui.presets.dialog_base import PresetDialog
 from desktop_agent_ui.views.code import CodeView
 
 
-class ImportDialog(Sheet):
-    def __init__(self, parent: QWidget, core: Core, preset: Preset) -> None:
+class ImportDialog(PresetDialog):
+    def __init__(self, parent: QWidget, core: Backend, preset: Preset) -> None:
         super().__init__(parent, f"Import “{preset.name}”?", "Import", width=680)
         self._core = core
         self._preset = preset

@@ -5,13 +5,13 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from desktop_agent.presets.notes import notes_for, with_notes
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import paragraph
-from desktop_agent_ui.core import Core
-from desktop_agent_ui.presets.sheet import Sheet, text_box
+from desktop_agent_ui.presets.dialog_base import PresetDialog, text_box
 
 
-class NotesDialog(Sheet):
-    def __init__(self, parent: QWidget, core: Core, folder: Path) -> None:
+class NotesDialog(PresetDialog):
+    def __init__(self, parent: QWidget, core: Backend, folder: Path) -> None:
         super().__init__(parent, f"Notes for {folder.name or folder}", "Save")
         self._core = core
         self._folder = folder

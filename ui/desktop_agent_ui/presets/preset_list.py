@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QMenu, QS
 from desktop_agent.presets.listing import summary_line
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import STRETCH, button, column, label, row, tooltip
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.messages import tell
 from desktop_agent_ui.panels.history import ROW_HEIGHT, SUBTITLE, TASK, Rows
 from desktop_agent_ui.presets.commands import PresetCommands
@@ -22,7 +22,7 @@ Entry = tuple[str, str, str]
 
 
 class PresetList(QWidget):
-    def __init__(self, core: Core, commands: PresetCommands, search: QLineEdit) -> None:
+    def __init__(self, core: Backend, commands: PresetCommands, search: QLineEdit) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._core = core

@@ -10,10 +10,10 @@ from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.presets.format import Preset
 from desktop_agent.scripts.repair import Repair
 from desktop_agent.tools.person import Person
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import clear, label, paragraph
-from desktop_agent_ui.core import Core
+from desktop_agent_ui.presets.dialog_base import PresetDialog
 from desktop_agent_ui.presets.run_form import who_sees
-from desktop_agent_ui.presets.sheet import Sheet
 from desktop_agent_ui.presets.trial import allow_trial
 from desktop_agent_ui.views.code import CodeView
 
@@ -27,9 +27,14 @@ CAUTION = (
 )
 
 
-class RepairDialog(Sheet):
+class RepairDialog(PresetDialog):
     def __init__(
-        self, parent: QWidget, core: Core, preset: Preset, folder: Path, values: Mapping[str, str]
+        self,
+        parent: QWidget,
+        core: Backend,
+        preset: Preset,
+        folder: Path,
+        values: Mapping[str, str],
     ) -> None:
         super().__init__(parent, f"Repair “{preset.name}”", "Propose a change", width=720)
         self._core = core

@@ -13,20 +13,20 @@ from desktop_agent.presets.format import Preset, beyond_sandbox
 from desktop_agent.problems import Problem
 from desktop_agent.service.presets import Launch
 from desktop_agent.settings import Settings
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import button, paragraph
-from desktop_agent_ui.core import Core
+from desktop_agent_ui.presets.dialog_base import Form, PresetDialog
 from desktop_agent_ui.presets.folder_field import add_folder_field, folder_in
-from desktop_agent_ui.presets.sheet import Form, Sheet
 from desktop_agent_ui.presets.value_fields import ValueFields
 
 TEXT_SHOWN = 500
 
 
-class RunForm(Sheet):
+class RunForm(PresetDialog):
     def __init__(
         self,
         parent: QWidget,
-        core: Core,
+        core: Backend,
         preset: Preset,
         folder: Path | None,
         values: Mapping[str, str],

@@ -11,12 +11,12 @@ from desktop_agent.presets.schedules import timing
 from desktop_agent.presets.schedules.store import Schedule
 from desktop_agent.presets.schedules.timing import Daily, Monthly, OnArrival, Weekly, When
 from desktop_agent.problems import Problem
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import Line, button, paragraph, set_role
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.messages import present
+from desktop_agent_ui.presets.dialog_base import Form, PresetDialog
 from desktop_agent_ui.presets.folder_field import add_folder_field, folder_in
-from desktop_agent_ui.presets.sheet import Form, Sheet
 from desktop_agent_ui.presets.value_fields import ValueFields
 
 RHYTHMS = {
@@ -34,7 +34,7 @@ APPLY_HINTS = {
 USUAL = Weekly(time(8), 0)
 
 
-def edit_schedule(parent: QWidget, core: Core, name: str, changed: Callable[[], object]) -> None:
+def edit_schedule(parent: QWidget, core: Backend, name: str, changed: Callable[[], object]) -> None:
     def show(found: tuple[Preset, Schedule | None]) -> None:
         dialog = ScheduleDialog(parent.window(), core, *found)
         dialog.accepted.connect(changed)
@@ -45,9 +45,9 @@ def edit_schedule(parent: QWidget, core: Core, name: str, changed: Callable[[], 
     )
 
 
-class ScheduleDialog(Sheet):
+class ScheduleDialog(PresetDialog):
     def __init__(
-        self, parent: QWidget, core: Core, preset: Preset, schedule: Schedule | None
+        self, parent: QWidget, core: Backend, preset: Preset, schedule: Schedule | None
     ) -> None:
         super().__init__(parent, f"Schedule “{preset.name}”", "Save")
         self._core = core

@@ -6,9 +6,9 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from desktop_agent.presets.schedules.store import Notice
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import Line, button, column, frame, label, paragraph, row, say
-from desktop_agent_ui.core import Core
 
 POLL_MS = 30_000
 REASON_LENGTH = 300
@@ -21,7 +21,7 @@ class NoticeBar(QWidget):
     # There is a new notice, and so a new run in the history.
     changed = Signal()
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Backend) -> None:
         super().__init__()
         self._core = core
         self._notices: list[Notice] = []

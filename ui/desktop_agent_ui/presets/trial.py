@@ -8,10 +8,10 @@ from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.presets.format import Preset, beyond_sandbox
 from desktop_agent.settings import Consent
 from desktop_agent.tools.person import NOBODY, Person
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import paragraph
-from desktop_agent_ui.core import Core
 from desktop_agent_ui.dialogs.messages import confirm
-from desktop_agent_ui.presets.sheet import Sheet
+from desktop_agent_ui.presets.dialog_base import PresetDialog
 
 INTRODUCTION = (
     "If the results of this script's last run were right, verify it. It runs again in a fresh "
@@ -19,8 +19,8 @@ INTRODUCTION = (
 )
 
 
-class VerifyDialog(Sheet):
-    def __init__(self, parent: QWidget, core: Core, preset: Preset) -> None:
+class VerifyDialog(PresetDialog):
+    def __init__(self, parent: QWidget, core: Backend, preset: Preset) -> None:
         super().__init__(parent, f"Verify “{preset.name}”", "Verify")
         self._core = core
         self._preset = preset

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QComboBox, QLineEdit
 from desktop_agent.presets.format import Parameter
 from desktop_agent_ui.controls import button, drop_down
 from desktop_agent_ui.dialogs.messages import ask_for_file
+from desktop_agent_ui.presets.dialog_base import Form
 from desktop_agent_ui.presets.folder_field import folder_in
-from desktop_agent_ui.presets.sheet import Form
 
 EXAMPLES = {"number": "A number, such as 1234.5", "date": "A date, such as 2025-04-30"}
 

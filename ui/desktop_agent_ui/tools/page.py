@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFrame, QWidget
 from desktop_agent.cancel import Cancel
 from desktop_agent.service.tools import Listed, ToolList
 from desktop_agent.settings import Settings
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import (
     STRETCH,
@@ -24,8 +25,7 @@ from desktop_agent_ui.controls import (
     row,
     scrolling,
 )
-from desktop_agent_ui.core import Core
-from desktop_agent_ui.opening import open_document
+from desktop_agent_ui.open_file import open_document
 from desktop_agent_ui.tools.trial import Test, Trial
 from desktop_agent_ui.tools.web_form import WebForm
 
@@ -42,7 +42,7 @@ class _Choice(QComboBox):
 
 
 class ToolsPage(QWidget):
-    def __init__(self, core: Core, closed: Cancel) -> None:
+    def __init__(self, core: Backend, closed: Cancel) -> None:
         """`closed` is set when the dialog closes, and ends any test."""
         super().__init__()
         self._core = core

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
 from desktop_agent_sandbox.protocol.tables import Grid
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import Line, acknowledge, button, column, draw_text, row

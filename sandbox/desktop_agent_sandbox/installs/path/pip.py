@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from importlib.metadata import distributions
 from pathlib import Path
 
-from desktop_agent_sandbox.installs.desk import ask
+from desktop_agent_sandbox.installs.requests import ask
 
 FROM_FILE = ("-r", "--requirement")
 # Where and how to install is the host's to decide, so these are skipped with their values.

@@ -41,14 +41,14 @@ _JSON_START = r'\s*(?:(?://|```).*\s*)*(?:\{\s*(?:["}]|//)|\[\s*(?:[{\[]|//|\]\s
 
 
 @dataclass(frozen=True)
-class Source:
+class TableFile:
     path: Path
     format: Format
     encoding: str
     notes: list[Note]
 
 
-def identify(path: Path, options: Options) -> Source:
+def identify(path: Path, options: Options) -> TableFile:
     with path.open("rb") as file:
         start = file.read(2**12)
     if path.name.startswith("~$"):
@@ -63,7 +63,7 @@ def identify(path: Path, options: Options) -> Source:
     suffix = path.suffix.lower()
     if suffix not in _SUFFIXES[found] and any(suffix in known for known in _SUFFIXES.values()):
         notes.insert(0, Note("format", f"Named {suffix}, but read as {found}, which it really is"))
-    return Source(path, found, encoding, notes)
+    return TableFile(path, found, encoding, notes)
 
 
 def _binary_format(path: Path, start: bytes) -> Format | None:
@@ -121,12 +121,12 @@ def _text_format(path: Path, encoding: str, options: Options) -> Format:
 
 
 @contextmanager
-def open_parts(source: Source, options: Options) -> Iterator[list[Part]]:
+def open_parts(source: TableFile, options: Options) -> Iterator[list[Part]]:
     with ExitStack() as stack:
         yield _parts(source, options, stack)
 
 
-def _parts(source: Source, options: Options, stack: ExitStack) -> list[Part]:
+def _parts(source: TableFile, options: Options, stack: ExitStack) -> list[Part]:
     # Each reader is imported when it is first needed, with the libraries behind it.
     path = source.path
     match source.format:

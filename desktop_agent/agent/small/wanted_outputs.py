@@ -18,7 +18,7 @@ EDITING = re.compile(rf"{ORDER}(?:change|correct|set|update|replace)\b")
 FILE_NAME = re.compile(r"(?i)\.(?:csv|xls[xm])\b")
 
 
-class Deeds(Struct, frozen=True):
+class WantedOutputs(Struct, frozen=True):
     draws: bool = False
     changes_files: bool = False
     # The files themselves, whatever tables they hold.
@@ -27,7 +27,7 @@ class Deeds(Struct, frozen=True):
     edits: bool = False
 
     @classmethod
-    def in_request(cls, request: str) -> "Deeds":
+    def in_request(cls, request: str) -> "WantedOutputs":
         rearranges = bool(REARRANGING.search(request))
         saves = bool(SAVING.search(request))
         edits = bool(EDITING.search(request) and FILE_NAME.search(request)) and not saves

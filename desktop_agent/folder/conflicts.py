@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from desktop_agent.folder import kinds
+from desktop_agent.folder import special_files
 from desktop_agent.folder.directory import Directory
 from desktop_agent.folder.journal import CHANGED, check_free, explain, is_respelling
 from desktop_agent.folder.ledger import Edit, Swap
@@ -34,7 +34,11 @@ def swap_to_apply(root: Directory, edit: Edit, force: bool) -> Swap:
         raise Problem(f"The task was not given what is there ({edit.left_out}).", _SAVE_ELSEWHERE)
     if now and now.kind == "other":
         raise Problem("It is only in the cloud now, or is no ordinary file.", "Download it first.")
-    if new and new.kind == "link" and kinds.leads_outside(root.path, edit.path, new.content):
+    if (
+        new
+        and new.kind == "link"
+        and special_files.leads_outside(root.path, edit.path, new.content)
+    ):
         raise Problem("It is a link that leads outside the folder.", "Discard this change.")
     conflict = ""
     if edit.source:
@@ -90,9 +94,9 @@ def why_it_waits(edit: Edit, run: str) -> str:
         return f"It replaces a {'folder' if is_folder(edit.before) else 'file'}."
     if edit.after.kind == "link":
         return "It is a link."
-    if kinds.is_hidden(edit.path):
+    if special_files.is_hidden(edit.path):
         return "It is hidden."
-    if kinds.is_program(edit.path, edit.after.stamp[0]):
+    if special_files.is_program(edit.path, edit.after.stamp[0]):
         return "It can be run as a program."
     if edit.made_by != run:
         return "This request did not write it, or had not finished writing it."

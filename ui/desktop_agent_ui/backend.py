@@ -28,7 +28,7 @@ def with_model(settings: Settings, model: ModelChoice) -> Settings:
     return replace(settings, model=model, recent_models=tuple(dict.fromkeys(others))[:RECENT])
 
 
-class Core(QObject):
+class Backend(QObject):
     settings_changed = Signal()
     download_changed = Signal()
 

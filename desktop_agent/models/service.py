@@ -38,13 +38,13 @@ class Models:
 
     def preload(self, choice: ModelChoice) -> None:
         """Begin whatever is slow about this model, and return at once."""
-        from desktop_agent.models import library
+        from desktop_agent.models import litellm_thread
 
         if is_built_in(choice):
             # `open` says what is wrong.
             with suppress(Problem, OSError):
                 self._server_for(choice)
-        library.preload()
+        litellm_thread.preload()
 
     def open(self, choice: ModelChoice, progress: Progress, cancel: Cancel) -> "Model":
         from desktop_agent.models.client import BuiltInModel, Model
@@ -59,12 +59,12 @@ class Models:
 
     def test(self, choice: ModelChoice, key: str, progress: Progress, cancel: Cancel) -> str:
         """Send one greeting, with a key that is not saved yet if one is given. Says how it went."""
-        from desktop_agent.models import library
+        from desktop_agent.models import litellm_thread
         from desktop_agent.models.client import Model
 
         check_model(choice)
         key = checked_key(key)
-        library.preload()
+        litellm_thread.preload()
         model = Model(choice, key) if key else self.open(choice, progress, cancel)
         progress("Asking the model…", None)
         traits = model.traits(cancel)
@@ -78,12 +78,12 @@ class Models:
 
     def suggestions(self, provider: str) -> list[str]:
         """Names of the provider's models, from litellm's list: nobody is asked."""
-        from desktop_agent.models import library
+        from desktop_agent.models import litellm_thread
 
         async def names() -> list[str]:
-            return library.listed_names(provider)
+            return litellm_thread.listed_names(provider)
 
-        return library.wait_for(names(), Cancel())
+        return litellm_thread.wait_for(names(), Cancel())
 
     def download(self, offer: Offer, progress: Progress, cancel: Cancel) -> Path:
         from desktop_agent.models import download

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QLabel, QWidget
 
 from desktop_agent.events import RunEnded
-from desktop_agent.history.wording import OUTCOMES
+from desktop_agent.history.receipt_text import OUTCOMES
 from desktop_agent_ui.controls import STRETCH, ProgressLine, button, column, paragraph, row
 from desktop_agent_ui.live_run import IDLE, LiveRun
 from desktop_agent_ui.views.markdown import MarkdownView

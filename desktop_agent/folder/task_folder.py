@@ -19,7 +19,7 @@ from desktop_agent.settings import Places
 _HASHED_BYTES = 32 << 20
 
 
-class Workspace(Protocol):
+class TaskFolder(Protocol):
     @property
     def path(self) -> Path:
         """To be mounted as the sandbox's current directory. It never changes."""

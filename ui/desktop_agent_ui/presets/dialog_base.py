@@ -26,7 +26,7 @@ T = TypeVar("T")
 W = TypeVar("W", bound=QWidget)
 
 
-class Sheet(QDialog):
+class PresetDialog(QDialog):
     def __init__(self, parent: QWidget, title: str, verb: str, width: int = 560) -> None:
         super().__init__(parent.window())
         self.setWindowTitle("Desktop Agent")

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QApplication, QWidget
 
 from desktop_agent.events import RunEnded
-from desktop_agent.history.wording import OUTCOMES
+from desktop_agent.history.receipt_text import OUTCOMES
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.open_task import OpenTask
 

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 
 from desktop_agent.agent.reports import heading
 from desktop_agent.events import StepResult
-from desktop_agent.history.wording import count
+from desktop_agent.history.receipt_text import count
 from desktop_agent_sandbox.protocol.steps import Variable
 
 ERRORS = {name for name in vars(builtins) if name.endswith("Error")} | {

@@ -23,7 +23,7 @@ _OPEN_FOLDERS = 16
 _OUT_OF_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-class Source(Struct, frozen=True):
+class Original(Struct, frozen=True):
     """What to make a path from: a file under `root`, a link's `target`, or the stamp alone."""
 
     stamp: Stamp
@@ -46,7 +46,7 @@ class Filling:
         self._folders: dict[tuple[Directory, str], Directory] = {}
 
     def fill(
-        self, sources: Mapping[str, Source], placed: Callable[[str, Stamp], object]
+        self, sources: Mapping[str, Original], placed: Callable[[str, Stamp], object]
     ) -> list[str]:
         """Returns the paths that could not be made. Raises if the disk is full."""
         self._total = sum(source.stamp[1] + _FILE_WEIGHT for source in sources.values())
@@ -73,7 +73,7 @@ class Filling:
             self._folders[root, folder] = self._opened.enter_context(root.reach(folder))
         return self._folders[root, folder], name
 
-    def _make(self, path: str, source: Source) -> Stamp:
+    def _make(self, path: str, source: Original) -> Stamp:
         if len(self._folders) > _OPEN_FOLDERS:
             self._opened.close()
             self._folders.clear()
@@ -93,7 +93,7 @@ class Filling:
             directory.set_owner(name, *self._owner)
         return stamp_of(os.lstat(directory.at(name), dir_fd=directory.fd))
 
-    def _make_file(self, directory: Directory, name: str, source: Source) -> Stamp:
+    def _make_file(self, directory: Directory, name: str, source: Original) -> Stamp:
         reader, size = -1, 0
         if source.root:
             origin, original = self._beside(source.root, source.path)
@@ -112,7 +112,7 @@ class Filling:
                 os.close(reader)
 
     def _pour(
-        self, reader: int, writer: int, size: int, source: Source, directory: Directory, name: str
+        self, reader: int, writer: int, size: int, source: Original, directory: Directory, name: str
     ) -> Stamp:
         """Fill `writer`, and close it."""
         modified = source.stamp[2]
