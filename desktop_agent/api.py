@@ -19,7 +19,7 @@ from desktop_agent.history.recorder import Listener
 from desktop_agent.models.providers import chosen_model
 from desktop_agent.problems import Problem
 from desktop_agent.runs.agent_tools import Agent, without_a_model
-from desktop_agent.runs.choosing import Stock, ToolChoice
+from desktop_agent.runs.available_tools import AvailableTools, ToolChoice
 from desktop_agent.runs.task import RunSummary
 from desktop_agent.service import Service
 from desktop_agent.settings import ApplyChoice, Consent, Privacy, Settings, with_given
@@ -111,8 +111,8 @@ def run(
         settings = _settings(service.settings, model, api_base, limits, apply, privacy)
         task = service.new_task(Path(folder))
         # To hand a tool to a run is to consent to it.
-        stock = Stock(service.places, settings, task.folder, without_a_model)
-        allows = Consent(allow_install, allow_network, tuple(stock.names_in(tools or ())))
+        available = AvailableTools(service.places, settings, task.folder, without_a_model)
+        allows = Consent(allow_install, allow_network, tuple(available.names_in(tools or ())))
     except BaseException:
         service.close()
         raise

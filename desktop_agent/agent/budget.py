@@ -4,10 +4,10 @@ from collections import Counter
 
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.events import ModelReplied, RunEnded, StepResult
-from desktop_agent.history.receipt_text import count
 from desktop_agent.history.recorder import Recorder
 from desktop_agent.settings import RunLimits
 from desktop_agent.tools.tool import Call
+from desktop_agent_sandbox.protocol.text import counted
 
 SAME_STEP_LIMIT = 2
 UNUSABLE_REPLY_LIMIT = 3
@@ -27,7 +27,7 @@ class Budget:
     def refuses(self, call: Call) -> RunEnded | None:
         if self._steps >= self._limits.max_steps:
             return _limit(
-                f"The run used its {count(self._limits.max_steps, 'step')} and is not finished.",
+                f"The run used its {counted(self._limits.max_steps, 'step')} and is not finished.",
                 "Ask it to go on, or allow more steps in Settings or with --max-steps.",
             )
         if self._since_progress[_identity(call)] >= SAME_STEP_LIMIT:
@@ -70,7 +70,7 @@ class Budget:
         replies = list(self._recorder.in_run(ModelReplied))
         if (most := self._limits.max_messages) and len(replies) >= most:
             return _limit(
-                f"The model has sent its {count(most, 'message')} and is not finished.",
+                f"The model has sent its {counted(most, 'message')} and is not finished.",
                 "Ask it to go on, or allow more with --max-messages.",
             )
         cost = sum(reply.usage.cost or 0 for reply in replies)
@@ -80,12 +80,12 @@ class Budget:
                 "Ask it to go on, which allows as much again, or raise the cost limit.",
             )
         if self._failed_checks > self._limits.step_retries:
-            return _limit(f"The checks failed {count(self._failed_checks, 'time')}.", STUCK)
+            return _limit(f"The checks failed {counted(self._failed_checks, 'time')}.", STUCK)
         if self._failures_in_a_row > self._limits.step_retries:
-            times = count(self._failures_in_a_row, "time")
+            times = counted(self._failures_in_a_row, "time")
             return _limit(f"A step failed {times} in a row, last with {self._last_fault}.", STUCK)
         if self._failures > self._limits.run_retries:
-            return _limit(f"{count(self._failures, 'step')} failed in this run.", STUCK)
+            return _limit(f"{counted(self._failures, 'step')} failed in this run.", STUCK)
         if self._unusable_in_a_row > UNUSABLE_REPLY_LIMIT:
             return _limit(
                 f"The model sent {self._unusable_in_a_row} unusable replies in a row.",

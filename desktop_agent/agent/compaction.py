@@ -16,7 +16,7 @@ from desktop_agent.events import (
     StepFinished,
     StepStarted,
 )
-from desktop_agent.history.messages import Message, known_to_model
+from desktop_agent.history.messages import Message
 from desktop_agent_sandbox.protocol.steps import Variable
 
 # What a chat template adds to each message.
@@ -42,7 +42,7 @@ def compact(
     log: Sequence[Logged], project: Callable[[Sequence[Logged]], list[Message]], tokens: int
 ) -> Compacted:
     """Keep the request, the variables, the last error, and the latest replies that fit."""
-    events = known_to_model(log)
+    events = [logged.event for logged in log]
     current = max(at for at, e in enumerate(events) if isinstance(e, Briefed) and e.message)
     replies = sum(isinstance(event, ModelReplied) for event in events[current:])
     summary = _summary(events, current, tokens, with_last_result=False)

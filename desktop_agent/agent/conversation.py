@@ -3,12 +3,11 @@
 import json
 from collections.abc import Sequence
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.agent.compaction import compact, size_of
 from desktop_agent.agent.instructions import system_prompt
-from desktop_agent.agent.privacy import structure_report
+from desktop_agent.agent.privacy import Gate
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import (
     Actions,
@@ -16,72 +15,52 @@ from desktop_agent.agent.replies import (
     read_reply,
     split_reasoning,
 )
-from desktop_agent.agent.reports import full_report
 from desktop_agent.agent.tokens import estimate
-from desktop_agent.cancel import Cancel
 from desktop_agent.events import Briefed, Logged, ModelAsked, ModelReplied, Noted, StepResult
 from desktop_agent.history.messages import Message, messages, with_images
-from desktop_agent.history.recorder import Recorder
 from desktop_agent.models.client import Model, Request
 from desktop_agent.models.failures import ContextExceeded, ToolsRefused
-from desktop_agent.settings import Privacy
-from desktop_agent.tools.tool import Call
-from desktop_agent.tools.toolbox import Toolbox
-from desktop_agent_sandbox.protocol.steps import Environment
+from desktop_agent.tools.context import RunContext
+from desktop_agent.tools.tool import Call, Toolbox
 
 SMALLEST_CONTEXT = 2048
-
-
-class Seat(Struct, frozen=True):
-    """All that an agent is given before it starts."""
-
-    recorder: Recorder
-    model: Model
-    toolbox: Toolbox
-    environment: Environment
-    privacy: Privacy
-    online: bool
-    cancel: Cancel
-    instructions: str = ""
 
 
 class Conversation:
     wants_profiles = True
 
-    def __init__(self, seat: Seat) -> None:
-        self._seat = seat
-        self._recorder = seat.recorder
-        self._model = model = seat.model
-        self._cancel = seat.cancel
-        self.shows_values = seat.privacy == "full"
-        self._traits = model.traits(seat.cancel)
+    def __init__(
+        self, run: RunContext, model: Model, toolbox: Toolbox, instructions: str = ""
+    ) -> None:
+        self._run = run
+        self._recorder = run.recorder
+        self._model = model
+        self._toolbox = toolbox
+        self._instructions = instructions
+        self.gate = Gate(run.settings)
+        self._traits = model.traits(run.cancel)
         self._context = self._traits.context_tokens
         protocol = model.choice.protocol
         self._native = protocol == "native" or (protocol == "auto" and self._traits.takes_tools)
-        self._engine = ""
+
+    @property
+    def known(self) -> Sequence[Logged]:
+        """The events that this agent may be told of."""
+        return self.gate.known(self._recorder.conversation)
 
     @property
     def overview_tokens(self) -> int:
         return min(self._context // 4, 4000)
 
-    def brief(self, engine: str, overview: str, message: str) -> None:
-        self._engine = engine
-        self._recorder.record(Briefed(engine, self._system(), overview, message))
+    def brief(self, overview: str, message: str) -> None:
+        self._recorder.record(Briefed(self._run.engine, self._system(), overview, message))
 
     def report(self, call: Call, result: StepResult) -> str:
-        tokens = min(self._context // 6, 4000)
-        if self.shows_values:
-            return full_report(result, tokens)
-        if call.role == "talk":
-            # The words of the person, or of an agent that saw no more than this one.
-            return full_report(replace(result, files=()), tokens)
-        return structure_report(result, call.code)
+        return self.gate.report(call, result, min(self._context // 6, 4000))
 
     def ask(self) -> Meaning:
         reply = self._reply()
-        return self._recorded(
-            reply, read_reply(reply, self._seat.toolbox, self._fences_are_calls())
-        )
+        return self._recorded(reply, read_reply(reply, self._toolbox, self._fences_are_calls()))
 
     def _recorded(self, reply: ModelReplied, meaning: Meaning) -> Meaning:
         remark = meaning.remark if isinstance(meaning, Actions) else ""
@@ -97,7 +76,7 @@ class Conversation:
             self._recorder.record(ModelAsked(blob))
             sent = request | {"messages": with_images(request["messages"], self._recorder.blob)}
             try:
-                reply = self._model.ask(sent, self._recorder.tell, self._cancel)
+                reply = self._model.ask(sent, self._recorder.tell, self._run.cancel)
                 thought, text = split_reasoning(reply.text)
                 return replace(reply, text=text, reasoning=reply.reasoning or thought)
             except ToolsRefused:
@@ -107,7 +86,7 @@ class Conversation:
                 self._recorder.record(
                     Noted("This server takes no tool calls, so code comes as text.")
                 )
-                self.brief(self._engine, overview="", message="")
+                self.brief(overview="", message="")
             except ContextExceeded:
                 # The context is smaller than was thought, and smaller than this request.
                 self._context = min(self._context, size_of(request["messages"])) * 9 // 10
@@ -115,14 +94,14 @@ class Conversation:
                     raise
 
     def _request(self, begun: str) -> Request:
-        schemas = self._seat.toolbox.schemas()
+        schemas = self._toolbox.schemas()
         tools = {"tools": schemas} if self._native and schemas else {}
         kept_for_reply = min(self._context // 4, 8000)
         room = self._context - kept_for_reply - estimate(json.dumps(tools))
-        conversation = self._messages(self._recorder.conversation)
+        conversation = self._messages(self.known)
         if size_of(conversation) > room:
-            self._recorder.record(compact(self._recorder.conversation, self._messages, room))
-            conversation = self._messages(self._recorder.conversation)
+            self._recorder.record(compact(self.known, self._messages, room))
+            conversation = self._messages(self.known)
         if size_of(conversation) > self._context:
             raise ContextExceeded(
                 f"The task does not fit the model's context of {self._context:,} tokens.",
@@ -135,7 +114,9 @@ class Conversation:
         return {"model": self._traits.name, "messages": json.loads(whole), **tools}
 
     def _messages(self, log: Sequence[Logged]) -> list[Message]:
-        return messages(log, self._native, images=self._traits.sees_images and self.shows_values)
+        return messages(
+            log, self._native, images=self._traits.sees_images and self.gate.shows_values
+        )
 
     def _fences_are_calls(self) -> bool:
         """Some models ignore the tools. One that uses them means a fence as a quotation."""
@@ -146,10 +127,11 @@ class Conversation:
         return self._model.choice.protocol == "auto" and not uses_tools
 
     def _system(self) -> str:
-        seat = self._seat
         parts = [
-            system_prompt(seat.toolbox, self._native, seat.environment, seat.online),
-            "" if self.shows_values else prompt("structure"),
-            seat.instructions,
+            system_prompt(
+                self._toolbox, self._native, self._run.environment, self._run.asker.online
+            ),
+            self.gate.text("", prompt("structure")),
+            self._instructions,
         ]
         return "\n\n".join(filter(None, parts))

@@ -4,7 +4,7 @@ import json
 
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import GIVE_UP_MARKER
-from desktop_agent.tools.toolbox import Toolbox
+from desktop_agent.tools.tool import Toolbox
 from desktop_agent_sandbox.protocol.steps import Environment
 
 

@@ -17,14 +17,14 @@ from desktop_agent.tools.tool import Call
 
 class Loop(Struct, frozen=True):
     conversation: Conversation
-    workbench: StepRunner
+    steps: StepRunner
     budget: Budget
     checks: Sequence[Check] = ()
 
     def run(self) -> Answer | RunEnded:
         """Raises `Cancelled` at Stop, and a `Problem` if the model or the engine fails."""
         while True:
-            self.workbench.bench.cancel.check()
+            self.steps.run.cancel.check()
             if ending := self._unanswered() or self.budget.exhausted():
                 return ending
             match meaning := self.conversation.ask():
@@ -40,7 +40,7 @@ class Loop(Struct, frozen=True):
                     assert_never(meaning)
 
     def _unanswered(self) -> RunEnded | None:
-        if asked := self.workbench.bench.asker.unanswered:
+        if asked := self.steps.run.asker.unanswered:
             choices = f" ({' / '.join(asked.choices)})" if asked.choices else ""
             reason = f"The model needs an answer, and nobody gave one: {asked.text}{choices}"
             return RunEnded("interrupted", reason, ("Give it in a follow-up, or in the task.",))
@@ -49,9 +49,9 @@ class Loop(Struct, frozen=True):
     def _act(self, items: tuple[Call | Nudged, ...]) -> RunEnded | None:
         """Later calls in a reply count on earlier ones, so the first fault ends the batch."""
         for item in items:
-            self.workbench.bench.cancel.check()
+            self.steps.run.cancel.check()
             if isinstance(item, Nudged):
-                self.workbench.bench.recorder.record(item)
+                self.steps.run.recorder.record(item)
                 self.budget.spend_unusable_reply()
                 break
             if ending := self.budget.refuses(item):
@@ -66,10 +66,10 @@ class Loop(Struct, frozen=True):
                 [self.conversation.report(call, result), *self.budget.spend(call, result)]
             )
 
-        return self.workbench.step(call, report)
+        return self.steps.step(call, report)
 
     def _passes(self, check: Check, answer: str) -> bool:
-        call, workbench = check_step(check, answer, self.workbench)
+        call, steps = check_step(check, answer, self.steps)
 
         def report(result: StepResult) -> str:
             if result.status == "ok":
@@ -77,4 +77,4 @@ class Loop(Struct, frozen=True):
             self.budget.spend_failed_check()
             return prompt("check_failed", report=self.conversation.report(call, result))
 
-        return workbench.step(call, report).status == "ok"
+        return steps.step(call, report).status == "ok"

@@ -1,10 +1,12 @@
 """The folder, described for the model within a budget."""
 
-from collections.abc import Mapping, Sequence
-
+from desktop_agent.agent.privacy import FolderView
 from desktop_agent.agent.tokens import clip, estimate
-from desktop_agent.history.receipt_text import count, is_data_file, some_of
+from desktop_agent.folder import Listing
+from desktop_agent.folder.listing import BY_CHOICE
+from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent_sandbox.protocol.tables import Column, FileInfo, TableInfo
+from desktop_agent_sandbox.protocol.text import counted, file_size, some_of
 
 # Tried in turn until the text fits: how many groups, files, columns and example values to show.
 DETAIL = (
@@ -15,17 +17,29 @@ DETAIL = (
     (6, 6, 15, 0),
     (3, 3, 8, 0),
 )
+NAMES_SHOWN = 8
 
 
-def describe_folder(
-    sizes: Mapping[str, int],
-    profiles: Mapping[str, FileInfo],
-    left_out: Sequence[str],
-    request: str,
-    values: bool,
-    tokens: int,
-) -> str:
-    """Without `values`, it holds only names, types and counts."""
+def describe_folder(view: FolderView, request: str, tokens: int) -> str:
+    lines = [_describe_files(view, request, tokens)]
+    if view.unnamed:
+        lines.append(f"Not named here: {counted(view.unnamed, 'file')} that earlier steps made.")
+    present = {file.path for file in view.listing.files}
+    if read_only := [path for path in view.listing.read_only if path in present]:
+        lines.append(f"Read-only: {some_of(read_only, NAMES_SHOWN)}")
+    return "\n".join(lines)
+
+
+def left_out(listing: Listing) -> list[str]:
+    """What a task was not given. What the person left out is counted, and never named."""
+    named = [f"{i.path} ({i.reason})" for i in listing.left_out if i.reason != BY_CHOICE]
+    chosen = len(listing.left_out) - len(named)
+    return named + ([f"{counted(chosen, 'item')} (by choice)"] if chosen else [])
+
+
+def _describe_files(view: FolderView, request: str, tokens: int) -> str:
+    sizes = {file.path: file.size for file in view.listing.files}
+    profiles, missing = view.profiles, left_out(view.listing)
     wanted = request.casefold()
     # What the request names must survive any cut.
     paths = sorted(
@@ -38,30 +52,28 @@ def describe_folder(
             shape = tuple(tuple(column.name for column in t.columns) for t in info.tables)
             groups.setdefault(shape, []).append(info)
         else:
-            fault = f"; {info.error if values else 'not a table'}" if info and info.error else ""
-            others.append(f"{path} ({_size(sizes[path])}{fault})")
+            fault = f"; {info.error}" if info and info.error else ""
+            others.append(f"{path} ({file_size(sizes[path])}{fault})")
 
     for most_groups, most_files, most_columns, examples in DETAIL:
-        lines = [f"The folder holds {count(len(sizes), 'file')}."]
+        lines = [f"The folder holds {counted(len(sizes), 'file')}."]
         shown, hidden = list(groups.values())[:most_groups], list(groups.values())[most_groups:]
         for group in shown:
             lines.append("\n" + _files_line(group, most_files))
             for table in group[0].tables[:most_groups]:
-                sheet = f"sheet {table.sheet!r}, " if values and table.sheet else ""
+                sheet = f"sheet {table.sheet!r}, " if table.sheet else ""
                 rows = f"{_rows(table)}, " if len(group) == 1 else ""
-                columns = _columns(table.columns, wanted, most_columns, examples if values else 0)
-                lines.append(f"  {sheet}{rows}{count(len(table.columns), 'column')}: {columns}")
+                columns = _columns(table.columns, wanted, most_columns, examples)
+                lines.append(f"  {sheet}{rows}{counted(len(table.columns), 'column')}: {columns}")
             if (more := len(group[0].tables) - most_groups) > 0:
-                lines.append(f"  and {count(more, 'more table')}")
-            lines += _ambiguities(group, values)
+                lines.append(f"  and {counted(more, 'more table')}")
+            lines += _ambiguities(group)
         if rest := [info.path for group in hidden for info in group] + others:
             lines.append(
                 f"\n{'Other files' if shown else 'Files'}: {some_of(rest, most_files * 2)}"
             )
-        if left_out:
-            lines.append(
-                f"\nLeft out, so you cannot use them: {some_of(list(left_out), most_files)}"
-            )
+        if missing:
+            lines.append(f"\nLeft out, so you cannot use them: {some_of(missing, most_files)}")
         text = "\n".join(lines)
         if estimate(text) <= tokens:
             break
@@ -89,9 +101,9 @@ def _columns(columns: tuple[Column, ...], request: str, most: int, examples: int
     return some_of(described, most)
 
 
-def _ambiguities(group: list[FileInfo], values: bool) -> list[str]:
+def _ambiguities(group: list[FileInfo]) -> list[str]:
     notes = [
-        f"  {info.path}: {note.text if values else 'ambiguous, so read_table has to guess.'}"
+        f"  {info.path}: {note.text}"
         for info in group
         for table in info.tables
         for note in table.notes
@@ -101,11 +113,4 @@ def _ambiguities(group: list[FileInfo], values: bool) -> list[str]:
 
 
 def _rows(table: TableInfo) -> str:
-    return "rows not counted" if table.rows is None else count(table.rows, "row")
-
-
-def _size(size: int) -> str:
-    for unit, scale in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
-        if size >= scale:
-            return f"{size / scale:.0f} {unit}"
-    return count(size, "byte")
+    return "rows not counted" if table.rows is None else counted(table.rows, "row")

@@ -1,18 +1,27 @@
-"""What may be said of a step when no value may leave the computer.
+"""The privacy gate: all that passes from the person's data to a model goes through `Gate`.
 
-This is an allow-list. Code can put a value in any text that the sandbox returns, even in the name
-of an exception, a type or a variable, so each word here is the app's own or the model's own.
+In structure mode it is an allow-list. Code can put a value in any text that the sandbox returns,
+even in the name of an exception, a type or a variable, so each word is the app's or the model's.
 """
 
 import builtins
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from desktop_agent.agent.reports import heading
-from desktop_agent.events import StepResult
-from desktop_agent.history.receipt_text import count
+from msgspec import Struct
+from msgspec.structs import replace
+
+from desktop_agent.agent.reports import full_report, heading
+from desktop_agent.events import Logged, RunStarted, StepFinished, StepResult
+from desktop_agent.folder import Listing
+from desktop_agent.folder.listing import NOT_DOWNLOADED
+from desktop_agent.problems import Problem
+from desktop_agent.settings import Settings
+from desktop_agent.tools.tool import Call
 from desktop_agent_sandbox.protocol.steps import Variable
+from desktop_agent_sandbox.protocol.tables import Column, FileInfo, Note, TableInfo
+from desktop_agent_sandbox.protocol.text import counted
 
 ERRORS = {name for name in vars(builtins) if name.endswith("Error")} | {
     "BadZipFile",
@@ -37,7 +46,107 @@ TYPES |= {"int", "int64", "float", "float64", "Timestamp"}
 VARIABLES_SHOWN = 30
 
 
-def structure_report(result: StepResult, code: str) -> str:
+class FolderView(Struct, frozen=True):
+    """The folder, as much of it as a model may be told."""
+
+    listing: Listing
+    profiles: Mapping[str, FileInfo]
+    # Paths that steps wrote, and whose names or columns may therefore be values.
+    withheld: frozenset[str] = frozenset()
+    # How many files `listing` lacks for that reason.
+    unnamed: int = 0
+
+    def without_profiles(self) -> "FolderView":
+        return replace(self, profiles={})
+
+
+class Gate:
+    def __init__(self, settings: Settings) -> None:
+        self.shows_values = settings.privacy == "full"
+
+    def text(self, full: str, structure: str = "") -> str:
+        """`full` may quote the data. `structure` is said in its place, and quotes nothing."""
+        return full if self.shows_values else structure
+
+    def report(self, call: Call, result: StepResult, tokens: int) -> str:
+        if self.shows_values:
+            return full_report(result, tokens)
+        if call.role == "talk":
+            # The words of the person, or of an agent that saw no more than this one.
+            return full_report(replace(result, files=()), tokens)
+        return _structure_report(result, call.code)
+
+    def known(self, log: Sequence[Logged]) -> Sequence[Logged]:
+        """Runs with full data hold values, so structure mode starts after the last of them."""
+        if self.shows_values:
+            return log
+        first = len(log)
+        for at, logged in reversed(list(enumerate(log))):
+            if isinstance(logged.event, RunStarted):
+                if logged.event.privacy == "full":
+                    break
+                first = at
+        return log[first:]
+
+    def folder(
+        self,
+        listing: Listing,
+        profiles: Mapping[str, FileInfo],
+        request: str,
+        earlier: Callable[[], Sequence[Logged]],
+    ) -> FolderView:
+        """`earlier` gives the events of every task on this folder."""
+        if self.shows_values:
+            return FolderView(listing, profiles)
+        written = written_by(earlier())
+        hidden = {path for path, created in written.items() if created and path not in request}
+        files = tuple(file for file in listing.files if file.path not in hidden)
+        named = replace(
+            listing,
+            files=files,
+            # The log does not know of the links and hidden folders that a step made, and named.
+            left_out=tuple(
+                i for i in listing.left_out if i.reason == NOT_DOWNLOADED and i.path not in hidden
+            ),
+            read_only=tuple(path for path in listing.read_only if path not in hidden),
+        )
+        shapes = {path: _shape(info) for path, info in profiles.items() if path not in written}
+        return FolderView(named, shapes, frozenset(written), len(listing.files) - len(files))
+
+    def require_sendable(self, saw_values: bool) -> None:
+        """For code that is to be sent. `saw_values`: it was written with the data in view."""
+        if saw_values and not self.shows_values:
+            raise Problem(
+                "This code was written with the data in view and may quote it, so it is not sent "
+                "to a model that is to see only structure.",
+                "Edit the script yourself, or do the task again with this privacy and save that.",
+            )
+
+
+def written_by(log: Sequence[Logged]) -> dict[str, bool]:
+    """Each path that a step has written, and whether a step created it."""
+    steps = [logged.event for logged in log if isinstance(logged.event, StepFinished)]
+    files = [file for step in steps for file in step.result.files]
+    changed = {file.path: False for file in files if file.kind == "changed"}
+    return changed | {file.path: True for file in files if file.kind == "created"}
+
+
+def _shape(info: FileInfo) -> FileInfo:
+    """Names, types and counts. A sheet's name can be a value."""
+    guess = Note("ambiguous", "ambiguous, so read_table has to guess.")
+    tables = (
+        TableInfo(
+            None,
+            table.rows,
+            tuple(Column(column.name, column.type) for column in table.columns),
+            (guess,) if any(note.kind == "ambiguous" for note in table.notes) else (),
+        )
+        for table in info.tables
+    )
+    return FileInfo(info.path, info.error and "not a table", tuple(tables))
+
+
+def _structure_report(result: StepResult, code: str) -> str:
     lines = list(heading(result))
     if error := result.error:
         kind = error.type if error.type in ERRORS else "an error"
@@ -46,7 +155,7 @@ def structure_report(result: StepResult, code: str) -> str:
     if shapes := describe_variables(allowed_variables(result.variables, code)):
         lines.append(f"variables: {shapes}")
     kinds = Counter(change.kind for change in result.files)
-    lines += [f"{count(number, 'file')} {kind}" for kind, number in kinds.items()]
+    lines += [f"{counted(number, 'file')} {kind}" for kind, number in kinds.items()]
     if any(note.kind == "ambiguous" for read in result.reads for note in read.notes):
         lines.append("read_table had to guess, in an ambiguous file. The analyst is told.")
     if result.warnings:

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from desktop_agent.agent.tokens import clip, estimate
 from desktop_agent.events import FileChange, StepResult, Table
-from desktop_agent.history.receipt_text import count, some_of
 from desktop_agent_sandbox.protocol.tables import Read
+from desktop_agent_sandbox.protocol.text import counted, some_of
 
 FILES_SHOWN = 12
 
@@ -35,7 +35,7 @@ def heading(result: StepResult) -> Iterator[str]:
     charts = sum(not isinstance(display, Table) for display in result.displays)
     shown = {"chart": charts, "table": len(result.displays) - charts}
     if result.displays:
-        things = " and ".join(count(number, noun) for noun, number in shown.items() if number)
+        things = " and ".join(counted(number, noun) for noun, number in shown.items() if number)
         yield f"The analyst now sees {things}."
 
 
@@ -51,7 +51,7 @@ def _share(sections: dict[str, str], tokens: int) -> dict[str, str]:
 
 def _file(change: FileChange) -> str:
     digest = f", sha256 {change.sha256[:8]}" if change.sha256 else ""
-    return f"{change.kind} {change.path} ({count(change.size, 'byte')}{digest})"
+    return f"{change.kind} {change.path} ({counted(change.size, 'byte')}{digest})"
 
 
 def _notes(reads: tuple[Read, ...]) -> Iterator[str]:

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from desktop_agent.cli.options import json_option
 from desktop_agent.cli.terminal import say, say_aside, say_json
 from desktop_agent.folder import Change, Report
-from desktop_agent.history.receipt_text import count
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
 from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.protocol.text import counted
 
 COMPARED_UNASKED = 20
 LINES_UNASKED = 40
@@ -127,7 +127,7 @@ def _print(report: Report, verb: str, as_json: bool) -> None:
     if as_json:
         say_json(report)
     else:
-        say(f"{verb} {count(len(report.done), 'change')}.")
+        say(f"{verb} {counted(len(report.done), 'change')}.")
         for kept in report.kept:
             say(f"Kept {kept.path}. {kept.reason} {kept.fix}", "yellow")
     if report.kept:

@@ -6,9 +6,9 @@ import click
 
 from desktop_agent.cli.options import json_option
 from desktop_agent.cli.terminal import cancel_on_signal, progress_aside, say, say_aside, say_json
-from desktop_agent.history.receipt_text import count
 from desktop_agent.service import Service
 from desktop_agent_sandbox.protocol.tables import FileInfo
+from desktop_agent_sandbox.protocol.text import counted
 
 
 @click.command()
@@ -60,7 +60,7 @@ def _print(file: FileInfo) -> None:
     if file.error:
         say(file.error, "red", indent=2)
     for table in file.tables:
-        shape = f"{count(table.rows or 0, 'row')}, {count(len(table.columns), 'column')}"
+        shape = f"{counted(table.rows or 0, 'row')}, {counted(len(table.columns), 'column')}"
         say(f"{table.sheet}: {shape}" if table.sheet else shape, indent=2)
         say(", ".join(f"{column.name} ({column.type})" for column in table.columns), indent=4)
         for note in table.notes:

@@ -168,7 +168,7 @@ def run_preset(
 @click.pass_obj
 def list_presets(service: Service, as_json: bool) -> None:
     """List the presets, and name any file that is broken."""
-    shelf = service.presets.shelf()
+    shelf = service.presets.all()
     if as_json:
         say_json([_facts(file, each) for file, each in shelf.presets.items()])
     else:

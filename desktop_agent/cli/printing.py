@@ -19,7 +19,7 @@ from desktop_agent.events import (
     Working,
     as_json,
 )
-from desktop_agent.history.receipt_text import OUTCOMES, count, receipt_details, receipt_line
+from desktop_agent.history.receipt_text import OUTCOMES, receipt_details, receipt_line
 from desktop_agent.history.transcript import (
     Content,
     Notice,
@@ -29,6 +29,7 @@ from desktop_agent.history.transcript import (
     Step,
     Transcript,
 )
+from desktop_agent_sandbox.protocol.text import counted
 
 OUTPUT_TOKENS = 1500
 
@@ -83,14 +84,14 @@ class TextPrinter:
             case ChartPage():
                 say(f"Interactive chart: {self._blob(content.page)}", indent=2)
             case Table():
-                say(f"Table: {count(content.rows, 'row')}", indent=2)
+                say(f"Table: {counted(content.rows, 'row')}", indent=2)
             case Answered():
                 say(f"\n{content.text}\n")
                 say(receipt_line(content), "cyan")
                 for line in receipt_details(content):
                     say(line, indent=2)
             case MadeFile():
-                say(f"File: {content.path} ({count(content.size, 'byte')})")
+                say(f"File: {content.path} ({counted(content.size, 'byte')})")
             case Notice():
                 say(content.text, "yellow")
             case RunEnded():

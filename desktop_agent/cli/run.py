@@ -12,7 +12,7 @@ from desktop_agent.cli.options import checking_the_call, events_option, one_of
 from desktop_agent.cli.printing import TextPrinter, print_event
 from desktop_agent.cli.terminal import cancel_on_signal, say, say_aside, say_json
 from desktop_agent.folder import Selection
-from desktop_agent.history.receipt_text import count, usage_line
+from desktop_agent.history.receipt_text import usage_line
 from desktop_agent.history.transcript import totals
 from desktop_agent.models.providers import chosen_model
 from desktop_agent.problems import Problem
@@ -27,6 +27,7 @@ from desktop_agent.settings import (
     SmallChoice,
     with_given,
 )
+from desktop_agent_sandbox.protocol.text import counted
 
 DIRECT_WARNING = (
     "Working directly in the folder: the code can change or delete any file there, "
@@ -99,7 +100,7 @@ def finish(summary: RunSummary, printer: TextPrinter, as_json: bool) -> None:
         say_json(summary)
     else:
         spent = totals(printer.log)
-        say(f"\nRun {summary.run} · {count(spent.steps, 'step')} · {usage_line(spent.usage)}")
+        say(f"\nRun {summary.run} · {counted(spent.steps, 'step')} · {usage_line(spent.usage)}")
         if summary.waiting:
             say(f"To review what waits: desktop-agent changes {summary.run}")
     if summary.outcome != "completed":

@@ -2,11 +2,21 @@
 
 from typing import get_args
 
+from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.contract import Engine, EngineAbsent, EngineError
 from desktop_agent.engines.remedies import none_installed
 from desktop_agent.settings import EngineChoice, Places
 
 ENGINES: tuple[EngineChoice, ...] = get_args(EngineChoice)[1:]
+
+
+def prepared_engine(
+    choice: EngineChoice, places: Places, progress: Progress, cancel: Cancel
+) -> Engine:
+    """An engine that is ready to start sandboxes."""
+    engine = find_engine(choice, places)
+    engine.prepare(progress, cancel)
+    return engine
 
 
 def find_engine(choice: EngineChoice, places: Places) -> Engine:

@@ -11,8 +11,8 @@ from markdown_it.token import Token
 
 from desktop_agent.events import Answered
 from desktop_agent.history.links import source_at
-from desktop_agent.history.receipt_text import count
 from desktop_agent_sandbox.protocol.tables import Cell, Grid
+from desktop_agent_sandbox.protocol.text import counted
 
 ROWS, COLUMNS = 100, 40
 CELL_LENGTH = 500
@@ -57,7 +57,7 @@ def table_html(grid: Grid) -> str:
         _Column(column.type in ("integer", "number"), column.name, _written(cells[:ROWS]))
         for column, cells in zip(grid.columns[:COLUMNS], grid.cells, strict=False)
     ]
-    size = count(grid.rows, "row")
+    size = counted(grid.rows, "row")
     if columns and len(columns[0].texts) < grid.rows:
         size = f"The first {len(columns[0].texts):,} of {size}"
     if len(grid.columns) > COLUMNS:

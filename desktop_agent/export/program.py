@@ -6,9 +6,9 @@ import warnings
 from collections.abc import Sequence
 
 from desktop_agent.export.record import Done, legible
-from desktop_agent.history.receipt_text import some_of
 from desktop_agent.presets.script import failing_line, literal
 from desktop_agent_sandbox.protocol.layout import FOLDER
+from desktop_agent_sandbox.protocol.text import some_of
 
 SANDBOX_PATH = re.compile(rf"""(?<=["'\s=]){FOLDER}(?=[/"'\s]|$)""")
 NEEDLESS_MAGIC = re.compile(r"(?m)^(?=%(?:matplotlib|config)\b)")

@@ -12,6 +12,8 @@ from desktop_agent import __version__
 from desktop_agent.events import Chart, ChartPage
 from desktop_agent.export import markup
 from desktop_agent.export.record import Record, legible
+from desktop_agent.history import receipt_text
+from desktop_agent_sandbox.protocol.text import counted
 
 OUTPUT_LENGTH = 6000
 
@@ -28,8 +30,11 @@ def report(record: Record) -> str:
     templates.tests["chart_page"] = lambda shown: isinstance(shown, ChartPage)
     templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
     templates.filters["clipped"] = _clipped
+    templates.filters["counted"] = counted
     page = templates.get_template("report.html")
-    return legible(page.render(record=record, wording=receipt_text, markup=markup, version=__version__))
+    return legible(
+        page.render(record=record, wording=receipt_text, markup=markup, version=__version__)
+    )
 
 
 def _clipped(text: str) -> str:

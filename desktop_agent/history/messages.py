@@ -10,12 +10,10 @@ from desktop_agent.events import (
     Briefed,
     Chart,
     Compacted,
-    Event,
     Logged,
     ModelReplied,
     NativeCall,
     Nudged,
-    RunStarted,
     StepFinished,
 )
 
@@ -27,21 +25,6 @@ CHART_LABEL = "What the step drew."
 CHARTS_SHOWN = 2
 
 
-def known_to_model(log: Sequence[Logged]) -> list[Event]:
-    """The events that the model may be told of.
-
-    Runs with full privacy hold values, so a run that sends only structure starts after the last.
-    """
-    events = [logged.event for logged in log]
-    starts = [(at, event) for at, event in enumerate(events) if isinstance(event, RunStarted)]
-    first = 0
-    for at, start in reversed(starts):
-        if start.privacy != "structure":
-            break
-        first = at
-    return events[first:]
-
-
 def messages(log: Sequence[Logged], native: bool, images: bool = False) -> list[Message]:
     """A valid conversation for any prefix of a log.
 
@@ -50,7 +33,7 @@ def messages(log: Sequence[Logged], native: bool, images: bool = False) -> list[
     system = ""
     opening: list[str] = []
     turns: list[_Turn] = []
-    for event in known_to_model(log):
+    for event in (logged.event for logged in log):
         told = turns[-1].told if turns else opening
         match event:
             case Briefed():

@@ -4,6 +4,7 @@ import re
 
 from desktop_agent.events import Answered, ChartPage, Outcome, Source, Usage
 from desktop_agent_sandbox.protocol.tables import DATA_SUFFIXES, Note, Read
+from desktop_agent_sandbox.protocol.text import counted, some_of
 
 OUTCOMES: dict[Outcome, str] = {
     "completed": "Done",
@@ -18,20 +19,10 @@ NETWORK_WARNING = (
     "other computers on your network. Text in a file or on a web page can talk a model into "
     "that. Turn it on only for files that you could afford to share."
 )
-NAMES_SHOWN = 20
 ARGUMENT_HINT = re.compile(
     r' \((see \w+=\w*|\w+=\w+ swaps them)\)|; if [a-z ]+, set \w+=("."|(?!\w))'
 )
 TITLES = {"javascript": "JavaScript", "sql": "SQL"}
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def some_of(names: list[str] | tuple[str, ...], most: int = NAMES_SHOWN) -> str:
-    more = len(names) - most
-    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def tool_title(name: str) -> str:
@@ -50,7 +41,7 @@ def plain_note(note: Note) -> str:
 
 
 def usage_line(usage: Usage) -> str:
-    tokens = count(usage.prompt_tokens + usage.reply_tokens, "token")
+    tokens = counted(usage.prompt_tokens + usage.reply_tokens, "token")
     if usage.cost is None:
         return f"{tokens} · cost unknown"
     if usage.cost == 0:
@@ -72,7 +63,7 @@ def receipt_line(answer: Answered) -> str:
     unsure = sum(note.kind == "ambiguous" for note in notes)
     totals = sum(note.rows_left_out for note in notes if note.kind == "totals")
     pages = sum(source.opened for source in receipt.sources)
-    counted = [
+    tallies = [
         (pages, "web page", " read"),
         (len(receipt.sources) - pages, "search result", " seen"),
         (totals, "total row", " left out"),
@@ -82,7 +73,7 @@ def receipt_line(answer: Answered) -> str:
         (len(unverified(answer)), "figure", " not found in any step"),
         (len(receipt.unfound_links), "link", " not found in any step"),
     ]
-    parts = [count(number, noun) + tail for number, noun, tail in counted if number]
+    parts = [counted(number, noun) + tail for number, noun, tail in tallies if number]
     return " · ".join([_what_was_read(answer), *parts])
 
 
@@ -107,13 +98,13 @@ def _what_was_read(answer: Answered) -> str:
     paths = {read.path for read in reads}
     data = sum(map(is_data_file, paths))
     available = data + len(answer.receipt.unopened)
-    parts = [f"{data:,} of {count(available, 'data file')}"] if available else []
+    parts = [f"{data:,} of {counted(available, 'data file')}"] if available else []
     if others := len(paths) - data:
-        parts.append(count(others, "other file" if parts else "file"))
+        parts.append(counted(others, "other file" if parts else "file"))
     rows = [read.rows for read in reads if read.rows is not None]
     at_least = "at least " if any(r.rows is None and is_data_file(r.path) for r in reads) else ""
     return (
-        "Read " + " and ".join(parts) + (f", {at_least}{count(sum(rows), 'row')}" if rows else "")
+        "Read " + " and ".join(parts) + (f", {at_least}{counted(sum(rows), 'row')}" if rows else "")
     )
 
 
@@ -124,5 +115,5 @@ def _source_line(source: Source) -> str:
 
 def _read_line(read: Read) -> str:
     name = read.path if read.sheet is None else f"{read.path} ({read.sheet})"
-    facts = ["opened" if read.rows is None else count(read.rows, "row")]
+    facts = ["opened" if read.rows is None else counted(read.rows, "row")]
     return f"{name}: " + "; ".join(facts + [plain_note(note) for note in read.notes])

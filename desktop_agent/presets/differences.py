@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from desktop_agent.history.receipt_text import count, some_of
 from desktop_agent.presets.last_run import ResultTable
 from desktop_agent_sandbox.protocol.tables import Cell, Column, Grid
+from desktop_agent_sandbox.protocol.text import counted, some_of
 
 KEY_COLUMNS = 3
 CELLS_NAMED = 4
@@ -69,7 +69,7 @@ def shown(cell: Cell) -> str:
 def _difference(title: str, old: Grid, new: Grid) -> Difference | None:
     old_names, new_names = _names(old), _names(new)
     shared = [name for name in dict.fromkeys(new_names) if name in old_names]
-    parts = [f"{count(new.rows, 'row')}, was {old.rows:,}"] if new.rows != old.rows else []
+    parts = [f"{counted(new.rows, 'row')}, was {old.rows:,}"] if new.rows != old.rows else []
     for words, names in (("new column", new_names), ("no longer has", old_names)):
         if only := [name for name in names if name not in shared]:
             parts.append(f"{words} {some_of(only, CELLS_NAMED)}")
@@ -78,12 +78,12 @@ def _difference(title: str, old: Grid, new: Grid) -> Difference | None:
     if (width := _key_width(before, now, len(shared))) is None:
         was, has = Counter(before), Counter(now)
         added, gone = list((has - was).elements()), list((was - has).elements())
-        parts += [f"{count(len(r), 'row')} {w}" for w, r in (("new", added), ("gone", gone)) if r]
+        parts += [f"{counted(len(r), 'row')} {w}" for w, r in (("new", added), ("gone", gone)) if r]
     else:
         earlier, later = ({row[:width]: row for row in rows} for rows in (before, now))
         for words, these, those in (("new", later, earlier), ("gone", earlier, later)):
             if keys := [_label(key) for key in these if key not in those]:
-                parts.append(f"{count(len(keys), 'row')} {words} ({some_of(keys, CELLS_NAMED)})")
+                parts.append(f"{counted(len(keys), 'row')} {words} ({some_of(keys, CELLS_NAMED)})")
         changed = [
             (_label(key), name, was, has)
             for key, row in later.items()
@@ -91,9 +91,9 @@ def _difference(title: str, old: Grid, new: Grid) -> Difference | None:
             for name, was, has in zip(shared, earlier[key], row, strict=True)
             if not same_cell(was, has)
         ]
-        parts += [f"{count(len(changed), 'value')} changed"] if changed else []
+        parts += [f"{counted(len(changed), 'value')} changed"] if changed else []
     if len(now) < new.rows or len(before) < old.rows:
-        parts.append(f"only the first {count(max(len(now), len(before)), 'row')} compared")
+        parts.append(f"only the first {counted(max(len(now), len(before)), 'row')} compared")
     if not parts:
         return None
     lines = [f"{title}: {'; '.join(parts)}."]

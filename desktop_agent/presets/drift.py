@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 from msgspec import Struct
 
 from desktop_agent.folder import Entry
-from desktop_agent.history.receipt_text import is_data_file, some_of
+from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.presets.format import Input, Layout
 from desktop_agent.presets.inputs import OR, is_table, layout_read, layout_seen, matches
 from desktop_agent_sandbox.protocol.tables import FileInfo, Read
+from desktop_agent_sandbox.protocol.text import some_of
 
 # What `read_table` sees in these files, for as many as it reaches in so many seconds.
 Look = Callable[[list[str], float], dict[str, FileInfo]]

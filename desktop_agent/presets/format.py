@@ -7,7 +7,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.folder import Selection
-from desktop_agent.history.receipt_text import count
 from desktop_agent.settings import (
     ApplyChoice,
     Consent,
@@ -17,6 +16,7 @@ from desktop_agent.settings import (
     SandboxLimits,
     Settings,
 )
+from desktop_agent_sandbox.protocol.text import counted
 
 FORMAT_VERSION = 1
 
@@ -164,7 +164,8 @@ def consents(preset: Preset) -> list[str]:
     asked = [
         preset.folder and f"work on {preset.folder}",
         model and f"send data to {' at '.join(filter(None, (model.name, model.api_base)))}",
-        limits and f"take up to {count(limits.max_steps, 'step')} and ${limits.max_cost:.2f} a run",
+        limits
+        and f"take up to {counted(limits.max_steps, 'step')} and ${limits.max_cost:.2f} a run",
         sandbox and f"use {sandbox.memory_mb:,} MB of memory and {sandbox.disk_mb:,} MB of disk",
         preset.permissions.apply == "all" and "overwrite, move and delete files with no review",
         preset.permissions.apply == "new" and "add new files to the folder with no review",

@@ -27,7 +27,7 @@ class LastRun(Stored, frozen=True):
     script: str = ""
 
 
-def load_previous(file: Path) -> LastRun:
+def load_last_run(file: Path) -> LastRun:
     """A damaged one costs only the next run's comparison. A newer version's is refused."""
     try:
         return load_record(file, LastRun) or LastRun()

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from desktop_agent.history.receipt_text import count
 from desktop_agent.presets.format import Preset
 from desktop_agent.presets.schedules.store import Schedule
 from desktop_agent.presets.schedules.timing import describe
 from desktop_agent.presets.store import same_name
+from desktop_agent_sandbox.protocol.text import counted
 
 
 def summary_line(preset: Preset, schedules: Sequence[Schedule] = ()) -> str:
@@ -15,5 +15,5 @@ def summary_line(preset: Preset, schedules: Sequence[Schedule] = ()) -> str:
         parts.append("not verified")
     times = [describe(each.when) for each in schedules if same_name(each.preset, preset.name)]
     if times or preset.parameters:
-        parts.append(times[0] if times else count(len(preset.parameters), "parameter"))
+        parts.append(times[0] if times else counted(len(preset.parameters), "parameter"))
     return " · ".join(parts)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from desktop_agent.history.receipt_text import some_of
 from desktop_agent.presets.differences import shown
 from desktop_agent_sandbox.protocol.tables import Read
+from desktop_agent_sandbox.protocol.text import some_of
 
 FACTOR = 2
 NAMED = 3

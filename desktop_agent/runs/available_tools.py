@@ -1,18 +1,23 @@
-"""The tools that the person has, and opening those that a run may use."""
+"""The tools that the person has, those that a caller asks for, and opening them for a run."""
 
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
-from functools import partial
+from functools import cache, partial
 from itertools import product
 from os.path import realpath
 from pathlib import Path
+from typing import Any
 
-from desktop_agent.cancel import Cancel
+from msgspec import Struct
+
+from desktop_agent.agent.privacy import Gate
 from desktop_agent.events import Noted
-from desktop_agent.history.recorder import Recorder
 from desktop_agent.problems import Problem
 from desktop_agent.runs.agent_tools import (
+    Agent,
     Delegate,
+    agent_kit,
     agents_folder,
     saved_agent_kits,
     without_a_model,
@@ -21,13 +26,19 @@ from desktop_agent.runs.web_tools import web_kits
 from desktop_agent.settings import Places, Settings
 from desktop_agent.tools.code import LANGUAGES
 from desktop_agent.tools.containers import container_kit
+from desktop_agent.tools.context import RunContext
+from desktop_agent.tools.functions import as_tool
 from desktop_agent.tools.mcp.config import MCP_FILE, mcp_kits
 from desktop_agent.tools.modules import file_kit, installed_kits
 from desktop_agent.tools.question import QUESTION
-from desktop_agent.tools.tool import Reach, Tool, ToolSource
-from desktop_agent.tools.toolbox import Toolbox
+from desktop_agent.tools.tool import Reach, Tool, Toolbox, ToolSource
 
 BUILT_IN = "Built in"
+# A name that Settings lists, a function, an agent, or the path of a container tool's YAML file
+# or of an `mcpServers` JSON file.
+ToolChoice = str | os.PathLike[str] | Callable[..., Any] | Agent
+
+FILE_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 def kit_of(tool: Tool, kind: str) -> ToolSource:
@@ -117,18 +128,12 @@ def _with_distinct_names(kits: Iterable[ToolSource | Problem]) -> Iterator[ToolS
 
 
 @contextmanager
-def opened(
-    kits: Iterable[ToolSource | Problem],
-    settings: Settings,
-    online: bool,
-    recorder: Recorder,
-    stop: Cancel,
-) -> Iterator[Toolbox]:
+def opened(kits: Iterable[ToolSource | Problem], run: RunContext) -> Iterator[Toolbox]:
     """The person is told once in a task of each tool that is on, and yet cannot be offered."""
     kits = list(kits)
     kit_names = {kit.name for kit in kits if isinstance(kit, ToolSource)}
     advice = {kit.name: kit.advice for kit in kits if isinstance(kit, ToolSource)}
-    barred = partial(_why_barred, settings, online)
+    barred = partial(_why_barred, run)
     tools: list[Tool] = []
     withheld: dict[str, str] = {}
     faults: list[str] = []
@@ -136,13 +141,13 @@ def opened(
         for kit in kits:
             if isinstance(kit, Problem):
                 faults.append(str(kit))
-            elif kit.name in settings.tools_off:
+            elif kit.name in run.settings.tools_off:
                 withheld[kit.name] = "it is switched off"
             elif reason := barred(kit.reach):
                 withheld[kit.name] = reason
             else:
                 try:
-                    found = stack.enter_context(kit.open(stop))
+                    found = stack.enter_context(kit.open(run.cancel))
                 except Problem as problem:
                     faults.append(str(problem))
                     continue
@@ -161,18 +166,77 @@ def opened(
         unoffered = [
             f"The tool “{name}” is not offered, because {reason}. {advice.get(name, '')}".strip()
             for name, reason in withheld.items()
-            if name not in settings.tools_off
+            if name not in run.settings.tools_off
         ]
-        told = set(recorder.in_task(Noted))
+        told = set(run.recorder.in_task(Noted))
         for note in map(Noted, (*faults, *unoffered)):
             if note not in told:
-                recorder.record(note)
+                run.recorder.record(note)
         yield Toolbox(tuple(tools), withheld)
 
 
-def _why_barred(settings: Settings, online: bool, reach: Reach) -> str:
+def _why_barred(run: RunContext, reach: Reach) -> str:
     if reach != "network":
         return ""
-    if settings.privacy == "structure":
+    if not Gate(run.settings).shows_values:
         return "it reaches the network, and this task shares only structure"
-    return "" if online else "the network is off"
+    return "" if run.asker.online else "the network is off"
+
+
+class AvailableTools(Struct, frozen=True):
+    places: Places
+    settings: Settings
+    folder: Path
+    delegate: Delegate
+
+    def everything(self) -> list[ToolSource | Problem]:
+        return find_kits(self.places, self.settings, self.folder, self.delegate)
+
+    def chosen(self, choices: Sequence[ToolChoice]) -> list[ToolSource]:
+        """Raises a `Problem` at the first that cannot be had."""
+        known = cache(self.everything)
+        return [kit for choice in choices for kit in self._kits(choice, known)]
+
+    def names_in(self, choices: Sequence[ToolChoice]) -> Iterator[str]:
+        """With those that these agents were given in turn."""
+        yield from (kit.name for kit in self.chosen(choices))
+        for choice in choices:
+            if isinstance(choice, Agent):
+                yield from self.names_in(choice.tools or ())
+
+    def _kits(
+        self, choice: ToolChoice, known: Callable[[], list[ToolSource | Problem]]
+    ) -> list[ToolSource]:
+        if isinstance(choice, Agent):
+            return [agent_kit(self.places, self.settings, self.delegate, choice)]
+        if callable(choice):
+            return [kit_of(as_tool(choice), "Function")]
+        if isinstance(choice, str) and not choice.lower().endswith(FILE_SUFFIXES):
+            return [self._named(choice, known())]
+        if not isinstance(choice, str | os.PathLike):
+            raise Problem(f"{choice!r} is not a tool.", "Give its name, as Settings lists it.")
+        return self._in_file(Path(choice).resolve())
+
+    def _named(self, name: str, known: list[ToolSource | Problem]) -> ToolSource:
+        kits = [kit for kit in known if isinstance(kit, ToolSource)]
+        if found := [kit for kit in kits if kit.name == name]:
+            return found[0]
+        raise Problem(
+            f"There is no tool “{name}”, or it is not set up.",
+            f"There are: {', '.join(kit.name for kit in kits)}.",
+        )
+
+    def _in_file(self, file: Path) -> list[ToolSource]:
+        if file.is_relative_to(self.folder):
+            raise Problem(
+                f"{file} is in the task's folder, where the model's code could change it.",
+                "Keep it outside that folder.",
+            )
+        if file.suffix.lower() != ".json":
+            return [container_kit(file, self.settings.engine)]
+        kits = []
+        for kit in mcp_kits(file):
+            if isinstance(kit, Problem):
+                raise kit
+            kits.append(kit)
+        return kits

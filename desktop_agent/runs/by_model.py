@@ -6,33 +6,33 @@ from functools import partial
 from desktop_agent.agent.budget import Budget
 from desktop_agent.agent.conversation import Conversation
 from desktop_agent.agent.loop import Loop
+from desktop_agent.agent.overview import describe_folder, left_out
+from desktop_agent.agent.privacy import FolderView, Gate, written_by
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.receipt import checked_answer
 from desktop_agent.agent.small.conversation import SmallConversation, needs_help
 from desktop_agent.cancel import Cancel
+from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.events import Briefed, RunEnded, StepStarted
 from desktop_agent.folder import Listing
 from desktop_agent.history.log import Log
-from desktop_agent.history.messages import known_to_model
 from desktop_agent.history.receipt_text import is_data_file
-from desktop_agent.history.recorder import Recorder
 from desktop_agent.models.service import Models
 from desktop_agent.runs import briefing
-from desktop_agent.runs.choosing import ToolChoice
+from desktop_agent.runs.available_tools import ToolChoice
 from desktop_agent.runs.profiles import profile
-from desktop_agent.runs.sub_agents import Team
-from desktop_agent.runs.task_sandbox import Ready, TaskSandbox
-from desktop_agent.settings import Settings
+from desktop_agent.runs.sub_agents import SubAgents
+from desktop_agent.runs.task_sandbox import TaskSandbox
 from desktop_agent.tools.checks import Check
-from desktop_agent.tools.person import Asker
+from desktop_agent.tools.context import RunContext
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
 
-class Asking:
-    """Remembers, between a task's runs, what the model has been told of the folder."""
+class ModelRun:
+    """Drives a task's runs, and remembers between them what the model was told of the folder."""
 
-    def __init__(self, workplace: TaskSandbox, log: Log, models: Models) -> None:
-        self._workplace = workplace
+    def __init__(self, task_sandbox: TaskSandbox, log: Log, models: Models) -> None:
+        self._task_sandbox = task_sandbox
         self._log = log
         self._models = models
         self._listing_told: Listing | None = None
@@ -42,78 +42,68 @@ class Asking:
         request: str,
         checks: Sequence[Check],
         tools: Sequence[ToolChoice] | None,
-        settings: Settings,
-        cancel: Cancel,
-        recorder: Recorder,
-        ready: Ready,
-        asker: Asker,
+        run: RunContext,
     ) -> RunEnded:
-        workplace = self._workplace
-        profiles = self.profile(ready, request, cancel)
-        private = None
-        if settings.privacy == "structure":
-            private = briefing.Written.by(self._log.read_folder(workplace.folder))
-            written = private.created | private.changed
-            profiles = {path: info for path, info in profiles.items() if path not in written}
-        files = [file.path for file in ready.listing.files]
-        notes = settings.folder_notes.get(str(workplace.folder), "")
-        budget = Budget(settings.limits, recorder)
-        overview = partial(briefing.overview, ready.listing, profiles, request, private)
-        team = Team(
-            workplace, ready, self._models, settings, budget, asker, cancel, recorder, overview
-        )
+        profiles = self.profile(run.listing, run.sandbox, request, run.cancel)
+        earlier = partial(self._log.read_folder, run.folder)
+        view = Gate(run.settings).folder(run.listing, profiles, request, earlier)
+        files = [file.path for file in run.listing.files]
+        notes = run.settings.folder_notes.get(str(run.folder), "")
+        budget = Budget(run.settings.limits, run.recorder)
+        agents = SubAgents(run, self._models, budget, partial(describe_folder, view, request))
 
-        with team.workbench(tools) as workbench:
-            seat = team.seat(workbench)
-            recorder.progress("Asking the model…")
+        with agents.steps(tools) as steps:
+            model = agents.model()
+            run.recorder.progress("Asking the model…")
             conversation: Conversation
-            if tools is None and needs_help(seat, request):
-                has_variables = workplace.steps_seen is not None
-                conversation = SmallConversation(seat, request, profiles, files, has_variables)
+            if tools is None and needs_help(run, model, steps.toolbox, request):
+                has_variables = self._task_sandbox.steps_seen is not None
+                conversation = SmallConversation(
+                    run, model, steps.toolbox, request, view.profiles, has_variables
+                )
             else:
-                conversation = Conversation(seat)
-            self._brief(recorder, conversation, ready, request, notes, profiles, private)
-            ending = Loop(conversation, workbench, budget, checks).run()
+                conversation = Conversation(run, model, steps.toolbox)
+            self._brief(run, conversation, view, request, notes)
+            ending = Loop(conversation, steps, budget, checks).run()
         if isinstance(ending, RunEnded):
             return ending
         columns = {c.name for info in profiles.values() for t in info.tables for c in t.columns}
-        names, left_out = [*files, *columns, notes], briefing.left_out(ready.listing)
-        recorder.record(checked_answer(ending.text, recorder, files, names, left_out))
+        names = [*files, *columns, notes]
+        answer = checked_answer(ending.text, run.recorder, files, names, left_out(run.listing))
+        run.recorder.record(answer)
         return RunEnded("completed")
 
-    def profile(self, ready: Ready, request: str, cancel: Cancel) -> dict[str, FileInfo]:
-        workplace = self._workplace
-        tables = [file for file in ready.listing.files if is_data_file(file.path)]
+    def profile(
+        self, listing: Listing, sandbox: Sandbox, request: str, cancel: Cancel
+    ) -> dict[str, FileInfo]:
+        own = self._task_sandbox
+        tables = [file for file in listing.files if is_data_file(file.path)]
         tables.sort(key=lambda file: file.path.rpartition("/")[2] not in request)
         # Once a model's code has run in it, a sandbox could pass values off as column names.
-        untouched = ready.sandbox if workplace.steps_seen is None else None
-        return profile(workplace.folder, tables, workplace.places, untouched, cancel)
+        untouched = sandbox if own.steps_seen is None else None
+        return profile(own.folder, tables, own.places, untouched, cancel)
 
     def _brief(
         self,
-        recorder: Recorder,
+        run: RunContext,
         conversation: Conversation,
-        ready: Ready,
+        view: FolderView,
         request: str,
         notes: str,
-        profiles: dict[str, FileInfo],
-        private: briefing.Written | None,
     ) -> None:
-        known = known_to_model(recorder.conversation)
-        briefs = [event for event in known if isinstance(event, Briefed)]
-        told = [brief.overview for brief in briefs if brief.overview]
+        known = [logged.event for logged in conversation.known]
+        told = [event.overview for event in known if isinstance(event, Briefed) and event.overview]
         overview, remarks = "", []
         if told and self._listing_told:
-            ours = private or briefing.Written.by(recorder.logged)
-            remarks.append(briefing.news(self._listing_told, ready.listing, ours))
+            ours = view.withheld | written_by(run.recorder.logged).keys()
+            remarks.append(briefing.news(self._listing_told, run.listing, ours))
         else:
-            tokens = conversation.overview_tokens
-            described = profiles if conversation.wants_profiles else {}
-            overview = briefing.overview(ready.listing, described, request, private, tokens)
-        if self._workplace.steps_seen is None and any(isinstance(e, StepStarted) for e in known):
+            described = view if conversation.wants_profiles else view.without_profiles()
+            overview = describe_folder(described, request, conversation.overview_tokens)
+        if self._task_sandbox.steps_seen is None and any(isinstance(e, StepStarted) for e in known):
             remarks.append(prompt("variables_gone"))
         if notes:
             remarks.append(prompt("folder_notes", notes=notes))
-        self._listing_told = ready.listing
+        self._listing_told = run.listing
         message = "\n\n".join([*filter(None, remarks), f"Task: {request}"])
-        conversation.brief(ready.engine, "" if overview in told[-1:] else overview, message)
+        conversation.brief("" if overview in told[-1:] else overview, message)

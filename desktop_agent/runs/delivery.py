@@ -1,37 +1,43 @@
-"""What happens to a run's files when it ends."""
+"""The end of a run: hashing what it read, showing what it wrote, and applying that."""
 
 from contextlib import suppress
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import msgspec
 
-from desktop_agent.cancel import Cancel, Cancelled
+from desktop_agent.cancel import Cancelled
 from desktop_agent.events import (
     Chart,
     FileChange,
     FilesMade,
+    Input,
     MadeFile,
     Noted,
     RunEnded,
     StepFinished,
     Table,
 )
-from desktop_agent.folder import ChangeStore
-from desktop_agent.history.receipt_text import count
+from desktop_agent.folder import ChangeStore, Entry
+from desktop_agent.folder.directory import Directory
+from desktop_agent.folder.versions import digest
 from desktop_agent.history.recorder import Recorder
 from desktop_agent.problems import Problem
-from desktop_agent.runs.task_sandbox import Ready
-from desktop_agent.settings import ApplyChoice
+from desktop_agent.tools.context import RunContext
+from desktop_agent_sandbox.protocol.jobs import PreviewFile
 from desktop_agent_sandbox.protocol.tables import Preview
+from desktop_agent_sandbox.protocol.text import counted
 
 CARDS, PREVIEWS = 30, 8
 PREVIEW_ROWS = 100
 PREVIEW_BYTES = 50_000_000
 PREVIEW_SECONDS = 60.0
+# The run waits for this much to be hashed, and no more.
+HASHED_BYTES = 256 << 20
 
 
-def show_files(recorder: Recorder, moved: set[str], ready: Ready, cancel: Cancel) -> None:
+def show_files(run: RunContext, moved: set[str]) -> None:
     """Record a card for each file that the run wrote. After Stop, they have no preview."""
+    recorder = run.recorder
     written = _written(recorder, moved)
     shown = (each for step in recorder.in_run(StepFinished) for each in step.result.displays)
     # A blob is named by its hash, which tells when a file is a chart that needs no second drawing.
@@ -41,27 +47,27 @@ def show_files(recorder: Recorder, moved: set[str], ready: Ready, cancel: Cancel
         card = MadeFile(file.path, file.size)
         if file.sha256 in charts:
             card = MadeFile(file.path, file.size, png_blob=charts[file.sha256])
-        elif number < PREVIEWS and file.size <= PREVIEW_BYTES and not cancel.is_set():
+        elif number < PREVIEWS and file.size <= PREVIEW_BYTES and not run.cancel.is_set():
             with suppress(Problem, Cancelled):
-                card = _with_preview(file, recorder, ready, cancel)
+                card = _with_preview(file, run)
         cards.append(card)
     if cards:
         recorder.record(FilesMade(tuple(cards)))
     if more := len(written) - len(cards):
-        recorder.record(Noted(f"The run also wrote {count(more, 'more file')}."))
+        recorder.record(Noted(f"The run also wrote {counted(more, 'more file')}."))
 
 
-def preview(file: FileChange, rows: int, ready: Ready, cancel: Cancel) -> Preview:
+def preview(file: FileChange, rows: int, run: RunContext) -> Preview:
     """A file is read once in a run, with the rows that were first asked for."""
     version = file.path, file.sha256
-    if version not in ready.previews:
-        arguments = {"path": file.path, "max_rows": rows}
-        made = ready.sandbox.ask("preview_file", arguments, Preview, PREVIEW_SECONDS, cancel)
-        ready.previews[version] = made
-    return ready.previews[version]
+    if version not in run.previews:
+        made = run.sandbox.ask(PreviewFile(file.path, rows), PREVIEW_SECONDS, run.cancel)
+        run.previews[version] = made
+    return run.previews[version]
 
 
-def apply_changes(recorder: Recorder, store: ChangeStore, choice: ApplyChoice) -> None:
+def apply_changes(run: RunContext, store: ChangeStore) -> None:
+    recorder, choice = run.recorder, run.settings.apply
     if choice == "none":
         return
     if choice == "all":
@@ -83,10 +89,38 @@ def _written(recorder: Recorder, moved: set[str]) -> list[FileChange]:
     return [file for file in latest.values() if file.kind != "deleted" and file.path not in moved]
 
 
-def _with_preview(file: FileChange, recorder: Recorder, ready: Ready, cancel: Cancel) -> MadeFile:
-    seen = preview(file, PREVIEW_ROWS, ready, cancel)
+def _with_preview(file: FileChange, run: RunContext) -> MadeFile:
+    seen = preview(file, PREVIEW_ROWS, run)
     if grid := seen.grid:
-        blob = recorder.store(msgspec.json.encode(grid), ".json")
+        blob = run.recorder.store(msgspec.json.encode(grid), ".json")
         return MadeFile(file.path, file.size, grid.rows, Table(blob, grid.rows, len(grid.columns)))
-    png_blob = recorder.store(seen.png, ".png") if seen.png else ""
+    png_blob = run.recorder.store(seen.png, ".png") if seen.png else ""
     return MadeFile(file.path, file.size, png_blob=png_blob, text=seen.text)
+
+
+def hash_inputs(run: RunContext) -> tuple[Input, ...]:
+    """Of the files as the run was given them, so this comes before anything is applied."""
+    read = {read.path for step in run.recorder.in_run(StepFinished) for read in step.result.reads}
+    listing, roots = run.listing, (run.files.path, run.folder)
+    inputs = []
+    allowance = HASHED_BYTES
+    for entry in sorted((e for e in listing.files if e.path in read), key=lambda e: e.size):
+        allowance -= entry.size
+        if allowance < 0:
+            sha256, why_not = "", "it is too large"
+        elif run.cancel.is_set():
+            sha256, why_not = "", "the run was stopped"
+        else:
+            sha256 = next(filter(None, (_hash_if_unchanged(root, entry) for root in roots)), "")
+            why_not = "" if sha256 else "it changed during the run"
+        inputs.append(Input(entry.path, entry.size, sha256, why_not))
+    return tuple(sorted(inputs, key=lambda each: each.path))
+
+
+def _hash_if_unchanged(root: Path, entry: Entry) -> str:
+    with suppress(OSError), Directory.open(root) as top, top.beside(entry.path) as (parent, name):
+        sha256 = digest(parent, name, entry.size)
+        status = parent.status(name)
+        if status and (status.st_size, status.st_mtime_ns) == (entry.size, entry.modified_ns):
+            return sha256
+    return ""

@@ -15,6 +15,7 @@ from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.folder import Entry
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
+from desktop_agent_sandbox.protocol.jobs import ProfileFiles
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
 # The first request waits for this. Files that it does not reach are only named.
@@ -35,8 +36,7 @@ def profile(
     if missing and sandbox:
         # The model can do without a profile, and an engine's fault will show at the first step.
         with suppress(Problem, OSError):
-            arguments = {"paths": missing, "seconds": PROFILE_SECONDS}
-            found = sandbox.ask("profile_files", arguments, list[FileInfo], GIVE_UP_SECONDS, cancel)
+            found = sandbox.ask(ProfileFiles(missing, PROFILE_SECONDS), GIVE_UP_SECONDS, cancel)
             known = {key: known[key] for key in keys.values() if key in known}
             known |= {keys[info.path]: info for info in found if info.path in keys}
             _save(cache, known)

@@ -1,25 +1,34 @@
-"""Running a script's steps, with an eye on what each one reads."""
+"""A script's steps: the tools and packages that they need, and running them one by one."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 
 from msgspec import Struct
 
+from desktop_agent.agent.privacy import Gate
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.reports import full_report
-from desktop_agent.cancel import Cancel
 from desktop_agent.events import StepResult
-from desktop_agent.history.receipt_text import some_of
 from desktop_agent.presets import script
 from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
 from desktop_agent.presets.inputs import input_reads
+from desktop_agent.presets.script import Part
 from desktop_agent.problems import Problem
-from desktop_agent.tools.code import check_call
-from desktop_agent.tools.step_runner import StepRunner
-from desktop_agent.tools.tool import Call
+from desktop_agent.runs.available_tools import find_kits, opened
+from desktop_agent.settings import Places, Settings
+from desktop_agent.tools.code import LANGUAGES, check_call
+from desktop_agent.tools.context import RunContext
+from desktop_agent.tools.installs import may_install
+from desktop_agent.tools.person import Asker
+from desktop_agent.tools.step_runner import WARNINGS, StepRunner
+from desktop_agent.tools.tool import Call, Toolbox, ToolSource
+from desktop_agent_sandbox.protocol.text import some_of
 
 GLANCE_SECONDS = 0.15
 REPORT_TOKENS = 600
 PRINTED_LINES, PRINTED_CHARACTERS = 30, 2000
+LISTED = "`desktop-agent tools` and Settings list your tools, and say what is wrong with each."
 
 
 class Drifted(Problem):
@@ -38,20 +47,17 @@ class StepFailed(Problem):
         self.result = result
 
 
-class Runner(Struct, frozen=True):
-    workbench: StepRunner
+class ScriptRunner(Struct, frozen=True):
+    steps: StepRunner
     drift: Drift
-    # Whether a model that is asked a follow-up may be told the code and its output.
-    shows_values: bool
-    cancel: Cancel
-    # In the real folder nothing can be held back, so every file is checked first.
-    direct: bool = False
 
     def run(
         self, parts: Sequence[script.Part], own_files: Collection[str] = ()
     ) -> list[StepResult]:
         """Raises `Drifted` or `StepFailed`. `own_files` are earlier outputs, which are no input."""
-        if fault := self.drift.before(THOROUGH_SECONDS if self.direct else GLANCE_SECONDS):
+        # In the real folder nothing can be held back, so every file is checked first.
+        direct = self.steps.run.direct
+        if fault := self.drift.before(THOROUGH_SECONDS if direct else GLANCE_SECONDS):
             raise Drifted(fault)
         results: list[StepResult] = []
         for part in parts:
@@ -76,15 +82,17 @@ class Runner(Struct, frozen=True):
                 raise StepFailed(call, result)
 
     def _step(self, call: Call) -> StepResult:
-        def report(result: StepResult) -> str:
-            if not self.shows_values:
-                return ""
-            told = full_report(result, REPORT_TOKENS)
-            return prompt("script_ran", tool=call.tool, code=call.code, report=told)
+        run = self.steps.run
 
-        self.cancel.check()
-        result = self.workbench.step(call, report)
-        self.cancel.check()
+        def report(result: StepResult) -> str:
+            """For a model that is asked a follow-up. The script's code may quote the data too."""
+            told = full_report(result, REPORT_TOKENS)
+            ran = prompt("script_ran", tool=call.tool, code=call.code, report=told)
+            return Gate(run.settings).text(ran)
+
+        run.cancel.check()
+        result = self.steps.step(call, report)
+        run.cancel.check()
         return result
 
 
@@ -96,3 +104,64 @@ def answer_text(results: Sequence[StepResult]) -> str:
     # As an indented block, which no printed text can break out of.
     block = "\n".join(f"    {line}" for line in printed.splitlines())
     return f"The script ran, with no model. It printed:\n\n{block}"
+
+
+def named_kits(
+    names: Collection[str], places: Places, settings: Settings, folder: Path
+) -> list[ToolSource]:
+    found = find_kits(places, settings, folder) if names else []
+    return [kit for kit in found if isinstance(kit, ToolSource) and kit.name in names]
+
+
+@contextmanager
+def script_tools(run: RunContext, parts: Sequence[Part]) -> Iterator[Toolbox]:
+    """Whatever is missing or refused stops the script before its first step.
+
+    Only the kits that it names are opened, and none before it is allowed.
+    """
+    kits = named_kits(
+        {part.kit for part in parts if part.kit}, run.places, run.settings, run.folder
+    )
+    for kit in kits:
+        called = {part.call.tool for part in parts if part.kit == kit.name}
+        if kit.reach != "sandbox" and kit.name not in run.settings.tools_off:
+            _require_consent(kit, called, run.asker)
+    with opened(kits, run) as others:
+        toolbox = Toolbox((*LANGUAGES, *others.tools), others.withheld)
+        for part in parts:
+            if not toolbox.find(part.call.tool):
+                why = toolbox.why_not(part.kit if part.kit in toolbox.withheld else part.call.tool)
+                raise Problem(f"The step “{part.call.caption}” cannot be run: {why}.", LISTED)
+        yield toolbox
+
+
+def provide_packages(run: RunContext, pins: Mapping[str, str]) -> None:
+    for name in pins:
+        if not may_install(run.asker, name):
+            raise Problem(
+                f"The script needs the package “{name}”, and installing it has not been allowed.",
+                "Pass --allow-install, or allow it in the preset's options.",
+            )
+    run.sandbox.add_packages(pins, run.recorder.progress, run.cancel)
+
+
+def require_network(asker: Asker) -> None:
+    warning = "Its code and its tools could then send your data anywhere."
+    if not asker.allows("network", "", "Allow this script to use the network?", warning):
+        raise Problem(
+            "The script needs the network, which has not been allowed.",
+            "Pass --allow-network, or allow it when you are asked.",
+        )
+
+
+def _require_consent(kit: ToolSource, called: set[str], asker: Asker) -> None:
+    question = f"Allow this script to use the tool “{kit.name}”?"
+    by_name = all(asker.decided("tool", name) for name in called)
+    if not by_name and not asker.allows("tool", kit.name, question, WARNINGS[kit.reach]):
+        raise Problem(
+            f"The script calls the tool “{kit.name}”, which runs outside the sandbox and has not "
+            "been allowed.",
+            f"Pass --allow-tool {kit.name}, or allow it in the preset's options.",
+        )
+    if kit.reach == "network":
+        require_network(asker)

@@ -31,18 +31,18 @@ from desktop_agent.models.providers import check_model
 from desktop_agent.models.service import Models
 from desktop_agent.problems import Problem
 from desktop_agent.runs import briefing, delivery
-from desktop_agent.runs.input_hashes import hash_inputs
-from desktop_agent.runs.task_sandbox import Ready, TaskSandbox
+from desktop_agent.runs.task_sandbox import TaskSandbox
 from desktop_agent.settings import ModelChoice, Privacy, Settings, load_settings
+from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.installs import restore_packages
 from desktop_agent.tools.person import NOBODY, Asker, Person
 
 if TYPE_CHECKING:
-    from desktop_agent.runs.by_model import Asking
-    from desktop_agent.runs.choosing import ToolChoice
+    from desktop_agent.runs.available_tools import ToolChoice
+    from desktop_agent.runs.by_model import ModelRun
     from desktop_agent.tools.checks import Check
 
-Work = Callable[[Recorder, Ready, Asker], RunEnded]
+Work = Callable[[RunContext], RunEnded]
 
 
 class RunSummary(Struct, frozen=True):
@@ -59,23 +59,23 @@ class RunSummary(Struct, frozen=True):
 
 class Task:
     def __init__(
-        self, workplace: TaskSandbox, log: Log, changes: ChangeStore, models: Models
+        self, task_sandbox: TaskSandbox, log: Log, changes: ChangeStore, models: Models
     ) -> None:
-        self._workplace = workplace
+        self._sandbox = task_sandbox
         self._log = log
         self._changes = changes
         self._models = models
-        self.id = workplace.task
-        self.folder = workplace.folder
-        self.direct = workplace.direct
+        self.id = task_sandbox.task
+        self.folder = task_sandbox.folder
+        self.direct = task_sandbox.direct
         self._last_start = next(reversed(log.starts(self.id).values()), None)
 
     @cached_property
-    def _asking(self) -> "Asking":
+    def _by_model(self) -> "ModelRun":
         # A script's run has no use for the agent, which is slow to import.
-        from desktop_agent.runs.by_model import Asking
+        from desktop_agent.runs.by_model import ModelRun
 
-        return Asking(self._workplace, self._log, self._models)
+        return ModelRun(self._sandbox, self._log, self._models)
 
     @property
     def log(self) -> list[Logged]:
@@ -104,10 +104,10 @@ class Task:
 
     def warm(self, selection: Selection, progress: Progress, cancel: Cancel) -> None:
         """Make the working copy and start the sandbox, while the person is still typing."""
-        settings = load_settings(self._workplace.places.settings_file)
-        with self._workplace.held(cancel):
-            ready = self._workplace.prepare(settings, selection, progress, cancel, self.network)
-            self._asking.profile(ready, "", cancel)
+        settings = load_settings(self._sandbox.places.settings_file)
+        with self._sandbox.held(cancel):
+            ready = self._sandbox.prepare(settings, selection, progress, cancel, self.network)
+            self._by_model.profile(ready.listing, ready.sandbox, "", cancel)
 
     def run(
         self,
@@ -122,7 +122,7 @@ class Task:
     ) -> RunSummary:
         """Have a model do one request. Without `tools`, it has all that are switched on."""
         check_model(settings.model)
-        work = partial(self._asking.work, request, checks, tools, settings, cancel)
+        work = partial(self._by_model.work, request, checks, tools)
         return self.perform(request, settings, selection, work, listen, cancel, person=person)
 
     def perform(
@@ -164,7 +164,7 @@ class Task:
                     # Before the sandbox, whose first start takes minutes.
                     self._models.check(settings.model)
                     self._models.preload(settings.model)
-                return self._in_workplace(recorder, work, settings, asker, cancel)
+                return self._in_sandbox(recorder, work, settings, asker, cancel)
 
             recorder.record(_ending(attempt))
         return self._summary(recorder.run, [e for e in recorder.logged if e.run == recorder.run])
@@ -191,40 +191,37 @@ class Task:
 
     def close(self) -> None:
         """Free the sandbox and the working copy. The task can still run again."""
-        self._workplace.close()
+        self._sandbox.close()
 
-    def _in_workplace(
+    def _in_sandbox(
         self, recorder: Recorder, work: Work, settings: Settings, asker: Asker, cancel: Cancel
     ) -> RunEnded:
-        with self._workplace.held(cancel):
+        with self._sandbox.held(cancel):
             steps_before = recorder.steps
-            if self._workplace.steps_seen not in (None, steps_before):
+            if self._sandbox.steps_seen not in (None, steps_before):
                 # Another process has carried the task on, so these variables are out of date.
-                self._workplace.release()
+                self._sandbox.release()
             try:
-                ready = self._workplace.prepare(
-                    settings, self.selection, recorder.progress, cancel, asker.online
-                )
+                run = self._sandbox.context(settings, self.selection, recorder, asker, cancel)
             except EngineError:
-                self._workplace.release()
+                self._sandbox.release()
                 raise
-            restore_packages(recorder, ready.sandbox, cancel)
+            restore_packages(run)
             already_told = set(recorder.in_task(Noted))
-            for note in briefing.notes_for_person(ready.listing):
+            for note in briefing.notes_for_person(run.listing):
                 if note not in already_told:
                     recorder.record(note)
-            ending = _ending(partial(work, recorder, ready, asker))
+            ending = _ending(partial(work, run))
             if recorder.steps > steps_before:
-                self._workplace.steps_seen = recorder.steps
+                self._sandbox.steps_seen = recorder.steps
 
-            roots = ready.files.path, self.folder
-            inputs = hash_inputs(recorder.in_run(StepFinished), ready.listing, roots, cancel)
-            staged = ready.files.stage(recorder.run, self.id)
+            inputs = delivery.hash_inputs(run)
+            staged = run.files.stage(recorder.run, self.id)
             moved = {change.path for change in staged.changes if change.kind == "moved"}
-            delivery.show_files(recorder, moved, ready, cancel)
+            delivery.show_files(run, moved)
             if ending.outcome == "completed" and not self.direct:
-                delivery.apply_changes(recorder, self._changes, settings.apply)
-            environment = replace(ready.environment, added=ready.sandbox.added)
+                delivery.apply_changes(run, self._changes)
+            environment = replace(run.environment, added=run.sandbox.added)
             return replace(ending, inputs=inputs, environment=environment)
 
 

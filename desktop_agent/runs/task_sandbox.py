@@ -1,13 +1,15 @@
 """Where a task's code runs: its working copy, and the warm sandbox that mounts it."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.engines.choose import prepared_engine
 from desktop_agent.engines.contract import FOLDER, Engine, Mount
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.folder import (
@@ -20,44 +22,29 @@ from desktop_agent.folder import (
 )
 from desktop_agent.history.recorder import Recorder
 from desktop_agent.settings import EngineChoice, Places, Settings
-from desktop_agent.tools.code import usable_in
+from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.person import Asker
-from desktop_agent.tools.step_runner import StepRunner
-from desktop_agent.tools.tool import Bench
-from desktop_agent.tools.toolbox import Toolbox
 from desktop_agent_sandbox.protocol.steps import Environment
-from desktop_agent_sandbox.protocol.tables import Preview
-
-EngineSource = Callable[[EngineChoice, Progress, Cancel], Engine]
 
 
 class Ready(Struct, frozen=True):
+    """A working copy and a sandbox that are ready for steps."""
+
     engine: str
     files: TaskFolder
     listing: Listing
     sandbox: Sandbox
     environment: Environment
-    # Of the files that this run has written, by path and hash.
-    previews: dict[tuple[str, str | None], Preview] = {}
-
-    def workbench(
-        self, toolbox: Toolbox, recorder: Recorder, asker: Asker, timeout: float, cancel: Cancel
-    ) -> StepRunner:
-        bench = Bench(self.sandbox, self.files.path, recorder, asker, timeout, cancel)
-        return StepRunner(bench, usable_in(self.environment, toolbox), self.files.step_changes)
 
 
 class TaskSandbox:
-    def __init__(
-        self, task: str, folder: Path, direct: bool, places: Places, find_engine: EngineSource
-    ) -> None:
+    def __init__(self, task: str, folder: Path, direct: bool, places: Places) -> None:
         self.task = task
         self.folder = folder
         self.direct = direct
         self.places = places
         # What the sandbox gets besides the folder.
         self.mounts: tuple[Mount, ...] = ()
-        self._find_engine = find_engine
         self._lock = threading.Lock()
         self._holder: Cancel | None = None
         self._engine: tuple[EngineChoice, Engine] | None = None
@@ -79,6 +66,18 @@ class TaskSandbox:
             self._holder = None
             self._lock.release()
 
+    def context(
+        self,
+        settings: Settings,
+        selection: Selection,
+        recorder: Recorder,
+        asker: Asker,
+        cancel: Cancel,
+    ) -> RunContext:
+        ready = self.prepare(settings, selection, recorder.progress, cancel, asker.online)
+        where = self.places, self.folder, self.direct
+        return RunContext(settings, recorder, asker, cancel, *where, **asdict(ready))
+
     def prepare(
         self,
         settings: Settings,
@@ -90,7 +89,8 @@ class TaskSandbox:
         check_folder(self.folder, self.places, self.direct or bool(selection.only))
         if self._engine is None or self._engine[0] != settings.engine:
             self.release()
-            self._engine = settings.engine, self._find_engine(settings.engine, progress, cancel)
+            prepared = prepared_engine(settings.engine, self.places, progress, cancel)
+            self._engine = settings.engine, prepared
         engine = self._engine[1]
         if self._files is None:
             self._files = (

@@ -1,31 +1,66 @@
-"""What presets need from the rest of the service."""
+"""The tasks that are open in this process, and what they all share."""
 
 import secrets
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
 
-from desktop_agent.folder import ChangeStore
+from desktop_agent.cancel import Cancel
+from desktop_agent.folder import ChangeStore, Selection
 from desktop_agent.history.log import Log
+from desktop_agent.history.recorder import Listener
 from desktop_agent.models.service import Models
-from desktop_agent.runs.task import Task
-from desktop_agent.runs.task_sandbox import EngineSource
+from desktop_agent.runs.task import RunSummary, Task
+from desktop_agent.runs.task_sandbox import TaskSandbox
 from desktop_agent.settings import Places, Settings, load_settings
+from desktop_agent.tools.person import NOBODY, Person
 
 
-class Tasks(Struct, frozen=True):
-    places: Places
-    log: Log
-    changes: ChangeStore
-    models: Models
-    find_engine: EngineSource
-    task: Callable[[str, Path, bool], Task]
+class Tasks:
+    def __init__(self, places: Places, log: Log, changes: ChangeStore, models: Models) -> None:
+        self.places = places
+        self.log = log
+        self.changes = changes
+        self.models = models
+        self._lock = threading.Lock()
+        self._open: dict[str, Task] = {}
 
     @property
     def settings(self) -> Settings:
         return load_settings(self.places.settings_file)
 
-    def new_task(self, folder: Path, direct: bool = False) -> Task:
+    def new(self, folder: Path, direct: bool = False) -> Task:
         """The folder is checked by the run, so that the history shows why it failed."""
-        return self.task(secrets.token_hex(8), folder, direct)
+        return self.open(secrets.token_hex(8), folder, direct)
+
+    def open(self, task_id: str, folder: Path, direct: bool) -> Task:
+        with self._lock:
+            if task_id not in self._open:
+                sandbox = TaskSandbox(task_id, folder, direct, self.places)
+                self._open[task_id] = Task(sandbox, self.log, self.changes, self.models)
+            return self._open[task_id]
+
+    def forget(self, task_id: str) -> None:
+        if task := self._open.pop(task_id, None):
+            task.close()
+
+    def close(self) -> None:
+        for task in list(self._open.values()):
+            task.close()
+
+
+class Launch(Struct, frozen=True):
+    """A run that is ready to start, in a new task."""
+
+    task: Task
+    settings: Settings
+    selection: Selection
+    perform: Callable[[Listener, Cancel, Person], RunSummary]
+    # Whether it turns the network on by itself.
+    network: bool = False
+    needs_model: bool = False
+
+    def run(self, listen: Listener, cancel: Cancel, person: Person = NOBODY) -> RunSummary:
+        return self.perform(listen, cancel, person)

@@ -8,12 +8,12 @@ from functools import partial
 from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.history.receipt_text import count
 from desktop_agent.models.keys import Keys, checked_key
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice, Web, WebService
 from desktop_agent.tools.tool import Tool, ToolSource
 from desktop_agent.tools.web.addresses import listed_address, web_address
+from desktop_agent_sandbox.protocol.text import counted
 
 SERVICES: dict[WebService, str] = {
     "off": "Off",
@@ -83,7 +83,7 @@ def try_search(web: Web, cancel: Cancel, key: str = "") -> str:
         found = search.search(_at(web), find_key, "weather", http.SECONDS, cancel)
     except TimeoutError:
         raise Problem("The search service did not answer in time.", "Try again.") from None
-    return f"It works: a search for “weather” gave {count(len(found), 'result')}."
+    return f"It works: a search for “weather” gave {counted(len(found), 'result')}."
 
 
 @contextmanager

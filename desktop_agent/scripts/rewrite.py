@@ -1,30 +1,44 @@
 """Asking a model for a script, as a task of its own, so that the history shows what was sent."""
 
+import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from desktop_agent.agent.privacy import structure_report
+from msgspec.structs import replace
+
+from desktop_agent.agent.budget import Budget
+from desktop_agent.agent.privacy import Gate
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.agent.reports import full_report
+from desktop_agent.agent.replies import blocks, split_reasoning
 from desktop_agent.cancel import Cancel, Cancelled, Progress
-from desktop_agent.events import Live, Logged, Noted, RunEnded, ScriptUse, Working
-from desktop_agent.history.recorder import Recorder
+from desktop_agent.events import (
+    Briefed,
+    Live,
+    Logged,
+    ModelAsked,
+    Noted,
+    Nudged,
+    RunEnded,
+    ScriptUse,
+    Working,
+)
+from desktop_agent.history.messages import messages
+from desktop_agent.models.client import Model
 from desktop_agent.presets.format import Preset
 from desktop_agent.presets.parameters import Value
 from desktop_agent.presets.script import Rejected
 from desktop_agent.problems import Problem
 from desktop_agent.runs.script_steps import StepFailed
-from desktop_agent.runs.task_sandbox import Ready
 from desktop_agent.runs.tasks import Tasks
-from desktop_agent.scripts.authoring import write_script
 from desktop_agent.scripts.trial import TriedScript
-from desktop_agent.tools.person import Asker
+from desktop_agent.tools.context import RunContext
 
 REPORT_TOKENS = 800
+ATTEMPTS = 3
 
 
 def ask_for_script(
-    hub: Tasks,
+    tasks: Tasks,
     title: str,
     preset: Preset,
     folder: Path,
@@ -35,30 +49,23 @@ def ask_for_script(
     cancel: Cancel,
 ) -> TriedScript:
     """`saw_values` says whether the code in `message` was written with the data in view."""
-    settings = preset.settings(hub.settings)
-    hub.models.check(settings.model)
-    if saw_values and settings.privacy == "structure":
-        raise Problem(
-            "This code was written with the data in view and may quote it, so it is not sent to "
-            "a model that is to see only structure.",
-            "Edit the script yourself, or do the task again with this privacy and save that.",
-        )
-    hub.models.preload(settings.model)
+    settings = preset.settings(tasks.settings)
+    tasks.models.check(settings.model)
+    Gate(settings).require_sendable(saw_values)
+    tasks.models.preload(settings.model)
     made: list[TriedScript] = []
 
-    def work(recorder: Recorder, ready: Ready, asker: Asker) -> RunEnded:
-        model = hub.models.open(settings.model, recorder.progress, cancel)
-        made.append(
-            write_script(recorder, model, ready.engine, message, accept, settings.limits, cancel)
-        )
-        recorder.record(Noted("This script passed its trial on a copy of the folder."))
+    def work(run: RunContext) -> RunEnded:
+        model = tasks.models.open(settings.model, run.recorder.progress, cancel)
+        made.append(_write_script(run, model, message, accept))
+        run.recorder.record(Noted("This script passed its trial on a copy of the folder."))
         return RunEnded("completed")
 
     def listen(update: Logged | Live) -> None:
         if isinstance(update, Working):
             progress(update.text, update.fraction)
 
-    task = hub.new_task(folder)
+    task = tasks.new(folder)
     try:
         selection = preset.selection
         summary = task.perform(title, settings, selection, work, listen, cancel, ScriptUse())
@@ -76,9 +83,42 @@ def parameters_text(values: Mapping[str, Value]) -> str:
     return prompt("script_parameters", listed=listed) if values else ""
 
 
-def rejection(failure: StepFailed, shows_values: bool) -> Rejected:
-    call, result = failure.call, failure.result
-    report = (
-        full_report(result, REPORT_TOKENS) if shows_values else structure_report(result, call.code)
-    )
+def rejection(failure: StepFailed, gate: Gate) -> Rejected:
+    call = failure.call
+    report = gate.report(call, failure.result, REPORT_TOKENS)
     return Rejected(failure.cause, f"In this part:\n```{call.tool}\n{call.code}\n```\n{report}")
+
+
+def _write_script(
+    run: RunContext, model: Model, message: str, accept: Callable[[str], TriedScript]
+) -> TriedScript:
+    """`accept` tries a script, and raises `Rejected`. The last rejection is passed on."""
+    recorder, cancel = run.recorder, run.cancel
+    name = model.traits(cancel).name
+    recorder.record(Briefed(run.engine, prompt("script_system"), "", message))
+    budget = Budget(run.settings.limits, recorder)
+    attempt = 0
+    while True:
+        attempt += 1
+        recorder.progress("Asking the model…")
+        request = model.complete({"model": name, "messages": messages(recorder.logged, False)})
+        recorder.record(ModelAsked(recorder.store(json.dumps(request).encode(), ".json")))
+        reply = model.ask(request, recorder.tell, cancel)
+        thought, text = split_reasoning(reply.text)
+        recorder.record(
+            replace(reply, text=text, remark=text, reasoning=reply.reasoning or thought)
+        )
+        try:
+            return accept(_script_in(text))
+        except Rejected as rejected:
+            recorder.record(Noted(rejected.cause))
+            if attempt == ATTEMPTS or budget.exhausted():
+                raise
+            recorder.record(Nudged(prompt("script_rejected", report=rejected.for_model)))
+
+
+def _script_in(reply: str) -> str:
+    found = [b.body for b in blocks(reply) if b.closed and b.label in ("python", "py", "")]
+    if not found:
+        raise Rejected("The model's reply held no script.", "Your reply held no whole script.")
+    return max(found, key=len) + "\n"

@@ -23,7 +23,7 @@ from desktop_agent.presets import script
 from desktop_agent.presets.format import Permissions, Preset
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.outputs import Outputs
-from desktop_agent.runs.script_tools import named_kits
+from desktop_agent.runs.script_steps import named_kits
 from desktop_agent.runs.tasks import Tasks
 
 NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)")
@@ -39,10 +39,10 @@ class Rewind(Struct, frozen=True):
 
 
 class SourceRun:
-    def __init__(self, hub: Tasks, run: str) -> None:
-        self._hub = hub
-        self._task = hub.log.task_of(run)
-        self._whole = hub.log.read(self._task)
+    def __init__(self, tasks: Tasks, run: str) -> None:
+        self._tasks = tasks
+        self._task = tasks.log.task_of(run)
+        self._whole = tasks.log.read(self._task)
         last = max(number for number, logged in enumerate(self._whole) if logged.run == run)
         self._log = self._whole[: last + 1]
         own = [logged.event for logged in self._log if logged.run == run and not logged.within]
@@ -57,7 +57,7 @@ class SourceRun:
 
     @property
     def outputs(self) -> Outputs:
-        return Outputs.of(self.results, self._hub.log.blob)
+        return Outputs.of(self.results, self._tasks.log.blob)
 
     @property
     def added(self) -> dict[str, str]:
@@ -70,8 +70,8 @@ class SourceRun:
         return any(start.privacy == "full" for start in self.starts)
 
     def draft(self) -> Preset:
-        start, usual = self.start, self._hub.settings
-        titles = (task.title for task in self._hub.log.tasks() if task.id == self._task)
+        start, usual = self.start, self._tasks.settings
+        titles = (task.title for task in self._tasks.log.tasks() if task.id == self._task)
         checks = (e for e in self._own if isinstance(e, StepStarted) and e.role == "check")
         runs = groupby(self._log, lambda logged: logged.run)
         return Preset(
@@ -142,7 +142,7 @@ class SourceRun:
 
     def output_file(self, path: str) -> Path | None:
         """Where the run's version of a file can still be read."""
-        changes = self._hub.changes
+        changes = self._tasks.changes
         for run in reversed(dict.fromkeys(logged.run for logged in self._log)):
             if file := changes.versions(run, path)[1]:
                 return file if file.is_file() and not file.is_symlink() else None
@@ -152,13 +152,13 @@ class SourceRun:
 
     def _outside_tools(self) -> tuple[str, ...]:
         used = {step.kit or step.tool for step, result in self.steps if result.status == "ok"}
-        hub = self._hub
-        kits = named_kits(used - script.LANGUAGE_NAMES, hub.places, hub.settings, self.folder)
+        tasks = self._tasks
+        kits = named_kits(used - script.LANGUAGE_NAMES, tasks.places, tasks.settings, self.folder)
         return tuple(kit.name for kit in kits if kit.reach != "sandbox")
 
     def _replaced(self, paths: set[str]) -> dict[str, Path]:
         """The first version of each file that Apply has overwritten, moved or deleted."""
-        changes, found = self._hub.changes, {}
+        changes, found = self._tasks.changes, {}
         for run in reversed(dict.fromkeys(logged.run for logged in self._whole)):
             for change in changes.get(run).changes:
                 if change.state == "applied" and (path := change.source or change.path) in paths:

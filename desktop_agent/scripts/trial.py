@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.contract import Mount
-from desktop_agent.events import Live, Logged, RunStarted, StepResult, StepStarted
+from desktop_agent.events import Live, Logged, RunStarted, StepResult, StepStarted, Working
 from desktop_agent.history.log import Log
 from desktop_agent.history.recorder import Recorder
 from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
@@ -28,18 +28,22 @@ from desktop_agent.presets.parameters import Value
 from desktop_agent.presets.scratch import scratch
 from desktop_agent.presets.script import parts
 from desktop_agent.runs.by_script import JOB_SECONDS, look, result_tables
-from desktop_agent.runs.script_steps import Runner, answer_text
-from desktop_agent.runs.script_tools import (
+from desktop_agent.runs.script_steps import (
+    ScriptRunner,
+    answer_text,
     provide_packages,
     require_network,
     script_tools,
 )
-from desktop_agent.runs.task_sandbox import Ready, TaskSandbox
+from desktop_agent.runs.task_sandbox import TaskSandbox
 from desktop_agent.runs.tasks import Tasks
 from desktop_agent.scripts.source_run import Rewind
-from desktop_agent.settings import Consent, Places, Settings
+from desktop_agent.settings import Consent, Settings
+from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.person import Asker, Person
-from desktop_agent.tools.toolbox import Toolbox
+from desktop_agent.tools.step_runner import StepRunner
+from desktop_agent.tools.tool import Toolbox
+from desktop_agent_sandbox.protocol.jobs import RewindFiles, SameContent
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
 LENT = "/lent"
@@ -50,43 +54,30 @@ IMPORTED_AS = {"matplotlib": "plt|plot", "scikit-learn": "sklearn", "pillow": "P
 
 class TriedScript(Struct, frozen=True):
     preset: Preset
-    previous: LastRun
+    last_run: LastRun
 
 
 class Trial:
-    def __init__(
-        self,
-        places: Places,
-        settings: Settings,
-        folder: Path,
-        ready: Ready,
-        recorder: Recorder,
-        asker: Asker,
-        lent: Path,
-        cancel: Cancel,
-    ) -> None:
-        self.ready = ready
-        self.recorder = recorder
-        self.files = list(ready.listing.files)
-        self._folder = folder
+    """One run of a script, on a copy that is thrown away."""
+
+    def __init__(self, context: RunContext, lent: Path) -> None:
+        self.context = context
+        self.files = list(context.listing.files)
         self._lent = lent
-        self._cancel = cancel
-        self._look = partial(look, ready.sandbox, cancel)
-        self._tools = partial(script_tools, places, settings, folder, asker, recorder, cancel)
-        timeout = settings.limits.step_timeout
-        self._workbench = ready.workbench(Toolbox(()), recorder, asker, timeout, cancel)
+        self._look = partial(look, context)
         self._looks: dict[str, FileInfo] = {}
 
     def rewind(self, rewind: Rewind) -> None:
         restore = {path: self._lend(file, path) for path, file in rewind.restore.items()}
-        arguments = {"remove": rewind.remove, "restore": restore}
-        self.ready.sandbox.ask("rewind_files", arguments, type(None), JOB_SECONDS, self._cancel)
+        self.context.sandbox.ask(
+            RewindFiles(rewind.remove, restore), JOB_SECONDS, self.context.cancel
+        )
         self.leave_out(rewind.remove)
 
     def leave_out(self, paths: Collection[str]) -> None:
         """Take note that these files have been taken out of the copy."""
         self.files = [file for file in self.files if file.path not in paths]
-        self.ready.files.step_changes()
+        self.context.files.step_changes()
 
     def look_at(self, paths: list[str]) -> dict[str, FileInfo]:
         """Before the script runs, since it may move or change its inputs."""
@@ -97,47 +88,46 @@ class Trial:
         self, preset: Preset, values: Mapping[str, Value], inputs: tuple[Input, ...] = ()
     ) -> list[StepResult]:
         """Raises `Drifted`, `StepFailed` or `Rejected`."""
-        drift, steps = (
-            Drift(inputs, preset.code, self.files, self._look),
-            parts(preset.code, values),
-        )
-        with self._tools(steps) as toolbox:
-            workbench = replace(self._workbench, toolbox=toolbox)
-            return Runner(workbench, drift, False, self._cancel).run(steps)
+        drift = Drift(inputs, preset.code, self.files, self._look)
+        steps = parts(preset.code, values)
+        with script_tools(self.context, steps) as toolbox:
+            return ScriptRunner(StepRunner(self.context, toolbox), drift).run(steps)
 
     def check(self, preset: Preset, results: list[StepResult]) -> None:
-        runner = Runner(self._workbench, Drift((), "", (), self._look), False, self._cancel)
-        runner.check(preset.checks, answer_text(results))
+        steps = StepRunner(self.context, Toolbox(()))
+        ScriptRunner(steps, Drift((), "", (), self._look)).check(
+            preset.checks, answer_text(results)
+        )
 
     def same_content(self, one: Path, other: Path | str) -> bool:
-        """`other` is a file on this computer, or a path in the rehearsal's folder."""
+        """`other` is a file on this computer, or a path in the trial's folder."""
         if isinstance(other, Path):
             if one.name == other.name:
                 return True
             other = self._lend(other, other.name)
-        arguments = {"one": self._lend(one, other), "other": other}
-        return self.ready.sandbox.ask("same_content", arguments, bool, JOB_SECONDS, self._cancel)
+        job = SameContent(self._lend(one, other), other)
+        return self.context.sandbox.ask(job, JOB_SECONDS, self.context.cancel)
 
     def made(self, preset: Preset, results: list[StepResult], saw_values: bool) -> TriedScript:
-        """The preset with a record of this rehearsal. It is not marked as verified."""
+        """The preset with a record of this trial. It is not marked as verified."""
         code, reads = preset.code, input_reads(results)
         paths = [file.path for file in self.files]
         inputs = record_inputs(reads, self._looks, paths, code, bool(preset.parameters))
         outputs = own_files(net_changes(results).values(), {read.path for read in reads}, code)
-        packages = self.ready.environment.packages
+        packages = self.context.environment.packages
         record = Record(
             made_from=preset.description if preset.kind == "description" else "",
             saw_values=saw_values,
             inputs=inputs,
             outputs=tuple(outputs),
             packages={name: packages[name] for name in packages if _uses(code, name)},
-            added=dict(self.ready.sandbox.added),
+            added=dict(self.context.sandbox.added),
         )
         drift = Drift(inputs, code, self.files, lambda paths, seconds: {})
         drift.in_reads(reads)
-        tables = result_tables(results, self.recorder, self.ready, self._cancel)
-        previous = LastRun(time.time(), str(self._folder), drift.reads_by_input(), tables)
-        return TriedScript(replace(preset, record=record), previous)
+        tables = result_tables(results, self.context)
+        last_run = LastRun(time.time(), str(self.context.folder), drift.reads_by_input(), tables)
+        return TriedScript(replace(preset, record=record), last_run)
 
     def _lend(self, file: Path, like: str) -> str:
         """Let the sandbox read a file, under the ending of another, which tells its format."""
@@ -158,16 +148,18 @@ def for_trials(person: Person, preset: Preset, settings: Settings) -> Person:
 
 
 @contextmanager
-def rehearsal(
-    hub: Tasks, preset: Preset, folder: Path, person: Person, progress: Progress, cancel: Cancel
+def open_trial(
+    tasks: Tasks, preset: Preset, folder: Path, person: Person, progress: Progress, cancel: Cancel
 ) -> Iterator[Trial]:
     def listen(update: Logged | Live) -> None:
-        if isinstance(update, Logged) and isinstance(update.event, StepStarted):
+        if isinstance(update, Working):
+            progress(update.text, update.fraction)
+        elif isinstance(update, Logged) and isinstance(update.event, StepStarted):
             progress(f"Trying the script: {update.event.caption}…", None)
 
-    settings = preset.settings(hub.settings)
+    settings = preset.settings(tasks.settings)
     with ExitStack() as stack:
-        root = stack.enter_context(scratch(hub.places))
+        root = stack.enter_context(scratch(tasks.places))
         (lent := root / "lent").mkdir()
         lent.chmod(0o755)
         recorder = Recorder(stack.enter_context(closing(Log(root))), "task", "run", listen)
@@ -175,13 +167,12 @@ def rehearsal(
         asker = Asker(person, recorder, cancel)
         if preset.permissions.network:
             require_network(asker)
-        workplace = TaskSandbox("", folder, False, hub.places, hub.find_engine)
-        workplace.mounts = (Mount(lent, LENT, writable=False),)
-        stack.callback(workplace.release)
-        selection = preset.selection
-        ready = workplace.prepare(settings, selection, progress, cancel, asker.online)
-        provide_packages(preset.record.added, ready.sandbox, asker, progress, cancel)
-        yield Trial(hub.places, settings, folder, ready, recorder, asker, lent, cancel)
+        sandbox = TaskSandbox("", folder, False, tasks.places)
+        sandbox.mounts = (Mount(lent, LENT, writable=False),)
+        stack.callback(sandbox.release)
+        run = sandbox.context(settings, preset.selection, recorder, asker, cancel)
+        provide_packages(run, preset.record.added)
+        yield Trial(run, lent)
 
 
 def _uses(code: str, package: str) -> bool:

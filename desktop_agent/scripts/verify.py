@@ -7,9 +7,9 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
+from desktop_agent.agent.privacy import Gate
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.cancel import Cancel, Progress
-from desktop_agent.history.receipt_text import some_of
 from desktop_agent.presets.format import Preset, fingerprint
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.outputs import Mismatch, Outputs, mismatches
@@ -22,34 +22,35 @@ from desktop_agent.runs.tasks import Tasks
 from desktop_agent.scripts.repeatable import repeatable
 from desktop_agent.scripts.rewrite import ask_for_script, parameters_text, rejection
 from desktop_agent.scripts.source_run import SourceRun, figures_in
-from desktop_agent.scripts.trial import TriedScript, rehearsal
+from desktop_agent.scripts.trial import TriedScript, open_trial
 from desktop_agent.tools.person import Person
+from desktop_agent_sandbox.protocol.text import some_of
 
 NAMED = 5
 AGAIN = "Do the task again and save that run, or save this one as a task."
 
 
 def verified_script(
-    hub: Tasks,
-    original: SourceRun,
+    tasks: Tasks,
+    source: SourceRun,
     preset: Preset,
     values: Mapping[str, Value],
     person: Person,
     progress: Progress,
     cancel: Cancel,
 ) -> TriedScript:
-    if not original.completed:
+    if not source.completed:
         raise Problem("This run did not complete, so it cannot become a script.", AGAIN)
-    if not any(result.status == "ok" for result in original.results):
+    if not any(result.status == "ok" for result in source.results):
         raise Problem("This run has no step that worked.", "Save it as a task.")
-    trial = _Trial(hub, original, preset, values, person, progress, cancel)
-    wanted, scripts = original.outputs, list(original.scripts())
+    verifier = _Verifier(tasks, source, preset, values, person, progress, cancel)
+    wanted, scripts = source.outputs, list(source.scripts())
     failure = None
 
     def verify(code: str, outputs: Outputs) -> TriedScript:
         _require_parameters(code, values)
-        _refuse_copies(code, original.copied_figures())
-        return trial.verify(repeatable(code), outputs)
+        _refuse_copies(code, source.copied_figures())
+        return verifier.verify(repeatable(code), outputs)
 
     for code in () if values else scripts:
         try:
@@ -65,13 +66,13 @@ def verified_script(
     )
     try:
         return ask_for_script(
-            hub,
+            tasks,
             f"Write the script for “{preset.name}”",
             preset,
-            original.folder,
-            original.saw_values,
+            source.folder,
+            source.saw_values,
             message,
-            lambda code: verify(code, wanted.essentials(original.answer)),
+            lambda code: verify(code, wanted.essentials(source.answer)),
             progress,
             cancel,
         )
@@ -84,8 +85,8 @@ def verified_script(
 
 
 def verified_again(
-    hub: Tasks,
-    original: SourceRun,
+    tasks: Tasks,
+    source: SourceRun,
     preset: Preset,
     values: Mapping[str, Value],
     own_files: Collection[str],
@@ -93,11 +94,11 @@ def verified_again(
     progress: Progress,
     cancel: Cancel,
 ) -> TriedScript:
-    """Of a script that was repaired, edited or imported. `original` is a run of that script."""
+    """Of a script that was repaired, edited or imported. `source` is a run of that script."""
     aside = [path for path in own_files if is_in_the_way(preset.code, path)]
-    trial = _Trial(hub, original, preset, values, person, progress, cancel, aside)
+    verifier = _Verifier(tasks, source, preset, values, person, progress, cancel, aside)
     try:
-        made = trial.verify(preset.code, original.outputs)
+        made = verifier.verify(preset.code, source.outputs)
     except Rejected as rejected:
         raise Problem(
             f"The script did not give its last run's outputs again. {rejected.cause}",
@@ -108,9 +109,9 @@ def verified_again(
     return replace(made, preset=replace(made.preset, record=record))
 
 
-class _Trial(Struct, frozen=True):
-    hub: Tasks
-    original: SourceRun
+class _Verifier(Struct, frozen=True):
+    tasks: Tasks
+    source: SourceRun
     preset: Preset
     values: Mapping[str, Value]
     person: Person
@@ -120,35 +121,37 @@ class _Trial(Struct, frozen=True):
     aside: Collection[str] = ()
 
     def verify(self, code: str, wanted: Outputs) -> TriedScript:
-        original, preset = self.original, replace(self.preset, code=code)
-        shows_values = preset.settings(self.hub.settings).privacy == "full"
-        inputs, folder = input_reads(original.results), original.folder
-        with rehearsal(self.hub, preset, folder, self.person, self.progress, self.cancel) as stage:
-            stage.rewind(rewind := original.rewind(stage.ready.listing, self.aside))
-            stage.look_at(list(dict.fromkeys(read.path for read in inputs)))
+        source, preset = self.source, replace(self.preset, code=code)
+        gate = Gate(preset.settings(self.tasks.settings))
+        inputs, folder = input_reads(source.results), source.folder
+        with open_trial(
+            self.tasks, preset, folder, self.person, self.progress, self.cancel
+        ) as trial:
+            trial.rewind(rewind := source.rewind(trial.context.listing, self.aside))
+            trial.look_at(list(dict.fromkeys(read.path for read in inputs)))
 
             def same_file(path: str) -> bool:
-                if (file := original.output_file(path)) is None:
+                if (file := source.output_file(path)) is None:
                     raise Problem(f"The run's {path} is no longer kept to compare with.", AGAIN)
-                return stage.same_content(file, path)
+                return trial.same_content(file, path)
 
             try:
-                results = stage.run(preset, self.values)
+                results = trial.run(preset, self.values)
                 self.progress("Comparing the outputs…", None)
-                got = Outputs.of(results, stage.recorder.blob)
-                found = list(islice(mismatches(wanted, got, same_file, stage.same_content), NAMED))
+                got = Outputs.of(results, trial.context.recorder.blob)
+                found = list(islice(mismatches(wanted, got, same_file, trial.same_content), NAMED))
                 if inputs and not input_reads(results):
                     found.append(Mismatch("no input file is read", ""))
                 if not found:
-                    stage.check(preset, results)
-                    made = stage.made(preset, results, original.saw_values)
+                    trial.check(preset, results)
+                    made = trial.made(preset, results, source.saw_values)
                     record = replace(made.preset.record, verified=fingerprint(code))
-                    return TriedScript(replace(preset, record=record), made.previous)
+                    return TriedScript(replace(preset, record=record), made.last_run)
                 whole = f"The outputs differ: {'; '.join(map(str, found))}."
                 kinds = f"The outputs differ: {'; '.join(each.kind for each in found)}."
-                rejected = Rejected(whole, whole if shows_values else kinds)
+                rejected = Rejected(whole, gate.text(whole, kinds))
             except StepFailed as failure:
-                rejected = rejection(failure, shows_values)
+                rejected = rejection(failure, gate)
         if rewind.lost:
             raise Problem(
                 "This run cannot be verified, because its input is no longer as it was: "

@@ -1,7 +1,5 @@
 """What the window and the command line both call. Any thread may call any of it."""
 
-import secrets
-import threading
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +10,7 @@ from msgspec.structs import replace
 
 from desktop_agent.agent.suggestions import suggest
 from desktop_agent.cancel import Cancel, Progress, no_progress
-from desktop_agent.engines.choose import find_engine
+from desktop_agent.engines.choose import prepared_engine
 from desktop_agent.engines.contract import Engine
 from desktop_agent.engines.doctor import Check, diagnose
 from desktop_agent.events import Table
@@ -22,9 +20,8 @@ from desktop_agent.models.service import Models
 from desktop_agent.problems import Problem
 from desktop_agent.runs.profiles import profile, profile_cache
 from desktop_agent.runs.task import Task
-from desktop_agent.runs.task_sandbox import TaskSandbox
-from desktop_agent.runs.tasks import Tasks
-from desktop_agent.service.presets import Launch, Presets
+from desktop_agent.runs.tasks import Launch, Tasks
+from desktop_agent.service.presets import Presets
 from desktop_agent.service.reader import Reader
 from desktop_agent.service.schedules import Schedules
 from desktop_agent.settings import EngineChoice, Places, Settings, load_settings, save_settings
@@ -49,12 +46,8 @@ class Service:
         self.changes = ChangeStore(self.places)
         self.reader = Reader(self.places, self.changes.root, self._engine_for_reading)
         self._log = Log(self.places.data)
-        self._lock = threading.Lock()
-        self._open: dict[str, Task] = {}
-        self._hub = Tasks(
-            self.places, self._log, self.changes, self.models, self._ready_engine, self._task
-        )
-        self.presets = Presets(self._hub)
+        self._tasks = Tasks(self.places, self._log, self.changes, self.models)
+        self.presets = Presets(self._tasks)
         self.schedules = Schedules(self, self._log)
         self.presets.on_rename = self.schedules.follow
 
@@ -83,7 +76,7 @@ class Service:
         self.models.preload(self.settings.model)
 
     def setup(self, progress: Progress, cancel: Cancel, engine: EngineChoice | None = None) -> str:
-        return self._ready_engine(engine or self.settings.engine, progress, cancel).name
+        return prepared_engine(engine or self.settings.engine, self.places, progress, cancel).name
 
     def doctor(self) -> list[Check]:
         return diagnose(self.places, self.settings.sandbox)
@@ -102,17 +95,17 @@ class Service:
         """With `only_some` of its files to be given, even a home folder will do."""
         folder = folder.expanduser().resolve()
         check_folder(folder, self.places, direct or only_some)
-        return self._task(secrets.token_hex(8), folder, direct)
+        return self._tasks.new(folder, direct)
 
     def example(self) -> Launch:
         """The bundled example, on a fresh copy of its files."""
         from desktop_agent.service.example import launch_example
 
-        return launch_example(self._hub)
+        return launch_example(self._tasks)
 
     def open_task(self, task_id: str) -> Task:
         for start in self._log.starts(task_id).values():
-            return self._task(task_id, Path(start.folder), start.direct)
+            return self._tasks.open(task_id, Path(start.folder), start.direct)
         raise Problem("This task is no longer in the history.", "Start a new one.")
 
     def rename_task(self, task_id: str, title: str) -> None:
@@ -120,8 +113,7 @@ class Service:
 
     def delete_task(self, task_id: str) -> None:
         with self._log.claim(task_id):
-            if task := self._open.pop(task_id, None):
-                task.close()
+            self._tasks.forget(task_id)
             self.changes.forget_task(task_id)
             for start in self._log.starts(task_id).values():
                 profile_cache(Path(start.folder), self.places).unlink(missing_ok=True)
@@ -167,26 +159,13 @@ class Service:
         return file if file.is_file() and file.is_relative_to(task.folder) else None
 
     def close(self) -> None:
-        for task in list(self._open.values()):
-            task.close()
+        self._tasks.close()
         self.models.close()
         self.reader.close()
         self._log.close()
 
-    def _task(self, task_id: str, folder: Path, direct: bool) -> Task:
-        with self._lock:
-            if task_id not in self._open:
-                workplace = TaskSandbox(task_id, folder, direct, self.places, self._ready_engine)
-                self._open[task_id] = Task(workplace, self._log, self.changes, self.models)
-            return self._open[task_id]
-
-    def _ready_engine(self, choice: EngineChoice, progress: Progress, cancel: Cancel) -> Engine:
-        engine = find_engine(choice, self.places)
-        engine.prepare(progress, cancel)
-        return engine
-
     def _engine_for_reading(self, cancel: Cancel) -> Engine:
-        return self._ready_engine(self.settings.engine, no_progress, cancel)
+        return prepared_engine(self.settings.engine, self.places, no_progress, cancel)
 
 
 def _status(task: TaskSummary, of_changes: str) -> str:

@@ -10,32 +10,22 @@ from desktop_agent.history.recorder import Listener
 from desktop_agent.presets.store import STARTERS
 from desktop_agent.presets.yaml_file import read_preset
 from desktop_agent.problems import Problem
-from desktop_agent.runs.by_script import ScriptRun
+from desktop_agent.runs.by_script import run_script
 from desktop_agent.runs.task import RunSummary
-from desktop_agent.runs.tasks import Tasks
-from desktop_agent.service.presets import Launch
+from desktop_agent.runs.tasks import Launch, Tasks
 from desktop_agent.tools.person import Person
 
 BUNDLE = STARTERS.with_name("example")
 FOLDER_NAME = "Desktop Agent example"
 
 
-def launch_example(hub: Tasks) -> Launch:
+def launch_example(tasks: Tasks) -> Launch:
     preset = read_preset(BUNDLE / "preset.yaml")
-    settings = preset.settings(hub.settings)
-    task = hub.new_task(_fresh_folder(hub.places.documents))
-    script = ScriptRun(
-        hub.places,
-        task.folder,
-        task.direct,
-        preset,
-        {},
-        settings,
-        hub.places.data / "example-run.json",
-    )
+    settings = preset.settings(tasks.settings)
+    task = tasks.new(_fresh_folder(tasks.places.documents))
+    work = partial(run_script, preset, {}, tasks.places.data / "example-run.json")
 
     def run(listen: Listener, cancel: Cancel, person: Person) -> RunSummary:
-        work = partial(script.work, cancel)
         # It is not among the person's presets, so there is no name to repair or rerun it by.
         use = ScriptUse()
         selection = preset.selection

@@ -15,36 +15,34 @@ from msgspec.structs import replace
 from desktop_agent.cancel import Cancel, Cancelled, Progress
 from desktop_agent.events import RunEnded, ScriptUse, Working
 from desktop_agent.history.log import Busy
-from desktop_agent.history.recorder import Listener, Recorder
+from desktop_agent.history.recorder import Listener
 from desktop_agent.presets.format import Preset, Record, fingerprint, without_consent
-from desktop_agent.presets.last_run import LastRun, load_previous
+from desktop_agent.presets.last_run import LastRun, load_last_run
 from desktop_agent.presets.parameters import Value, filled, values_for
 from desktop_agent.presets.storage import save_record, write_text
 from desktop_agent.presets.store import PresetList, Store
 from desktop_agent.presets.yaml_file import as_yaml, check_preset, read_preset
 from desktop_agent.problems import Problem
-from desktop_agent.runs.launch import Launch
 from desktop_agent.runs.task import RunSummary, Task
-from desktop_agent.runs.task_sandbox import Ready
-from desktop_agent.runs.tasks import Tasks
+from desktop_agent.runs.tasks import Launch, Tasks
 from desktop_agent.settings import ApplyChoice, Settings
-from desktop_agent.tools.person import NOBODY, Asker, Person
+from desktop_agent.tools.context import RunContext
+from desktop_agent.tools.person import NOBODY, Person
 from desktop_agent.tools.tool import ToolSource
 
 if TYPE_CHECKING:
     from desktop_agent.scripts.repair import Repair
-
-__all__ = ["Launch", "Presets"]
+    from desktop_agent.scripts.trial import TriedScript
 
 
 class Presets:
-    def __init__(self, hub: Tasks) -> None:
-        self._hub = hub
-        self._store = Store(hub.places)
+    def __init__(self, tasks: Tasks) -> None:
+        self._tasks = tasks
+        self._store = Store(tasks.places)
         # Told the former name and the new one, or None before a preset is deleted.
         self.on_rename: Callable[[str, str | None], object] = lambda old, new: None
 
-    def shelf(self) -> PresetList:
+    def all(self) -> PresetList:
         return self._store.read()
 
     def get(self, name: str) -> Preset:
@@ -57,20 +55,20 @@ class Presets:
         """A task preset that would ask for this run again. It is not saved yet."""
         from desktop_agent.scripts.source_run import SourceRun
 
-        return SourceRun(self._hub, run).draft()
+        return SourceRun(self._tasks, run).draft()
 
     def outside_tools(self, preset: Preset) -> list[str]:
         """The names of those that run outside the sandbox, and that this preset could call."""
         from desktop_agent.runs.available_tools import find_kits
 
-        kits = find_kits(self._hub.places, self._hub.settings)
+        kits = find_kits(self._tasks.places, self._tasks.settings)
         outside = [
             kit.name for kit in kits if isinstance(kit, ToolSource) and kit.reach != "sandbox"
         ]
         return [name for name in outside if not preset.runs_script or name in preset.code]
 
     def add(self, preset: Preset) -> None:
-        self._previous_file(self._store.add(preset)).unlink(missing_ok=True)
+        self._last_run_file(self._store.add(preset)).unlink(missing_ok=True)
 
     def add_script(
         self, run: str, preset: Preset, progress: Progress, cancel: Cancel, person: Person = NOBODY
@@ -79,7 +77,7 @@ class Presets:
         self._store.check_free(preset.name)
         check_preset(replace(preset, kind="task"))
         made = self._script_of(run, replace(preset, kind="script"), {}, person, progress, cancel)
-        save_record(self._previous_file(self._store.add(made.preset)), made.previous)
+        save_record(self._last_run_file(self._store.add(made.preset)), made.last_run)
         return made.preset
 
     def verify(
@@ -91,17 +89,17 @@ class Presets:
         from desktop_agent.scripts.verify import verified_again
 
         file, preset = self._store.find(name)
-        previous = load_previous(self._previous_file(file))
-        if not preset.runs_script or previous.script != fingerprint(preset.code):
+        last_run = load_last_run(self._last_run_file(file))
+        if not preset.runs_script or last_run.script != fingerprint(preset.code):
             raise Problem(
                 f"“{preset.name}” has no completed run of this script to be held to.",
                 "Run it, check its results, and then verify it.",
             )
-        hub, original = self._hub, SourceRun(self._hub, previous.run)
-        values = values_for(preset, (original.start.script or ScriptUse()).values, original.folder)
-        own = {*preset.record.outputs, *previous.made.get(previous.folder, ())} - {*values.values()}
-        person = for_trials(person, preset, hub.settings)
-        made = verified_again(hub, original, preset, values, own, person, progress, cancel)
+        tasks, source = self._tasks, SourceRun(self._tasks, last_run.run)
+        values = values_for(preset, (source.start.script or ScriptUse()).values, source.folder)
+        own = {*preset.record.outputs, *last_run.made.get(last_run.folder, ())} - {*values.values()}
+        person = for_trials(person, preset, tasks.settings)
+        made = verified_again(tasks, source, preset, values, own, person, progress, cancel)
         if self.get(name) != preset:
             raise Problem("The preset has been edited meanwhile.", "Run it, and verify it again.")
         self._keep(made)
@@ -115,8 +113,8 @@ class Presets:
     def duplicate(self, name: str, new_name: str = "") -> Preset:
         file, preset = self._store.find(name)
         copy = replace(preset, name=new_name or self._store.free_name(preset.name))
-        previous = load_previous(self._previous_file(file))
-        save_record(self._previous_file(self._store.add(copy)), previous)
+        last_run = load_last_run(self._last_run_file(file))
+        save_record(self._last_run_file(self._store.add(copy)), last_run)
         return copy
 
     def delete(self, name: str) -> None:
@@ -124,7 +122,7 @@ class Presets:
         with self._alone(file, known_as):
             self.on_rename(known_as, None)
             self._store.delete(file)
-            self._previous_file(file).unlink(missing_ok=True)
+            self._last_run_file(file).unlink(missing_ok=True)
 
     def export(self, name: str, file: Path | None = None) -> str:
         """As one document, with the script inside it."""
@@ -154,11 +152,11 @@ class Presets:
         folder = _folder(preset, folder)
         typed = dict(values)
         checked = values_for(preset, typed, folder)
-        settings = preset.settings(self._hub.settings)
+        settings = preset.settings(self._tasks.settings)
         settings = replace(settings, apply=apply or settings.apply)
         if unattended:
             settings = replace(settings, tools_allowed=())
-        task = self._hub.new_task(folder, preset.permissions.direct)
+        task = self._tasks.new(folder, preset.permissions.direct)
         run = partial(self._run, task, file, preset, typed, checked, settings)
         network = preset.permissions.network
         return Launch(task, settings, preset.selection, run, network, not preset.runs_script)
@@ -197,10 +195,10 @@ class Presets:
 
         file, preset = self._store.find(name)
         folder = _folder(preset, folder)
-        previous = load_previous(self._previous_file(file))
+        last_run = load_last_run(self._last_run_file(file))
         checked = values_for(preset, values, folder)
-        hub, person = self._hub, for_trials(person, preset, self._hub.settings)
-        return propose_repair(hub, preset, folder, checked, previous, person, progress, cancel)
+        tasks, person = self._tasks, for_trials(person, preset, self._tasks.settings)
+        return propose_repair(tasks, preset, folder, checked, last_run, person, progress, cancel)
 
     def accept(self, repair: "Repair") -> None:
         if self.get(repair.former.name) != repair.former:
@@ -219,14 +217,10 @@ class Presets:
         cancel: Cancel,
         person: Person,
     ) -> RunSummary:
-        def work(recorder: Recorder, ready: Ready, asker: Asker) -> RunEnded:
-            from desktop_agent.runs.by_script import ScriptRun
+        def work(run: RunContext) -> RunEnded:
+            from desktop_agent.runs.by_script import run_script
 
-            memory = self._previous_file(file)
-            script = ScriptRun(
-                self._hub.places, task.folder, task.direct, preset, values, settings, memory
-            )
-            return script.work(cancel, recorder, ready, asker)
+            return run_script(preset, values, self._last_run_file(file), run)
 
         selection, name = preset.selection, preset.name
         allowing = replace(person, allows=person.allows | preset.permissions.consent)
@@ -279,24 +273,24 @@ class Presets:
         from desktop_agent.scripts.trial import for_trials
         from desktop_agent.scripts.verify import verified_script
 
-        hub, original = self._hub, SourceRun(self._hub, run)
-        values = values_for(preset, typed, original.folder)
+        tasks, source = self._tasks, SourceRun(self._tasks, run)
+        values = values_for(preset, typed, source.folder)
         # The person allowed these packages in the run, and the script is nothing without them.
-        permissions = replace(preset.permissions, packages=tuple(original.added))
-        preset = replace(preset, permissions=permissions, record=Record(added=original.added))
-        person = for_trials(person, preset, hub.settings)
-        return verified_script(hub, original, preset, values, person, progress, cancel)
+        permissions = replace(preset.permissions, packages=tuple(source.added))
+        preset = replace(preset, permissions=permissions, record=Record(added=source.added))
+        person = for_trials(person, preset, tasks.settings)
+        return verified_script(tasks, source, preset, values, person, progress, cancel)
 
     def _keep(self, made: "TriedScript") -> None:
         file, former = self._store.find(made.preset.name)
-        earlier = load_previous(self._previous_file(file))
+        earlier = load_last_run(self._last_run_file(file))
         self._store.update(former.name, made.preset)
         # The next run is compared with the last real one, if there has been one.
-        previous: LastRun = earlier if earlier.time else made.previous
-        previous = replace(previous, reads=made.previous.reads)
-        save_record(self._previous_file(file), previous)
+        last_run: LastRun = earlier if earlier.time else made.last_run
+        last_run = replace(last_run, reads=made.last_run.reads)
+        save_record(self._last_run_file(file), last_run)
 
-    def _previous_file(self, file: Path) -> Path:
+    def _last_run_file(self, file: Path) -> Path:
         return self._store.state / f"{file.stem}.json"
 
     @contextmanager

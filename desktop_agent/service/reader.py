@@ -1,7 +1,7 @@
 """Looking into the person's files, in a sandbox that no model's code has run in."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +12,13 @@ from desktop_agent.folder import Selection, list_folder
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places, load_settings
+from desktop_agent_sandbox.protocol.jobs import (
+    CompareFiles,
+    InspectFiles,
+    Job,
+    PreviewFile,
+    TableAsCsv,
+)
 from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_sandbox.protocol.tables import CsvText, FileInfo, Preview
 
@@ -35,8 +42,7 @@ class Reader:
         self._current: tuple[Path, Sandbox] | None = None
 
     def preview(self, folder: Path, path: str) -> Preview:
-        arguments = {"path": path, "max_rows": PREVIEW_ROWS}
-        return self._ask(folder, "preview_file", arguments, Preview)
+        return self._ask(folder, PreviewFile(path, PREVIEW_ROWS))
 
     def compare(self, folder: Path, before: Path | None, after: Path | None) -> Comparison:
         def in_guest(file: Path | None) -> str | None:
@@ -46,8 +52,7 @@ class Reader:
                 return f"{CHANGES}/{file.relative_to(self._changes).as_posix()}"
             return f"{FOLDER}/{file.relative_to(folder).as_posix()}"
 
-        arguments = {"before": in_guest(before), "after": in_guest(after)}
-        return self._ask(folder, "compare_files", arguments, Comparison)
+        return self._ask(folder, CompareFiles(in_guest(before), in_guest(after)))
 
     def inspect(self, path: Path, cancel: Cancel) -> list[FileInfo]:
         path = path.resolve()
@@ -58,14 +63,12 @@ class Reader:
             missing = [FileInfo(f.path, f.reason) for f in listing.left_out if is_data_file(f.path)]
         found: list[FileInfo] = []
         for start in range(0, len(names), FILES_AT_ONCE):
-            arguments = {"paths": names[start : start + FILES_AT_ONCE]}
-            found += self._ask(folder, "inspect_files", arguments, list[FileInfo], cancel)
+            found += self._ask(folder, InspectFiles(names[start : start + FILES_AT_ONCE]), cancel)
         return sorted(found + missing, key=lambda file: file.path)
 
     def table_as_csv(self, file: Path, sheet: str | None, cancel: Cancel) -> CsvText:
         file = file.resolve()
-        arguments = {"path": file.name, "sheet": sheet}
-        table = self._ask(file.parent, "table_as_csv", arguments, CsvText, cancel)
+        table = self._ask(file.parent, TableAsCsv(file.name, sheet), cancel)
         if table.error:
             raise Problem(table.error)
         return table
@@ -75,14 +78,7 @@ class Reader:
         with self._lock:
             self._end_sandbox()
 
-    def _ask(
-        self,
-        folder: Path,
-        job: str,
-        arguments: Mapping[str, object],
-        result: type[T],
-        cancel: Cancel | None = None,
-    ) -> T:
+    def _ask(self, folder: Path, job: Job[T], cancel: Cancel | None = None) -> T:
         """A job that the person can cancel may take as long as it needs."""
         timeout = INSPECT_SECONDS if cancel else GLANCE_SECONDS
         cancel = cancel or self._closing
@@ -93,7 +89,7 @@ class Reader:
                 mounts = [Mount(folder, FOLDER, False), Mount(self._changes, CHANGES, False)]
                 limits = load_settings(self._places.settings_file).sandbox
                 self._current = folder, Sandbox(self._engine(cancel), mounts, limits)
-            return self._current[1].ask(job, arguments, result, timeout, cancel)
+            return self._current[1].ask(job, timeout, cancel)
 
     def _end_sandbox(self) -> None:
         if self._current:

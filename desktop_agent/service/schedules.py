@@ -13,7 +13,6 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.events import Live, Logged, RunEnded, RunStarted, ScriptUse
 from desktop_agent.folder import check_folder, list_folder
 from desktop_agent.history.log import Busy, Log
-from desktop_agent.history.receipt_text import count, some_of
 from desktop_agent.presets.parameters import values_for
 from desktop_agent.presets.schedules import deciding, desktop, schedulers, waking
 from desktop_agent.presets.schedules.store import Notice, Schedule, Snapshot, State, Store
@@ -21,6 +20,7 @@ from desktop_agent.presets.schedules.timing import OnArrival, When
 from desktop_agent.presets.store import same_name
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ApplyChoice, ModelChoice
+from desktop_agent_sandbox.protocol.text import counted, some_of
 
 if TYPE_CHECKING:
     from desktop_agent.service import Service
@@ -191,7 +191,9 @@ class Schedules:
                 reason = " ".join([summary.reason, *summary.remedies])
                 self._tell(Notice(summary.run, schedule.preset, "failed", now, reason))
             elif waiting := summary.waiting:
-                reason = f"It left {count(len(waiting), 'change')} for you: {some_of(waiting, 3)}."
+                reason = (
+                    f"It left {counted(len(waiting), 'change')} for you: {some_of(waiting, 3)}."
+                )
                 self._tell(Notice(summary.run, schedule.preset, "waiting", now, reason))
         self._store.save_state(schedule, after)
 

@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.contract import FOLDER, Engine, Mount
 from desktop_agent.engines.session.sandbox import Sandbox
-from desktop_agent.history.receipt_text import count
 from desktop_agent.problems import Problem
 from desktop_agent.runs.available_tools import find_kits, tools_folder
 from desktop_agent.settings import Places, Settings, load_settings, save_settings
 from desktop_agent.tools.tool import Reach, ToolSource
 from desktop_agent_sandbox.protocol.steps import Language
+from desktop_agent_sandbox.protocol.text import counted
 
 REACH_WORDS: dict[Reach, str] = {
     "sandbox": "Stays in the sandbox",
@@ -91,7 +91,7 @@ class Tools:
                 return self._try_a_step(language, settings, cancel)
         with kit.open(cancel) as tools:
             names = ", ".join(tool.name for tool in tools)
-            return f"It loads, with {count(len(tools), 'tool')}: {names or 'none'}."
+            return f"It loads, with {counted(len(tools), 'tool')}: {names or 'none'}."
 
     def _saved(self) -> Settings:
         return load_settings(self._places.settings_file)

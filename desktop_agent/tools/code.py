@@ -1,18 +1,22 @@
-"""The tools that run code in the task's sandbox."""
+"""The tools that run code in the task's sandbox, and offer the network to a step that missed it."""
 
 from functools import partial
 
 from msgspec.structs import replace
 
+from desktop_agent.cancel import Cancelled
 from desktop_agent.events import OutputGrew, StepResult
+from desktop_agent.history.receipt_text import NETWORK_WARNING
+from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.displays import kept_displays
 from desktop_agent.tools.installs import Installer
-from desktop_agent.tools.network import follow_the_run, offer_network
-from desktop_agent.tools.tool import Call, Tool, Use
-from desktop_agent.tools.toolbox import Toolbox
-from desktop_agent_sandbox.protocol.steps import Environment, Language
+from desktop_agent.tools.tool import Call, Tool, Toolbox, Use
+from desktop_agent_sandbox.protocol.steps import Environment, Language, StepOutput
 
 PARAMETERS = {"type": "object", "properties": {"code": {"type": "string"}}, "required": ["code"]}
+NETWORK_QUESTION = "The code tried to reach the network, which is off. Turn it on for this task?"
+TRIED = "The code tried to reach the network"
+RESTARTED = "Python was restarted for that, so variables and imports are lost. Files are kept."
 
 
 def check_call(check: str, answer: str) -> Call:
@@ -21,17 +25,17 @@ def check_call(check: str, answer: str) -> Call:
 
 
 def _run(language: Language, use: Use) -> StepResult:
-    bench = use.bench
-    installer, restarted = Installer(bench), follow_the_run(bench)
-    output = bench.sandbox.run(
+    run = use.run
+    installer, restarted = Installer(run), follow_the_run(run)
+    output = run.sandbox.run(
         language,
         use.arguments["code"],
-        bench.timeout,
-        bench.cancel,
-        lambda text: bench.recorder.tell(OutputGrew(use.step, text)),
+        run.timeout,
+        run.cancel,
+        lambda text: run.recorder.tell(OutputGrew(use.step, text)),
         installer.grant,
     )
-    notices = (restarted, output.notice, installer.notice, offer_network(bench, output))
+    notices = (restarted, output.notice, installer.notice, offer_network(run, output))
     return StepResult(
         status=output.status,
         stdout=output.stdout,
@@ -39,7 +43,7 @@ def _run(language: Language, use: Use) -> StepResult:
         value=output.value,
         error=output.error,
         notice=" ".join(filter(None, notices)),
-        displays=tuple(kept_displays(output, bench)),
+        displays=tuple(kept_displays(output, run)),
         reads=output.reads,
         warnings=output.warnings,
         variables=output.variables,
@@ -80,3 +84,33 @@ def usable_in(environment: Environment, toolbox: Toolbox) -> Toolbox:
         tools=tuple(tool for tool in toolbox.tools if tool != JAVASCRIPT),
         withheld={**toolbox.withheld, JAVASCRIPT.name: reason},
     )
+
+
+def follow_the_run(run: RunContext) -> str:
+    """Gives what the model has to be told."""
+    return "" if run.sandbox.set_online(run.asker.online, run.cancel) else RESTARTED
+
+
+def offer_network(run: RunContext, output: StepOutput) -> str:
+    """Gives what the model is told, which is nothing if the step did not want the network."""
+    if run.asker.online or not _missed_it(output) or run.cancel.is_set():
+        return ""
+    try:
+        if run.asker.allows("network", "", NETWORK_QUESTION, NETWORK_WARNING):
+            again = "The analyst has now turned it on, so try again."
+            return f"{TRIED}, which was off. {again} {follow_the_run(run)}".strip()
+    except Cancelled:
+        # What the step did is still to be recorded.
+        return ""
+    if run.asker.attended:
+        return f"{TRIED}, and the analyst has chosen to keep it off. Do not try again."
+    run.recorder.note_once(
+        f"{TRIED}, which is off. To allow that, run the task with --allow-network. "
+        "The code could then send this task's files to anyone."
+    )
+    return f"{TRIED}, but there is no network. The analyst can turn it on, with --allow-network."
+
+
+def _missed_it(output: StepOutput) -> bool:
+    # DuckDB gives up before it connects, for want of the extension that it would download.
+    return output.missed_network or bool(output.error and "httpfs" in output.error.message)

@@ -131,7 +131,7 @@ def _run(definition: Definition, use: Use) -> StepResult:
     from desktop_agent.engines.docker.containers import ContainerEngine
     from desktop_agent.engines.docker.programs import Program, ProgramRun, find_container_engine
 
-    container, bench, sandbox = definition.container, use.bench, use.bench.sandbox
+    container, run, sandbox = definition.container, use.run, use.run.sandbox
     command = filled(container.command, _defaults(definition.parameters) | use.arguments)
     if any("\0" in word for word in command):
         raise BadArguments("A command cannot hold a null character.")
@@ -142,14 +142,14 @@ def _run(definition: Definition, use: Use) -> StepResult:
         _check_image(engine, container)
         program = Program(container.image, command, container.volume)
         ended = ProgramRun(engine, program, sandbox.mounts, sandbox.limits).to_its_end(
-            bench.timeout,
-            bench.cancel,
-            lambda text: bench.recorder.tell(OutputGrew(use.step, text)),
+            run.timeout,
+            run.cancel,
+            lambda text: run.recorder.tell(OutputGrew(use.step, text)),
         )
     except Problem as problem:
         # The task's own sandbox is well, so the model may find another way.
         return StepResult("error", notice=f"Not run. {problem}")
-    return _result(ended, what_happened(ended.status, sandbox.limits, bench.timeout))
+    return _result(ended, what_happened(ended.status, sandbox.limits, run.timeout))
 
 
 def _defaults(parameters: Mapping[str, Any]) -> dict[str, Any]:

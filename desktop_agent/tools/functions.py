@@ -70,12 +70,12 @@ def as_tool(function: Callable[..., Any]) -> Tool:
 
 
 def _run(function: Callable[..., Any], signature: "Signature", use: Use) -> StepResult:
-    bench, abandoned = use.bench, Cancel()
+    run, abandoned = use.run, Cancel()
     try:
         call = partial(_call, function, signature, use, abandoned)
-        return on_a_thread(call, bench.timeout, bench.cancel)
+        return on_a_thread(call, run.timeout, run.cancel)
     except Overdue:
-        limit = f"It ran past its time limit of {bench.timeout:g} s."
+        limit = f"It ran past its time limit of {run.timeout:g} s."
         return StepResult("timeout", notice=f"{limit} {MAY_GO_ON}")
     except Cancelled:
         return StepResult("stopped", notice=f"The step was stopped. {MAY_GO_ON}")
@@ -87,7 +87,7 @@ def _call(
     function: Callable[..., Any], signature: "Signature", use: Use, abandoned: Cancel
 ) -> StepResult:
     try:
-        bound = signature.bind(use.arguments, use.bench.folder)
+        bound = signature.bind(use.arguments, use.run.files.path)
         value = function(*bound.args, **bound.kwargs)
         if inspect.isawaitable(value):
             value = _awaited(value, abandoned)

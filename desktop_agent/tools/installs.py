@@ -3,20 +3,17 @@
 import re
 from collections.abc import Sequence
 
-from desktop_agent.cancel import Cancel
 from desktop_agent.engines.packages.additions import Additions
 from desktop_agent.engines.packages.requirements import (
     Requirement,
     is_well_known,
     parse_requirement,
 )
-from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.events import Noted, RunEnded, StepFinished, StepStarted
-from desktop_agent.history.receipt_text import count
-from desktop_agent.history.recorder import Recorder
 from desktop_agent.problems import Problem
+from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.person import Asker
-from desktop_agent.tools.tool import Bench
+from desktop_agent_sandbox.protocol.text import counted
 
 MAX_PACKAGES = 30
 UNKNOWN = (
@@ -30,15 +27,16 @@ def may_install(asker: Asker, name: str) -> bool:
     return asker.allows("install", name, question, "" if is_well_known(name) else UNKNOWN)
 
 
-def restore_packages(recorder: Recorder, sandbox: Sandbox, cancel: Cancel) -> None:
+def restore_packages(run: RunContext) -> None:
     """What a task was once allowed, it keeps, in a new sandbox too."""
+    recorder = run.recorder
     pins: dict[str, str] = {}
     for step in recorder.in_task(StepFinished):
         pins |= step.result.installed
     for ending in recorder.in_task(RunEnded):
         pins |= ending.environment.added if ending.environment else {}
     try:
-        sandbox.add_packages(pins, recorder.progress, cancel)
+        run.sandbox.add_packages(pins, recorder.progress, run.cancel)
     except Problem as problem:
         recorder.record(Noted(f"This task's packages could not be installed again. {problem}"))
 
@@ -51,8 +49,8 @@ class Installer:
     only the latter.
     """
 
-    def __init__(self, bench: Bench) -> None:
-        self._bench = bench
+    def __init__(self, run: RunContext) -> None:
+        self._run = run
         self._notices: dict[str, None] = {}
         self._asked_for = 0
         self.installed: dict[str, str] = {}
@@ -79,38 +77,38 @@ class Installer:
         return f"The sandbox has {', '.join(versions)}, and will keep that version."
 
     def _install(self, wanted: list[Requirement], additions: Additions) -> None:
-        bench = self._bench
+        run = self._run
         if not all(is_well_known(each.name) or self._is_written(each) for each in wanted):
             raise Problem(
                 "A package was not installed, because the code does not name it outright.",
                 "Write its name in an import, or after pip install.",
             )
         for each in wanted:
-            if not may_install(bench.asker, each.name):
+            if not may_install(run.asker, each.name):
                 raise self._refusal(each)
         names = ", ".join(each.name for each in wanted)
         try:
-            pins = additions.install(wanted, bench.recorder.progress, bench.cancel)
+            pins = additions.install(wanted, run.recorder.progress, run.cancel)
         except Problem as problem:
-            bench.recorder.record(Noted(f"{names} could not be installed. {problem}"))
+            run.recorder.record(Noted(f"{names} could not be installed. {problem}"))
             raise Problem(f"Could not install {self._named(wanted)}. {problem}") from problem
         self.installed |= pins
         if pins:
-            bench.recorder.record(Noted(_account(wanted, pins)))
+            run.recorder.record(Noted(_account(wanted, pins)))
         self._notices[f"Installed {self._named(wanted)}, for the rest of this task."] = None
 
     def _refusal(self, wanted: Requirement) -> Problem:
-        bench, how = self._bench, ""
-        if not bench.asker.attended:
+        run, how = self._run, ""
+        if not run.asker.attended:
             how = " (they can, with --allow-install)"
-            bench.recorder.note_once(
+            run.recorder.note_once(
                 f"The code wanted the package “{wanted.name}”, which is not installed. "
                 "To allow that, run the task with --allow-install.",
             )
-        offline = "" if bench.asker.online else "There is no network. "
+        offline = "" if run.asker.online else "There is no network. "
         return Problem(
             f"The analyst has not allowed installing {self._named([wanted])}{how}.",
-            f"{offline}Use what is installed: {', '.join(bench.sandbox.offered)}.",
+            f"{offline}Use what is installed: {', '.join(run.sandbox.offered)}.",
         )
 
     def _named(self, wanted: list[Requirement]) -> str:
@@ -120,7 +118,7 @@ class Installer:
 
     def _is_written(self, wanted: Requirement) -> bool:
         word = re.compile(rf"(?<![\w-]){re.escape(wanted.written)}(?![\w-])")
-        return any(word.search(step.code) for step in self._bench.recorder.in_task(StepStarted))
+        return any(word.search(step.code) for step in self._run.recorder.in_task(StepStarted))
 
 
 def _account(wanted: list[Requirement], pins: dict[str, str]) -> str:
@@ -130,5 +128,5 @@ def _account(wanted: list[Requirement], pins: dict[str, str]) -> str:
         for name in names
     )
     others = len(pins.keys() - names)
-    needed = f", with {count(others, 'other package')}" if others else ""
+    needed = f", with {counted(others, 'other package')}" if others else ""
     return f"Installed {listed}{needed}."

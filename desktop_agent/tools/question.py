@@ -8,7 +8,7 @@ MOST_CHOICES = 8
 
 def _ask(use: Use) -> StepResult:
     choices = tuple(dict.fromkeys(use.arguments.get("choices", ())))
-    reply = use.bench.asker.question(use.arguments["question"], choices)
+    reply = use.run.asker.question(use.arguments["question"], choices)
     if reply is None:
         return StepResult("stopped", notice="Nobody replied.")
     return StepResult("ok", value=reply)

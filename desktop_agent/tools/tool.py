@@ -1,4 +1,4 @@
-"""What every tool is, whether it runs code in the sandbox or reaches beyond it."""
+"""A tool, the source that it comes from, and the toolbox of those that one agent may call."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -9,10 +9,8 @@ from typing import Annotated, Any, Literal
 from msgspec import Struct
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.events import StepResult, StepRole
-from desktop_agent.history.recorder import Recorder
-from desktop_agent.tools.person import Asker
+from desktop_agent.tools.context import RunContext
 
 # How far a tool goes. Anything beyond a sandbox needs the person's consent.
 Reach = Literal["sandbox", "host", "network"]
@@ -23,6 +21,7 @@ Folder = Annotated[Path, "the working copy"]
 # What every provider takes as a tool's name.
 NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
 NAME_RULE = "Use up to 64 letters (a to z), digits, _ and -, and start with a letter."
+CAPTION = {"type": "string", "description": "What this step does, in plain words"}
 
 
 class ToolFailed(Exception):
@@ -39,25 +38,13 @@ class Call(Struct, frozen=True):
     role: StepRole = "work"
 
 
-class Bench(Struct, frozen=True):
-    """What all the steps of a run work with."""
-
-    sandbox: Sandbox
-    # The working copy, on the host.
-    folder: Path
-    recorder: Recorder
-    asker: Asker
-    timeout: float
-    cancel: Cancel
-
-
 class Use(Struct, frozen=True):
     """One call, as its tool gets it."""
 
     step: int
     # They fit the tool's `parameters`.
     arguments: Arguments
-    bench: Bench
+    run: RunContext
 
 
 class Tool(Struct, frozen=True):
@@ -65,7 +52,7 @@ class Tool(Struct, frozen=True):
     description: str
     # A JSON Schema for an object.
     parameters: Mapping[str, Any]
-    # May raise `ToolFailed` or `Cancelled`. The workbench adds the time and the changed files.
+    # May raise `ToolFailed` or `Cancelled`. The step runner adds the time and the changed files.
     run: Callable[[Use], StepResult]
     reach: Reach = "sandbox"
     role: StepRole = "work"
@@ -90,3 +77,40 @@ class ToolSource(Struct, frozen=True):
     test: Callable[[Cancel], str] | None = None
     # What the person can do about it, if its reach keeps it from being offered.
     advice: str = ""
+
+
+class Toolbox(Struct, frozen=True):
+    tools: tuple[Tool, ...]
+    # Why a tool that the person has is not on offer, by its name.
+    withheld: Mapping[str, str] = {}
+
+    def find(self, name: str) -> Tool | None:
+        wanted = name.strip(" `\"'").lower()
+        return next((t for t in self.tools if wanted in (t.name.lower(), *t.fences)), None)
+
+    def for_fence(self, label: str) -> Tool | None:
+        return next((tool for tool in self.tools if label in tool.fences), None)
+
+    def why_not(self, name: str) -> str:
+        if reason := self.withheld.get(name):
+            return f"the tool {name[:70]!r} is not available, because {reason}"
+        return f"there is no tool {name[:70]!r}"
+
+    def schemas(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "type": "function",
+                "function": {
+                    "name": tool.name,
+                    "description": tool.description,
+                    "parameters": _with_caption(tool),
+                },
+            }
+            for tool in self.tools
+        ]
+
+
+def _with_caption(tool: Tool) -> dict[str, Any]:
+    properties = {"caption": CAPTION, **tool.parameters.get("properties", {})}
+    required = {"required": ["caption", "code"]} if tool.fences else {}
+    return {**tool.parameters, "properties": properties, **required}

@@ -8,7 +8,7 @@ from desktop_agent.agent.replies import Actions, Answer, GiveUp, read_reply, spl
 from desktop_agent.agent.tokens import clip, estimate
 from desktop_agent.events import ModelReplied, NativeCall, Nudged
 from desktop_agent.tools.code import LANGUAGES
-from desktop_agent.tools.toolbox import Toolbox
+from desktop_agent.tools.tool import Toolbox
 
 CALL = json.dumps({"name": "python", "arguments": {"code": "print(6*7)"}})
 seeded = settings(derandomize=True, deadline=None, max_examples=300)

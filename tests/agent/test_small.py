@@ -38,7 +38,7 @@ FOLDER = (
     ],
 )
 def test_the_table_that_the_request_is_about_is_loaded(task, loading):
-    assert loading in preload(task, FOLDER, values=True).code
+    assert loading in preload(task, FOLDER).code
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,8 @@ import pytest
 
 from desktop_agent.cancel import Cancel, Cancelled
 from desktop_agent.problems import Problem
-from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.protocol.jobs import CompareFiles, InspectFiles
 from desktop_agent_sandbox.protocol.steps import Variable
-from desktop_agent_sandbox.protocol.tables import FileInfo
 from tests.engines.boxes import Box
 
 
@@ -176,21 +175,23 @@ def test_jobs_run_in_the_folder_and_their_replies_are_checked(kernel):
     kernel.ok("printf 'a\\n1\\n' > one.csv; printf 'a\\n2\\n' > two.csv", "bash")
     kernel.ok("import os; os.chdir('/tmp')")
     ask = kernel.sandbox.ask
-    [file] = ask("inspect_files", {"paths": ["one.csv"]}, list[FileInfo], 60, Cancel())
+    [file] = ask(InspectFiles(["one.csv"]), 60, Cancel())
     assert file.tables[0].rows == 1
-    pair = {"before": "one.csv", "after": "two.csv"}
-    assert len(ask("compare_files", pair, Comparison, 60, Cancel()).cells) == 1
+    assert len(ask(CompareFiles("one.csv", "two.csv"), 60, Cancel()).cells) == 1
+    kernel.ok("import desktop_agent_sandbox.review as r; kept = r.compare_files")
+    kernel.ok("r.compare_files = lambda before, after: 7")
     with pytest.raises(Problem, match="cannot read"):
-        ask("compare_files", pair, list[FileInfo], 60, Cancel())
-    with pytest.raises(Problem, match="TypeError"):
-        ask("compare_files", {}, Comparison, 60, Cancel())
+        ask(CompareFiles("one.csv", "two.csv"), 60, Cancel())
+    kernel.ok("r.compare_files = kept")
     kernel.ok("os.chdir('/folder')")
 
 
 def test_a_step_is_told_when_a_job_cost_it_its_variables(kernel):
-    kernel.ok("import os, desktop_agent_sandbox.tables as t; t.inspect_files = lambda: os._exit(1)")
+    kernel.ok(
+        "import os, desktop_agent_sandbox.tables.jobs as j; j.inspect_files = lambda _: os._exit(1)"
+    )
     with pytest.raises(Problem, match="crashed"):
-        kernel.sandbox.ask("inspect_files", {}, list[FileInfo], 60, Cancel())
+        kernel.sandbox.ask(InspectFiles([]), 60, Cancel())
     assert "restarted before this step" in kernel.ok("1").notice
     assert kernel.ok("1").notice == ""
 

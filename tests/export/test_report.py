@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from desktop_agent.events import Compared, RunEnded
 from desktop_agent.export.markup import table_html
 from desktop_agent.presets.format import Preset
-from desktop_agent.runs import input_hashes
+from desktop_agent.runs import delivery
 from desktop_agent.service.export import export_task
 from desktop_agent_sandbox.protocol.tables import Column, Grid
 from tests.happened import events
@@ -71,7 +71,7 @@ def test_the_report_says_what_reached_the_folder(ask, service, task, folder):
 
 
 def test_hashes_are_of_the_inputs_as_the_run_read_them(ask, service, task, folder, monkeypatch):
-    monkeypatch.setattr(input_hashes, "HASHED_BYTES", 1000)
+    monkeypatch.setattr(delivery, "HASHED_BYTES", 1000)
     before = {"kept.csv": b"n\n1\n", "edited.csv": b"n\n2\n", "gone.csv": b"n\n3\n"}
     for name, content in (before | {"huge.csv": b"n\n" + b"4\n" * 1000}).items():
         (folder / name).write_bytes(content)

@@ -26,12 +26,12 @@ EVERY_TYPE = (
 
 
 def names(service):
-    return [preset.name for preset in service.presets.shelf().presets.values()]
+    return [preset.name for preset in service.presets.all().presets.values()]
 
 
 def test_six_starters_come_once_and_are_like_any_other(service):
     assert len(names(service)) == 6
-    for preset in service.presets.shelf().presets.values():
+    for preset in service.presets.all().presets.values():
         assert all(f"{{{parameter.name}}}" in preset.text for parameter in preset.parameters)
 
     assert service.presets.duplicate("merge files").name == "Merge files 2"
@@ -75,7 +75,7 @@ def test_a_broken_file_is_named_with_its_line_and_hides_no_other(service, conten
     file = service.presets.file("Merge files").with_name("mine.yaml")
     file.write_bytes(content)
 
-    [broken] = service.presets.shelf().broken
+    [broken] = service.presets.all().broken
     assert f"mine.yaml, line {line}:" in broken.cause
     assert cause in broken.cause
     assert len(names(service)) == 6

@@ -206,16 +206,6 @@ def clear(layout: QLayout) -> None:
             inner.deleteLater()
 
 
-def file_size(size: float) -> str:
-    if size < 1000:
-        return f"{size:.0f} byte{'' if size == 1 else 's'}"
-    for unit in ("kB", "MB", "GB", "TB"):
-        size /= 1000
-        if size < 999.5 or unit == "TB":
-            break
-    return f"{size:.{1 if size < 9.95 else 0}f} {unit}"
-
-
 def _fill(
     layout: QBoxLayout, parts: tuple[QWidget | QLayout | None, ...], gap: int, margins: Margins
 ) -> QBoxLayout:

@@ -21,7 +21,7 @@ from desktop_agent_ui.live_run import IDLE, LiveRun
 if TYPE_CHECKING:
     from desktop_agent.folder import Selection
     from desktop_agent.runs.task import RunSummary, Task
-    from desktop_agent.service.presets import Launch
+    from desktop_agent.runs.tasks import Launch
     from desktop_agent.tools.person import Person
 
 

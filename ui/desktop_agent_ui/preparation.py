@@ -11,7 +11,7 @@ from desktop_agent.problems import Problem
 from desktop_agent_ui.background import Feed, run_in_background
 
 if TYPE_CHECKING:
-    pass
+    from desktop_agent_ui.backend import Backend
 
 SIZE = "It is downloaded once: about 350 MB, which take up to 2 GB of disk."
 LOOKING = Working("Looking for the sandbox")

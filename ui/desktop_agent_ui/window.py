@@ -39,7 +39,7 @@ from desktop_agent_ui.panels.history import HistoryPane
 from desktop_agent_ui.theme import apply_theme, colours
 
 if TYPE_CHECKING:
-    from desktop_agent.service.presets import Launch
+    from desktop_agent.runs.tasks import Launch
 
 MENUS = ("File", "Edit", "Task", "Presets", "View", "Help")
 

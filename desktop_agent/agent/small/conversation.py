@@ -2,11 +2,11 @@
 
 import re
 import textwrap
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from desktop_agent.agent.conversation import Conversation, Seat
+from desktop_agent.agent.conversation import Conversation
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import Actions, GiveUp, Meaning, read_reply
 from desktop_agent.agent.small import grammars, hints
@@ -17,11 +17,12 @@ from desktop_agent.agent.small.wanted_outputs import WantedOutputs
 from desktop_agent.agent.tokens import clip
 from desktop_agent.events import Logged, ModelReplied, Nudged, StepResult, StepStarted, Usage
 from desktop_agent.history.messages import Message
-from desktop_agent.models.client import Traits
+from desktop_agent.models.client import Model, Traits
 from desktop_agent.settings import ModelChoice
 from desktop_agent.tools.code import PYTHON
+from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.question import QUESTION
-from desktop_agent.tools.tool import Call
+from desktop_agent.tools.tool import Call, Toolbox
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
 SMALL_BELOW_BILLIONS = 4
@@ -42,37 +43,36 @@ def is_small(choice: ModelChoice, traits: Traits) -> bool:
     return (traits.billions_of_parameters or SMALL_BELOW_BILLIONS) < SMALL_BELOW_BILLIONS
 
 
-def needs_help(seat: Seat, request: str) -> bool:
+def needs_help(run: RunContext, model: Model, toolbox: Toolbox, request: str) -> bool:
     """The help knows only Python, so a request that names another tool goes without it."""
-    toolbox, words = seat.toolbox, set(re.findall(r"[\w-]+", request.lower()))
+    words = set(re.findall(r"[\w-]+", request.lower()))
     own = (tool for tool in toolbox.tools if not tool.fences and tool is not QUESTION)
     if PYTHON not in toolbox.tools or any({t.name.lower(), t.kit.lower()} & words for t in own):
         return False
-    return is_small(seat.model.choice, seat.model.traits(seat.cancel))
+    return is_small(model.choice, model.traits(run.cancel))
 
 
 class SmallConversation(Conversation):
     def __init__(
         self,
-        seat: Seat,
+        run: RunContext,
+        model: Model,
+        toolbox: Toolbox,
         request: str,
         profiles: Mapping[str, FileInfo],
-        files: Collection[str],
         has_variables: bool,
     ) -> None:
-        super().__init__(seat)
+        super().__init__(run, model, toolbox)
         self._native = False
         self._task = request
         self._form = read_form(request)
-        self._files = files
+        self._files = [file.path for file in run.listing.files]
         # A form asks for figures alone.
         self._wanted = WantedOutputs() if self._form.blanks else WantedOutputs.in_request(request)
-        self._table = preload(
-            request, {} if self._wanted.rearranges else profiles, self.shows_values
-        )
+        self._table = preload(request, {} if self._wanted.rearranges else profiles)
         self.wants_profiles = not (self._table.code or self._wanted.rearranges)
         # A follow-up carries on with the table as earlier steps left it.
-        loaded = any(self._table.code in step.code for step in seat.recorder.in_task(StepStarted))
+        loaded = any(self._table.code in step.code for step in run.recorder.in_task(StepStarted))
         self._loading = "" if loaded and has_variables else self._table.code
         # The log's ids of this run's replies with code, and the tokens that they took.
         self._tries: list[int] = []
@@ -87,26 +87,26 @@ class SmallConversation(Conversation):
     def overview_tokens(self) -> int:
         return 400
 
-    def brief(self, engine: str, overview: str, message: str) -> None:
+    def brief(self, overview: str, message: str) -> None:
         # Where the table is all that the folder holds, its description says everything.
         listing = overview if len(self._files) > 1 or not self._table.code else ""
         described = self._table.description if self._loading else ""
         message = message.replace(self._task, self._form.plain_request)
-        super().brief(engine, listing, f"{described}\n\n{message}".strip())
+        super().brief(listing, f"{described}\n\n{message}".strip())
 
     def report(self, call: Call, result: StepResult) -> str:
         self._output = None
         if result.status != "ok":
             fault = super().report(call, result)
-            if result.error and self.shows_values:
+            if result.error:
                 hint = hints.explain(result.error, call.code, self._table.columns)
-                fault = f"{hint}\n{result.notice}".strip()
+                fault = self.gate.text(f"{hint}\n{result.notice}".strip(), fault)
             return prompt("small_failed", fault=clip(fault, OUTPUT_TOKENS))
         if undone := self._wanted.undone(result):
             self._undone.append(undone)
             return prompt("small_failed", fault=f"{undone}.")
-        output = f"{result.stdout}{result.value}".strip() if self.shows_values else ""
-        if self.shows_values and not self._doubted and (doubt := _doubt(output, result)):
+        output = self.gate.text(f"{result.stdout}{result.value}".strip())
+        if not self._doubted and (doubt := self.gate.text(_doubt(output, result))):
             self._doubted = True
             return prompt("small_failed", fault=doubt)
         self._output = clip(output, OUTPUT_TOKENS)
@@ -178,7 +178,7 @@ class SmallConversation(Conversation):
         return self._understood(replace(reply, text=text))
 
     def _understood(self, reply: ModelReplied) -> Meaning:
-        meaning = read_reply(reply, self._seat.toolbox, fences=True)
+        meaning = read_reply(reply, self._toolbox, fences=True)
         if isinstance(meaning, Actions):
             # Small models follow their code with samples of its use, which are not to be run.
             meaning = replace(meaning, items=(self._mended(meaning.items[0]),))

@@ -103,12 +103,12 @@ def _letters(name: str) -> str:
 
 
 def _invented_files(tree: ast.Module, files: Collection[str]) -> Iterator[Edit]:
-    """Out of habit, the model loads the table again, from a stock name such as data.csv."""
+    """Out of habit, the model loads the table again, from a available name such as data.csv."""
     for node in ast.walk(tree):
         match node:
             case ast.Call(ast.Attribute(attr="read_csv" | "read_excel"), [ast.Constant(str(name))]):
-                stock = re.search(r"(^|[_/])(data|dataset|file|df)\.\w+$", name)
-                if stock and name not in files:
+                available = re.search(r"(^|[_/])(data|dataset|file|df)\.\w+$", name)
+                if available and name not in files:
                     yield from _replacing(node, "df")
 
 

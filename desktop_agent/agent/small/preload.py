@@ -7,8 +7,8 @@ from pathlib import PurePosixPath
 from msgspec import Struct
 
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.history.receipt_text import count, some_of
 from desktop_agent_sandbox.protocol.tables import Column, FileInfo, TableInfo
+from desktop_agent_sandbox.protocol.text import counted, some_of
 
 MOST_TABLES = 3
 MOST_COLUMNS = 40
@@ -33,16 +33,15 @@ class Preload(Struct, frozen=True):
     saving: str = ""
 
 
-def preload(request: str, profiles: Mapping[str, FileInfo], values: bool) -> Preload:
+def preload(request: str, profiles: Mapping[str, FileInfo]) -> Preload:
     code, description, columns = [], [], []
-    sources = _sources(request, profiles, values)[:MOST_TABLES]
+    sources = _sources(request, profiles)[:MOST_TABLES]
     for number, source in enumerate(sources, 1):
         name = "df" if number == 1 else f"df{number}"
         code.append(f"{name} = {_loading(source)}")
-        description.append(_describe(name, source, request, values))
+        description.append(_describe(name, source, request))
         columns += [column.name for column in source.table.columns]
-    # It names the sheet, and a sheet's name can be a value.
-    saving = _saving(sources[0]) if len(sources) == 1 and values else ""
+    saving = _saving(sources[0]) if len(sources) == 1 else ""
     return Preload("\n".join(code), "\n".join(description), tuple(columns), saving)
 
 
@@ -52,7 +51,7 @@ def mentions(request: str, name: str) -> bool:
     return bool(words and re.search(pattern, request, re.I))
 
 
-def _sources(request: str, profiles: Mapping[str, FileInfo], values: bool) -> list[FileSet]:
+def _sources(request: str, profiles: Mapping[str, FileInfo]) -> list[FileSet]:
     files = [info for info in profiles.values() if info.tables]
     named = [info for info in files if mentions(request, PurePosixPath(info.path).name)]
     named = named or [info for info in files if mentions(request, PurePosixPath(info.path).stem)]
@@ -60,11 +59,11 @@ def _sources(request: str, profiles: Mapping[str, FileInfo], values: bool) -> li
         named.sort(
             key=lambda info: request.casefold().find(PurePosixPath(info.path).stem.casefold())
         )
-        return [_source([info], request, values) for info in named]
+        return [_source([info], request) for info in named]
     groups: dict[tuple[str, ...], list[FileInfo]] = {}
     for info in named or files:
         groups.setdefault(tuple(column.name for column in info.tables[0].columns), []).append(info)
-    sources = [_source(g, request, values) for g in groups.values() if len(g) <= MOST_FILES]
+    sources = [_source(g, request) for g in groups.values() if len(g) <= MOST_FILES]
     sources.sort(key=lambda s: (_relevance(s.table, request), len(s.paths)), reverse=True)
     # With several to choose from and no clue, loading one would only mislead.
     if (
@@ -76,9 +75,10 @@ def _sources(request: str, profiles: Mapping[str, FileInfo], values: bool) -> li
     return sources[:1]
 
 
-def _source(group: list[FileInfo], request: str, values: bool) -> FileSet:
-    # A sheet's name can be a value, and would show in the code that the model reads.
-    tables = group[0].tables if values else group[0].tables[:1]
+def _source(group: list[FileInfo], request: str) -> FileSet:
+    # In structure mode sheets have no names, so only the first can be asked for.
+    first, *others = group[0].tables
+    tables = [first, *(table for table in others if table.sheet)]
     table = max(tables, key=lambda t: (mentions(request, t.sheet or ""), _relevance(t, request)))
     return FileSet(tuple(sorted(info.path for info in group)), table, table is tables[0])
 
@@ -96,27 +96,28 @@ def _loading(source: FileSet) -> str:
 
 
 def _saving(source: FileSet) -> str:
-    if len(source.paths) > 1 or not source.paths[0].lower().endswith(".xlsx"):
+    is_workbook = source.paths[0].lower().endswith(".xlsx")
+    if len(source.paths) > 1 or not (is_workbook and source.table.sheet):
         return ""
     return prompt("small_save_cells", path=repr(source.paths[0]), sheet=repr(source.table.sheet))
 
 
-def _describe(name: str, source: FileSet, request: str, values: bool) -> str:
+def _describe(name: str, source: FileSet, request: str) -> str:
     columns = sorted(source.table.columns, key=lambda column: not mentions(request, column.name))
     shown = set(columns[:MOST_COLUMNS])
     listed = [repr(column.name) for column in source.table.columns if column in shown]
     more = f" and {len(columns) - len(listed):,} more" if len(columns) > len(listed) else ""
     origin = (
-        source.paths[0] if len(source.paths) == 1 else f"all {count(len(source.paths), 'file')}"
+        source.paths[0] if len(source.paths) == 1 else f"all {counted(len(source.paths), 'file')}"
     )
     lines = [f"`{name}` holds {origin}. Its columns are {', '.join(listed)}{more}."]
     wanted = [column for column in columns if mentions(request, column.name)] or columns
-    told = [_kind(column, values) for column in wanted if column.type not in ("integer", "number")]
+    told = [_kind(column) for column in wanted if column.type not in ("integer", "number")]
     return " ".join(lines + told[:MOST_EXAMPLES])
 
 
-def _kind(column: Column, values: bool) -> str:
+def _kind(column: Column) -> str:
     if column.type == "date":
         return f"{column.name!r} is datetime."
-    examples = some_of([repr(example) for example in column.examples[:3]]) if values else ""
+    examples = some_of([repr(example) for example in column.examples[:3]])
     return f"{column.name!r} is {column.type}" + (f", such as {examples}." if examples else ".")

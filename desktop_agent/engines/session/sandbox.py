@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import msgspec
 from msgspec.structs import replace
@@ -18,6 +18,7 @@ from desktop_agent.engines.session.disk import DiskWatch
 from desktop_agent.engines.session.link import Link, LinkLost
 from desktop_agent.problems import Problem
 from desktop_agent.settings import SandboxLimits
+from desktop_agent_sandbox.protocol.jobs import Job
 from desktop_agent_sandbox.protocol.messages import (
     GRACE_SECONDS,
     MAX_LIVE_CHARACTERS,
@@ -25,7 +26,6 @@ from desktop_agent_sandbox.protocol.messages import (
     Finished,
     Granted,
     Interrupt,
-    Job,
     KernelLost,
     Live,
     Ready,
@@ -153,24 +153,16 @@ class Sandbox:
             notice=f"{earlier} {notice}".strip(),
         )
 
-    def ask(
-        self,
-        job: str,
-        arguments: Mapping[str, object],
-        result: type[T],
-        timeout: float,
-        cancel: Cancel,
-    ) -> T:
+    def ask(self, job: Job[T], timeout: float, cancel: Cancel) -> T:
         """Runs one of the app's own jobs in the guest. Raises `Problem`, or `Cancelled`."""
         with self._taking_turn(cancel):
             link, _ = self._connect(cancel)
-            request = Job(job, dict(arguments))
-            finished = self._exchange(link, request, timeout, cancel, lambda text: None)
+            finished = self._exchange(link, cast(Request, job), timeout, cancel, lambda text: None)
         cancel.check()
         output = finished.output
         if output.status == "ok":
             try:
-                return msgspec.msgpack.decode(finished.reply, type=result)
+                return job.decode_result(finished.reply)
             except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
                 raise Problem(
                     "The sandbox gave an answer that the app cannot read.", "Try again."

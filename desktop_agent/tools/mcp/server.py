@@ -82,21 +82,21 @@ class _Server:
             self._connection = None
 
     def run(self, tool: str, use: Use) -> StepResult:
-        bench, name = use.bench, self._configured.name
+        run, name = use.run, self._configured.name
         try:
             if self._connection is None:
-                self.connect(bench.cancel)
+                self.connect(run.cancel)
             assert self._connection
-            result = self._connection.call(tool, use.arguments, bench.timeout, bench.cancel)
+            result = self._connection.call(tool, use.arguments, run.timeout, run.cancel)
         except Problem as problem:
             raise ToolFailed(problem.cause) from problem
         except TimeoutError:
             self.disconnect(in_haste=True)
-            return timed_out(bench.timeout)
+            return timed_out(run.timeout)
         except Lost:
             self.disconnect(in_haste=True)
             raise ToolFailed(
                 f"The MCP server “{name}” stopped answering, so it is not known whether the call "
                 "took effect. The next call begins a new session."
             ) from None
-        return step_result(result, bench.recorder)
+        return step_result(result, run.recorder)

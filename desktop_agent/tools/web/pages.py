@@ -8,12 +8,12 @@ import httpx2
 from msgspec import Struct
 
 from desktop_agent.events import Source, StepResult
-from desktop_agent.history.receipt_text import count
 from desktop_agent.tools.coroutines import timed_out, wait_for
 from desktop_agent.tools.tool import Tool, ToolFailed, Use
 from desktop_agent.tools.web import http
 from desktop_agent.tools.web.addresses import is_listed, is_public, web_address
 from desktop_agent.tools.web.readable import readable
+from desktop_agent_sandbox.protocol.text import counted
 
 PARAMETERS = {
     "type": "object",
@@ -45,10 +45,10 @@ def page_tool(name: str, description: str, private: tuple[str, ...]) -> Tool:
 
     def run(use: Use) -> StepResult:
         url, number = use.arguments["url"].strip(), int(use.arguments.get("part", 1))
-        seconds = min(use.bench.timeout, http.SECONDS)
+        seconds = min(use.run.timeout, http.SECONDS)
         if url not in pages:
             try:
-                pages[url] = wait_for(read(url, private), seconds, use.bench.cancel)
+                pages[url] = wait_for(read(url, private), seconds, use.run.cancel)
             except TimeoutError:
                 return timed_out(seconds)
         return _result(url, pages[url], number)
@@ -140,7 +140,7 @@ def _parts(text: str) -> Iterator[str]:
 def _result(asked: str, page: Page, number: int) -> StepResult:
     parts = len(page.parts)
     if number > parts:
-        raise ToolFailed(f"The page has only {count(parts, 'part')}.")
+        raise ToolFailed(f"The page has only {counted(parts, 'part')}.")
     notices = [f"This is part {number} of {parts}."] if parts > 1 else []
     if page.is_cut:
         notices.append(f"Only the page's first {http.LARGEST_REPLY // 10**6} MB were read.")

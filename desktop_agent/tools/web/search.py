@@ -70,9 +70,9 @@ class _SearxngReply(Struct):
 
 def search_tool(name: str, description: str, web: Web, key: Callable[[], str]) -> Tool:
     def run(use: Use) -> StepResult:
-        seconds = min(use.bench.timeout, http.SECONDS)
+        seconds = min(use.run.timeout, http.SECONDS)
         try:
-            found = search(web, key, use.arguments["query"], seconds, use.bench.cancel)
+            found = search(web, key, use.arguments["query"], seconds, use.run.cancel)
         except TimeoutError:
             return timed_out(seconds)
         except Problem as problem:

@@ -1,27 +1,56 @@
-"""The app's own work on the person's files, which is done here so that the host parses none."""
+"""Runs the host's jobs. Each one's libraries are imported when it is first asked for."""
 
+from collections.abc import Callable
 from contextlib import chdir
+from typing import assert_never
 
 from desktop_agent_sandbox.kernel.faults import interruptible
-from desktop_agent_sandbox.kernel.libraries import load
-from desktop_agent_sandbox.protocol.frames import pack
+from desktop_agent_sandbox.kernel.libraries import importing
+from desktop_agent_sandbox.protocol import jobs
 from desktop_agent_sandbox.protocol.layout import FOLDER
-from desktop_agent_sandbox.protocol.messages import Job
-
-# Each job is the function of that name in this subpackage.
-JOBS = {
-    "inspect_files": "tables",
-    "profile_files": "tables",
-    "preview_file": "tables",
-    "table_as_csv": "tables",
-    "compare_files": "review",
-    "rewind_files": "replay",
-    "same_content": "replay",
-    "chart_script": "kernel.interactive",
-}
 
 
-def run_job(job: Job) -> bytes:
-    function = getattr(load(f"desktop_agent_sandbox.{JOBS[job.name]}"), job.name)
+def run_job(job: jobs.AnyJob) -> bytes:
+    # An import that is interrupted leaves its library broken.
+    with importing():
+        work = _work(job)
     with chdir(FOLDER), interruptible():
-        return pack(function(**job.arguments))
+        return work()
+
+
+def _work(job: jobs.AnyJob) -> Callable[[], bytes]:
+    match job:
+        case jobs.InspectFiles(paths):
+            from desktop_agent_sandbox.tables.jobs import inspect_files
+
+            return lambda: job.encode_result(inspect_files(paths))
+        case jobs.ProfileFiles(paths, seconds):
+            from desktop_agent_sandbox.tables.jobs import profile_files
+
+            return lambda: job.encode_result(profile_files(paths, seconds))
+        case jobs.PreviewFile(path, max_rows):
+            from desktop_agent_sandbox.tables.jobs import preview_file
+
+            return lambda: job.encode_result(preview_file(path, max_rows))
+        case jobs.TableAsCsv(path, sheet):
+            from desktop_agent_sandbox.tables.jobs import table_as_csv
+
+            return lambda: job.encode_result(table_as_csv(path, sheet))
+        case jobs.CompareFiles(before, after):
+            from desktop_agent_sandbox.review import compare_files
+
+            return lambda: job.encode_result(compare_files(before, after))
+        case jobs.RewindFiles(remove, restore):
+            from desktop_agent_sandbox.replay import rewind_files
+
+            return lambda: job.encode_result(rewind_files(remove, restore))  # type: ignore[func-returns-value]
+        case jobs.SameContent(one, other):
+            from desktop_agent_sandbox.replay import same_content
+
+            return lambda: job.encode_result(same_content(one, other))
+        case jobs.ChartScript(library):
+            from desktop_agent_sandbox.kernel.interactive import chart_script
+
+            return lambda: job.encode_result(chart_script(library))
+        case _:
+            assert_never(job)

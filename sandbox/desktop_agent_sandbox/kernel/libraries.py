@@ -7,8 +7,8 @@ import os
 import shutil
 import sys
 import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
@@ -47,14 +47,23 @@ DUCKDB_THREAD_BYTES = 600 << 20
 
 
 def load(name: str) -> ModuleType:
-    """With the collector off: it would search a library's objects again and again, in vain."""
-    if name in sys.modules or not gc.isenabled():
+    with importing():
         return import_module(name)
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Turns the collector off: it would search a library's objects again and again, in vain."""
+    if not gc.isenabled():
+        yield
+        return
+    known = len(sys.modules)
     gc.disable()
     try:
-        return import_module(name)
+        yield
     finally:
-        gc.freeze()
+        if len(sys.modules) > known:
+            gc.freeze()
         gc.enable()
 
 

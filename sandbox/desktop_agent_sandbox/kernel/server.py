@@ -18,8 +18,9 @@ from desktop_agent_sandbox.kernel.faults import failure
 from desktop_agent_sandbox.kernel.jobs import run_job
 from desktop_agent_sandbox.kernel.steps import Steps
 from desktop_agent_sandbox.protocol.frames import MAX_FRAME_BYTES, Unframer, frame
+from desktop_agent_sandbox.protocol.jobs import Job
 from desktop_agent_sandbox.protocol.layout import FOLDER
-from desktop_agent_sandbox.protocol.messages import Finished, Idle, Job, Ready, Request
+from desktop_agent_sandbox.protocol.messages import Finished, Idle, Ready, Request
 from desktop_agent_sandbox.protocol.steps import StepOutput
 
 # Imports run on this thread, as two threads that import one library can each get half of it.

@@ -1,9 +1,10 @@
 """What the host, the supervisor and the kernel say to each other. One request runs at a time."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from desktop_agent_sandbox.protocol.jobs import AnyJob
 from desktop_agent_sandbox.protocol.steps import Environment, Language, StepOutput
 
 # Of each of stdout and stderr.
@@ -29,11 +30,6 @@ class RunStep(Struct, frozen=True, tag=True):
     code: str
     # The variables for the proxy and the certificates. Empty while the network is off.
     network: dict[str, str] = {}
-
-
-class Job(Struct, frozen=True, tag=True):
-    name: str
-    arguments: dict[str, Any]
 
 
 class Interrupt(Struct, frozen=True, tag=True):
@@ -76,7 +72,7 @@ class Idle(Struct, frozen=True, tag=True):
     """From the kernel: it has nothing left to preload."""
 
 
-Request = RunStep | Job
-FromHost = RunStep | Job | Interrupt | Granted
+Request = RunStep | AnyJob
+FromHost = RunStep | AnyJob | Interrupt | Granted
 FromKernel = Ready | Finished | Idle
 ToHost = Ready | Live | Wanted | Finished | KernelLost

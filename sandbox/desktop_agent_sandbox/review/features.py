@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZipFile
 
+from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.review.limits import Deadline
-from desktop_agent_sandbox.review.wording import counted
 
 
 class Feature(NamedTuple):

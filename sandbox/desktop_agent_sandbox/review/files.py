@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.protocol.text import counted, file_size
 from desktop_agent_sandbox.review import limits, sheets
 from desktop_agent_sandbox.review.features import (
     FORMULAS,
@@ -29,7 +30,6 @@ from desktop_agent_sandbox.review.text import (
     read_text,
     storage_changes,
 )
-from desktop_agent_sandbox.review.wording import counted, file_size
 from desktop_agent_sandbox.review.workbooks import read_workbook
 
 _TEXTS = {"delimited", "text"}

@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 from openpyxl.utils import get_column_letter
 
 from desktop_agent_sandbox.protocol.review import CellChange, ColumnChange, Comparison, RowChange
+from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.review.formulas import Axis, Move, follows
 from desktop_agent_sandbox.review.limits import Deadline
 from desktop_agent_sandbox.review.pairing import Pairing, pair_cells, pair_sheets, unpaired
 from desktop_agent_sandbox.review.sheets import StoredSheet
-from desktop_agent_sandbox.review.wording import counted, formulas_became_values
+from desktop_agent_sandbox.review.wording import formulas_became_values
 
 Kind = Literal["inserted", "deleted"]
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.review import limits
 from desktop_agent_sandbox.review.alignment import align
 from desktop_agent_sandbox.review.limits import Deadline, TooLarge
-from desktop_agent_sandbox.review.wording import counted
 
 _MARKS = {
     codecs.BOM_UTF8: ("utf-8-sig", "UTF-8 with a byte order mark"),

@@ -10,10 +10,11 @@ import pandas as pd
 
 from desktop_agent_sandbox.code_error import CodeError
 from desktop_agent_sandbox.grids import flattened
+from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.sql.loading import OWN
 from desktop_agent_sandbox.sql.session import Session
 from desktop_agent_sandbox.sql.statements import Statement, identifier, statements
-from desktop_agent_sandbox.tables.errors import TooLargeError, counted
+from desktop_agent_sandbox.tables.errors import TooLargeError
 from desktop_agent_sandbox.tables.limits import memory_limit
 
 RESULT = "sql_result"

@@ -26,10 +26,6 @@ def encrypted(what: str) -> TableError:
     return TableError(f"This {what} is encrypted. Save a copy of it without the password.")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "s")
-
-
 def shorten(text: str, length: int = 40) -> str:
     text = " ".join(text[: length * 4].split())
     return text if len(text) <= length else text[: length - 1] + "…"

@@ -11,9 +11,10 @@ from typing import Any, Literal
 import pandas as pd
 
 from desktop_agent_sandbox.protocol.tables import Note, Read
+from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.shapes import columns_of
 from desktop_agent_sandbox.tables.choosing import chosen_table
-from desktop_agent_sandbox.tables.errors import TableError, counted, listed
+from desktop_agent_sandbox.tables.errors import TableError, listed
 from desktop_agent_sandbox.tables.formats.detect import identify
 from desktop_agent_sandbox.tables.listeners import listeners
 from desktop_agent_sandbox.tables.options import Options, Wanted

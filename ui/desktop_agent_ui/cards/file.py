@@ -7,12 +7,12 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFrame, QWidget
 
 from desktop_agent.events import MadeFile
-from desktop_agent.history.receipt_text import count
 from desktop_agent.problems import Problem
+from desktop_agent_sandbox.protocol.text import counted, file_size
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.cards.displays import TableCard, load_picture
-from desktop_agent_ui.controls import Line, button, column, file_size, row
+from desktop_agent_ui.controls import Line, button, column, row
 from desktop_agent_ui.dialogs.messages import show_problem
 from desktop_agent_ui.open_file import is_document, open_document, safe_to_open, show_in_folder
 from desktop_agent_ui.views.code import CodeView
@@ -50,7 +50,7 @@ class FileCard(QFrame):
         self._core = core
         self._file = file
         self._preview: QWidget | None = None
-        facts = [] if file.rows is None else [count(file.rows, "row")]
+        facts = [] if file.rows is None else [counted(file.rows, "row")]
         facts.append(file_size(file.size))
         heading = row(
             column(Line(file.path, "strong"), Line(" · ".join(facts), "small"), gap=2), gap=6

@@ -7,9 +7,10 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from desktop_agent.events import StepResult
-from desktop_agent.history.receipt_text import some_of, tool_title
+from desktop_agent.history.receipt_text import tool_title
 from desktop_agent.history.transcript import Step
 from desktop_agent_sandbox.protocol.steps import Language
+from desktop_agent_sandbox.protocol.text import some_of
 from desktop_agent_ui.controls import Line, acknowledge, button, column, label, paragraph, row, say
 from desktop_agent_ui.views.code import CodeView
 

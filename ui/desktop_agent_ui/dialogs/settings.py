@@ -7,19 +7,10 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.problems import Problem
 from desktop_agent.runs.web_tools import checked_web, keep_search_key
 from desktop_agent.settings import NewerSettings, Settings
+from desktop_agent_sandbox.protocol.text import file_size
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
-from desktop_agent_ui.controls import (
-    STRETCH,
-    button,
-    column,
-    file_size,
-    frame,
-    label,
-    paragraph,
-    row,
-    say,
-)
+from desktop_agent_ui.controls import STRETCH, button, column, frame, label, paragraph, row, say
 from desktop_agent_ui.dialogs.form import FormPage
 from desktop_agent_ui.dialogs.messages import confirm, tell
 from desktop_agent_ui.models.accounts import IN_MEMORY

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 from desktop_agent.folder import Change
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.review import ColumnChange, Comparison, RowChange
+from desktop_agent_sandbox.protocol.text import file_size
 from desktop_agent_ui.controls import (
     STRETCH,
     Line,
     button,
     clear,
     column,
-    file_size,
     frame,
     label,
     paragraph,

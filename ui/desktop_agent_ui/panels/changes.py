@@ -8,9 +8,9 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from desktop_agent.folder import Change, ChangeSet, ChangeStore, Report
-from desktop_agent.history.receipt_text import count
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import (
@@ -204,7 +204,7 @@ class ChangesTab(QWidget):
             return "No changes yet. What a run adds, changes, moves or deletes is listed here."
         if states["applied"]:
             waits = f" {states['waiting']:,} still waiting." if states["waiting"] else ""
-            return f"{count(states['applied'], 'change')} applied to your folder.{waits}"
+            return f"{counted(states['applied'], 'change')} applied to your folder.{waits}"
         if states["waiting"]:
             return (
                 "Your folder has not changed yet."
@@ -220,8 +220,8 @@ class ChangesTab(QWidget):
             self._changes("applied"),
         )
         free = not self._acting and not (self._task and self._task.running)
-        self._apply.setText(f"Apply {count(len(ticked), 'change')}")
-        self._undo.setText(f"Undo {count(len(applied), 'change')}")
+        self._apply.setText(f"Apply {counted(len(ticked), 'change')}")
+        self._undo.setText(f"Undo {counted(len(applied), 'change')}")
         self._tick_all.setText("Tick all" if len(ticked) < len(waiting) else "Untick all")
         self._tick_all.setVisible(len(waiting) > 3)
         for control, offered, usable in (
@@ -269,7 +269,7 @@ class ChangesTab(QWidget):
         discard = partial(ChangeStore.discard, run=self._run, paths=paths)
         confirm(
             self,
-            f"Discard {count(len(paths), 'change')}?",
+            f"Discard {counted(len(paths), 'change')}?",
             "Your folder stays as it is. To get this work back, you would run the task again.",
             "Discard",
             lambda: self._act("Discarding…", discard),

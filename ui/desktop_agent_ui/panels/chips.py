@@ -9,9 +9,10 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy
 
-from desktop_agent.history.receipt_text import NETWORK_WARNING, count
+from desktop_agent.history.receipt_text import NETWORK_WARNING
 from desktop_agent.models.providers import THIS_COMPUTER, destination
 from desktop_agent.settings import ModelChoice, Privacy
+from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import literal, set_role, tooltip
 from desktop_agent_ui.dialogs.messages import confirm
@@ -117,7 +118,7 @@ class FolderChip(Chip):
             else "Code works on a copy of this folder."
         )
         if task.without:
-            hint += f"\n{count(len(task.without), 'file')} left out."
+            hint += f"\n{counted(len(task.without), 'file')} left out."
         return (
             task.folder.name or str(task.folder),
             facts + (" · direct" if task.direct else ""),

@@ -5,9 +5,10 @@ from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetIt
 
 from desktop_agent.folder import Entry, Listing, Selection
 from desktop_agent.folder.listing import BY_CHOICE
-from desktop_agent.history.receipt_text import count, plain_note
+from desktop_agent.history.receipt_text import plain_note
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.tables import Preview, TableInfo
+from desktop_agent_sandbox.protocol.text import counted, file_size
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import (
@@ -15,7 +16,6 @@ from desktop_agent_ui.controls import (
     button,
     clear,
     column,
-    file_size,
     frame,
     paragraph,
     row,
@@ -157,10 +157,10 @@ class FilesTab(QWidget):
         if not listing.files:
             summary = "This folder has no files yet."
         elif len(given) < len(listing.files):
-            summary = f"The task gets {len(given):,} of {count(len(listing.files), 'file')}."
+            summary = f"The task gets {len(given):,} of {counted(len(listing.files), 'file')}."
         else:
             size = file_size(sum(file.size for file in given))
-            summary = f"{count(len(given), 'file')}, {size}. Untick one to leave it out."
+            summary = f"{counted(len(given), 'file')}, {size}. Untick one to leave it out."
         self._summary.setText(summary)
         unasked = [item for item in listing.left_out if item.reason != BY_CHOICE]
         lines = [f"Left out: {item.path} ({item.reason})" for item in unasked]
@@ -221,7 +221,7 @@ def _preview(path: str, preview: Preview) -> list[QWidget]:
                 frame(column(TableView(preview.grid, path, most_rows=5, tools=False)), "card")
             )
     if len(tables) > MOST_TABLES:
-        parts.append(paragraph(f"…and {count(len(tables) - MOST_TABLES, 'more table')}", "small"))
+        parts.append(paragraph(f"…and {counted(len(tables) - MOST_TABLES, 'more table')}", "small"))
     if preview.png:
         try:
             image = read_png(preview.png)
@@ -235,8 +235,8 @@ def _preview(path: str, preview: Preview) -> list[QWidget]:
 
 
 def _table_facts(table: TableInfo) -> list[QWidget]:
-    rows = "Only the first rows were read" if table.rows is None else count(table.rows, "row")
-    size = [rows, count(len(table.columns), "column")]
+    rows = "Only the first rows were read" if table.rows is None else counted(table.rows, "row")
+    size = [rows, counted(len(table.columns), "column")]
     heading = (f"{table.sheet}: " if table.sheet else "") + ", ".join(size)
     columns = ", ".join(f"{each.name} ({each.type})" for each in table.columns[:MOST_COLUMNS])
     return [

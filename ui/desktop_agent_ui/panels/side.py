@@ -3,8 +3,9 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from desktop_agent.history.receipt_text import count, usage_line
+from desktop_agent.history.receipt_text import usage_line
 from desktop_agent.history.transcript import totals
+from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import Line, column, frame, label, row, set_role
 from desktop_agent_ui.open_task import OpenTask
@@ -84,7 +85,7 @@ class SidePane(QWidget):
         task, so_far = self._task, totals(self._task.log)
         if so_far.engine:
             role = "good"
-            text = f"{so_far.engine} · {count(so_far.steps, 'step')} · {usage_line(so_far.usage)}"
+            text = f"{so_far.engine} · {counted(so_far.steps, 'step')} · {usage_line(so_far.usage)}"
         elif task.ready:
             role, text = "good", "The sandbox is ready"
         elif task.problem or (task.log and not task.running):

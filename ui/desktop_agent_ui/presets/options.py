@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
-from desktop_agent.history.receipt_text import some_of
 from desktop_agent.models.providers import destination
 from desktop_agent.presets.format import Permissions, Preset
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ApplyChoice, ModelChoice, Privacy, RunLimits, Settings
+from desktop_agent_sandbox.protocol.text import some_of
 from desktop_agent_ui.controls import STRETCH, column, label, literal, row
 from desktop_agent_ui.presets.dialog_base import Form, text_box
 from desktop_agent_ui.presets.folder_field import add_folder_field

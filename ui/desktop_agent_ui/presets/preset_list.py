@@ -112,7 +112,7 @@ class PresetList(QWidget):
 
 
 def _entries(service: Service) -> list[Entry]:
-    shelf = service.presets.shelf()
+    shelf = service.presets.all()
     schedules = service.schedules.all()
     broken = [(b.file.name, "Cannot be read", f"{b.cause}\n\n{b.fix}") for b in shelf.broken]
     return [*broken, *((p.name, summary_line(p, schedules), "") for p in shelf.presets.values())]

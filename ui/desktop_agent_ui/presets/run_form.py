@@ -11,7 +11,7 @@ from desktop_agent.folder import check_folder
 from desktop_agent.models.providers import check_model, destination
 from desktop_agent.presets.format import Preset, beyond_sandbox
 from desktop_agent.problems import Problem
-from desktop_agent.service.presets import Launch
+from desktop_agent.runs.tasks import Launch
 from desktop_agent.settings import Settings
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import button, paragraph

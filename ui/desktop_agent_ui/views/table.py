@@ -23,8 +23,8 @@ from PySide6.QtWidgets import (
     QTableView,
 )
 
-from desktop_agent.history.receipt_text import count
 from desktop_agent_sandbox.protocol.tables import Grid
+from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import Line, acknowledge, button, column, draw_text, row
 from desktop_agent_ui.dialogs.messages import ask_where_to_save
@@ -162,12 +162,12 @@ class TableView(QFrame):
 
     def _describe(self) -> None:
         table, grid = self._table, self._table.grid
-        size = count(grid.rows, "row")
+        size = counted(grid.rows, "row")
         if table.held < grid.rows:
             size = f"the first {table.held:,} of {size}"
         if len(table.rows) < table.held:
             size = f"{len(table.rows):,} of {size}"
-        wide = f" · {count(len(grid.columns), 'column')}" if len(grid.columns) > 5 else ""
+        wide = f" · {counted(len(grid.columns), 'column')}" if len(grid.columns) > 5 else ""
         self._size.setText(size[0].upper() + size[1:] + wide)
 
     def _toggle_filter(self) -> None:

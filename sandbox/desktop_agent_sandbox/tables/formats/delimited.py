@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from desktop_agent_sandbox.protocol.tables import Note
-from desktop_agent_sandbox.tables.errors import NoTableError, TableError, counted
+from desktop_agent_sandbox.protocol.text import counted
+from desktop_agent_sandbox.tables.errors import NoTableError, TableError
 from desktop_agent_sandbox.tables.formats.dialect import NO_SEPARATOR, Dialect, Splitter, sniff
 from desktop_agent_sandbox.tables.formats.encoding import open_text
 from desktop_agent_sandbox.tables.layout.cells import has_values

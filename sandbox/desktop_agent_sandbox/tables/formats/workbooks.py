@@ -11,7 +11,8 @@ from zipfile import ZipFile
 from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from desktop_agent_sandbox.protocol.tables import Note
-from desktop_agent_sandbox.tables.errors import TableError, counted, damaged, encrypted
+from desktop_agent_sandbox.protocol.text import counted
+from desktop_agent_sandbox.tables.errors import TableError, damaged, encrypted
 from desktop_agent_sandbox.tables.formats import xlsx
 from desktop_agent_sandbox.tables.limits import MAX_UNPACKED_BYTES, require_memory
 from desktop_agent_sandbox.tables.options import Options

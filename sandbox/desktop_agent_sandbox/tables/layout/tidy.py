@@ -10,7 +10,8 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from desktop_agent_sandbox.protocol.tables import Note
-from desktop_agent_sandbox.tables.errors import TableError, counted, listed
+from desktop_agent_sandbox.protocol.text import counted
+from desktop_agent_sandbox.tables.errors import TableError, listed
 from desktop_agent_sandbox.tables.layout.blocks import is_list_of_facts, split_tables
 from desktop_agent_sandbox.tables.layout.cells import Kind, kind_of
 from desktop_agent_sandbox.tables.layout.footnotes import remark_rows, repeated_headers

@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from desktop_agent_sandbox.protocol.tables import NoteKind
-from desktop_agent_sandbox.tables.errors import counted, listed
+from desktop_agent_sandbox.protocol.text import counted
+from desktop_agent_sandbox.tables.errors import listed
 from desktop_agent_sandbox.tables.layout.cells import ALWAYS_MISSING, MISSING, OFTEN_MISSING, TRUTHS
 from desktop_agent_sandbox.tables.options import Wanted
 from desktop_agent_sandbox.tables.values.conventions import Conventions, Remark

@@ -1,0 +1,75 @@
+"""Jobs: the app's own work on the person's files. The sandbox does it, so the host parses none."""
+
+from typing import Generic, TypeVar, get_args
+
+from msgspec import Struct, msgpack
+
+from desktop_agent_sandbox.protocol.frames import pack
+from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.protocol.steps import ChartLibrary
+from desktop_agent_sandbox.protocol.tables import CsvText, FileInfo, Preview
+
+R = TypeVar("R")
+
+
+class Job(Struct, Generic[R], frozen=True, tag=True):
+    """A request whose result has the type `R`."""
+
+    def encode_result(self, result: R) -> bytes:
+        return pack(result)
+
+    def decode_result(self, data: bytes) -> R:
+        (kind,) = get_args(vars(type(self))["__orig_bases__"][0])
+        result: R = msgpack.decode(data, type=kind)
+        return result
+
+
+class InspectFiles(Job[list[FileInfo]], frozen=True):
+    paths: list[str]
+
+
+class ProfileFiles(Job[list[FileInfo]], frozen=True):
+    paths: list[str]
+    seconds: float
+
+
+class PreviewFile(Job[Preview], frozen=True):
+    path: str
+    max_rows: int
+
+
+class TableAsCsv(Job[CsvText], frozen=True):
+    path: str
+    sheet: str | None
+
+
+class CompareFiles(Job[Comparison], frozen=True):
+    before: str | None
+    after: str | None
+
+
+class RewindFiles(Job[None], frozen=True):
+    remove: list[str]
+    # For a path in the folder, where its earlier content is.
+    restore: dict[str, str]
+
+
+class SameContent(Job[bool], frozen=True):
+    one: str
+    other: str
+
+
+class ChartScript(Job[bytes], frozen=True):
+    library: ChartLibrary
+
+
+AnyJob = (
+    InspectFiles
+    | ProfileFiles
+    | PreviewFile
+    | TableAsCsv
+    | CompareFiles
+    | RewindFiles
+    | SameContent
+    | ChartScript
+)

@@ -1,8 +1,0 @@
-import pytest
-
-from tests.schedules.desk import Desk
-
-
-@pytest.fixture(autouse=True)
-def desk(tmp_path, monkeypatch):
-    return Desk(tmp_path / "desk", monkeypatch)
