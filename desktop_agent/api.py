@@ -11,18 +11,17 @@ from pathlib import Path
 from typing import Any, Self
 
 import msgspec
-from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Asked, Live, Logged, as_json
 from desktop_agent.history.recorder import Listener
-from desktop_agent.models.providers import chosen_model
+from desktop_agent.models.providers import chosen_settings
 from desktop_agent.problems import Problem
 from desktop_agent.runs.agent_tools import Agent, without_a_model
 from desktop_agent.runs.available_tools import AvailableTools, ToolChoice
 from desktop_agent.runs.task import RunSummary
 from desktop_agent.service import Service
-from desktop_agent.settings import ApplyChoice, Consent, Privacy, Settings, with_given
+from desktop_agent.settings import ApplyChoice, Consent, Privacy, Settings
 from desktop_agent.tools.checks import Check
 from desktop_agent.tools.functions import Folder, tool
 from desktop_agent.tools.person import Person
@@ -108,7 +107,9 @@ def run(
     try:
         service.recover()
         limits = {"max_steps": max_steps, "max_messages": max_messages, "max_cost": max_cost}
-        settings = _settings(service.settings, model, api_base, limits, apply, privacy)
+        choices = {"model": model, "api_base": api_base, "apply": apply, "privacy": privacy}
+        given = {name: choice or None for name, choice in choices.items()} | limits
+        settings = _validated(chosen_settings(service.settings, given))
         task = service.new_task(Path(folder))
         # To hand a tool to a run is to consent to it.
         available = AvailableTools(service.places, settings, task.folder, without_a_model)
@@ -126,21 +127,7 @@ def run(
     return Run(work)
 
 
-def _settings(
-    saved: Settings,
-    model: str,
-    api_base: str,
-    limits: dict[str, float | None],
-    apply: ApplyChoice | None,
-    privacy: Privacy | None,
-) -> Settings:
-    settings = replace(
-        saved,
-        model=chosen_model(saved.model, model or None, {"api_base": api_base or None}),
-        limits=with_given(saved.limits, limits),
-        apply=apply or saved.apply,
-        privacy=privacy or saved.privacy,
-    )
+def _validated(settings: Settings) -> Settings:
     try:
         return msgspec.convert(msgspec.to_builtins(settings), Settings)
     except msgspec.ValidationError as error:

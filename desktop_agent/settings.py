@@ -2,9 +2,7 @@
 
 import json
 import os
-import secrets
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -14,6 +12,7 @@ from msgspec.structs import replace
 from platformdirs import PlatformDirs
 
 from desktop_agent.problems import Problem
+from desktop_agent.storage import write_whole
 
 S = TypeVar("S", bound=Struct)
 
@@ -175,14 +174,10 @@ def load_settings(file: Path) -> Settings:
 def save_settings(file: Path, settings: Settings) -> None:
     # A folder's name can hold half a character, which msgspec's encoder refuses.
     text = json.dumps(msgspec.to_builtins(settings), indent=2, ensure_ascii=False)
-    draft = file.with_suffix(f".{secrets.token_hex(4)}.tmp")
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(text.encode(errors="backslashreplace"))
-        draft.replace(file)
+        write_whole(file, text.encode(errors="backslashreplace"))
     except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
         raise Problem(
             f"The settings cannot be saved to {file}: {error.strerror}.",
             "Check that the disk has room and that you may write there.",

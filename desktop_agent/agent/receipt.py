@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-import msgspec
-
 from desktop_agent.agent.figures import check_figures
 from desktop_agent.events import (
     Answered,
@@ -17,9 +15,10 @@ from desktop_agent.events import (
     Table,
 )
 from desktop_agent.history.links import unfound_links
+from desktop_agent.history.log import grid_or_empty
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.history.recorder import Recorder
-from desktop_agent_sandbox.protocol.tables import Grid, Read
+from desktop_agent_sandbox.protocol.tables import Read
 
 # Among more cells than this, almost any figure would find a match by chance.
 CELLS_SEARCHED = 5000
@@ -85,13 +84,6 @@ def _output(result: StepResult, recorder: Recorder) -> str:
     parts += [f"{read.rows} rows" for read in result.reads if read.rows is not None]
     for table in result.displays:
         if isinstance(table, Table) and table.rows * table.columns <= CELLS_SEARCHED:
-            parts += _cells(recorder.blob(table.blob).read_bytes())
+            columns = grid_or_empty(recorder.blob(table.blob)).cells
+            parts += [str(cell) for column in columns for cell in column if cell is not None]
     return "\n".join(parts)
-
-
-def _cells(grid: bytes) -> list[str]:
-    try:
-        columns = msgspec.json.decode(grid, type=Grid).cells
-    except msgspec.DecodeError:
-        return []
-    return [str(cell) for column in columns for cell in column if cell is not None]

@@ -14,7 +14,7 @@ from desktop_agent.cli.terminal import cancel_on_signal, say, say_aside, say_jso
 from desktop_agent.folder import Selection
 from desktop_agent.history.receipt_text import usage_line
 from desktop_agent.history.transcript import totals
-from desktop_agent.models.providers import chosen_model
+from desktop_agent.models.providers import chosen_settings
 from desktop_agent.problems import Problem
 from desktop_agent.runs.task import RunSummary, Task
 from desktop_agent.service import Service
@@ -25,7 +25,6 @@ from desktop_agent.settings import (
     Privacy,
     Settings,
     SmallChoice,
-    with_given,
 )
 from desktop_agent_sandbox.protocol.text import counted
 
@@ -125,13 +124,7 @@ def _task(service: Service, options: dict[str, Any]) -> Task:
 def _settings(saved: Settings, task: Task, options: dict[str, Any]) -> Settings:
     # A follow-up keeps its task's model and privacy, so that its data goes nowhere new unasked.
     saved = replace(saved, model=task.model or saved.model, privacy=task.privacy or saved.privacy)
-    # Options are named after the fields that they set.
-    return replace(
-        with_given(saved, options),
-        model=chosen_model(saved.model, options["model"], options),
-        limits=with_given(saved.limits, options),
-        sandbox=with_given(saved.sandbox, options),
-    )
+    return chosen_settings(saved, options)
 
 
 def _selection(task: Task, only: tuple[str, ...], without: tuple[str, ...]) -> Selection:

@@ -16,6 +16,8 @@ from filelock import FileLock, Timeout
 from desktop_agent.events import Answered, Event, Logged, Noted, Outcome, RunEnded, RunStarted
 from desktop_agent.history.database import Damaged, Database
 from desktop_agent.problems import Problem
+from desktop_agent.storage import write_whole
+from desktop_agent_sandbox.protocol.tables import Grid
 
 TITLE_LENGTH = 60
 _DECODER: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
@@ -128,9 +130,7 @@ class Log:
         file = self.blob(name)
         if not file.exists():
             file.parent.mkdir(parents=True, exist_ok=True)
-            draft = file.with_suffix(".tmp")
-            draft.write_bytes(content)
-            draft.replace(file)
+            write_whole(file, content)
         return name
 
     def blob(self, name: str) -> Path:
@@ -218,3 +218,21 @@ def _folded(text: str) -> str:
 def _title(request: str) -> str:
     words = " ".join(_text(request).split())
     return words if len(words) <= TITLE_LENGTH else words[:TITLE_LENGTH].rsplit(" ", 1)[0] + "…"
+
+
+def read_grid(blob: Path) -> Grid:
+    """The cells of a `Table`. The sandbox wrote them, so they may be anything."""
+    try:
+        grid = msgspec.json.decode(blob.read_bytes(), type=Grid)
+        if len(grid.cells) != len(grid.columns) or len(set(map(len, grid.cells))) > 1:
+            raise ValueError("its columns differ in length")
+    except (OSError, ValueError) as error:
+        raise Problem(f"This table cannot be read: {error}.", "Run the task again.") from error
+    return grid
+
+
+def grid_or_empty(blob: Path) -> Grid:
+    try:
+        return read_grid(blob)
+    except Problem:
+        return Grid((), (), 0)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar
 
+import msgspec
+
 from desktop_agent.events import (
     Event,
     Live,
@@ -13,9 +15,11 @@ from desktop_agent.events import (
     OutputGrew,
     RunStarted,
     StepStarted,
+    Table,
     Working,
 )
 from desktop_agent.history.log import Log
+from desktop_agent_sandbox.protocol.tables import Grid
 
 Listener = Callable[[Logged | Live], None]
 E = TypeVar("E", bound=Event)
@@ -62,6 +66,9 @@ class Recorder:
 
     def store(self, content: bytes, suffix: str) -> str:
         return self._log.store(self.task, content, suffix)
+
+    def store_table(self, grid: Grid) -> Table:
+        return Table(self.store(msgspec.json.encode(grid), ".json"), grid.rows, len(grid.columns))
 
     def blob(self, name: str) -> Path:
         return self._log.blob(name)

@@ -4,13 +4,14 @@ import ipaddress
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.problems import Problem
-from desktop_agent.settings import ModelChoice, with_given
+from desktop_agent.settings import ModelChoice, Settings, with_given
 
 
 class Provider(Struct, frozen=True):
@@ -57,6 +58,16 @@ def chosen_model(saved: ModelChoice, name: str | None, given: Mapping[str, objec
         model = replace(model, name=os.path.abspath(Path(model.name).expanduser()))
     check_model(model)
     return model
+
+
+def chosen_settings(saved: Settings, given: Mapping[str, Any]) -> Settings:
+    """The settings for one call. Its options are named after the fields that they set."""
+    return replace(
+        with_given(saved, given),
+        model=chosen_model(saved.model, given["model"], given),
+        limits=with_given(saved.limits, given),
+        sandbox=with_given(saved.sandbox, given),
+    )
 
 
 def is_ollama(model: ModelChoice) -> bool:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from desktop_agent.presets.storage import Damaged, Stored, load_record
+from desktop_agent.storage import Damaged, Stored, load_record
 from desktop_agent_sandbox.protocol.tables import Grid, Read
 
 

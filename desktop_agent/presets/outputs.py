@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from desktop_agent.agent.figures import check_figures
 from desktop_agent.events import Answered, Chart, FileChange, StepResult, Table
+from desktop_agent.history.log import grid_or_empty
 from desktop_agent.presets.differences import same_cell
 from desktop_agent_sandbox.protocol.tables import Grid
 
@@ -38,7 +39,7 @@ class Outputs(Struct, frozen=True):
         displays = [display for result in worked for display in result.displays]
         return cls(
             printed=[f"{result.stdout}\n{result.value}" for result in worked],
-            tables=[grid_in(blob(each.blob)) for each in displays if isinstance(each, Table)],
+            tables=[grid_or_empty(blob(each.blob)) for each in displays if isinstance(each, Table)],
             charts=[
                 (each.title, blob(each.blob if isinstance(each, Chart) else each.page))
                 for each in displays
@@ -60,13 +61,6 @@ class Outputs(Struct, frozen=True):
             files=self.files,
             answer=answer,
         )
-
-
-def grid_in(file: Path) -> Grid:
-    try:
-        return msgspec.json.decode(file.read_bytes(), type=Grid)
-    except (OSError, ValueError):
-        return Grid((), (), 0)
 
 
 def net_changes(results: Iterable[StepResult]) -> dict[str, FileChange]:

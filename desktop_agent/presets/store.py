@@ -10,10 +10,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.presets.format import Preset
-from desktop_agent.presets.storage import write_text, writing
 from desktop_agent.presets.yaml_file import as_yaml, check_preset, read_preset
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
+from desktop_agent.storage import write_text, writing
 
 STARTERS = Path(__file__).with_name("starters")
 RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)\d")

@@ -7,12 +7,12 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from desktop_agent.agent.overview import left_out
 from desktop_agent.agent.receipt import checked_answer
 from desktop_agent.events import Compared, Noted, RunEnded, ScriptBegan, StepResult, Table
+from desktop_agent.history.log import grid_or_empty
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.history.recorder import Recorder
 from desktop_agent.presets.differences import differences
@@ -20,12 +20,11 @@ from desktop_agent.presets.drift import Drift
 from desktop_agent.presets.format import Preset, fingerprint
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.last_run import LastRun, ResultTable, load_last_run
-from desktop_agent.presets.outputs import grid_in, net_changes
+from desktop_agent.presets.outputs import net_changes
 from desktop_agent.presets.own_outputs import is_in_the_way, own_files, set_aside
 from desktop_agent.presets.parameters import Value
 from desktop_agent.presets.script import parts
 from desktop_agent.presets.size_warnings import jumps
-from desktop_agent.presets.storage import save_record
 from desktop_agent.problems import Problem
 from desktop_agent.runs import delivery
 from desktop_agent.runs.script_steps import (
@@ -36,6 +35,7 @@ from desktop_agent.runs.script_steps import (
     provide_packages,
     script_tools,
 )
+from desktop_agent.storage import save_record
 from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.step_runner import StepRunner
 from desktop_agent_sandbox.protocol.jobs import ProfileFiles
@@ -129,7 +129,8 @@ def look(run: RunContext, paths: list[str], seconds: float) -> dict[str, FileInf
 def result_tables(results: Sequence[StepResult], run: RunContext) -> list[ResultTable]:
     shown = [each for result in results for each in result.displays if isinstance(each, Table)]
     tables = [
-        ResultTable("", _cut(grid_in(run.recorder.blob(t.blob)))) for t in shown[-TABLES_KEPT:]
+        ResultTable("", _cut(grid_or_empty(run.recorder.blob(t.blob))))
+        for t in shown[-TABLES_KEPT:]
     ]
     written = [
         file
@@ -181,9 +182,6 @@ def _record_differences(
     if not found:
         recorder.record(Compared(f"The result tables are the same as in {then}."))
     for number, difference in enumerate(found):
-        table = None
-        if grid := difference.cells:
-            blob = recorder.store(msgspec.json.encode(grid), ".json")
-            table = Table(blob, grid.rows, len(grid.columns))
+        table = recorder.store_table(difference.cells) if difference.cells else None
         heading = "" if number else f"Compared with {then}:\n"
         recorder.record(Compared(heading + difference.text, table))

@@ -3,8 +3,6 @@
 from contextlib import suppress
 from pathlib import Path, PurePath
 
-import msgspec
-
 from desktop_agent.cancel import Cancelled
 from desktop_agent.events import (
     Chart,
@@ -15,7 +13,6 @@ from desktop_agent.events import (
     Noted,
     RunEnded,
     StepFinished,
-    Table,
 )
 from desktop_agent.folder import ChangeStore, Entry
 from desktop_agent.folder.directory import Directory
@@ -92,8 +89,7 @@ def _written(recorder: Recorder, moved: set[str]) -> list[FileChange]:
 def _with_preview(file: FileChange, run: RunContext) -> MadeFile:
     seen = preview(file, PREVIEW_ROWS, run)
     if grid := seen.grid:
-        blob = run.recorder.store(msgspec.json.encode(grid), ".json")
-        return MadeFile(file.path, file.size, grid.rows, Table(blob, grid.rows, len(grid.columns)))
+        return MadeFile(file.path, file.size, grid.rows, run.recorder.store_table(grid))
     png_blob = run.recorder.store(seen.png, ".png") if seen.png else ""
     return MadeFile(file.path, file.size, png_blob=png_blob, text=seen.text)
 

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import secrets
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.folder import Entry
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
+from desktop_agent.storage import write_text
 from desktop_agent_sandbox.protocol.jobs import ProfileFiles
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
@@ -39,7 +39,7 @@ def profile(
             found = sandbox.ask(ProfileFiles(missing, PROFILE_SECONDS), GIVE_UP_SECONDS, cancel)
             known = {key: known[key] for key in keys.values() if key in known}
             known |= {keys[info.path]: info for info in found if info.path in keys}
-            _save(cache, known)
+            write_text(cache, json.dumps(msgspec.to_builtins(known)))
     return {path: known[key] for path, key in keys.items() if key in known}
 
 
@@ -53,10 +53,3 @@ def _load(cache: Path) -> dict[str, FileInfo]:
         return msgspec.convert(json.loads(cache.read_bytes()), dict[str, FileInfo])
     except (OSError, ValueError):
         return {}
-
-
-def _save(cache: Path, profiles: dict[str, FileInfo]) -> None:
-    cache.parent.mkdir(parents=True, exist_ok=True)
-    draft = cache.with_suffix(f".{secrets.token_hex(4)}.tmp")
-    draft.write_text(json.dumps(msgspec.to_builtins(profiles)))
-    draft.replace(cache)

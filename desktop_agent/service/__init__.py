@@ -5,7 +5,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec.structs import replace
 
 from desktop_agent.agent.suggestions import suggest
@@ -15,7 +14,7 @@ from desktop_agent.engines.contract import Engine
 from desktop_agent.engines.doctor import Check, diagnose
 from desktop_agent.events import Table
 from desktop_agent.folder import Change, ChangeStore, Listing, Selection, check_folder, list_folder
-from desktop_agent.history.log import Log, TaskSummary
+from desktop_agent.history.log import Log, TaskSummary, read_grid
 from desktop_agent.models.service import Models
 from desktop_agent.problems import Problem
 from desktop_agent.runs.profiles import profile, profile_cache
@@ -123,13 +122,7 @@ class Service:
         return self._log.blob(name)
 
     def grid(self, table: Table) -> Grid:
-        try:
-            grid = msgspec.json.decode(self.blob(table.blob).read_bytes(), type=Grid)
-            if len(grid.cells) != len(grid.columns) or len(set(map(len, grid.cells))) > 1:
-                raise ValueError("its columns differ in length")
-        except (OSError, ValueError) as error:
-            raise Problem(f"This table cannot be read: {error}.", "Run the task again.") from error
-        return grid
+        return read_grid(self.blob(table.blob))
 
     def list_folder(self, folder: Path, selection: Selection, direct: bool = False) -> Listing:
         return list_folder(folder, self.places, selection, direct)

@@ -1,13 +1,12 @@
 """Exporting a task."""
 
-import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from desktop_agent.export.record import Record, runs_in
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
+from desktop_agent.storage import write_whole
 
 Format = Literal["ipynb", "py", "html"]
 
@@ -34,18 +33,13 @@ def export_task(service: Service, task_id: str, format: Format, last_run: str = 
 
 
 def save_export(file: Path, content: bytes) -> None:
-    """An earlier file of that name is replaced whole, or not at all."""
-    draft = file.parent / f".export-{os.getpid()}.tmp"
     try:
         if file.exists() and not file.is_file():
             # A device or a pipe is written to, never replaced.
             file.write_bytes(content)
         else:
-            draft.write_bytes(content)
-            draft.replace(file)
+            write_whole(file, content)
     except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
         raise Problem(
             f"The export cannot be saved as {file}: {error.strerror}.",
             "Check that its folder exists, that you may write there and that the disk has room.",

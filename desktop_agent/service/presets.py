@@ -19,13 +19,13 @@ from desktop_agent.history.recorder import Listener
 from desktop_agent.presets.format import Preset, Record, fingerprint, without_consent
 from desktop_agent.presets.last_run import LastRun, load_last_run
 from desktop_agent.presets.parameters import Value, filled, values_for
-from desktop_agent.presets.storage import save_record, write_text
 from desktop_agent.presets.store import PresetList, Store
 from desktop_agent.presets.yaml_file import as_yaml, check_preset, read_preset
 from desktop_agent.problems import Problem
 from desktop_agent.runs.task import RunSummary, Task
 from desktop_agent.runs.tasks import Launch, Tasks
 from desktop_agent.settings import ApplyChoice, Settings
+from desktop_agent.storage import save_record, write_text
 from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.person import NOBODY, Person
 from desktop_agent.tools.tool import ToolSource

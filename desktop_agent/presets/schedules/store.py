@@ -10,9 +10,9 @@ from filelock import FileLock, Timeout
 from msgspec import field
 
 from desktop_agent.presets.schedules.timing import When
-from desktop_agent.presets.storage import Damaged, Stored, load_record, save_record, writing
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ApplyChoice
+from desktop_agent.storage import Damaged, Stored, load_record, save_record, writing
 
 SchedulerName = Literal["systemd", "cron", "launchd", "schtasks"]
 # The size and the modification time of each file, by its path.

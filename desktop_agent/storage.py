@@ -48,15 +48,19 @@ def save_record(file: Path, record: Stored) -> None:
 
 
 def write_text(file: Path, text: str) -> None:
-    """Whole or not at all."""
-    draft = file.with_name(f".{secrets.token_hex(4)}.tmp")
     with writing(file):
         file.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            draft.write_text(text, "utf-8", errors="replace", newline="\n")
-            draft.replace(file)
-        finally:
-            draft.unlink(missing_ok=True)
+        write_whole(file, text.encode(errors="replace"))
+
+
+def write_whole(file: Path, content: bytes) -> None:
+    """An earlier file of that name is replaced whole, or not at all. Raises `OSError`."""
+    draft = file.parent / f".{secrets.token_hex(4)}.tmp"
+    try:
+        draft.write_bytes(content)
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager
