@@ -182,3 +182,16 @@ def save_settings(file: Path, settings: Settings) -> None:
             f"The settings cannot be saved to {file}: {error.strerror}.",
             "Check that the disk has room and that you may write there.",
         ) from error
+
+
+def notes_for(settings: Settings, folder: Path) -> str:
+    return settings.folder_notes.get(_folder_key(folder), "")
+
+
+def with_notes(settings: Settings, folder: Path, text: str) -> Settings:
+    notes = settings.folder_notes | {_folder_key(folder): text.strip()}
+    return replace(settings, folder_notes={path: each for path, each in notes.items() if each})
+
+
+def _folder_key(folder: Path) -> str:
+    return str(folder.expanduser().resolve())

@@ -127,3 +127,26 @@ def cli(places, prepared):
         return done
 
     return cli
+
+
+@pytest.fixture
+def save_script(service):
+    """Save a run as the script preset “Pack”. Keywords change the preset."""
+
+    def save_script(summary, name="Pack", person=NOBODY, **fields):
+        assert summary.outcome == "completed", summary.reason
+        preset = replace(service.presets.draft(summary.run), name=name, **fields)
+        return service.presets.add_script(summary.run, preset, no_progress, Cancel(), person)
+
+    return save_script
+
+
+@pytest.fixture
+def happened(service):
+    """The events of one kind in a run's task."""
+
+    def happened(summary, kind):
+        log = service.open_task(service.task_of(summary.run)).log
+        return [logged.event for logged in log if isinstance(logged.event, kind)]
+
+    return happened

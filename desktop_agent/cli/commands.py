@@ -16,10 +16,10 @@ from desktop_agent.service import Service
 # Each command is the function of that name in this module, which is imported when it is called.
 MODULES = {
     "run": "run",
-    "demo": "demo",
+    "demo": "setup",
     "history": "history",
     "show": "history",
-    "export": "export",
+    "export": "history",
     "changes": "changes",
     "apply": "changes",
     "discard": "changes",

@@ -23,13 +23,12 @@ from desktop_agent.cli.terminal import cancel_on_signal, progress_aside, say, sa
 from desktop_agent.folder import check_folder
 from desktop_agent.models.providers import check_model
 from desktop_agent.presets.format import Parameter, ParameterType, Preset, beyond_sandbox, consents
-from desktop_agent.presets.listing import summary_line
-from desktop_agent.presets.notes import notes_for, with_notes
 from desktop_agent.presets.parameters import with_places
+from desktop_agent.presets.schedules.store import summary_line
 from desktop_agent.presets.yaml_file import as_yaml
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
-from desktop_agent.settings import ApplyChoice
+from desktop_agent.settings import ApplyChoice, notes_for, with_notes
 
 VERIFIED = "Verified: in a fresh sandbox, the script gave the run's outputs again."
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}

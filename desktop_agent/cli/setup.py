@@ -1,9 +1,11 @@
-"""`setup` and `doctor`."""
+"""`setup`, `doctor` and `demo`: the commands of the first start."""
 
 import click
 
-from desktop_agent.cli.options import json_option, one_of
-from desktop_agent.cli.terminal import cancel_on_signal, progress_aside, say, say_json
+from desktop_agent.cli.options import events_option, json_option, one_of
+from desktop_agent.cli.printing import TextPrinter, print_event
+from desktop_agent.cli.run import finish
+from desktop_agent.cli.terminal import cancel_on_signal, progress_aside, say, say_aside, say_json
 from desktop_agent.service import Service
 from desktop_agent.settings import EngineChoice
 
@@ -34,3 +36,14 @@ def doctor(service: Service, as_json: bool) -> None:
                 say(check.fix, indent=9)
     if any(check.state == "problem" for check in checks):
         raise click.exceptions.Exit(1)
+
+
+@click.command()
+@events_option
+@click.pass_obj
+def demo(service: Service, as_json: bool) -> None:
+    """Run the bundled example: real code in the real sandbox, with no model."""
+    launch = service.example()
+    say_aside(f"The example's made-up files are in {launch.task.folder}")
+    printer = TextPrinter(service.blob, with_code=False)
+    finish(launch.run(print_event if as_json else printer, cancel_on_signal()), printer, as_json)

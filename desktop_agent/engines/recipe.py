@@ -12,6 +12,25 @@ import desktop_agent_sandbox.protocol.layout as layout
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.contract import EngineError
 
+import compileall
+import hashlib
+import os
+import shutil
+import stat
+import sys
+import tempfile
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from py_compile import PycInvalidationMode
+
+from filelock import FileLock, Timeout
+
+from desktop_agent.engines.contract import Engine
+from desktop_agent.engines.identity import app_is_root
+from desktop_agent_sandbox.protocol.layout import SOURCE
+
 GUEST_PACKAGE = Path(layout.__file__).parents[1]
 CONTAINERFILE = GUEST_PACKAGE / "Containerfile"
 LOCK_FILE = GUEST_PACKAGE / "requirements.lock"
@@ -50,3 +69,16 @@ def cache_failed(cache: Path, error: OSError) -> EngineError:
         f"The sandbox's files cannot be written to {cache}: {error.strerror or error}.",
         "Check that the disk has room and that you may write there.",
     )
+
+
+
+def remove_tree(tree: Path) -> None:
+    shutil.rmtree(tree, ignore_errors=True)
+    if tree.exists():
+        # Code can leave folders that even their owner may not enter.
+        for parent, folders, _ in os.walk(tree):
+            for folder in (Path(parent, name) for name in folders):
+                with suppress(OSError):
+                    if not folder.is_symlink():
+                        folder.chmod(stat.S_IRWXU)
+        shutil.rmtree(tree, ignore_errors=True)

@@ -1,8 +1,10 @@
-"""Deletes working copies in the background, which can take minutes."""
+"""Where working copies and scratch folders lie, and deleting them, which can take minutes."""
 
+import secrets
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -53,3 +55,15 @@ def _erase(copy: Path, lock: FileLock) -> None:
     lock.release()
     with suppress(OSError):
         Path(lock.lock_file).unlink()
+
+
+@contextmanager
+def scratch(places: Places) -> Iterator[Path]:
+    copies_home(places).mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = copies_home(places) / secrets.token_hex(6)
+    lock = claim(path)
+    try:
+        path.mkdir()
+        yield path
+    finally:
+        dispose(path, lock)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -11,9 +12,8 @@ from desktop_agent.models.failures import Passing, cut_off, explain, filtered
 from desktop_agent.models.litellm_thread import litellm, wait_for
 from desktop_agent.models.llama_server import LlamaServer
 from desktop_agent.models.local_servers import PATIENCE
-from desktop_agent.models.parameters import Request, completed
-from desktop_agent.models.prices import usage_of
-from desktop_agent.models.stream import Reply
+from desktop_agent.models.providers import is_ollama, prefix
+from desktop_agent.models.stream import Reply, usage_of
 from desktop_agent.models.traits import Traits, find_traits
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
@@ -22,6 +22,12 @@ __all__ = ["BuiltInModel", "Model", "Request", "Traits"]
 
 BACK_OFF = (1.0, 2.0, 4.0, 8.0)
 LONGEST_WAIT = 120.0
+# The arguments of litellm's `completion`, without the address and the key.
+Request = dict[str, Any]
+Message = dict[str, Any]
+
+# The other providers cache a repeated beginning unasked.
+CACHE_ON_REQUEST = ("anthropic", "openrouter", "bedrock", "vertex_ai")
 
 
 class Model:
@@ -113,3 +119,39 @@ class BuiltInModel(Model):
         except Problem:
             self._server.check_alive()
             raise
+
+
+def completed(request: Request, choice: ModelChoice, traits: Traits) -> Request:
+    provider = prefix(choice)
+    chosen = {
+        "temperature": choice.temperature,
+        "max_tokens": choice.reply_tokens,
+        # Ollama's own default is small, and it drops what does not fit without a word.
+        "num_ctx": traits.context_tokens if is_ollama(choice) else None,
+        "project_id": choice.project if provider == "watsonx" else None,
+        "api_version": choice.api_version if provider == "azure" else None,
+    }
+    whole = request | {k: v for k, v in chosen.items() if k not in request and v not in (None, "")}
+    if provider == "anthropic" or (provider in CACHE_ON_REQUEST and "claude" in choice.name):
+        whole["messages"] = _with_cache_marks(request["messages"])
+    return whole
+
+
+def _with_cache_marks(messages: list[Message]) -> list[Message]:
+    """The system prompt serves every task, and all up to the last message serves the next step."""
+    last = len(messages) - 1
+    return [
+        _marked(message) if index == last or (index, message["role"]) == (0, "system") else message
+        for index, message in enumerate(messages)
+    ]
+
+
+def _marked(message: Message) -> Message:
+    mark = {"cache_control": {"type": "ephemeral"}}
+    content = message.get("content")
+    if not content:
+        return message
+    if message["role"] == "tool":
+        return message | mark
+    parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return message | {"content": [*parts[:-1], parts[-1] | mark]}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from desktop_agent.events import FileChange
 from desktop_agent.folder.directory import Directory
-from desktop_agent.presets.scratch import scratch
+from desktop_agent.folder.disposal import scratch
 from desktop_agent.settings import Places
 
 # The last part of a quoted path, if it has a star in it.

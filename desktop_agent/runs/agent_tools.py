@@ -54,10 +54,10 @@ def without_a_model(member: SubAgent, use: Use) -> StepResult:
     raise ToolFailed("An agent can be called only by another agent, not by a script.")
 
 
-def saved_agent_kits(
+def saved_agent_sources(
     places: Places, settings: Settings, delegate: Delegate
 ) -> Iterator[ToolSource | Problem]:
-    kit = partial(agent_kit, places, settings, delegate)
+    kit = partial(agent_source, places, settings, delegate)
     for file in sorted(agents_folder(places).glob("[!._]*")):
         if file.suffix.lower() in (".yaml", ".yml"):
             try:
@@ -70,7 +70,7 @@ def agents_folder(places: Places) -> Path:
     return places.config / "agents"
 
 
-def agent_kit(places: Places, settings: Settings, delegate: Delegate, agent: Agent) -> ToolSource:
+def agent_source(places: Places, settings: Settings, delegate: Delegate, agent: Agent) -> ToolSource:
     member = _member(agent, places)
     if member.preset and member.preset.settings(settings).privacy != settings.privacy:
         cause = f"The preset “{agent.preset}” shares only structure, and its caller sees values."

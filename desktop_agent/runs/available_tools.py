@@ -17,19 +17,19 @@ from desktop_agent.problems import Problem
 from desktop_agent.runs.agent_tools import (
     Agent,
     Delegate,
-    agent_kit,
+    agent_source,
     agents_folder,
-    saved_agent_kits,
+    saved_agent_sources,
     without_a_model,
 )
-from desktop_agent.runs.web_tools import web_kits
+from desktop_agent.runs.web_tools import web_sources
 from desktop_agent.settings import Places, Settings
 from desktop_agent.tools.code import LANGUAGES
-from desktop_agent.tools.containers import container_kit
+from desktop_agent.tools.containers import container_source
 from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.functions import as_tool
-from desktop_agent.tools.mcp.config import MCP_FILE, mcp_kits
-from desktop_agent.tools.modules import file_kit, installed_kits
+from desktop_agent.tools.mcp.sources import MCP_FILE, mcp_sources
+from desktop_agent.tools.modules import file_source, installed_sources
 from desktop_agent.tools.question import QUESTION
 from desktop_agent.tools.tool import Reach, Tool, Toolbox, ToolSource
 
@@ -41,7 +41,7 @@ ToolChoice = str | os.PathLike[str] | Callable[..., Any] | Agent
 FILE_SUFFIXES = (".yaml", ".yml", ".json")
 
 
-def kit_of(tool: Tool, kind: str) -> ToolSource:
+def source_of(tool: Tool, kind: str) -> ToolSource:
     return ToolSource(
         tool.name, kind, tool.description, tool.reach, lambda cancel: nullcontext([tool])
     )
@@ -51,7 +51,7 @@ def tools_folder(places: Places) -> Path:
     return places.config / "tools"
 
 
-def find_kits(
+def find_sources(
     places: Places,
     settings: Settings,
     folder: Path | None = None,
@@ -61,29 +61,29 @@ def find_kits(
 
     None comes from `folder`, the task's, where anybody or a model's code may have put it.
     """
-    built_in = [kit_of(tool, BUILT_IN) for tool in (*LANGUAGES, QUESTION)]
-    web = web_kits(settings.web)
-    own = [*_own_kits(places, settings, folder), *saved_agent_kits(places, settings, delegate)]
-    sources = (tools_folder(places), agents_folder(places))
-    if own and folder and any(_overlap(folder, source) for source in sources):
+    built_in = [source_of(tool, BUILT_IN) for tool in (*LANGUAGES, QUESTION)]
+    web = web_sources(settings.web)
+    own = [*_own_sources(places, settings, folder), *saved_agent_sources(places, settings, delegate)]
+    homes = (tools_folder(places), agents_folder(places))
+    if own and folder and any(_overlap(folder, home) for home in homes):
         cause = f"Your own tools are not loaded, as this task's folder overlaps {places.config}."
         own = [Problem(cause, "Choose a folder that holds only your data.")]
-    return list(_with_distinct_names([*built_in, *web, *own, *installed_kits(folder)]))
+    return list(_with_distinct_names([*built_in, *web, *own, *installed_sources(folder)]))
 
 
-def _own_kits(
+def _own_sources(
     places: Places, settings: Settings, folder: Path | None
 ) -> list[ToolSource | Problem]:
     """Those that the configuration folder holds."""
     servers = places.config / MCP_FILE
     return [
-        *(_kit_in(file, settings, folder) for file in _tool_files(places)),
+        *(_source_in(file, settings, folder) for file in _tool_files(places)),
         *(_servers_in(servers, folder) if servers.exists() else ()),
     ]
 
 
 def _servers_in(file: Path, folder: Path | None) -> list[ToolSource | Problem]:
-    return [_inside_folder(file)] if folder and _overlap(folder, file) else mcp_kits(file)
+    return [_inside_folder(file)] if folder and _overlap(folder, file) else mcp_sources(file)
 
 
 def _inside_folder(file: Path) -> Problem:
@@ -99,13 +99,13 @@ def _tool_files(places: Places) -> list[Path]:
     ]
 
 
-def _kit_in(file: Path, settings: Settings, folder: Path | None) -> ToolSource | Problem:
+def _source_in(file: Path, settings: Settings, folder: Path | None) -> ToolSource | Problem:
     if folder and _overlap(folder, file):
         return _inside_folder(file)
     try:
         if file.suffix.lower() == ".py":
-            return file_kit(file)
-        return container_kit(file, settings.engine)
+            return file_source(file)
+        return container_source(file, settings.engine)
     except Problem as problem:
         return problem
 
@@ -116,49 +116,49 @@ def _overlap(first: Path, second: Path) -> bool:
     return any(a.is_relative_to(b) or b.is_relative_to(a) for a, b in product(*spellings))
 
 
-def _with_distinct_names(kits: Iterable[ToolSource | Problem]) -> Iterator[ToolSource | Problem]:
+def _with_distinct_names(sources: Iterable[ToolSource | Problem]) -> Iterator[ToolSource | Problem]:
     """Two with one name would share a switch, and the person's consent."""
     first: dict[str, ToolSource] = {}
-    for kit in kits:
-        if isinstance(kit, Problem) or first.setdefault(kit.name.lower(), kit) is kit:
-            yield kit
+    for source in sources:
+        if isinstance(source, Problem) or first.setdefault(source.name.lower(), source) is source:
+            yield source
         else:
-            cause = f"Two tools are named “{kit.name}”, so the second ({kit.kind}) is not loaded."
+            cause = f"Two tools are named “{source.name}”, so the second ({source.kind}) is not loaded."
             yield Problem(cause, "Rename it.")
 
 
 @contextmanager
-def opened(kits: Iterable[ToolSource | Problem], run: RunContext) -> Iterator[Toolbox]:
+def opened(sources: Iterable[ToolSource | Problem], run: RunContext) -> Iterator[Toolbox]:
     """The person is told once in a task of each tool that is on, and yet cannot be offered."""
-    kits = list(kits)
-    kit_names = {kit.name for kit in kits if isinstance(kit, ToolSource)}
-    advice = {kit.name: kit.advice for kit in kits if isinstance(kit, ToolSource)}
+    sources = list(sources)
+    source_names = {source.name for source in sources if isinstance(source, ToolSource)}
+    advice = {source.name: source.advice for source in sources if isinstance(source, ToolSource)}
     barred = partial(_why_barred, run)
     tools: list[Tool] = []
     withheld: dict[str, str] = {}
     faults: list[str] = []
     with ExitStack() as stack:
-        for kit in kits:
-            if isinstance(kit, Problem):
-                faults.append(str(kit))
-            elif kit.name in run.settings.tools_off:
-                withheld[kit.name] = "it is switched off"
-            elif reason := barred(kit.reach):
-                withheld[kit.name] = reason
+        for source in sources:
+            if isinstance(source, Problem):
+                faults.append(str(source))
+            elif source.name in run.settings.tools_off:
+                withheld[source.name] = "it is switched off"
+            elif reason := barred(source.reach):
+                withheld[source.name] = reason
             else:
                 try:
-                    found = stack.enter_context(kit.open(run.cancel))
+                    found = stack.enter_context(source.open(run.cancel))
                 except Problem as problem:
                     faults.append(str(problem))
                     continue
-                # Under another kit's name, a tool would have the consent that was meant for that.
-                reserved = kit_names - {kit.name}
+                # Under another source's name, a tool would have the consent that was meant for that.
+                reserved = source_names - {source.name}
                 for tool in found:
                     if reason := barred(tool.reach):
                         withheld[tool.name] = reason
                     elif tool.name in reserved or Toolbox(tuple(tools)).find(tool.name):
                         faults.append(
-                            f"The tool {tool.name} of “{kit.name}” is not offered, "
+                            f"The tool {tool.name} of “{source.name}” is not offered, "
                             "because another has that name."
                         )
                     else:
@@ -190,27 +190,27 @@ class AvailableTools(Struct, frozen=True):
     delegate: Delegate
 
     def everything(self) -> list[ToolSource | Problem]:
-        return find_kits(self.places, self.settings, self.folder, self.delegate)
+        return find_sources(self.places, self.settings, self.folder, self.delegate)
 
     def chosen(self, choices: Sequence[ToolChoice]) -> list[ToolSource]:
         """Raises a `Problem` at the first that cannot be had."""
         known = cache(self.everything)
-        return [kit for choice in choices for kit in self._kits(choice, known)]
+        return [source for choice in choices for source in self._sources(choice, known)]
 
     def names_in(self, choices: Sequence[ToolChoice]) -> Iterator[str]:
         """With those that these agents were given in turn."""
-        yield from (kit.name for kit in self.chosen(choices))
+        yield from (source.name for source in self.chosen(choices))
         for choice in choices:
             if isinstance(choice, Agent):
                 yield from self.names_in(choice.tools or ())
 
-    def _kits(
+    def _sources(
         self, choice: ToolChoice, known: Callable[[], list[ToolSource | Problem]]
     ) -> list[ToolSource]:
         if isinstance(choice, Agent):
-            return [agent_kit(self.places, self.settings, self.delegate, choice)]
+            return [agent_source(self.places, self.settings, self.delegate, choice)]
         if callable(choice):
-            return [kit_of(as_tool(choice), "Function")]
+            return [source_of(as_tool(choice), "Function")]
         if isinstance(choice, str) and not choice.lower().endswith(FILE_SUFFIXES):
             return [self._named(choice, known())]
         if not isinstance(choice, str | os.PathLike):
@@ -218,12 +218,12 @@ class AvailableTools(Struct, frozen=True):
         return self._in_file(Path(choice).resolve())
 
     def _named(self, name: str, known: list[ToolSource | Problem]) -> ToolSource:
-        kits = [kit for kit in known if isinstance(kit, ToolSource)]
-        if found := [kit for kit in kits if kit.name == name]:
+        sources = [source for source in known if isinstance(source, ToolSource)]
+        if found := [source for source in sources if source.name == name]:
             return found[0]
         raise Problem(
             f"There is no tool “{name}”, or it is not set up.",
-            f"There are: {', '.join(kit.name for kit in kits)}.",
+            f"There are: {', '.join(source.name for source in sources)}.",
         )
 
     def _in_file(self, file: Path) -> list[ToolSource]:
@@ -233,10 +233,10 @@ class AvailableTools(Struct, frozen=True):
                 "Keep it outside that folder.",
             )
         if file.suffix.lower() != ".json":
-            return [container_kit(file, self.settings.engine)]
-        kits = []
-        for kit in mcp_kits(file):
-            if isinstance(kit, Problem):
-                raise kit
-            kits.append(kit)
-        return kits
+            return [container_source(file, self.settings.engine)]
+        sources = []
+        for source in mcp_sources(file):
+            if isinstance(source, Problem):
+                raise source
+            sources.append(source)
+        return sources

@@ -15,7 +15,7 @@ from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.script import Part
 from desktop_agent.problems import Problem
-from desktop_agent.runs.available_tools import find_kits, opened
+from desktop_agent.runs.available_tools import find_sources, opened
 from desktop_agent.settings import Places, Settings
 from desktop_agent.tools.code import LANGUAGES, check_call
 from desktop_agent.tools.context import RunContext
@@ -106,10 +106,10 @@ def answer_text(results: Sequence[StepResult]) -> str:
     return f"The script ran, with no model. It printed:\n\n{block}"
 
 
-def named_kits(
+def named_sources(
     names: Collection[str], places: Places, settings: Settings, folder: Path
 ) -> list[ToolSource]:
-    found = find_kits(places, settings, folder) if names else []
+    found = find_sources(places, settings, folder) if names else []
     return [kit for kit in found if isinstance(kit, ToolSource) and kit.name in names]
 
 
@@ -117,16 +117,16 @@ def named_kits(
 def script_tools(run: RunContext, parts: Sequence[Part]) -> Iterator[Toolbox]:
     """Whatever is missing or refused stops the script before its first step.
 
-    Only the kits that it names are opened, and none before it is allowed.
+    Only the sources that it names are opened, and none before it is allowed.
     """
-    kits = named_kits(
+    sources = named_sources(
         {part.kit for part in parts if part.kit}, run.places, run.settings, run.folder
     )
-    for kit in kits:
+    for kit in sources:
         called = {part.call.tool for part in parts if part.kit == kit.name}
         if kit.reach != "sandbox" and kit.name not in run.settings.tools_off:
             _require_consent(kit, called, run.asker)
-    with opened(kits, run) as others:
+    with opened(sources, run) as others:
         toolbox = Toolbox((*LANGUAGES, *others.tools), others.withheld)
         for part in parts:
             if not toolbox.find(part.call.tool):

@@ -23,7 +23,7 @@ from desktop_agent.presets import script
 from desktop_agent.presets.format import Permissions, Preset
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.outputs import Outputs
-from desktop_agent.runs.script_steps import named_kits
+from desktop_agent.runs.script_steps import named_sources
 from desktop_agent.runs.tasks import Tasks
 
 NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)")
@@ -153,8 +153,8 @@ class SourceRun:
     def _outside_tools(self) -> tuple[str, ...]:
         used = {step.kit or step.tool for step, result in self.steps if result.status == "ok"}
         tasks = self._tasks
-        kits = named_kits(used - script.LANGUAGE_NAMES, tasks.places, tasks.settings, self.folder)
-        return tuple(kit.name for kit in kits if kit.reach != "sandbox")
+        sources = named_sources(used - script.LANGUAGE_NAMES, tasks.places, tasks.settings, self.folder)
+        return tuple(kit.name for kit in sources if kit.reach != "sandbox")
 
     def _replaced(self, paths: set[str]) -> dict[str, Path]:
         """The first version of each file that Apply has overwritten, moved or deleted."""

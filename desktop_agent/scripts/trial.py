@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.contract import Mount
 from desktop_agent.events import Live, Logged, RunStarted, StepResult, StepStarted, Working
+from desktop_agent.folder.disposal import scratch
 from desktop_agent.history.log import Log
 from desktop_agent.history.recorder import Recorder
 from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
@@ -25,7 +26,6 @@ from desktop_agent.presets.last_run import LastRun
 from desktop_agent.presets.outputs import net_changes
 from desktop_agent.presets.own_outputs import own_files
 from desktop_agent.presets.parameters import Value
-from desktop_agent.presets.scratch import scratch
 from desktop_agent.presets.script import parts
 from desktop_agent.runs.by_script import JOB_SECONDS, look, result_tables
 from desktop_agent.runs.script_steps import (

@@ -59,11 +59,11 @@ class Presets:
 
     def outside_tools(self, preset: Preset) -> list[str]:
         """The names of those that run outside the sandbox, and that this preset could call."""
-        from desktop_agent.runs.available_tools import find_kits
+        from desktop_agent.runs.available_tools import find_sources
 
-        kits = find_kits(self._tasks.places, self._tasks.settings)
+        sources = find_sources(self._tasks.places, self._tasks.settings)
         outside = [
-            kit.name for kit in kits if isinstance(kit, ToolSource) and kit.reach != "sandbox"
+            kit.name for kit in sources if isinstance(kit, ToolSource) and kit.reach != "sandbox"
         ]
         return [name for name in outside if not preset.runs_script or name in preset.code]
 

@@ -12,7 +12,7 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.engines.contract import FOLDER, Engine, Mount
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.problems import Problem
-from desktop_agent.runs.available_tools import find_kits, tools_folder
+from desktop_agent.runs.available_tools import find_sources, tools_folder
 from desktop_agent.settings import Places, Settings, load_settings, save_settings
 from desktop_agent.tools.tool import Reach, ToolSource
 from desktop_agent_sandbox.protocol.steps import Language
@@ -61,49 +61,49 @@ class Tools:
     def list(self, settings: Settings | None = None) -> ToolList:
         """`settings` is for choices that are not saved yet."""
         settings = settings or self._saved()
-        kits = find_kits(self._places, settings)
+        sources = find_sources(self._places, settings)
         return ToolList(
-            [_listed(kit, settings) for kit in kits if isinstance(kit, ToolSource)],
-            [str(kit) for kit in kits if isinstance(kit, Problem)],
+            [_listed(source, settings) for source in sources if isinstance(source, ToolSource)],
+            [str(source) for source in sources if isinstance(source, Problem)],
         )
 
     def switch(self, name: str, on: bool) -> None:
         settings = self._saved()
-        off = _with(settings.tools_off, self._kit(name, settings).name, not on)
+        off = _with(settings.tools_off, self._source(name, settings).name, not on)
         save_settings(self._places.settings_file, replace(settings, tools_off=off))
 
     def allow(self, name: str, always: bool) -> None:
         settings = self._saved()
-        kit = self._kit(name, settings)
-        if kit.reach == "sandbox":
-            raise Problem(f"“{kit.name}” stays in the sandbox, so it never needs your consent.")
-        allowed = _with(settings.tools_allowed, kit.name, always)
+        source = self._source(name, settings)
+        if source.reach == "sandbox":
+            raise Problem(f"“{source.name}” stays in the sandbox, so it never needs your consent.")
+        allowed = _with(settings.tools_allowed, source.name, always)
         save_settings(self._places.settings_file, replace(settings, tools_allowed=allowed))
 
     def test(self, name: str, cancel: Cancel, settings: Settings | None = None) -> str:
         """Starts or imports it, even if it is off. Says that it works, or raises a `Problem`."""
         settings = settings or self._saved()
-        kit = self._kit(name, settings)
-        if kit.test:
-            return kit.test(cancel)
+        source = self._source(name, settings)
+        if source.test:
+            return source.test(cancel)
         for language in TRIALS:
-            if language == kit.name:
+            if language == source.name:
                 return self._try_a_step(language, settings, cancel)
-        with kit.open(cancel) as tools:
+        with source.open(cancel) as tools:
             names = ", ".join(tool.name for tool in tools)
             return f"It loads, with {counted(len(tools), 'tool')}: {names or 'none'}."
 
     def _saved(self) -> Settings:
         return load_settings(self._places.settings_file)
 
-    def _kit(self, name: str, settings: Settings) -> ToolSource:
-        found = find_kits(self._places, settings)
-        kits = {kit.name.lower(): kit for kit in found if isinstance(kit, ToolSource)}
-        if name.lower() not in kits:
-            names = ", ".join(kit.name for kit in kits.values())
-            broken = "".join(f"\n{kit}" for kit in found if isinstance(kit, Problem))
+    def _source(self, name: str, settings: Settings) -> ToolSource:
+        found = find_sources(self._places, settings)
+        sources = {source.name.lower(): source for source in found if isinstance(source, ToolSource)}
+        if name.lower() not in sources:
+            names = ", ".join(source.name for source in sources.values())
+            broken = "".join(f"\n{source}" for source in found if isinstance(source, Problem))
             raise Problem(f"There is no tool “{name}”.", f"Choose from: {names}.{broken}")
-        return kits[name.lower()]
+        return sources[name.lower()]
 
     def _try_a_step(self, language: Language, settings: Settings, cancel: Cancel) -> str:
         engine = self._ready_engine(cancel)
@@ -121,10 +121,10 @@ class Tools:
         return f"A trial step ran in {engine.name}."
 
 
-def _listed(kit: ToolSource, settings: Settings) -> Listed:
-    on, allowed = kit.name not in settings.tools_off, kit.name in settings.tools_allowed
+def _listed(source: ToolSource, settings: Settings) -> Listed:
+    on, allowed = source.name not in settings.tools_off, source.name in settings.tools_allowed
     return Listed(
-        kit.name, kit.kind, kit.description, kit.reach, REACH_WORDS[kit.reach], on, allowed
+        source.name, source.kind, source.description, source.reach, REACH_WORDS[source.reach], on, allowed
     )
 
 

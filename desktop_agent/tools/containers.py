@@ -31,7 +31,7 @@ from desktop_agent_sandbox.protocol.steps import StepError
 
 if TYPE_CHECKING:
     from desktop_agent.engines.docker.containers import ContainerEngine
-    from desktop_agent.engines.docker.programs import Ended
+    from desktop_agent.engines.programs import Ended
 
 FORMAT_VERSION = 1
 IMAGE = re.compile(r"(?!.*\.\.)[A-Za-z0-9][A-Za-z0-9_.:/@-]*")
@@ -55,7 +55,7 @@ class Definition(Struct, frozen=True, forbid_unknown_fields=True):
     parameters: dict[str, Any] = {}
 
 
-def container_kit(file: Path, engine: EngineChoice) -> ToolSource:
+def container_source(file: Path, engine: EngineChoice) -> ToolSource:
     """Raises a `Problem` that names the line, if the file is faulty."""
     definition = read_record(file, Definition, "a tool", FORMAT_VERSION, _checked, ("parameters",))
     run = partial(_run, definition)
@@ -119,7 +119,7 @@ def _check_image(engine: "ContainerEngine", container: Container) -> None:
 
 
 def _test(container: Container, choice: EngineChoice, cancel: Cancel) -> str:
-    from desktop_agent.engines.docker.programs import find_container_engine
+    from desktop_agent.engines.programs import find_container_engine
 
     engine = find_container_engine(choice)
     _check_image(engine, container)
@@ -129,7 +129,7 @@ def _test(container: Container, choice: EngineChoice, cancel: Cancel) -> str:
 def _run(definition: Definition, use: Use) -> StepResult:
     # Only here, since the docker SDK is slow to import and a task on bubblewrap has not done so.
     from desktop_agent.engines.docker.containers import ContainerEngine
-    from desktop_agent.engines.docker.programs import Program, ProgramRun, find_container_engine
+    from desktop_agent.engines.programs import Program, ProgramRun, find_container_engine
 
     container, run, sandbox = definition.container, use.run, use.run.sandbox
     command = filled(container.command, _defaults(definition.parameters) | use.arguments)

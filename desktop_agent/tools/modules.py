@@ -28,7 +28,7 @@ GROUP = "desktop_agent.tools"
 IMPORT_SECONDS = 60
 
 
-def file_kit(file: Path) -> ToolSource:
+def file_source(file: Path) -> ToolSource:
     """Raises a `Problem` if the file is not Python."""
     try:
         tree = ast.parse(text_of(file), file)
@@ -44,18 +44,18 @@ def file_kit(file: Path) -> ToolSource:
     return ToolSource(file.stem, "Python", description, reach, opener)
 
 
-def installed_kits(data_folder: Path | None) -> list[ToolSource]:
+def installed_sources(data_folder: Path | None) -> list[ToolSource]:
     """Python looks in the current directory too, and that may be anybody's folder."""
     trusted = [path for path in sys.path if not _is_untrusted(Path(path), data_folder)]
-    kits: dict[tuple[str, str], ToolSource] = {}
+    sources: dict[tuple[str, str], ToolSource] = {}
     for package in distributions(path=trusted):
         for entry in package.entry_points.select(group=GROUP):
             load = partial(_import_entry, entry, data_folder)
             opener = partial(_open, entry.name, entry.value, load)
             description = str(package.metadata.json.get("summary") or entry.value)
             kit = ToolSource(entry.name, "Python package", description, "host", opener)
-            kits.setdefault((entry.name, entry.value), kit)
-    return list(kits.values())
+            sources.setdefault((entry.name, entry.value), kit)
+    return list(sources.values())
 
 
 def _is_untrusted(path: Path, data_folder: Path | None) -> bool:

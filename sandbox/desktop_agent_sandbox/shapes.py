@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from desktop_agent_sandbox.protocol.frames import well_formed
-from desktop_agent_sandbox.protocol.shapes import Kind, ReadColumn
+from desktop_agent_sandbox.protocol.tables import Kind, ReadColumn
 
 # Every step's record holds these, so a very wide table goes without.
 MAX_COLUMNS = 300

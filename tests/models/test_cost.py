@@ -11,7 +11,6 @@ FOUR_CENTS = (12_000, 1_000)
 
 
 def test_no_request_goes_out_past_the_cost_limit_without_consent(ask, task, model):
-    """Case 14."""
     hosted = {"model": ModelChoice("openai/gpt-4o", model.url), "limits": RunLimits(max_cost=0.10)}
     endless = [Reply(calls=[("python", {"code": str(n)})], usage=FOUR_CENTS) for n in range(9)]
     shown = []
@@ -31,7 +30,7 @@ def test_no_request_goes_out_past_the_cost_limit_without_consent(ask, task, mode
 
 
 def test_an_unknown_price_is_not_shown_as_nothing(send, model):
-    """Case 14. An address on this computer may well relay to a provider that charges."""
+    """An address on this computer may well relay to a provider that charges."""
     model.say(answer("Hi"), answer("Hi"))
     for _ in range(2):
         usage = send(ModelChoice("openai/unheard-of", model.url)).usage

@@ -40,7 +40,6 @@ def install():
 def test_a_key_is_in_the_keychain_or_in_memory_and_nowhere_else(
     has_keychain, install, service, ask, task, model, cli, tmp_path, caplog
 ):
-    """Case 25."""
     if has_keychain:
         install(Keychain())
     caplog.set_level("DEBUG")

@@ -11,7 +11,7 @@ from desktop_agent.presets.format import Input, Permissions
 from desktop_agent.presets.schedules.store import Notice, State, Store
 from desktop_agent.presets.schedules.timing import Daily, Monthly, OnArrival, Weekly
 from desktop_agent.presets.schedules.waking import entry_for
-from desktop_agent.runs.available_tools import find_kits
+from desktop_agent.runs.available_tools import find_sources
 from desktop_agent.settings import ModelChoice
 from tests.presets import sales
 
@@ -95,9 +95,9 @@ def test_schedules_keep_their_times_state_notices_and_entries(places):
 
 
 def test_tools_keep_their_reach(service):
-    kits = find_kits(service.places, service.settings)
+    sources = find_sources(service.places, service.settings)
 
-    assert {("pylint", "sandbox"), ("rates", "host")} <= {(kit.name, kit.reach) for kit in kits}
+    assert {("pylint", "sandbox"), ("rates", "host")} <= {(kit.name, kit.reach) for kit in sources}
 
 
 def test_a_newer_versions_last_run_is_refused_and_left_alone(service, folder):

@@ -33,7 +33,7 @@ def index(monkeypatch, tmp_path):
         yield index
 
 
-def test_case_15_excel_works_offline_and_an_install_needs_consent(ask, task, model, index):
+def test_excel_works_offline_and_an_install_needs_consent(ask, task, model, index):
     excel = "pd.DataFrame({'a': [7]}).to_excel('t.xlsx'); print(pd.read_excel('t.xlsx').a[0])"
     install = code("pip install tinysum && tinysum", language="bash")
 

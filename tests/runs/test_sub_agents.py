@@ -8,7 +8,7 @@ from desktop_agent.events import Noted
 from desktop_agent.history.transcript import Step, transcript
 from desktop_agent.presets.format import Parameter, Preset
 from desktop_agent.problems import Problem
-from desktop_agent.runs.available_tools import find_kits
+from desktop_agent.runs.available_tools import find_sources
 from desktop_agent.settings import RunLimits, Settings
 from tests.happened import events
 from tests.scripted import Reply, answer, code, stall
@@ -117,7 +117,7 @@ def test_a_broken_agent_is_named_with_its_line_and_hides_no_other(places, define
     define("broken", **fields)
     define("sound")
 
-    *_, broken, sound = find_kits(places, Settings())
+    *_, broken, sound = find_sources(places, Settings())
 
     assert isinstance(broken, Problem)
     assert f"broken.yaml, {fault}" in broken.cause

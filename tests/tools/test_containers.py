@@ -16,7 +16,7 @@ from desktop_agent.engines.remedies import absent
 from desktop_agent.events import OutputGrew
 from desktop_agent.problems import Problem
 from desktop_agent.tools.command import filled
-from desktop_agent.tools.containers import container_kit
+from desktop_agent.tools.containers import container_source
 
 HEAD = "name: t\ndescription: d\nparameters:\n  properties:\n    x: {type: string}\ncontainer:\n"
 HOSTILE = "a b; touch $(echo made) `id` '\" {{level}}\n*"
@@ -37,7 +37,7 @@ import os, sys
 from pathlib import Path
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.contract import FOLDER, Mount
-from desktop_agent.engines.docker.programs import Program, ProgramRun, find_container_engine
+from desktop_agent.engines.programs import Program, ProgramRun, find_container_engine
 from desktop_agent.settings import SandboxLimits
 program = Program(sys.argv[1], ("sh", "-c", "echo up; sleep 200", sys.argv[3]), FOLDER)
 mounts = [Mount(Path(sys.argv[2]), FOLDER, True)]
@@ -55,7 +55,7 @@ def define(write_tool):
             "parameters": {"type": "object", "properties": properties or {}},
             "container": {"image": image or base_image(), "command": command, **container},
         }
-        kit = container_kit(write_tool("probe.yaml", json.dumps(document)), "auto")
+        kit = container_source(write_tool("probe.yaml", json.dumps(document)), "auto")
         with kit.open(Cancel()) as (tool,):
             return tool
 
@@ -91,7 +91,7 @@ def test_a_placeholder_fills_whole_arguments():
 )
 def test_a_faulty_file_is_named_with_its_line(write_tool, text, line, cause):
     with pytest.raises(Problem, match=f"t.yaml, line {line}: .*{cause}"):
-        container_kit(write_tool("t.yaml", text), "auto")
+        container_source(write_tool("t.yaml", text), "auto")
 
 
 def test_it_is_confined_and_gives_its_output_and_its_status(define, call, folder):

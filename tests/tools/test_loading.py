@@ -12,7 +12,7 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.cli import tools as tools_command
 from desktop_agent.cli.commands import commands
 from desktop_agent.problems import Problem
-from desktop_agent.runs.available_tools import find_kits
+from desktop_agent.runs.available_tools import find_sources
 from desktop_agent.settings import Settings
 
 DOUBLE = '''
@@ -25,8 +25,8 @@ def double(number: float):
 '''
 
 
-def kits(places, folder=None):
-    found = find_kits(places, Settings(), folder)
+def sources(places, folder=None):
+    found = find_sources(places, Settings(), folder)
     return {kit.name: kit for kit in found if not isinstance(kit, Problem)}
 
 
@@ -68,7 +68,7 @@ def test_entry_points_load_but_not_from_the_data_folder(places, folder, tmp_path
     monkeypatch.chdir(tmp_path / "current")
     monkeypatch.setattr(sys, "path", ["", str(folder), str(tmp_path / "site"), *sys.path])
 
-    found = kits(places, folder)
+    found = sources(places, folder)
 
     assert not {"planted_tool", "current_tool"} & set(found)
     with found["installed_tool"].open(Cancel()) as [tool]:
@@ -83,9 +83,9 @@ def test_no_file_is_loaded_from_the_data_folder(places, folder, write_tool):
     (folder / "planted.py").write_text(DOUBLE)
     (tools / "linked.py").symlink_to(folder / "planted.py")
 
-    assert {"maths", "linked"} & set(kits(places, folder)) == {"maths"}
+    assert {"maths", "linked"} & set(sources(places, folder)) == {"maths"}
     for overlapping in (tools, places.config, places.config.parent):
-        assert "maths" not in kits(places, overlapping)
+        assert "maths" not in sources(places, overlapping)
 
 
 def test_the_current_directory_cannot_stand_in_for_a_module(places, folder):

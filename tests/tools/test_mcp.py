@@ -15,11 +15,11 @@ import uvicorn
 from desktop_agent.cancel import Cancel, Cancelled
 from desktop_agent.events import Noted
 from desktop_agent.problems import Problem
-from desktop_agent.runs.available_tools import find_kits, opened
+from desktop_agent.runs.available_tools import find_sources, opened
 from desktop_agent.settings import Settings
 from desktop_agent.tools.mcp import connection
-from desktop_agent.tools.mcp.config import mcp_kits
-from desktop_agent.tools.mcp.names import stems, tool_names
+from desktop_agent.tools.mcp.config import stems, tool_names
+from desktop_agent.tools.mcp.sources import mcp_sources
 from desktop_agent.tools.mcp.server import usable_schema
 from tests.models.mock_server import Answer
 from tests.tools import sdk_server
@@ -32,7 +32,7 @@ def configure(places):
     def configure(**servers):
         places.config.mkdir(parents=True, exist_ok=True)
         (file := places.config / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
-        return mcp_kits(file)
+        return mcp_sources(file)
 
     return configure
 
@@ -166,7 +166,7 @@ def test_a_server_that_never_answers_is_not_left_behind(ending, configure, place
 def test_a_server_counts_as_the_network_and_the_note_says_what_to_do(configure, places, recorder):
     configure(s={"command": "touch", "args": ["started"]})
     for settings, online in ((Settings(), False), (Settings(privacy="structure"), True)):
-        with opened(find_kits(places, settings), settings, online, recorder, Cancel()) as toolbox:
+        with opened(find_sources(places, settings), settings, online, recorder, Cancel()) as toolbox:
             assert "s" in toolbox.withheld
     notes = [note.text for note in recorder.in_task(Noted)]
     assert ['add "network": false' in note for note in notes] == [True, True]
@@ -194,7 +194,7 @@ def test_a_faulty_entry_hides_no_other(configure, places):
 
     for text in ("{", "[]", '{"servers": {}}'):
         (file := places.config / "mcp.json").write_text(text)
-        (problem,) = mcp_kits(file)
+        (problem,) = mcp_sources(file)
         assert "mcpServers" in problem.fix
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Source
-from desktop_agent.runs.web_tools import web_kits
+from desktop_agent.runs.web_tools import web_sources
 from desktop_agent.settings import Web
 from desktop_agent.tools.web import http, pages
 from desktop_agent.tools.web.addresses import is_listed, is_public
@@ -23,7 +23,7 @@ NAME = "pages.example"
 @pytest.fixture
 def read(step, web):
     def read(url, private=(web.url,), **more):
-        (kit,) = web_kits(Web("pages", private=private))
+        (kit,) = web_sources(Web("pages", private=private))
         with kit.open(Cancel()) as tools:
             return step(tools, "read_page", url=url, **more)
 

@@ -9,8 +9,8 @@ from desktop_agent.cli.commands import commands
 from desktop_agent.events import Answered, Noted, Source
 from desktop_agent.history.links import unfound_links
 from desktop_agent.history.receipt_text import receipt_details, receipt_line
-from desktop_agent.runs.available_tools import find_kits, opened
-from desktop_agent.runs.web_tools import keep_search_key, web_kits
+from desktop_agent.runs.available_tools import find_sources, opened
+from desktop_agent.runs.web_tools import keep_search_key, web_sources
 from desktop_agent.service.export import export_task
 from desktop_agent.settings import Consent, Settings, Web, load_settings
 from desktop_agent.tools.person import Person
@@ -28,7 +28,7 @@ def no_key(monkeypatch):
 @pytest.fixture
 def search(step):
     def search(settings, query="rates & prices"):
-        with web_kits(settings)[0].open(Cancel()) as tools:
+        with web_sources(settings)[0].open(Cancel()) as tools:
             return step(tools, "web_search", query=query)
 
     return search
@@ -82,7 +82,7 @@ def test_a_result_that_is_no_web_page_is_left_out(search, web):
 def test_the_tools_are_offered_only_when_set_up_online_and_sharing_values(places, recorder, web):
     def offered(online, **chosen):
         settings = Settings(**chosen)
-        with opened(find_kits(places, settings), settings, online, recorder, Cancel()) as toolbox:
+        with opened(find_sources(places, settings), settings, online, recorder, Cancel()) as toolbox:
             return {tool.name for tool in toolbox.tools} & {"web_search", "read_page"}
 
     assert offered(True) == offered(False) == set()

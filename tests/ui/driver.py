@@ -22,6 +22,7 @@ from shiboken6 import isValid
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.views.long_list import LongList
 from desktop_agent_ui.window import Window
+from desktop_agent_ui.app import open_window
 
 PATIENCE_SECONDS = 120
 
@@ -29,7 +30,7 @@ PATIENCE_SECONDS = 120
 class Person:
     def __init__(self, qtbot, places, service, size):
         self.qtbot = qtbot
-        self.window = Window(Backend(places, service))
+        self.window = open_window(Backend(places, service))
         if size:
             self.window.resize(*size)
         self.window.show()

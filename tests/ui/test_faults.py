@@ -24,7 +24,6 @@ class Forbidding(BaseHTTPRequestHandler):
 def test_an_engine_that_is_absent_stopped_or_refusing(
     open_window, service, model, folder, monkeypatch
 ):
-    """Case 5."""
     service.save_settings(replace(service.settings, engine="docker"))
     person = open_window()
     field = person.window.composer.field

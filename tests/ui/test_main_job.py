@@ -135,7 +135,6 @@ def test_type_run_chart_table_file_follow_up_stop_reopen(
 
 
 def test_a_flood_a_wide_table_and_odd_bytes_leave_the_window_responsive(person, model, folder):
-    """Cases 13 and 23."""
     flood = "for n in range(500_000): print(n)\nprint('END')\n"
     flood += "pd.DataFrame([range(1500)]).add_prefix('c')"
     odd = "import sys\nprint('Łódź ✓ 雪', flush=True)\n_ = sys.stdout.buffer.write(b'\\xff')"

@@ -40,7 +40,7 @@ def go_to(person, source):
 def save(person):
     person.click("Save")
     person.until(lambda: not person.buttons("Save") and not person.buttons("Cancel"))
-    return person.window.core.settings.model
+    return person.window.backend.settings.model
 
 
 def test_a_download_waits_for_consent_resumes_and_outlives_the_dialog(
@@ -146,11 +146,11 @@ def test_looking_at_another_source_never_passes_for_choosing_it(person, model):
     person.click("Save")
     person.sees("Download a model, or choose a file.")
     assert person.all(QDialog)
-    assert person.window.core.settings.model == model.choice
+    assert person.window.backend.settings.model == model.choice
 
 
 def test_saving_leaves_every_kind_of_choice_as_it_was(person):
-    core, address = person.window.core, "https://server.example"
+    backend, address = person.window.backend, "https://server.example"
     for choice in [
         ModelChoice("built-in/qwen3-4b", context_tokens=4096),
         ModelChoice("anthropic/claude-x", temperature=0.35, reply_tokens=900, small="off"),
@@ -161,6 +161,6 @@ def test_saving_leaves_every_kind_of_choice_as_it_was(person):
         ModelChoice("groq/x"),
         ModelChoice("ollama_chat/x"),
     ]:
-        core.change(replace(core.settings, model=choice))
+        backend.change(replace(backend.settings, model=choice))
         person.click("Settings")
         assert save(person) == choice

@@ -22,9 +22,9 @@ def desk(tmp_path, monkeypatch, service):
 
 
 def test_a_preset_is_scheduled_and_unscheduled(person, service, places, folder, desk):
-    core, changes = Backend(places, service), []
+    backend, changes = Backend(places, service), []
 
-    edit_schedule(person.window, core, NAME, lambda: changes.append("saved"))
+    edit_schedule(person.window, backend, NAME, lambda: changes.append("saved"))
     person.named("Run", QComboBox).setCurrentText("Every month")
     person.named("Day", QComboBox).setCurrentText("The last day")
     person.fill("Folder", str(folder))
@@ -40,7 +40,7 @@ def test_a_preset_is_scheduled_and_unscheduled(person, service, places, folder, 
     assert (schedule.values, schedule.apply) == ({"least": "10"}, "new")
     assert len(desk.cron_commands()) == 1
 
-    edit_schedule(person.window, core, NAME, lambda: changes.append("removed"))
+    edit_schedule(person.window, backend, NAME, lambda: changes.append("removed"))
     assert person.named("Day", QComboBox).currentText() == "The last day"
     person.click("Remove")
     person.until(lambda: "removed" in changes)

@@ -3,12 +3,15 @@
 import builtins
 import signal
 import sys
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+
 if TYPE_CHECKING:
+    from desktop_agent_ui.backend import Backend
     from desktop_agent.settings import Places
     from desktop_agent_ui.window import Window
 
@@ -26,7 +29,6 @@ def start(places: "Places | None" = None) -> "Window":
     from desktop_agent.settings import Places
     from desktop_agent_ui.backend import Backend
     from desktop_agent_ui.theme import APP_ICON
-    from desktop_agent_ui.window import Window
 
     # Painting calls into Python many times a frame, and each call may wait this long for a worker.
     sys.setswitchinterval(0.0005)
@@ -35,7 +37,7 @@ def start(places: "Places | None" = None) -> "Window":
     # As an argument, because setStyle makes PySide build hundreds of enum members first.
     app = QApplication.instance() or QApplication([*sys.argv[:1], "-style", "fusion"])
     app.setApplicationName("Desktop Agent")
-    window = Window(Backend(places or Places.find()))
+    window = open_window(Backend(places or Places.find()))
     window.setWindowIcon(QIcon(str(APP_ICON)))
     window.show()
     return window
@@ -47,3 +49,61 @@ def main() -> int:
     status = QApplication.exec()
     window.shut_down()
     return status
+
+
+def open_window(backend: "Backend") -> "Window":
+    """The rest is imported after the first paint, while keys already reach the composer."""
+    from desktop_agent_ui.background import run_in_background
+    from desktop_agent_ui.window import Window
+
+    window = Window(backend)
+    finish = partial(_finish_starting, window)
+    window.first_painted.connect(
+        lambda: run_in_background(
+            window, partial(_load, backend), finish, lambda problem: finish([str(problem)])
+        )
+    )
+    return window
+
+
+def _load(backend: "Backend") -> list[str]:
+    import desktop_agent_ui.keyboard
+    import desktop_agent_ui.menus
+    import desktop_agent_ui.panels.side
+    import desktop_agent_ui.presets.wiring
+    import desktop_agent_ui.transcript  # noqa: F401
+    from desktop_agent_ui.memory import return_large_blocks_when_freed
+
+    return_large_blocks_when_freed()
+    return backend.service.recover()
+
+
+def _finish_starting(window: "Window", notices: list[str]) -> None:
+    from desktop_agent_ui.background import run_in_background
+    from desktop_agent_ui.messages import show_problem, tell
+    from desktop_agent_ui.keyboard import FocusRings
+    from desktop_agent_ui.menus import fill_menus
+    from desktop_agent_ui.panels.side import SidePane
+    from desktop_agent_ui.presets.wiring import place_presets
+    from desktop_agent_ui.task_commands import connect_task_commands
+
+    backend, history = window.backend, window.history
+    side = SidePane(backend, window.task)
+    window.side.addWidget(side)
+    window.tasks.shown.connect(side.show_task)
+    window.tab_wanted.connect(side.go_to)
+    side.folder_changed.connect(history.refresh)
+    for refresh in (side.refresh, history.refresh, lambda: window.task.catch_up()):
+        window.returned.connect(refresh)
+    history.refresh()
+    connect_task_commands(window)
+    fill_menus(window)
+    place_presets(window)
+    FocusRings(window)
+    window.centre.start()
+    if notices:
+        tell(window, "Since Desktop Agent last ran", "\n\n".join(notices))
+    if backend.settings_problem:
+        show_problem(window, backend.settings_problem)
+    # If this fails, the first run fails in the same way, and says why.
+    run_in_background(window, lambda: backend.service.preload_model_library(), failed=lambda _: None)

@@ -1,7 +1,6 @@
 """The window's hold on the core: the settings at once, and the service when it is first needed."""
 
 import threading
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,10 +10,10 @@ from PySide6.QtCore import QObject, Signal
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice, NewerSettings, Places, Settings, load_settings
 from desktop_agent_ui.background import run_in_background
+from desktop_agent_ui.preparation import Preparation
 
 if TYPE_CHECKING:
     from desktop_agent.service import Service
-    from desktop_agent_ui.preparation import Preparation
 
 RECENT = 8
 
@@ -38,6 +37,7 @@ class Backend(QObject):
         self._service = service
         self._loading = threading.Lock()
         self._saving = threading.Lock()
+        self.preparation = Preparation(self, lambda: self.service)
         self.settings = Settings()
         # The name of the model that is being downloaded, if one is, and how much of it is here.
         self.download = ("", 0.0)
@@ -56,12 +56,6 @@ class Backend(QObject):
 
                 self._service = Service(self._places)
             return self._service
-
-    @cached_property
-    def preparation(self) -> "Preparation":
-        from desktop_agent_ui.preparation import Preparation
-
-        return Preparation(self)
 
     def change(self, settings: Settings) -> None:
         before, self.settings = asdict(self.settings), settings

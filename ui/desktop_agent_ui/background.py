@@ -13,7 +13,7 @@ from shiboken6 import isValid
 
 from desktop_agent.cancel import Cancelled
 from desktop_agent.problems import Problem
-from desktop_agent_ui.dialogs.messages import show_problem
+from desktop_agent_ui.messages import show_problem
 
 T = TypeVar("T")
 THREAD_NAME = "window-background"

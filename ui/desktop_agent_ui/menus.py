@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import QEvent, Qt
@@ -12,17 +11,15 @@ from PySide6.QtWidgets import QApplication, QMenu
 from desktop_agent.settings import Theme
 from desktop_agent_ui import task_commands
 from desktop_agent_ui.dialogs.about import AboutDialog, copy_diagnostics
-from desktop_agent_ui.dialogs.messages import present
+from desktop_agent_ui.messages import present
 from desktop_agent_ui.transcript import TranscriptView
-
-if TYPE_CHECKING:
-    from desktop_agent_ui.window import Window
+from desktop_agent_ui.window import Window
 
 Keys = QKeySequence.StandardKey
 THEMES: dict[Theme, str] = {"system": "Same as the &System", "light": "&Light", "dark": "Dar&k"}
 
 
-def fill_menus(window: "Window") -> None:
+def fill_menus(window: Window) -> None:
     for name, fill in {
         "File": _file,
         "Edit": _edit,
@@ -33,7 +30,7 @@ def fill_menus(window: "Window") -> None:
         fill(window.menus[name], window)
 
 
-def _file(menu: QMenu, window: "Window") -> None:
+def _file(menu: QMenu, window: Window) -> None:
     _add(menu, "&New Task", window.new_task, Keys.New)
     _add(menu, "Choose &Folder…", window.browse, Keys.Open)
     menu.addSeparator()
@@ -42,7 +39,7 @@ def _file(menu: QMenu, window: "Window") -> None:
     _add(menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
 
-def _edit(menu: QMenu, window: "Window") -> None:
+def _edit(menu: QMenu, window: Window) -> None:
     # Not Undo, which could be taken for the undoing of changes to files.
     for text, keys in {
         "&Undo Typing": Keys.Undo,
@@ -59,7 +56,7 @@ def _edit(menu: QMenu, window: "Window") -> None:
     _add(menu, "&Find a Task", window.history.search.setFocus, Keys.Find)
 
 
-def _task(menu: QMenu, window: "Window") -> None:
+def _task(menu: QMenu, window: Window) -> None:
     _add(menu, "&Type a Request", window.composer.field.setFocus, "Ctrl+L")
     read = _add(menu, "Go to the Trans&cript", partial(_go_to_transcript, window), "Ctrl+T")
     stop = _add(menu, "&Stop", lambda: window.task.stop(), "Ctrl+.")
@@ -81,7 +78,7 @@ def _task(menu: QMenu, window: "Window") -> None:
     enable()
 
 
-def _view(menu: QMenu, window: "Window") -> None:
+def _view(menu: QMenu, window: Window) -> None:
     for position, name in enumerate(("&Files", "&Changes", "&Details")):
         _add(menu, name, partial(window.tab_wanted.emit, position), f"Ctrl+{position + 1}")
     menu.addSeparator()
@@ -93,15 +90,15 @@ def _view(menu: QMenu, window: "Window") -> None:
     def tick() -> None:
         for theme, action in themes.items():
             action.setCheckable(True)
-            action.setChecked(theme == window.core.settings.theme)
+            action.setChecked(theme == window.backend.settings.theme)
 
     menu.aboutToShow.connect(tick)
 
 
-def _help(menu: QMenu, window: "Window") -> None:
+def _help(menu: QMenu, window: Window) -> None:
     _add(menu, "Try the &Example", window.try_example, "Ctrl+Shift+E")
     _add(menu, "&Check the Sandbox…", window.check_sandbox)
-    _add(menu, "Copy &Diagnostics", lambda: copy_diagnostics(window, window.core, window.task))
+    _add(menu, "Copy &Diagnostics", lambda: copy_diagnostics(window, window.backend, window.task))
     menu.addSeparator()
     about = _add(menu, "&About Desktop Agent", lambda: present(AboutDialog(window)))
     about.setMenuRole(QAction.MenuRole.AboutRole)
@@ -114,17 +111,17 @@ def _add(menu: QMenu, text: str, act: Callable[[], object], keys: Keys | str = "
     return action
 
 
-def _press(window: "Window", keys: Keys) -> None:
+def _press(window: Window, keys: Keys) -> None:
     chord = QKeySequence(keys)[0]  # type: ignore[index]
     if target := QApplication.focusWidget() or window.focusWidget():
         press = QKeyEvent(QEvent.Type.KeyPress, chord.key(), chord.keyboardModifiers())
         QApplication.sendEvent(target, press)
 
 
-def _go_to_transcript(window: "Window") -> None:
+def _go_to_transcript(window: Window) -> None:
     for transcript in window.findChildren(TranscriptView):
         transcript.take_focus()
 
 
-def _choose_theme(window: "Window", theme: Theme) -> None:
-    window.core.change(replace(window.core.settings, theme=theme))
+def _choose_theme(window: Window, theme: Theme) -> None:
+    window.backend.change(replace(window.backend.settings, theme=theme))

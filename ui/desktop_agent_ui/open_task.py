@@ -46,12 +46,12 @@ class OpenTask(QObject):
     request_returned = Signal(str)
 
     def __init__(
-        self, core: Backend, folder: Path | None, direct: bool = False, only: tuple[str, ...] = ()
+        self, backend: Backend, folder: Path | None, direct: bool = False, only: tuple[str, ...] = ()
     ) -> None:
-        super().__init__(core)
-        self._core = core
+        super().__init__(backend)
+        self._backend = backend
         self._task: Task | None = None
-        # Held while the core's task is made or closed.
+        # Held while the backend's task is made or closed.
         self._lock = threading.Lock()
         self._warming: Cancel | None = None
         self._request = ""
@@ -60,7 +60,7 @@ class OpenTask(QObject):
         self.direct = direct
         self.only = only
         self.without: tuple[str, ...] = ()
-        self.privacy = core.settings.privacy
+        self.privacy = backend.settings.privacy
         self.network = False
         self.draft = ""
         self.log: list[Logged] = []
@@ -71,8 +71,8 @@ class OpenTask(QObject):
         self.live: LiveRun | None = None
 
     @classmethod
-    def reopened(cls, core: Backend, task: "Task", log: list[Logged]) -> "OpenTask":
-        opened = cls(core, task.folder, task.direct, task.selection.only)
+    def reopened(cls, backend: Backend, task: "Task", log: list[Logged]) -> "OpenTask":
+        opened = cls(backend, task.folder, task.direct, task.selection.only)
         opened._task = task
         opened._own_model = task.model
         opened.without = task.selection.without
@@ -81,14 +81,14 @@ class OpenTask(QObject):
         return opened
 
     @classmethod
-    def launched(cls, core: Backend, launch: "Launch") -> "OpenTask":
+    def launched(cls, backend: Backend, launch: "Launch") -> "OpenTask":
         """A preset's run, under way. A follow-up keeps the preset's model and privacy."""
 
         def done(summary: "RunSummary") -> None:
             if summary.outcome == "completed" and summary.reason:
                 opened._set_problem(Problem(summary.reason))
 
-        opened = cls.reopened(core, launch.task, [])
+        opened = cls.reopened(backend, launch.task, [])
         opened.only, opened.without = launch.selection.only, launch.selection.without
         opened._own_model = launch.settings.model if launch.settings.model.name else None
         opened.privacy = launch.settings.privacy
@@ -130,7 +130,7 @@ class OpenTask(QObject):
     @property
     def model(self) -> ModelChoice:
         """Once it has run, a task keeps its model: its data goes elsewhere only by choice."""
-        return self._own_model or self._core.settings.model
+        return self._own_model or self._backend.settings.model
 
     def script_of(self, run: str) -> ScriptUse | None:
         start = self.transcript.starts.get(run)
@@ -140,7 +140,7 @@ class OpenTask(QObject):
         """Choose a model for new tasks, and for this one unless it is running."""
         if self._own_model and not self.running:
             self._own_model = model
-        self._core.change(with_model(self._core.settings, model))
+        self._backend.change(with_model(self._backend.settings, model))
 
     def leave_out(self, paths: tuple[str, ...]) -> None:
         self.without = paths
@@ -201,7 +201,7 @@ class OpenTask(QObject):
             return
         self._request = request
         self._own_model = self.model
-        settings = replace(self._core.settings, model=self.model, privacy=self.privacy)
+        settings = replace(self._backend.settings, model=self.model, privacy=self.privacy)
         chosen = self.only, self.without
         self._start(
             lambda listen, cancel, person: self._core_task().run(
@@ -264,7 +264,7 @@ class OpenTask(QObject):
         with self._lock:
             if self._task is None:
                 assert self.folder
-                self._task = self._core.service.new_task(
+                self._task = self._backend.service.new_task(
                     self.folder, self.direct, only_some=bool(self.only)
                 )
             return self._task

@@ -17,9 +17,9 @@ class OpenTasks(QObject):
     adopted = Signal(object)
     shown = Signal(object)
 
-    def __init__(self, core: Backend, first: OpenTask) -> None:
-        super().__init__(core)
-        self._core = core
+    def __init__(self, backend: Backend, first: OpenTask) -> None:
+        super().__init__(backend)
+        self._backend = backend
         self._opening = Newest()
         # The most recently shown is last.
         self._tasks = [first]
@@ -35,7 +35,7 @@ class OpenTasks(QObject):
         return next((task for task in self._tasks if task.id == task_id), None)
 
     def open(self, task_id: str) -> None:
-        core = self._core
+        backend = self._backend
         self._opening.next()
         if known := self.find(task_id):
             self.show(known)
@@ -43,8 +43,8 @@ class OpenTasks(QObject):
             return
         run_in_background(
             self,
-            lambda: (task := core.service.open_task(task_id), task.log),
-            self._opening.only(lambda found: self.show(OpenTask.reopened(core, *found))),
+            lambda: (task := backend.service.open_task(task_id), task.log),
+            self._opening.only(lambda found: self.show(OpenTask.reopened(backend, *found))),
         )
 
     def show(self, task: OpenTask) -> None:

@@ -11,7 +11,7 @@ from desktop_agent.problems import Problem
 from desktop_agent_ui.background import Feed, run_in_background
 
 if TYPE_CHECKING:
-    from desktop_agent_ui.backend import Backend
+    from desktop_agent.service import Service
 
 SIZE = "It is downloaded once: about 350 MB, which take up to 2 GB of disk."
 LOOKING = Working("Looking for the sandbox")
@@ -21,9 +21,9 @@ class Preparation(QObject):
     changed = Signal()
     cancelled = Signal()
 
-    def __init__(self, core: "Backend") -> None:
-        super().__init__(core)
-        self._core = core
+    def __init__(self, parent: QObject, service: Callable[[], "Service"]) -> None:
+        super().__init__(parent)
+        self._service = service
         self._cancel = Cancel()
         # None while nothing is under way.
         self.progress: Working | None = None
@@ -45,7 +45,6 @@ class Preparation(QObject):
     def start(self) -> None:
         if self.progress:
             return
-        core = self._core
         cancel = self._cancel = Cancel()
         feed = Feed[Working](self, lambda batch: self._report(batch[-1]))
 
@@ -57,7 +56,7 @@ class Preparation(QObject):
         self._report(LOOKING)
         run_in_background(
             self,
-            lambda: core.service.setup(lambda *report: feed.put(Working(*report)), cancel),
+            lambda: self._service().setup(lambda *report: feed.put(Working(*report)), cancel),
             self._succeed,
             self._fail,
             always=ended,

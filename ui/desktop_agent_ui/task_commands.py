@@ -1,13 +1,10 @@
 """What the window does to a task only after asking the person."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from desktop_agent_ui.background import run_in_background
-from desktop_agent_ui.dialogs.messages import ask_for_text, confirm, tell
-
-if TYPE_CHECKING:
-    from desktop_agent_ui.window import Window
+from desktop_agent_ui.messages import ask_for_text, confirm, tell
+from desktop_agent_ui.window import Window
 
 DIRECT_WARNING = (
     "Code written by the model will change your real files as it runs. You will not see the "
@@ -16,12 +13,18 @@ DIRECT_WARNING = (
 )
 
 
-def rename(window: "Window", task_id: str) -> None:
-    core, history = window.core, window.history
+def connect_task_commands(window: Window) -> None:
+    window.history.rename_wanted.connect(partial(rename, window))
+    window.history.delete_wanted.connect(partial(delete, window))
+    window.composer.folder_chip.direct_wanted.connect(partial(work_directly, window))
+
+
+def rename(window: Window, task_id: str) -> None:
+    backend, history = window.backend, window.history
 
     def save(title: str) -> None:
         run_in_background(
-            window, lambda: core.service.rename_task(task_id, title), lambda _: renamed(title)
+            window, lambda: backend.service.rename_task(task_id, title), lambda _: renamed(title)
         )
 
     def renamed(title: str) -> None:
@@ -31,7 +34,7 @@ def rename(window: "Window", task_id: str) -> None:
     ask_for_text(window, "Rename this task", history.titles.get(task_id, ""), save)
 
 
-def delete(window: "Window", task_id: str) -> None:
+def delete(window: Window, task_id: str) -> None:
     def deleted(_: None) -> None:
         if task := window.tasks.find(task_id):
             if task is window.task:
@@ -49,12 +52,12 @@ def delete(window: "Window", task_id: str) -> None:
         "changes that wait, and its Undo. The files in your folder stay as they are.",
         "Delete",
         lambda: run_in_background(
-            window, lambda: window.core.service.delete_task(task_id), deleted
+            window, lambda: window.backend.service.delete_task(task_id), deleted
         ),
     )
 
 
-def work_directly(window: "Window", direct: bool) -> None:
+def work_directly(window: Window, direct: bool) -> None:
     folder = window.task.folder
     assert folder
     switch = partial(window.choose_folder, folder, direct=direct)

@@ -46,11 +46,11 @@ class TranscriptView(LongList):
     repair_wanted = Signal(object)
     rerun_wanted = Signal(object)
 
-    def __init__(self, core: Backend, task: OpenTask) -> None:
+    def __init__(self, backend: Backend, task: OpenTask) -> None:
         live = LiveCard()
         super().__init__(live)
         self.setAccessibleName("Transcript")
-        self._core = core
+        self._backend = backend
         self._task = task
         self._items = task.transcript.items
         self._live = live
@@ -144,20 +144,20 @@ class TranscriptView(LongList):
             case Step():
                 return StepCard(content, self._task.direct)
             case Chart():
-                return ChartCard(self._core, content)
+                return ChartCard(self._backend, content)
             case ChartPage():
-                return ChartPageCard(self._core, content)
+                return ChartPageCard(self._backend, content)
             case Table():
-                return TableCard(self._core, content)
+                return TableCard(self._backend, content)
             case Answered():
-                answer = AnswerCard(self._core, content)
+                answer = AnswerCard(self._backend, content)
                 answer.show_with(
                     items[:position] + [i for i in items[position:] if i.run == item.run]
                 )
                 answer.figure_chosen.connect(self._show_source)
                 return answer
             case MadeFile():
-                return FileCard(self._core, item.run, content)
+                return FileCard(self._backend, item.run, content)
             case Notice():
                 return NoticeCard(content.text)
             case Question():

@@ -20,7 +20,7 @@ from desktop_agent.engines.packages.index import (
     trusted_certificates,
 )
 from desktop_agent.engines.packages.requirements import Requirement, checked_pins
-from desktop_agent.engines.session.mounts import remove_tree
+from desktop_agent.engines.recipe import remove_tree
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.messages import Platform
 

@@ -14,7 +14,6 @@ from desktop_agent.engines.contract import Engine, EngineError, Guest, Launch, M
 from desktop_agent.engines.recipe import cache_failed
 from desktop_agent.engines.session.mounts import Spill, guest_source, sweep
 from desktop_agent.settings import SandboxLimits
-from desktop_agent_sandbox.protocol.bounds import Bounds
 from desktop_agent_sandbox.protocol.frames import BadFrame, Unframer, frame
 from desktop_agent_sandbox.protocol.layout import (
     ADDED,
@@ -25,6 +24,7 @@ from desktop_agent_sandbox.protocol.layout import (
     PYTHON,
     SOURCE,
     SPILL,
+    Bounds,
 )
 from desktop_agent_sandbox.protocol.messages import FromHost, ToHost
 

@@ -19,6 +19,7 @@ from desktop_agent.engines.contract import Engine
 from desktop_agent.engines.identity import app_is_root
 from desktop_agent.engines.recipe import GUEST_PACKAGE
 from desktop_agent_sandbox.protocol.layout import SOURCE
+from desktop_agent.engines.recipe import remove_tree
 
 RUNNING = "running"
 UNUSED_SOURCE_SECONDS = 30 * 24 * 3600
@@ -118,13 +119,3 @@ def _remove(spill: Path, lock: FileLock) -> None:
         os.unlink(lock.lock_file)
 
 
-def remove_tree(tree: Path) -> None:
-    shutil.rmtree(tree, ignore_errors=True)
-    if tree.exists():
-        # Code can leave folders that even their owner may not enter.
-        for parent, folders, _ in os.walk(tree):
-            for folder in (Path(parent, name) for name in folders):
-                with suppress(OSError):
-                    if not folder.is_symlink():
-                        folder.chmod(stat.S_IRWXU)
-        shutil.rmtree(tree, ignore_errors=True)

@@ -1,6 +1,6 @@
 """Schedules, how far each has got, and the notices that wait to be seen. One file for each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -9,10 +9,13 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from msgspec import field
 
-from desktop_agent.presets.schedules.timing import When
+from desktop_agent.presets.format import Preset
+from desktop_agent.presets.schedules.timing import When, describe
+from desktop_agent.presets.store import same_name
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ApplyChoice
 from desktop_agent.storage import Damaged, Stored, load_record, save_record, writing
+from desktop_agent_sandbox.protocol.text import counted
 
 SchedulerName = Literal["systemd", "cron", "launchd", "schtasks"]
 # The size and the modification time of each file, by its path.
@@ -143,3 +146,13 @@ def read_schedule(file: Path) -> Schedule | None:
         raise Problem(
             damaged.cause, "Delete that file, and schedule the preset again."
         ) from damaged
+
+
+def summary_line(preset: Preset, schedules: Sequence[Schedule] = ()) -> str:
+    parts = ["Script" if preset.runs_script else preset.kind.capitalize()]
+    if preset.runs_script and not preset.is_verified:
+        parts.append("not verified")
+    times = [describe(each.when) for each in schedules if same_name(each.preset, preset.name)]
+    if times or preset.parameters:
+        parts.append(times[0] if times else counted(len(preset.parameters), "parameter"))
+    return " · ".join(parts)

@@ -1,1 +1,1 @@
-"""MCP servers as tools. Only `config` is imported before a server is opened."""
+"""MCP servers as tools. The SDK is imported only when a server is opened."""

@@ -1,8 +1,11 @@
-"""One session with one server, through the official SDK."""
+"""One session with one server, through the official SDK, and ending the server's processes."""
 
 import asyncio
 import logging
 import os
+import secrets
+import signal
+import sys
 import threading
 from collections.abc import AsyncIterator
 from concurrent.futures import Future, InvalidStateError
@@ -12,6 +15,7 @@ from typing import Any
 
 import anyio
 import httpx2
+import psutil
 from mcp import Client, StdioServerParameters, types
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
@@ -23,7 +27,6 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.problems import Problem
 from desktop_agent.tools.coroutines import result_of, start, wait_for
 from desktop_agent.tools.mcp.config import Configured
-from desktop_agent.tools.mcp.process import ServerProcess
 from desktop_agent.tools.tool import Arguments, ToolFailed
 from desktop_agent.tools.web.addresses import is_this_computer, web_address
 
@@ -34,6 +37,7 @@ MOST_PAGES = 50
 LARGEST_LOG = 1_000_000
 LARGEST_EVENT = 20_000_000
 FAULT_LENGTH = 1000
+MARK = "DESKTOP_AGENT_MCP_SERVER"
 
 
 class Lost(Exception):
@@ -207,3 +211,35 @@ async def _listed(client: Client) -> list[types.Tool]:
 
 def _innermost(error: BaseException) -> BaseException:
     return _innermost(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+class ServerProcess:
+    def __init__(self) -> None:
+        self.variables = {MARK: secrets.token_hex(8)}
+        self._server: psutil.Process | None = None
+        self._descendants: set[psutil.Process] = set()
+
+    def find(self) -> None:
+        """Once the SDK has started it, with `variables` in its environment."""
+        for child in psutil.Process().children():
+            with suppress(psutil.Error):
+                if child.environ().get(MARK) == self.variables[MARK]:
+                    self._server = child
+
+    def note_descendants(self) -> None:
+        """While it lives, since those that have left its group cannot be traced afterwards."""
+        if self._server:
+            with suppress(psutil.Error):
+                self._descendants.update(self._server.children(recursive=True))
+
+    def end(self, by_force: bool) -> None:
+        if self._server is None:
+            return
+        group = self._server.pid
+        is_still_ours = self._server.is_running() or not psutil.pid_exists(group)
+        if sys.platform != "win32" and is_still_ours:
+            with suppress(OSError):
+                os.killpg(group, signal.SIGKILL if by_force else signal.SIGTERM)
+        for process in (self._server, *self._descendants):
+            with suppress(psutil.Error):
+                process.kill() if by_force else process.terminate()

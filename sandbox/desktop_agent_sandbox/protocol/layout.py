@@ -1,4 +1,6 @@
-"""Where things are inside the sandbox."""
+"""Where things are inside the sandbox, and the limits that it starts with."""
+
+from typing import NamedTuple
 
 # The person's files, and the current directory of the code.
 FOLDER = "/folder"
@@ -17,3 +19,11 @@ CERTIFICATES = f"{ADDED}/certificates.pem"
 PYTHON = "/opt/python"
 # The host's Node.js, where it lies outside that system.
 NODE = "/opt/node"
+
+
+class Bounds(NamedTuple):
+    memory_bytes: int
+    processes: int
+    disk_bytes: int
+    # 1 if the sandbox is on the host's own network, and 0 if on one of its own.
+    shares_network: int

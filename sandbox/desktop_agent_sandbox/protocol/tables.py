@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from desktop_agent_sandbox.protocol.shapes import ReadColumn
-
+# Whole numbers and decimals are one kind, since a month may happen to have no cents.
+Kind = Literal["text", "number", "date", "time", "boolean", "empty"]
 # "unknown" only in a profile, for the later columns of a table too wide to convert in time.
 ColumnType = Literal["text", "integer", "number", "date", "time", "boolean", "unknown"]
 Cell = str | int | float | bool | None
@@ -18,6 +18,12 @@ DATA_SUFFIXES = frozenset(
     | {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
     | {".json", ".jsonl", ".ndjson", ".parquet", ".sqlite", ".sqlite3", ".db"}
 )
+
+
+class ReadColumn(Struct, frozen=True):
+    name: str
+    kind: Kind
+    total: float | None = None
 
 
 class Note(Struct, frozen=True):

@@ -2,6 +2,8 @@
 
 import csv
 import filecmp
+import io
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,7 +22,6 @@ from desktop_agent_sandbox.review.features import (
     stores_results,
 )
 from desktop_agent_sandbox.review.formats import Format, format_of
-from desktop_agent_sandbox.review.images import read_picture
 from desktop_agent_sandbox.review.limits import Deadline, TooLarge
 from desktop_agent_sandbox.review.tables import compare_tables, describe_sheets
 from desktop_agent_sandbox.review.text import (
@@ -48,6 +49,8 @@ _RESULTS_GONE = (
     "The formulas' results are no longer stored. Your spreadsheet program recalculates them on "
     "opening. Until you save the file there, other programs see those cells as empty."
 )
+_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP")
+_THUMBNAIL = (640, 640)
 
 
 class _File(NamedTuple):
@@ -174,3 +177,21 @@ def _summary(result: Comparison, features: list[str]) -> str:
     loses = "loses " + ", ".join(named) + (f" and {more} more" if more > 0 else "")
     line = "; ".join(filter(None, [result.summary, *result.losses, loses if features else ""]))
     return line[:1].upper() + line[1:]
+
+
+class Picture(NamedTuple):
+    size: str
+    png: bytes
+
+
+def read_picture(path: Path) -> Picture:
+    from PIL import Image, ImageOps
+
+    with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+        if image.width * image.height > limits.MAX_PIXELS:
+            raise TooLarge
+        size = f"{image.width} × {image.height} pixels"
+        image.thumbnail(_THUMBNAIL)
+        png = io.BytesIO()
+        ImageOps.exif_transpose(image).convert("RGBA").save(png, "PNG")
+    return Picture(size, png.getvalue())

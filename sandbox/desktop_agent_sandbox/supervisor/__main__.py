@@ -1,7 +1,7 @@
 import os
 import sys
 
-from desktop_agent_sandbox.protocol.bounds import Bounds
+from desktop_agent_sandbox.protocol.layout import Bounds
 from desktop_agent_sandbox.supervisor.confinement import confine
 from desktop_agent_sandbox.supervisor.spawning import spawn_kernel
 

@@ -5,7 +5,7 @@ import os
 import resource
 import signal
 
-from desktop_agent_sandbox.protocol.bounds import Bounds
+from desktop_agent_sandbox.protocol.layout import Bounds
 from desktop_agent_sandbox.supervisor.network import bar_local_sockets
 
 PR_SET_DUMPABLE = 4

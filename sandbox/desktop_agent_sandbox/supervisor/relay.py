@@ -10,8 +10,8 @@ import time
 from msgspec.structs import replace
 
 from desktop_agent_sandbox.installs import requests
-from desktop_agent_sandbox.protocol.bounds import Bounds
 from desktop_agent_sandbox.protocol.frames import BadFrame, Unframer, frame
+from desktop_agent_sandbox.protocol.layout import Bounds
 from desktop_agent_sandbox.protocol.messages import (
     GRACE_SECONDS,
     Finished,

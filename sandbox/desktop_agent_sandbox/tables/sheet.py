@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import TableError
 from desktop_agent_sandbox.tables.limits import MAX_COLUMNS, MAX_SHEET_CELLS
-from desktop_agent_sandbox.tables.values.strings import Mask, as_mask, lost_spaces, strings, trimmed
+from desktop_agent_sandbox.tables.strings import Mask, as_mask, lost_spaces, strings, trimmed
 
 Indices = NDArray[np.intp]
 T = TypeVar("T")

@@ -40,7 +40,7 @@ def wake(service, **after):
     return [task.outcome for task in reversed(service.tasks())]
 
 
-def test_case_22_a_failed_and_a_missed_run_stay_marked_until_seen(pack, service, folder, desk):
+def test_a_failed_and_a_missed_run_stay_marked_until_seen(pack, service, folder, desk):
     service.schedules.set("Pack", EIGHT, MONDAY)
     shutil.rmtree(folder)
 

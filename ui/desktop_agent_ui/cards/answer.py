@@ -29,9 +29,9 @@ class AnswerCard(QWidget):
     figure_chosen = Signal(object)
     unfolded = Signal()
 
-    def __init__(self, core: Backend, answer: Answered) -> None:
+    def __init__(self, backend: Backend, answer: Answered) -> None:
         super().__init__()
-        self._core = core
+        self._backend = backend
         self._answer = answer
         self._newest = Newest()
         self._run_that_made: dict[str, str] = {}
@@ -68,8 +68,8 @@ class AnswerCard(QWidget):
         self._render({})
         self._newest.next()
         if wanted := pictures_named(self._answer.text, list(blobs)):
-            core, chosen = self._core, {path: blobs[path] for path in wanted}
-            run_in_background(self, lambda: _load(core, chosen), self._newest.only(self._render))
+            backend, chosen = self._backend, {path: blobs[path] for path in wanted}
+            run_in_background(self, lambda: _load(backend, chosen), self._newest.only(self._render))
 
     def _render(self, pictures: dict[str, QImage]) -> None:
         answer, files = self._answer, list(self._run_that_made)
@@ -83,7 +83,7 @@ class AnswerCard(QWidget):
             self.figure_chosen.emit(figure)
 
     def _open_file(self, path: str) -> None:
-        open_made_file(self, self._core, self._run_that_made[path], path)
+        open_made_file(self, self._backend, self._run_that_made[path], path)
 
     def _toggle_details(self) -> None:
         opening = self._well.isHidden()
@@ -103,10 +103,10 @@ class AnswerCard(QWidget):
         acknowledge(self._copy, "Copied")
 
 
-def _load(core: Backend, blobs: dict[str, str]) -> dict[str, QImage]:
+def _load(backend: Backend, blobs: dict[str, str]) -> dict[str, QImage]:
     pictures = {}
     for path, blob in blobs.items():
         # The picture's own card says what is wrong with it.
         with suppress(OSError, Problem):
-            pictures[path] = load_picture(core, blob)
+            pictures[path] = load_picture(backend, blob)
     return pictures

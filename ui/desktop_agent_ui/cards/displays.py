@@ -22,8 +22,8 @@ from desktop_agent_ui.controls import (
     paragraph,
     row,
 )
-from desktop_agent_ui.dialogs.messages import ask_where_to_save, present, show_problem
 from desktop_agent_ui.dialogs.zoom import ZoomDialog
+from desktop_agent_ui.messages import ask_where_to_save, present, show_problem
 from desktop_agent_ui.open_file import open_document
 from desktop_agent_ui.views.picture import Picture, read_png
 from desktop_agent_ui.views.table import TableView
@@ -34,8 +34,8 @@ OUT_OF_SIGHT_MS = 100
 PAGE_FORMAT = {"Interactive web page": "html"}
 
 
-def load_picture(core: Backend, blob: str) -> QImage:
-    return read_png(core.service.blob(blob).read_bytes())
+def load_picture(backend: Backend, blob: str) -> QImage:
+    return read_png(backend.service.blob(blob).read_bytes())
 
 
 def _note(text: str, role: str = "small") -> QWidget:
@@ -44,11 +44,11 @@ def _note(text: str, role: str = "small") -> QWidget:
     return note
 
 
-def _open_button(card: QWidget, core: Backend, page: str, name: str) -> QPushButton:
+def _open_button(card: QWidget, backend: Backend, page: str, name: str) -> QPushButton:
     """The app made the page, with a policy that keeps it offline. No other HTML is ever opened."""
 
     def find() -> Path:
-        if not (file := core.service.blob(page)).is_file():
+        if not (file := backend.service.blob(page)).is_file():
             raise Problem("This chart is no longer in the history.", "Run the task again.")
         return file
 
@@ -65,19 +65,19 @@ def _open_button(card: QWidget, core: Backend, page: str, name: str) -> QPushBut
     )
 
 
-def _save_blob(core: Backend, blob: str, file: Path, pressed: QPushButton) -> None:
+def _save_blob(backend: Backend, blob: str, file: Path, pressed: QPushButton) -> None:
     run_in_background(
         pressed,
-        lambda: shutil.copyfile(core.service.blob(blob), file),
+        lambda: shutil.copyfile(backend.service.blob(blob), file),
         lambda _: acknowledge(pressed, "Saved"),
     )
 
 
 class ChartCard(QFrame):
-    def __init__(self, core: Backend, chart: Chart) -> None:
+    def __init__(self, backend: Backend, chart: Chart) -> None:
         super().__init__()
         self.setProperty("role", "card")
-        self._core = core
+        self._backend = backend
         self._chart = chart
         self._name = chart.title or "Chart"
         self._image = QImage()
@@ -89,7 +89,7 @@ class ChartCard(QFrame):
         # The picture has its own title, so this goes underneath, as it does for a table.
         footer = row(Line(self._name, "small"), *self._tools, gap=5, margins=(17, 3, 10, 3))
         if chart.page:
-            footer.addWidget(_open_button(self, core, chart.page, self._name))
+            footer.addWidget(_open_button(self, backend, chart.page, self._name))
         self._layout = column(margins=(8, 8, 8, 6))
         # So that little moves when the picture comes.
         self._layout.addSpacing(USUAL_CHART)
@@ -105,8 +105,8 @@ class ChartCard(QFrame):
             self._unloaded.start(0)
 
     def _load(self) -> None:
-        core, blob = self._core, self._chart.blob
-        run_in_background(self, lambda: load_picture(core, blob), self._show, self._fail)
+        backend, blob = self._backend, self._chart.blob
+        run_in_background(self, lambda: load_picture(backend, blob), self._show, self._fail)
 
     def _show(self, image: QImage) -> None:
         self._image = image
@@ -133,17 +133,17 @@ class ChartCard(QFrame):
 
     def _save_as(self, file: Path) -> None:
         page = self._chart.page if file.suffix.lower() == ".html" else ""
-        _save_blob(self._core, page or self._chart.blob, file, self._save)
+        _save_blob(self._backend, page or self._chart.blob, file, self._save)
 
 
 class ChartPageCard(QFrame):
-    def __init__(self, core: Backend, chart: ChartPage) -> None:
+    def __init__(self, backend: Backend, chart: ChartPage) -> None:
         super().__init__()
         self.setProperty("role", "card")
         name = chart.title or "Chart"
 
         def save_as(file: Path) -> None:
-            _save_blob(core, chart.page, file, save)
+            _save_blob(backend, chart.page, file, save)
 
         save = button(
             "Save",
@@ -153,18 +153,18 @@ class ChartPageCard(QFrame):
         )
         about = Line("Interactive chart · opens in your browser, offline", "small")
         words = column(Line(name, "strong"), about, gap=2)
-        opener = _open_button(self, core, chart.page, name)
+        opener = _open_button(self, backend, chart.page, name)
         self.setLayout(row(words, save, opener, gap=5, margins=(17, 8, 10, 9)))
 
 
 class TableCard(QFrame):
-    def __init__(self, core: Backend, table: Table, name: str = "Table") -> None:
+    def __init__(self, backend: Backend, table: Table, name: str = "Table") -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._name = name
         self._layout = column(_note("Loading the table…"))
         self.setLayout(self._layout)
-        run_in_background(self, lambda: core.service.grid(table), self._show, self._fail)
+        run_in_background(self, lambda: backend.service.grid(table), self._show, self._fail)
 
     def _show(self, grid: Grid) -> None:
         clear(self._layout)

@@ -13,19 +13,19 @@ from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.cards.displays import TableCard, load_picture
 from desktop_agent_ui.controls import Line, button, column, row
-from desktop_agent_ui.dialogs.messages import show_problem
+from desktop_agent_ui.messages import show_problem
 from desktop_agent_ui.open_file import is_document, open_document, safe_to_open, show_in_folder
 from desktop_agent_ui.views.code import CodeView
 from desktop_agent_ui.views.picture import Picture
 
 
 def open_made_file(
-    owner: QWidget, core: Backend, run: str, path: str, reveal: bool = False
+    owner: QWidget, backend: Backend, run: str, path: str, reveal: bool = False
 ) -> None:
     """Open the file if it is a document. Otherwise, or with `reveal`, show it in its folder."""
 
     def find() -> tuple[Path, bool]:
-        file = core.service.locate(run, path)
+        file = backend.service.locate(run, path)
         if file is None:
             raise Problem(
                 f"{path} is not in your folder.",
@@ -44,10 +44,10 @@ def open_made_file(
 class FileCard(QFrame):
     unfolded = Signal()
 
-    def __init__(self, core: Backend, run: str, file: MadeFile) -> None:
+    def __init__(self, backend: Backend, run: str, file: MadeFile) -> None:
         super().__init__()
         self.setProperty("role", "well")
-        self._core = core
+        self._backend = backend
         self._file = file
         self._preview: QWidget | None = None
         facts = [] if file.rows is None else [counted(file.rows, "row")]
@@ -63,7 +63,7 @@ class FileCard(QFrame):
         heading.addWidget(
             button(
                 "Show in folder",
-                lambda: open_made_file(self, core, run, file.path, reveal=True),
+                lambda: open_made_file(self, backend, run, file.path, reveal=True),
                 "quiet",
                 f"Show {file.path} in its folder",
             )
@@ -72,7 +72,7 @@ class FileCard(QFrame):
             heading.addWidget(
                 button(
                     "Open",
-                    lambda: open_made_file(self, core, run, file.path),
+                    lambda: open_made_file(self, backend, run, file.path),
                     "link",
                     f"Open {file.path}",
                 )
@@ -89,9 +89,9 @@ class FileCard(QFrame):
             self.unfolded.emit()
 
     def _make_preview(self) -> QWidget:
-        core, file = self._core, self._file
+        backend, file = self._backend, self._file
         if file.table:
-            return TableCard(core, file.table, file.path)
+            return TableCard(backend, file.table, file.path)
         if not file.png_blob:
             text = CodeView(f"Start of {file.path}", most_lines=14)
             text.show_text(file.text)
@@ -102,5 +102,5 @@ class FileCard(QFrame):
         def show(image: QImage) -> None:
             layout.addWidget(Picture(image, file.path, image.size().boundedTo(QSize(640, 360))))
 
-        run_in_background(holder, lambda: load_picture(core, file.png_blob), show)
+        run_in_background(holder, lambda: load_picture(backend, file.png_blob), show)
         return holder

@@ -7,7 +7,7 @@ from desktop_agent import __version__
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import STRETCH, button, column, label, paragraph, row
-from desktop_agent_ui.dialogs.messages import tell
+from desktop_agent_ui.messages import tell
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.theme import APP_ICON
 
@@ -18,10 +18,10 @@ ABOUT = (
 COPIED = "Paste them into your report. They hold no keys, names, paths or data, only this:"
 
 
-def copy_diagnostics(window: QWidget, core: Backend, task: OpenTask) -> None:
+def copy_diagnostics(window: QWidget, backend: Backend, task: OpenTask) -> None:
     from desktop_agent_ui.diagnostics import diagnostics
 
-    text = diagnostics(core.settings, task.model, task.log, window.screen())
+    text = diagnostics(backend.settings, task.model, task.log, window.screen())
     QGuiApplication.clipboard().setText(text)
     tell(window, "Diagnostics copied", f"{COPIED}\n\n{text}")
 

@@ -25,11 +25,11 @@ MARKS = {"ok": ("✓", "good"), "warning": ("!", "caution"), "problem": ("✗", 
 
 
 class SandboxDialog(QDialog):
-    def __init__(self, parent: QWidget, core: Backend) -> None:
+    def __init__(self, parent: QWidget, backend: Backend) -> None:
         super().__init__(parent)
         self.setWindowTitle("Check the sandbox")
-        self._core = core
-        self._preparation = core.preparation
+        self._backend = backend
+        self._preparation = backend.preparation
         self._checks = column(gap=14)
         self._progress = ProgressLine()
         self._set_up = button("Set up", self._preparation.start, "primary")
@@ -54,10 +54,10 @@ class SandboxDialog(QDialog):
         (self._follow if self._preparation.progress else self._check)()
 
     def _check(self) -> None:
-        core = self._core
+        backend = self._backend
         self._busy("Running a trial step in each engine…")
         run_in_background(
-            self, lambda: core.service.doctor(), self._show, self._fail, always=self._busy
+            self, lambda: backend.service.doctor(), self._show, self._fail, always=self._busy
         )
 
     def _follow(self) -> None:

@@ -11,12 +11,12 @@ from desktop_agent_sandbox.protocol.text import file_size
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import STRETCH, button, column, frame, label, paragraph, row, say
-from desktop_agent_ui.dialogs.form import FormPage
-from desktop_agent_ui.dialogs.messages import confirm, tell
+from desktop_agent_ui.messages import confirm, tell
 from desktop_agent_ui.models.accounts import IN_MEMORY
 from desktop_agent_ui.models.chooser import ModelChooser
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.tools.page import ToolsPage
+from desktop_agent_ui.views.form import FormPage
 
 
 class _LimitsPage(FormPage):
@@ -54,10 +54,10 @@ class _LimitsPage(FormPage):
 
 
 class _GeneralPage(FormPage):
-    def __init__(self, core: Backend) -> None:
+    def __init__(self, backend: Backend) -> None:
         super().__init__()
-        self._core = core
-        settings = core.settings
+        self._backend = backend
+        settings = backend.settings
         self._theme = self.choice(
             "Theme",
             settings.theme,
@@ -104,13 +104,13 @@ class _GeneralPage(FormPage):
         )
 
     def _measure(self) -> None:
-        core = self._core
+        backend = self._backend
         run_in_background(
-            self, lambda: file_size(core.service.changes.disk_used()), self._used.setText
+            self, lambda: file_size(backend.service.changes.disk_used()), self._used.setText
         )
 
     def _ask_to_free(self) -> None:
-        core = self._core
+        backend = self._backend
         confirm(
             self,
             "Free this space?",
@@ -118,26 +118,26 @@ class _GeneralPage(FormPage):
             "Undo. Your folders, and changes that wait, stay as they are.",
             "Free",
             lambda: run_in_background(
-                self, lambda: core.service.changes.free(), always=self._measure
+                self, lambda: backend.service.changes.free(), always=self._measure
             ),
         )
 
 
 class SettingsDialog(QDialog):
-    def __init__(self, parent: QWidget, core: Backend, task: OpenTask) -> None:
+    def __init__(self, parent: QWidget, backend: Backend, task: OpenTask) -> None:
         super().__init__(parent)
         self.setWindowTitle("Settings")
-        self._core = core
+        self._backend = backend
         self._window = parent
         self._task = task
         self._model, self._limits, self._general = (
-            ModelChooser(core, task.model),
-            _LimitsPage(core.settings),
-            _GeneralPage(core),
+            ModelChooser(backend, task.model),
+            _LimitsPage(backend.settings),
+            _GeneralPage(backend),
         )
         closed = Cancel()
-        self.finished.connect(lambda: run_in_background(core, closed.set))
-        self._tools = ToolsPage(core, closed)
+        self.finished.connect(lambda: run_in_background(backend, closed.set))
+        self._tools = ToolsPage(backend, closed)
         self.tabs = QTabWidget()
         self.tabs.addTab(self._model, "Model")
         self.tabs.addTab(self._limits, "Limits")
@@ -155,12 +155,12 @@ class SettingsDialog(QDialog):
         buttons.setStretch(0, 1000)
         self.setLayout(column(self.tabs, frame(buttons, "footer"), gap=0))
         self._save.setDefault(True)
-        say(self._problem, _file_warning(core.settings_problem))
+        say(self._problem, _file_warning(backend.settings_problem))
         self.resize(760, 570)
         self._model.setFocus()
 
     def _check_and_save(self) -> None:
-        core = self._core
+        backend = self._backend
         page: QWidget = self._model
         try:
             model, key = self._model.chosen()
@@ -170,16 +170,16 @@ class SettingsDialog(QDialog):
             self.tabs.setCurrentWidget(page)
             say(self._problem, str(problem))
             return
-        settings = self._general.onto(self._limits.onto(core.settings))
+        settings = self._general.onto(self._limits.onto(backend.settings))
         settings = replace(self._tools.onto(settings), web=web)
 
         def keep_key() -> bool:
-            core.service.models.preload(model)
+            backend.service.models.preload(model)
             search_key_kept = not search_key or keep_search_key(web, search_key)
-            return (not key or core.service.keys.set(model, key)) and search_key_kept
+            return (not key or backend.service.keys.set(model, key)) and search_key_kept
 
         def finish(in_keychain: bool) -> None:
-            core.replace_settings(settings)
+            backend.replace_settings(settings)
             if model != self._task.model:
                 self._task.use_model(model)
             self.accept()

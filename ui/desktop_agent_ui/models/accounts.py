@@ -21,8 +21,8 @@ from desktop_agent_ui.controls import (
     say,
     set_role,
 )
-from desktop_agent_ui.dialogs.form import FormPage
 from desktop_agent_ui.models.source import NAME_WIDTH, SourcePage
+from desktop_agent_ui.views.form import FormPage
 
 IN_MEMORY = f"{NO_KEYCHAIN} You will need to enter it again after you quit."
 # For the providers at which each customer has an address.
@@ -36,9 +36,9 @@ DIALECTS = {"openai": "OpenAI, as most are", "ollama_chat": "Ollama", "anthropic
 class _KeyedPage(SourcePage):
     """A form that ends with the key of whatever the rest of it names."""
 
-    def __init__(self, core: Backend, about: str) -> None:
+    def __init__(self, backend: Backend, about: str) -> None:
         super().__init__()
-        self._core = core
+        self._backend = backend
         self._form = FormPage(NO_MARGINS, NAME_WIDTH)
         self._key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self._key.setAccessibleName("Key")
@@ -78,10 +78,10 @@ class _KeyedPage(SourcePage):
         self.changed.emit()
 
     def _look_for_key(self) -> None:
-        core, account = self._core, self._account()
+        backend, account = self._backend, self._account()
 
         def look() -> tuple[bool, bool]:
-            return bool(core.service.keys.get(account)), core.service.keys.has_keychain()
+            return bool(backend.service.keys.get(account)), backend.service.keys.has_keychain()
 
         run_in_background(self, look, self._newest.only(lambda found: self._show_key(*found)))
 
@@ -94,14 +94,14 @@ class _KeyedPage(SourcePage):
         )
 
     def _forget_key(self) -> None:
-        core, account = self._core, self._account()
-        run_in_background(self, lambda: core.service.keys.set(account, ""), always=self._edited)
+        backend, account = self._backend, self._account()
+        run_in_background(self, lambda: backend.service.keys.set(account, ""), always=self._edited)
 
 
 class ProviderPage(_KeyedPage):
-    def __init__(self, core: Backend, provider: str, before: ModelChoice) -> None:
+    def __init__(self, backend: Backend, provider: str, before: ModelChoice) -> None:
         label = PROVIDERS[provider].label
-        super().__init__(core, f"You need an account with {label}, which charges for what you use.")
+        super().__init__(backend, f"You need an account with {label}, which charges for what you use.")
         self._provider = provider
         self._fields: dict[str, QLineEdit] = {}
         if example := ADDRESS_EXAMPLES.get(provider):
@@ -136,9 +136,9 @@ class ProviderPage(_KeyedPage):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        core, provider = self._core, self._provider
+        backend, provider = self._backend, self._provider
         if self._names is not None and not self._names.count():
-            run_in_background(self, lambda: core.service.models.suggestions(provider), self._offer)
+            run_in_background(self, lambda: backend.service.models.suggestions(provider), self._offer)
 
     def _account(self) -> ModelChoice:
         typed = {field: line.text().strip() for field, line in self._fields.items()}
@@ -158,9 +158,9 @@ class ProviderPage(_KeyedPage):
 
 
 class OtherPage(_KeyedPage):
-    def __init__(self, core: Backend, before: ModelChoice) -> None:
+    def __init__(self, backend: Backend, before: ModelChoice) -> None:
         super().__init__(
-            core,
+            backend,
             "Any server, by its address. For a provider that litellm knows, leave the address "
             "empty and write the model as provider/name.",
         )

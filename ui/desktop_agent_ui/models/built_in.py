@@ -27,7 +27,7 @@ from desktop_agent_ui.controls import (
     say,
     set_role,
 )
-from desktop_agent_ui.dialogs.messages import ask_for_file, confirm
+from desktop_agent_ui.messages import ask_for_file, confirm
 from desktop_agent_ui.models.downloading import Download
 from desktop_agent_ui.models.source import SourcePage
 
@@ -103,11 +103,11 @@ class _OfferCard(QFrame):
 
 
 class BuiltInPage(SourcePage):
-    def __init__(self, core: Backend, before: ModelChoice) -> None:
+    def __init__(self, backend: Backend, before: ModelChoice) -> None:
         super().__init__()
-        self._core = core
+        self._backend = backend
         self._before = before
-        self._download = Download.of(core)
+        self._download = Download.of(backend)
         self._newest = Newest()
         self._cards = {offer: _OfferCard(offer, self._download) for offer in OFFERS}
         self._file = before.name if is_model_file(before) else ""
@@ -145,13 +145,13 @@ class BuiltInPage(SourcePage):
         return not (checked and checked.isEnabled())
 
     def _look(self) -> None:
-        core, chosen = self._core, self._before.name
+        backend, chosen = self._backend, self._before.name
         say(self._problem, str(self._download.problem or ""))
         if self._download.offer:
             self._cards[self._download.offer].radio.setChecked(True)
         self._newest.next()
         show = self._newest.only(self._show)
-        run_in_background(self, lambda: _survey(core.service.places, chosen), show)
+        run_in_background(self, lambda: _survey(backend.service.places, chosen), show)
 
     def _show(self, survey: tuple[dict[Offer, _State], Offer | None]) -> None:
         states, chosen = survey
@@ -163,14 +163,14 @@ class BuiltInPage(SourcePage):
         self.changed.emit()
 
     def _ask_to_remove(self, offer: Offer) -> None:
-        core = self._core
+        backend = self._backend
         confirm(
             self,
             f"Remove {offer.label}?",
             "This frees its space on the disk. You can download it again.",
             "Remove",
             lambda: run_in_background(
-                self, lambda: core.service.models.remove(offer), always=self._look
+                self, lambda: backend.service.models.remove(offer), always=self._look
             ),
         )
 

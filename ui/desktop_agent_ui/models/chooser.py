@@ -1,5 +1,6 @@
 """The Model page of Settings: where a model can come from, and the form for each."""
 
+from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedLayout, QWidget
@@ -20,6 +21,7 @@ from desktop_agent.settings import ModelChoice
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Feed, run_in_background
 from desktop_agent_ui.controls import (
+    NO_MARGINS,
     STRETCH,
     button,
     column,
@@ -31,10 +33,10 @@ from desktop_agent_ui.controls import (
     set_role,
 )
 from desktop_agent_ui.models.accounts import ADDRESS_EXAMPLES, OtherPage, ProviderPage
-from desktop_agent_ui.models.advanced import AdvancedForm
 from desktop_agent_ui.models.built_in import BuiltInPage
 from desktop_agent_ui.models.found import FoundPage
-from desktop_agent_ui.models.source import SourcePage
+from desktop_agent_ui.models.source import NAME_WIDTH, SourcePage
+from desktop_agent_ui.views.form import FormPage
 
 BUILT_IN, FOUND, OTHER = "Built in", "On this computer", "Other"
 HOSTED = {
@@ -42,6 +44,11 @@ HOSTED = {
     for name in ("openai", "anthropic", "gemini", "azure", "openrouter", "watsonx")
 }
 SOURCES = (BUILT_IN, FOUND, *HOSTED, OTHER)
+SMALLEST_CONTEXT = 1024
+# A spin box shows its special text at its minimum, and 0 is a temperature.
+NO_TEMPERATURE = -0.1
+SMALL_HELP = {"auto": "When the model is known to be small", "on": "Always", "off": "Never"}
+PROTOCOLS = {"auto": "Whatever the model does best", "native": "Tool calls", "text": "Text"}
 
 
 def source_of(model: ModelChoice) -> str:
@@ -64,9 +71,9 @@ def _where_data_goes(model: ModelChoice) -> str:
 class _Panel(QWidget):
     """A source's page, and under it what all have: the destination, the test and Advanced."""
 
-    def __init__(self, core: Backend, page: SourcePage, before: ModelChoice) -> None:
+    def __init__(self, backend: Backend, page: SourcePage, before: ModelChoice) -> None:
         super().__init__()
-        self._core = core
+        self._backend = backend
         self.page = page
         self._testing = Cancel()
         self._where = paragraph(role="info")
@@ -108,11 +115,11 @@ class _Panel(QWidget):
         except Problem as problem:
             self._tell(str(problem), "error")
             return
-        core, key, cancel = self._core, self.page.key, Cancel()
+        backend, key, cancel = self._backend, self.page.key, Cancel()
         feed = Feed[Working](self, lambda reports: self._tell(reports[-1].text))
 
         def work() -> str:
-            return core.service.models.test(model, key, lambda *r: feed.put(Working(*r)), cancel)
+            return backend.service.models.test(model, key, lambda *r: feed.put(Working(*r)), cancel)
 
         def show_running(running: bool) -> None:
             self._test.setVisible(not running)
@@ -146,9 +153,9 @@ class _Panel(QWidget):
 
 
 class ModelChooser(QWidget):
-    def __init__(self, core: Backend, current: ModelChoice) -> None:
+    def __init__(self, backend: Backend, current: ModelChoice) -> None:
         super().__init__()
-        self._core = core
+        self._backend = backend
         self._current = current
         self._panels: dict[str, _Panel] = {}
         self._stack = QStackedLayout()
@@ -179,18 +186,42 @@ class ModelChooser(QWidget):
 
     def _show(self, source: str) -> None:
         if source not in self._panels:
-            settings = self._core.settings
+            settings = self._backend.settings
             used = (self._current, settings.model, *settings.recent_models)
             before = next((m for m in used if m.name and source_of(m) == source), ModelChoice())
-            self._panels[source] = _Panel(self._core, self._page(source, before), before)
+            self._panels[source] = _Panel(self._backend, self._page(source, before), before)
             self._stack.addWidget(self._panels[source])
         self._stack.setCurrentWidget(self._panels[source])
 
     def _page(self, source: str, before: ModelChoice) -> SourcePage:
         if source == BUILT_IN:
-            return BuiltInPage(self._core, before)
+            return BuiltInPage(self._backend, before)
         if source == FOUND:
             return FoundPage(before)
         if source == OTHER:
-            return OtherPage(self._core, before)
-        return ProviderPage(self._core, HOSTED[source], before)
+            return OtherPage(self._backend, before)
+        return ProviderPage(self._backend, HOSTED[source], before)
+
+
+class AdvancedForm(FormPage):
+    def __init__(self, model: ModelChoice) -> None:
+        super().__init__(NO_MARGINS, NAME_WIDTH)
+        temperature = NO_TEMPERATURE if model.temperature is None else model.temperature
+        self._temperature = self.decimal("Temperature", temperature, NO_TEMPERATURE, 2)
+        self._reply = self.number("Reply length", model.reply_tokens or 0, 0, "tokens")
+        self._context = self.number("Context size", model.context_tokens or 0, 0, "tokens")
+        for field in (self._temperature, self._reply, self._context):
+            field.setSpecialValueText("Automatic")
+        self._small = self.choice("Small-model help", model.small, SMALL_HELP)
+        self._protocol = self.choice("Code arrives as", model.protocol, PROTOCOLS)
+
+    def onto(self, model: ModelChoice) -> ModelChoice:
+        temperature, context = self._temperature.value(), self._context.value()
+        return replace(
+            model,
+            temperature=temperature if temperature >= 0 else None,
+            reply_tokens=self._reply.value() or None,
+            context_tokens=max(context, SMALLEST_CONTEXT) if context else None,
+            small=self._small.currentData(),
+            protocol=self._protocol.currentData(),
+        )

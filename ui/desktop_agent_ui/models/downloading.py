@@ -16,9 +16,9 @@ class Download(QObject):
     # It has begun or ended.
     turned = Signal()
 
-    def __init__(self, core: Backend) -> None:
-        super().__init__(core)
-        self._core = core
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(backend)
+        self._backend = backend
         self._cancel = Cancel()
         self.offer: Offer | None = None
         self.report = Working("")
@@ -29,17 +29,17 @@ class Download(QObject):
             app.aboutToQuit.connect(self.cancel)
 
     @classmethod
-    def of(cls, core: Backend) -> "Download":
-        return core.findChild(cls) or cls(core)
+    def of(cls, backend: Backend) -> "Download":
+        return backend.findChild(cls) or cls(backend)
 
     def start(self, offer: Offer) -> None:
-        core, cancel, feed = self._core, Cancel(), Feed[Working](self, self._receive)
+        backend, cancel, feed = self._backend, Cancel(), Feed[Working](self, self._receive)
         self.offer, self._cancel, self.problem = offer, cancel, None
         self.report = Working("Connecting…")
         self.turned.emit()
 
         def work() -> None:
-            core.service.models.download(offer, lambda *report: feed.put(Working(*report)), cancel)
+            backend.service.models.download(offer, lambda *report: feed.put(Working(*report)), cancel)
 
         def ended() -> None:
             feed.close()
@@ -47,8 +47,8 @@ class Download(QObject):
             self.turned.emit()
 
         def done(_: None) -> None:
-            if not core.settings.model.name:
-                core.change(with_model(core.settings, ModelChoice(offer.model_name)))
+            if not backend.settings.model.name:
+                backend.change(with_model(backend.settings, ModelChoice(offer.model_name)))
 
         def failed(problem: Problem) -> None:
             self.problem = problem
@@ -64,9 +64,9 @@ class Download(QObject):
         self.progressed.emit()
 
     def _tell_the_window(self) -> None:
-        # By way of the core, so that the window can start without this package.
-        self._core.download = (
+        # By way of the backend, so that the window can start without this package.
+        self._backend.download = (
             self.offer.model_name if self.offer else "",
             self.report.fraction or 0,
         )
-        self._core.download_changed.emit()
+        self._backend.download_changed.emit()

@@ -27,16 +27,16 @@ class CentrePane(QWidget):
     repair_wanted = Signal(object)
     rerun_wanted = Signal(object)
 
-    def __init__(self, core: Backend, task: OpenTask) -> None:
+    def __init__(self, backend: Backend, task: OpenTask) -> None:
         super().__init__()
-        self._core = core
+        self._backend = backend
         self._task = task
         self._transcript: TranscriptView | None = None
         self._welcome: Welcome | None = None
         # What was asked for before the service had loaded. None once it has.
         self._early: list[Callable[[], object]] | None = []
         self._title = Line(role="title")
-        self.composer = Composer(core, task)
+        self.composer = Composer(backend, task)
         # These two get their buttons and notices once the window has started.
         self.heading = row(self._title, margins=(27, 0, 20, 0))
         self.notices = column()
@@ -60,15 +60,15 @@ class CentrePane(QWidget):
     def prepare_for_newcomer(self) -> None:
         """Someone who has a folder gets the sandbox as they type."""
         if self._task.folder is None:
-            self._once_started(lambda: self._core.preparation.start())
+            self._once_started(lambda: self._backend.preparation.start())
 
     def try_example(self) -> None:
-        core = self._core
+        backend = self._backend
 
         def launch() -> None:
-            run_in_background(self, lambda: core.service.example(), self.example_ready.emit)
+            run_in_background(self, lambda: backend.service.example(), self.example_ready.emit)
 
-        self._once_started(lambda: core.preparation.then(launch))
+        self._once_started(lambda: backend.preparation.then(launch))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._welcome is None:
@@ -100,12 +100,12 @@ class CentrePane(QWidget):
         if self._welcome is None:
             from desktop_agent_ui.panels.welcome import Welcome
 
-            self._welcome = Welcome(self._core, self._task)
+            self._welcome = Welcome(self._backend, self._task)
             self._welcome.folder_wanted.connect(self.folder_wanted)
             self._welcome.model_wanted.connect(self.settings_wanted)
             self._welcome.example_wanted.connect(self.try_example)
             self._welcome.suggestion_chosen.connect(self.composer.offer)
-            self._core.preparation.cancelled.connect(self._stop_warming)
+            self._backend.preparation.cancelled.connect(self._stop_warming)
             self._pages.addWidget(self._welcome)
         return self._welcome
 
@@ -118,7 +118,7 @@ class CentrePane(QWidget):
         if self._transcript is None:
             from desktop_agent_ui.transcript import TranscriptView
 
-            self._transcript = TranscriptView(self._core, self._task)
+            self._transcript = TranscriptView(self._backend, self._task)
             self._transcript.retry_wanted.connect(self._run)
             self._transcript.settings_wanted.connect(self.settings_wanted)
             self._transcript.repair_wanted.connect(self.repair_wanted)

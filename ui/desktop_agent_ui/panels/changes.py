@@ -24,7 +24,7 @@ from desktop_agent_ui.controls import (
     paragraph,
     row,
 )
-from desktop_agent_ui.dialogs.messages import confirm
+from desktop_agent_ui.messages import confirm
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.panels.change_row import ChangeRow
 from desktop_agent_ui.views.fit_scroll import SnugScrollArea
@@ -40,9 +40,9 @@ class ChangesTab(QWidget):
     counted = Signal(int)
     folder_changed = Signal()
 
-    def __init__(self, core: Backend) -> None:
+    def __init__(self, backend: Backend) -> None:
         super().__init__()
-        self._core = core
+        self._backend = backend
         self._task: OpenTask | None = None
         self._sets: list[ChangeSet] = []
         self._shown: ChangeSet | None = None
@@ -91,16 +91,16 @@ class ChangesTab(QWidget):
         self._loads.next()
         self._offer_actions()
         if self._task and self._task.log and not self._task.direct:
-            core, runs = self._core, [run for run, _ in self._task.runs]
+            backend, runs = self._backend, [run for run, _ in self._task.runs]
             run_in_background(
                 self,
-                lambda: [found for run in runs if (found := core.service.changes.get(run)).changes],
+                lambda: [found for run in runs if (found := backend.service.changes.get(run)).changes],
                 self._loads.only(self._loaded),
                 self._loads.only(lambda problem: self._summary.setText(str(problem))),
             )
 
     def _look(self) -> None:
-        shown, core = self._shown, self._core
+        shown, backend = self._shown, self._backend
         if shown is None or self._looking or self._acting or not self.isVisible():
             return
 
@@ -111,7 +111,7 @@ class ChangesTab(QWidget):
         self._looking = True
         run_in_background(
             self,
-            lambda: core.service.changes.get(shown.run),
+            lambda: backend.service.changes.get(shown.run),
             self._loads.only(compare),
             self._loads.only(lambda problem: self._summary.setText(str(problem))),
             always=lambda: setattr(self, "_looking", False),
@@ -174,7 +174,7 @@ class ChangesTab(QWidget):
         """One after the other. The chain ends when its rows leave the list."""
         if not entries or self._shown is None:
             return
-        core, run, entry = self._core, self._shown.run, entries[0]
+        backend, run, entry = self._backend, self._shown.run, entries[0]
         for each in entries:
             each.show_comparing()
 
@@ -187,7 +187,7 @@ class ChangesTab(QWidget):
             self._compare(entries[1:])
 
         if entry in self._rows:
-            run_in_background(entry, lambda: core.service.compare(run, entry.change), show, fail)
+            run_in_background(entry, lambda: backend.service.compare(run, entry.change), show, fail)
 
     def _changes(self, state: str | None = None) -> list[Change]:
         changes = self._shown.changes if self._shown else ()
@@ -276,7 +276,7 @@ class ChangesTab(QWidget):
         )
 
     def _act(self, doing: str, act: Act) -> None:
-        core, task = self._core, self._task
+        backend, task = self._backend, self._task
 
         def ended() -> None:
             self._acting = False
@@ -292,7 +292,7 @@ class ChangesTab(QWidget):
         clear(self._kept)
         self._summary.setText(doing)
         self._offer_actions()
-        run_in_background(self, lambda: act(core.service.changes), report, always=ended)
+        run_in_background(self, lambda: act(backend.service.changes), report, always=ended)
 
 
 def _kept_notice(report: Report, retry: Callable[[], object]) -> QWidget:

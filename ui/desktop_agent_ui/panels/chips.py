@@ -15,7 +15,7 @@ from desktop_agent.settings import ModelChoice, Privacy
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import literal, set_role, tooltip
-from desktop_agent_ui.dialogs.messages import confirm
+from desktop_agent_ui.messages import confirm
 from desktop_agent_ui.open_task import OpenTask
 
 PADDING, WIDEST_NAME, LEGIBLE_NAME, NARROWEST_NAME = 24, 170, 70, 22
@@ -34,9 +34,9 @@ class Chip(QPushButton):
 
     task: OpenTask
 
-    def __init__(self, core: Backend, purpose: str) -> None:
+    def __init__(self, backend: Backend, purpose: str) -> None:
         super().__init__()
-        self._core = core
+        self._backend = backend
         self._purpose = purpose
         self._name = self._fact = ""
         self.setProperty("role", "chip")
@@ -138,7 +138,7 @@ class FolderChip(Chip):
             )
         self.offer("Choose a folder…", self.browse_wanted.emit)
         self.menu().addSeparator()
-        for folder in map(Path, self._core.settings.recent_folders):
+        for folder in map(Path, self._backend.settings.recent_folders):
             place = self.fontMetrics().elidedText(
                 str(folder.parent), Qt.TextElideMode.ElideMiddle, 280
             )
@@ -157,7 +157,7 @@ class ModelChip(Chip):
     settings_wanted = Signal()
 
     def describe(self) -> tuple[str, str, str]:
-        model, (coming, fraction) = self.task.model, self._core.download
+        model, (coming, fraction) = self.task.model, self._backend.download
         if coming and model.name in ("", coming):
             hint = "To cancel the download, open Settings."
             return _short_name(ModelChoice(coming)), f" · downloading {fraction:.0%}", hint
@@ -167,7 +167,7 @@ class ModelChip(Chip):
         return _short_name(model), _whereabouts(model), hint
 
     def fill_menu(self) -> None:
-        settings = self._core.settings
+        settings = self._backend.settings
         for model in dict.fromkeys([self.task.model, settings.model, *settings.recent_models]):
             if model.name:
                 use = partial(self.task.use_model, model)
@@ -194,7 +194,7 @@ class PrivacyChip(Chip):
 
     def _choose(self, privacy: Privacy) -> None:
         self.task.privacy = privacy
-        self._core.change(replace(self._core.settings, privacy=privacy))
+        self._backend.change(replace(self._backend.settings, privacy=privacy))
         self.show_task(self.task)
 
 

@@ -58,14 +58,14 @@ class Composer(QWidget):
     run_wanted = Signal(str)
     check_wanted = Signal()
 
-    def __init__(self, core: Backend, task: OpenTask) -> None:
+    def __init__(self, backend: Backend, task: OpenTask) -> None:
         super().__init__()
         self._task = task
         self.field = RequestField()
-        self.folder_chip = FolderChip(core, "Folder")
-        self.model_chip = ModelChip(core, "Model")
-        self.privacy_chip = PrivacyChip(core, "Privacy")
-        self.network_chip = NetworkChip(core, "Network")
+        self.folder_chip = FolderChip(backend, "Folder")
+        self.model_chip = ModelChip(backend, "Model")
+        self.privacy_chip = PrivacyChip(backend, "Privacy")
+        self.network_chip = NetworkChip(backend, "Network")
         self._chips = (self.folder_chip, self.model_chip, self.privacy_chip, self.network_chip)
         self._run = button("Run", self._submit, "primary")
         self._stop = button("Stop", lambda: self._task.stop())
@@ -91,8 +91,8 @@ class Composer(QWidget):
         self.setMinimumWidth(440)
         self.field.submitted.connect(self._submit)
         self.field.textChanged.connect(self._typed)
-        core.settings_changed.connect(self._refresh)
-        core.download_changed.connect(self._refresh)
+        backend.settings_changed.connect(self._refresh)
+        backend.download_changed.connect(self._refresh)
         self._attach(task)
 
     def show_task(self, task: OpenTask) -> None:

@@ -47,9 +47,9 @@ def model_calls(log: Sequence[Logged]) -> list[ModelCall]:
 
 
 class DetailsTab(QWidget):
-    def __init__(self, core: Backend) -> None:
+    def __init__(self, backend: Backend) -> None:
         super().__init__()
-        self._core = core
+        self._backend = backend
         self._task: OpenTask | None = None
         self._calls: list[ModelCall] = []
         self._exact = ""
@@ -108,7 +108,7 @@ class DetailsTab(QWidget):
                 self._show_call()
 
     def _show_call(self) -> None:
-        call, core, as_json = self._calls[self._picker.currentIndex()], self._core, self._as_json
+        call, backend, as_json = self._calls[self._picker.currentIndex()], self._backend, self._as_json
         model, reply = call.start.model, call.reply
         facts = [f"Went to {destination(model)}", model.name]
         if call.start.privacy == "structure":
@@ -119,7 +119,7 @@ class DetailsTab(QWidget):
         self._reply.setPlainText(_reply_text(reply, as_json) if reply else "No reply has come.")
 
         def read() -> tuple[str, str]:
-            exact = core.service.blob(call.request_blob).read_text("utf-8")
+            exact = backend.service.blob(call.request_blob).read_text("utf-8")
             request = json.loads(exact)
             return exact, _indented(request) if as_json else _request_text(request)
 

@@ -34,9 +34,9 @@ TICKED, UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
 class FilesTab(QWidget):
-    def __init__(self, core: Backend) -> None:
+    def __init__(self, backend: Backend) -> None:
         super().__init__()
-        self._core = core
+        self._backend = backend
         self._task: OpenTask | None = None
         self._listing: Listing | None = None
         self._listings, self._previews = Newest(), Newest()
@@ -99,10 +99,10 @@ class FilesTab(QWidget):
     def refresh(self) -> None:
         self._listings.next()
         if self._task and (folder := self._task.folder):
-            core, given, direct = self._core, Selection(self._task.only), self._task.direct
+            backend, given, direct = self._backend, Selection(self._task.only), self._task.direct
             run_in_background(
                 self,
-                lambda: core.service.list_folder(folder, given, direct),
+                lambda: backend.service.list_folder(folder, given, direct),
                 self._listings.only(self._show),
                 self._listings.only(lambda problem: self._show_nothing(str(problem))),
             )
@@ -189,11 +189,11 @@ class FilesTab(QWidget):
         chosen = self.list.selectedItems()
         self._preview.setVisible(bool(chosen))
         if chosen and self._task and (folder := self._task.folder):
-            core, path = self._core, chosen[0].data(0, PATH)
+            backend, path = self._backend, chosen[0].data(0, PATH)
             self._set_inside(path, [paragraph("Reading it in the sandbox…", "small")])
             run_in_background(
                 self,
-                lambda: core.service.preview(folder, path),
+                lambda: backend.service.preview(folder, path),
                 self._previews.only(
                     lambda preview: self._set_inside(path, _preview(path, preview))
                 ),

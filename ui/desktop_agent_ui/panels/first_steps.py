@@ -55,7 +55,7 @@ class SetupStep(QFrame):
 
 
 class SandboxStep(SetupStep):
-    def __init__(self, core: Backend) -> None:
+    def __init__(self, backend: Backend) -> None:
         self._bar = QProgressBar(textVisible=False)
         self._bar.setAccessibleName("Preparing the sandbox")
         self._doing = paragraph(role="small")
@@ -64,7 +64,7 @@ class SandboxStep(SetupStep):
         self._waiting = paragraph("The example starts as soon as the sandbox is ready.", "info")
         self._copying = frame(row(self._copy, STRETCH))
         super().__init__(1, "", self._bar, self._doing, self._fix, self._copying, self._waiting)
-        self._preparation = core.preparation
+        self._preparation = backend.preparation
         self._act = button("", self._start_or_cancel)
         self.add_at_the_side(self._act)
         self._preparation.changed.connect(self._refresh)
@@ -107,17 +107,17 @@ class SandboxStep(SetupStep):
 
 
 class ModelStep(SetupStep):
-    def __init__(self, core: Backend, choose: Callable[[], object]) -> None:
+    def __init__(self, backend: Backend, choose: Callable[[], object]) -> None:
         super().__init__(2, "")
-        self._core = core
+        self._backend = backend
         self._choose = button("", choose)
         self.add_at_the_side(self._choose)
-        core.settings_changed.connect(self._refresh)
-        core.download_changed.connect(self._refresh)
+        backend.settings_changed.connect(self._refresh)
+        backend.download_changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        model, (coming, fraction) = self._core.settings.model, self._core.download
+        model, (coming, fraction) = self._backend.settings.model, self._backend.download
         if coming and model.name in ("", coming):
             words = "Downloading the model", f"{fraction:.0%} of {coming} is here."
         elif model.name:

@@ -109,11 +109,11 @@ class HistoryPane(QFrame):
     delete_wanted = Signal(str)
     loaded = Signal()
 
-    def __init__(self, core: Backend) -> None:
+    def __init__(self, backend: Backend) -> None:
         super().__init__()
         self.setProperty("role", "sidebar")
         self.setMinimumWidth(170)
-        self._core = core
+        self._backend = backend
         self._newest = Newest()
         self._current: str | None = None
         self._shown: object = None
@@ -160,10 +160,10 @@ class HistoryPane(QFrame):
         self.list.addAction(delete)
 
     def refresh(self) -> None:
-        core, wanted = self._core, self.search.text().strip()
+        backend, wanted = self._backend, self.search.text().strip()
         self._newest.next()
         run_in_background(
-            self, lambda: core.service.tasks(wanted), self._newest.only(self._show), self._fail
+            self, lambda: backend.service.tasks(wanted), self._newest.only(self._show), self._fail
         )
 
     def mark(self, task_id: str | None) -> None:

@@ -17,14 +17,14 @@ from desktop_agent_ui.panels.files import FilesTab
 class SidePane(QWidget):
     folder_changed = Signal()
 
-    def __init__(self, core: Backend, task: OpenTask) -> None:
+    def __init__(self, backend: Backend, task: OpenTask) -> None:
         super().__init__()
         self._task = task
         self._logged = self._waiting = 0
         self._files, self._changes, self._details = (
-            FilesTab(core),
-            ChangesTab(core),
-            DetailsTab(core),
+            FilesTab(backend),
+            ChangesTab(backend),
+            DetailsTab(backend),
         )
         self.tabs = QTabWidget()
         self.tabs.tabBar().setAccessibleName("Right pane")

@@ -24,11 +24,11 @@ class Welcome(QScrollArea):
     example_wanted = Signal()
     suggestion_chosen = Signal(str)
 
-    def __init__(self, core: Backend, task: OpenTask) -> None:
+    def __init__(self, backend: Backend, task: OpenTask) -> None:
         super().__init__(widgetResizable=True)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._core = core
+        self._backend = backend
         self._task = task
         self._started = False
         self._newest = Newest()
@@ -39,8 +39,8 @@ class Welcome(QScrollArea):
         self._promise = paragraph(role="muted")
         for text in (self._title, self._promise):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._sandbox = SandboxStep(core)
-        self._model = ModelStep(core, self.model_wanted.emit)
+        self._sandbox = SandboxStep(backend)
+        self._model = ModelStep(backend, self.model_wanted.emit)
         self._first_task = TaskStep(self.folder_wanted.emit, self.example_wanted.emit)
         self._suggestions = column()
         words = column(self._title, self._promise, gap=10, margins=(0, 0, 0, 12))
@@ -49,8 +49,8 @@ class Welcome(QScrollArea):
         middle = row(STRETCH, page, STRETCH, gap=0, margins=(27, 12, 20, 12))
         middle.setStretch(1, 1000)
         self.setWidget(frame(column(STRETCH, middle, STRETCH, gap=0)))
-        core.settings_changed.connect(self._refresh)
-        core.preparation.changed.connect(self._refresh)
+        backend.settings_changed.connect(self._refresh)
+        backend.preparation.changed.connect(self._refresh)
         task.state_changed.connect(self._refresh)
         self._refresh()
 
@@ -68,7 +68,7 @@ class Welcome(QScrollArea):
         self._refresh()
 
     def _refresh(self) -> None:
-        task, preparation = self._task, self._core.preparation
+        task, preparation = self._task, self._backend.preparation
         if folder := task.folder:
             self._title.setText(f"What should be done in {folder.name or folder}?")
             network = "and may use the network" if task.network else "with no network"
@@ -80,7 +80,7 @@ class Welcome(QScrollArea):
         downloading = preparation.progress not in (None, LOOKING)
         stuck = bool(preparation.waiting and preparation.problem)
         self._sandbox.setVisible(not folder or downloading or stuck)
-        self._model.setVisible(not folder or not self._core.settings.model.name)
+        self._model.setVisible(not folder or not self._backend.settings.model.name)
         self._first_task.setVisible(not folder)
         for step in (self._sandbox, self._model):
             step.show_number(not folder)
@@ -88,7 +88,7 @@ class Welcome(QScrollArea):
 
     def _suggest(self) -> None:
         """From the files' names at first, and again once the sandbox has seen their columns."""
-        core, task = self._core, self._task
+        backend, task = self._backend, self._task
         basis = task.ready, task.without
         if not self._started or basis == self._basis:
             return
@@ -98,7 +98,7 @@ class Welcome(QScrollArea):
             chosen, direct = (task.only, task.without), task.direct
             run_in_background(
                 self,
-                lambda: core.service.suggestions(folder, selection_of(*chosen), direct),
+                lambda: backend.service.suggestions(folder, selection_of(*chosen), direct),
                 self._newest.only(self._show_suggestions),
                 # The Files tab says what is wrong with the folder.
                 self._newest.only(lambda _: self._show_suggestions([])),

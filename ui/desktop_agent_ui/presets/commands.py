@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
@@ -12,7 +11,7 @@ from PySide6.QtWidgets import QDialog
 from desktop_agent.events import RunEnded, ScriptUse, StepFinished
 from desktop_agent.presets.format import Preset
 from desktop_agent_ui.background import run_in_background
-from desktop_agent_ui.dialogs.messages import (
+from desktop_agent_ui.messages import (
     ask_for_file,
     ask_where_to_save,
     confirm,
@@ -26,9 +25,7 @@ from desktop_agent_ui.presets.repair_dialog import RepairDialog
 from desktop_agent_ui.presets.run_form import RunForm
 from desktop_agent_ui.presets.schedule_dialog import edit_schedule
 from desktop_agent_ui.presets.trial import VerifyDialog
-
-if TYPE_CHECKING:
-    from desktop_agent_ui.window import Window
+from desktop_agent_ui.window import Window
 
 VERIFIED = "In a fresh sandbox, “{}” gave this run's results again. It now runs with no model."
 VERIFIED_AGAIN = "In a fresh sandbox, “{}” gave its last run's results again."
@@ -37,16 +34,16 @@ VERIFIED_AGAIN = "In a fresh sandbox, “{}” gave its last run's results again
 class PresetCommands(QObject):
     changed = Signal()
 
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window = window
-        self._core = window.core
+        self._backend = window.backend
 
     def for_preset(self, name: str) -> dict[str, Callable[[], object]]:
         return {
             "Edit…": partial(self._with, name, self._edit),
             "Duplicate": partial(self._duplicate, name),
-            "Schedule…": partial(edit_schedule, self._window, self._core, name, self.changed.emit),
+            "Schedule…": partial(edit_schedule, self._window, self._backend, name, self.changed.emit),
             "Export…": partial(self._export, name),
             "Delete…": partial(self.delete, name),
         }
@@ -57,7 +54,7 @@ class PresetCommands(QObject):
             if preset.runs_script and not preset.is_verified:
                 more["Verify…"] = partial(self._verify, preset)
             where = folder or (Path(preset.folder) if preset.folder else window.task.folder)
-            present(RunForm(window, self._core, preset, where, values, more, window.run_preset))
+            present(RunForm(window, self._backend, preset, where, values, more, window.run_preset))
 
         self._with(name, show)
 
@@ -69,14 +66,14 @@ class PresetCommands(QObject):
         assert folder
 
         def show(preset: Preset) -> None:
-            dialog = RepairDialog(window, self._core, preset, folder, use.values)
+            dialog = RepairDialog(window, self._backend, preset, folder, use.values)
             dialog.accepted.connect(lambda: self.run(use.preset, folder, use.values))
             self._present(dialog)
 
         self._with(use.preset, show)
 
     def save_task(self) -> None:
-        task, core = self._window.task, self._core
+        task, backend = self._window.task, self._backend
         endings = [(each.run, each.event) for each in task.log if isinstance(each.event, RunEnded)]
         done = [run for run, ending in endings if ending.outcome == "completed"]
         run = done[-1] if done else task.runs[-1][0]
@@ -90,60 +87,60 @@ class PresetCommands(QObject):
             if preset.is_verified:
                 tell(self, "Verified and saved", VERIFIED.format(preset.name))
 
-        run_in_background(self, lambda: core.service.presets.draft(run), show)
+        run_in_background(self, lambda: backend.service.presets.draft(run), show)
 
     def new(self) -> None:
         self._edit(Preset(""))
 
     def import_file(self) -> None:
-        core = self._core
+        backend = self._backend
 
         def read(file: Path) -> None:
             run_in_background(
                 self,
-                lambda: core.service.presets.read(file),
-                lambda preset: self._present(ImportDialog(self._window, core, preset)),
+                lambda: backend.service.presets.read(file),
+                lambda preset: self._present(ImportDialog(self._window, backend, preset)),
             )
 
         ask_for_file(self._window, "Import a preset", "", "Presets (*.yaml *.yml)", read)
 
     def delete(self, name: str) -> None:
         text = f"“{name}” is removed, with its schedule. Its past runs stay in the history."
-        delete = partial(self._change, lambda: self._core.service.presets.delete(name))
+        delete = partial(self._change, lambda: self._backend.service.presets.delete(name))
         confirm(self, "Delete this preset?", text, "Delete", delete)
 
     def edit_notes(self) -> None:
         if folder := self._window.task.folder:
-            present(NotesDialog(self._window, self._core, folder))
+            present(NotesDialog(self._window, self._backend, folder))
         else:
             self._window.browse()
 
     def _edit(
         self, preset: Preset, saved: Callable[[Preset], object] = lambda preset: None, run: str = ""
     ) -> None:
-        window, core = self._window, self._core
+        window, backend = self._window, self._backend
         run_in_background(
             self,
-            lambda: core.service.presets.outside_tools(preset),
-            lambda tools: self._present(PresetEditor(window, core, preset, saved, tools, run)),
+            lambda: backend.service.presets.outside_tools(preset),
+            lambda tools: self._present(PresetEditor(window, backend, preset, saved, tools, run)),
         )
 
     def _verify(self, preset: Preset) -> None:
-        dialog = VerifyDialog(self._window, self._core, preset)
+        dialog = VerifyDialog(self._window, self._backend, preset)
         dialog.accepted.connect(lambda: tell(self, "Verified", VERIFIED_AGAIN.format(preset.name)))
         self._present(dialog)
 
     def _duplicate(self, name: str) -> None:
-        self._change(lambda: self._core.service.presets.duplicate(name))
+        self._change(lambda: self._backend.service.presets.duplicate(name))
 
     def _export(self, name: str) -> None:
         def write(file: Path) -> None:
-            run_in_background(self, lambda: self._core.service.presets.export(name, file))
+            run_in_background(self, lambda: self._backend.service.presets.export(name, file))
 
         ask_where_to_save(self._window, name, {"Preset": "yaml"}, write)
 
     def _with(self, name: str, then: Callable[[Preset], object]) -> None:
-        run_in_background(self, lambda: self._core.service.presets.get(name), then)
+        run_in_background(self, lambda: self._backend.service.presets.get(name), then)
 
     def _change(self, work: Callable[[], object]) -> None:
         run_in_background(self, work, always=self.changed.emit)

@@ -20,7 +20,7 @@ from desktop_agent_ui.controls import (
     row,
     say,
 )
-from desktop_agent_ui.dialogs.form import FormPage
+from desktop_agent_ui.views.form import FormPage
 
 T = TypeVar("T")
 W = TypeVar("W", bound=QWidget)

@@ -39,7 +39,7 @@ class PresetEditor(PresetDialog):
     def __init__(
         self,
         parent: QWidget,
-        core: Backend,
+        backend: Backend,
         preset: Preset,
         saved: Callable[[Preset], object],
         tools: Sequence[str],
@@ -47,7 +47,7 @@ class PresetEditor(PresetDialog):
     ) -> None:
         title = "Save as preset" if run else "Edit preset" if preset.name else "New preset"
         super().__init__(parent, title, "Save", width=660)
-        self._core = core
+        self._backend = backend
         self._before = preset
         self._saved = saved
         self._run = run
@@ -59,7 +59,7 @@ class PresetEditor(PresetDialog):
         self._text = general.field("Text", text_box(preset.text, "What is to be done", height=104))
         self._parameters = general.field("Parameters", ParameterRows(preset.parameters))
         self._hint = paragraph(role="small")
-        self._options = Options(preset, core.settings, tools)
+        self._options = Options(preset, backend.settings, tools)
         self._code = text_box(preset.code, role="code")
         self._code.setAccessibleName("Script")
         self._code.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
@@ -75,7 +75,7 @@ class PresetEditor(PresetDialog):
         self._name.setFocus()
 
     def submit(self) -> None:
-        core, former, run = self._core, self._before.name, self._run
+        backend, former, run = self._backend, self._before.name, self._run
         try:
             preset = self._edited()
         except Problem as problem:
@@ -83,7 +83,7 @@ class PresetEditor(PresetDialog):
             return
 
         def save(person: Person, progress: Progress, cancel: Cancel) -> Preset:
-            presets = core.service.presets
+            presets = backend.service.presets
             if run and preset.kind == "script":
                 return presets.add_script(run, preset, progress, cancel, person)
             if former and not run:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QPushButton
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import acknowledge
-from desktop_agent_ui.dialogs.messages import ask_where_to_save
+from desktop_agent_ui.messages import ask_where_to_save
 
 Suffix = Literal["html", "pdf", "ipynb", "py"]
 KINDS: dict[Suffix, str] = {
@@ -21,9 +21,9 @@ KINDS: dict[Suffix, str] = {
 
 
 class ExportButton(QPushButton):
-    def __init__(self, core: Backend) -> None:
+    def __init__(self, backend: Backend) -> None:
         super().__init__("Export")
-        self._core = core
+        self._backend = backend
         self._task_id = self._title = ""
         menu = QMenu("&Export", self)
         for suffix, kind in KINDS.items():
@@ -42,13 +42,13 @@ class ExportButton(QPushButton):
         ask_where_to_save(self, self._title, {KINDS[suffix]: suffix}, export)
 
     def _export(self, task_id: str, suffix: Suffix, file: Path) -> None:
-        core = self._core
+        backend = self._backend
 
         def work() -> None:
             from desktop_agent.service.export import export_task, save_export
             from desktop_agent_ui.presets.export_pdf import as_pdf
 
-            content = export_task(core.service, task_id, "html" if suffix == "pdf" else suffix)
+            content = export_task(backend.service, task_id, "html" if suffix == "pdf" else suffix)
             save_export(file, as_pdf(content.decode()) if suffix == "pdf" else content)
 
         self.setEnabled(False)

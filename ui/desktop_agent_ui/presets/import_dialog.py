@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from desktop_agent.presets.format import Preset, consents
-from desktop_agent.presets.listing import summary_line
+from desktop_agent.presets.schedules.store import summary_line
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import STRETCH, column, frame, label, paragraph, scrolling
 from desktop_agent_ui.presets.dialog_base import PresetDialog
@@ -11,9 +11,9 @@ from desktop_agent_ui.views.code import CodeView
 
 
 class ImportDialog(PresetDialog):
-    def __init__(self, parent: QWidget, core: Backend, preset: Preset) -> None:
+    def __init__(self, parent: QWidget, backend: Backend, preset: Preset) -> None:
         super().__init__(parent, f"Import “{preset.name}”?", "Import", width=680)
-        self._core = core
+        self._backend = backend
         self._preset = preset
         self.agree.setDefault(False)
         if asked := consents(preset):
@@ -39,5 +39,5 @@ class ImportDialog(PresetDialog):
         self.body.addWidget(area, 1)
 
     def submit(self) -> None:
-        core, preset = self._core, self._preset
-        self.attempt(lambda *_: core.service.presets.adopt(preset), lambda _: self.accept())
+        backend, preset = self._backend, self._preset
+        self.attempt(lambda *_: backend.service.presets.adopt(preset), lambda _: self.accept())

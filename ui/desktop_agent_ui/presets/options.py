@@ -13,7 +13,7 @@ from desktop_agent.settings import ApplyChoice, ModelChoice, Privacy, RunLimits,
 from desktop_agent_sandbox.protocol.text import some_of
 from desktop_agent_ui.controls import STRETCH, column, label, literal, row
 from desktop_agent_ui.presets.dialog_base import Form, text_box
-from desktop_agent_ui.presets.folder_field import add_folder_field
+from desktop_agent_ui.presets.value_fields import add_folder_field
 
 USUAL = "As in Settings"
 APPLY: dict[ApplyChoice | None, str] = {

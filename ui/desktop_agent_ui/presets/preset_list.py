@@ -4,13 +4,13 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QMenu, QSizePolicy, QWidget
 
-from desktop_agent.presets.listing import summary_line
+from desktop_agent.presets.schedules.store import summary_line
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import STRETCH, button, column, label, row, tooltip
-from desktop_agent_ui.dialogs.messages import tell
+from desktop_agent_ui.messages import tell
 from desktop_agent_ui.panels.history import ROW_HEIGHT, SUBTITLE, TASK, Rows
 from desktop_agent_ui.presets.commands import PresetCommands
 
@@ -22,10 +22,10 @@ Entry = tuple[str, str, str]
 
 
 class PresetList(QWidget):
-    def __init__(self, core: Backend, commands: PresetCommands, search: QLineEdit) -> None:
+    def __init__(self, backend: Backend, commands: PresetCommands, search: QLineEdit) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self._core = core
+        self._backend = backend
         self._commands = commands
         self._search = search
         self._newest = Newest()
@@ -60,9 +60,9 @@ class PresetList(QWidget):
         def failed(problem: Problem) -> None:
             loaded([("Presets", "Cannot be read", str(problem))])
 
-        core = self._core
+        backend = self._backend
         self._newest.next()
-        run_in_background(self, lambda: _entries(core.service), self._newest.only(loaded), failed)
+        run_in_background(self, lambda: _entries(backend.service), self._newest.only(loaded), failed)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:

@@ -31,31 +31,31 @@ class RepairDialog(PresetDialog):
     def __init__(
         self,
         parent: QWidget,
-        core: Backend,
+        backend: Backend,
         preset: Preset,
         folder: Path,
         values: Mapping[str, str],
     ) -> None:
         super().__init__(parent, f"Repair “{preset.name}”", "Propose a change", width=720)
-        self._core = core
+        self._backend = backend
         self._preset = preset
         self._asked = preset.name, folder, values
         self._proposal: Repair | None = None
         self.body.addWidget(paragraph(INTRODUCTION))
-        self.body.addWidget(paragraph(who_sees(preset.settings(core.settings)), "small"))
+        self.body.addWidget(paragraph(who_sees(preset.settings(backend.settings)), "small"))
 
     def submit(self) -> None:
-        core, proposal = self._core, self._proposal
+        backend, proposal = self._backend, self._proposal
         if proposal:
-            self.attempt(lambda *_: core.service.presets.accept(proposal), lambda _: self.accept())
+            self.attempt(lambda *_: backend.service.presets.accept(proposal), lambda _: self.accept())
         else:
             allow_trial(self, self._preset, self._propose)
 
     def _propose(self, person: Person) -> None:
-        core, asked = self._core, self._asked
+        backend, asked = self._backend, self._asked
 
         def propose(progress: Progress, cancel: Cancel) -> Repair:
-            return core.service.presets.repair(*asked, progress, cancel, person)
+            return backend.service.presets.repair(*asked, progress, cancel, person)
 
         self.attempt(propose, self._show)
 

@@ -16,8 +16,7 @@ from desktop_agent.settings import Settings
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import button, paragraph
 from desktop_agent_ui.presets.dialog_base import Form, PresetDialog
-from desktop_agent_ui.presets.folder_field import add_folder_field, folder_in
-from desktop_agent_ui.presets.value_fields import ValueFields
+from desktop_agent_ui.presets.value_fields import ValueFields, add_folder_field, folder_in
 
 TEXT_SHOWN = 500
 
@@ -26,7 +25,7 @@ class RunForm(PresetDialog):
     def __init__(
         self,
         parent: QWidget,
-        core: Backend,
+        backend: Backend,
         preset: Preset,
         folder: Path | None,
         values: Mapping[str, str],
@@ -34,7 +33,7 @@ class RunForm(PresetDialog):
         start: Callable[[Launch], object],
     ) -> None:
         super().__init__(parent, preset.name, "Run")
-        self._core = core
+        self._backend = backend
         self._preset = preset
         self._start = start
         form = Form(top=4)
@@ -45,7 +44,7 @@ class RunForm(PresetDialog):
             cut = "…" * (len(text) > TEXT_SHOWN)
             self.body.addWidget(paragraph(text[:TEXT_SHOWN] + cut, "muted"))
         self.body.addWidget(form)
-        settings = preset.settings(core.settings)
+        settings = preset.settings(backend.settings)
         self.body.addWidget(paragraph(_how_it_runs(preset, settings), "small"))
         if risk := _risk(preset, settings):
             self.body.addWidget(paragraph(risk, "warning"))
@@ -58,14 +57,14 @@ class RunForm(PresetDialog):
         (self._values.first_empty or self.agree).setFocus()
 
     def submit(self) -> None:
-        core, preset, folder = self._core, self._preset, folder_in(self._folder)
+        backend, preset, folder = self._backend, self._preset, folder_in(self._folder)
         values = self._values.typed
 
         def launch(progress: Progress, cancel: Cancel) -> Launch:
             if folder is None:
                 raise Problem("No folder is chosen.", "Choose the one to work on.")
-            check_folder(folder.expanduser(), core.service.places, preset.permissions.direct)
-            ready = core.service.presets.launch(preset.name, folder, values)
+            check_folder(folder.expanduser(), backend.service.places, preset.permissions.direct)
+            ready = backend.service.presets.launch(preset.name, folder, values)
             if ready.needs_model:
                 check_model(ready.settings.model)
             return ready

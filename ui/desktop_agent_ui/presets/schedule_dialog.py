@@ -14,10 +14,9 @@ from desktop_agent.problems import Problem
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import Line, button, paragraph, set_role
-from desktop_agent_ui.dialogs.messages import present
+from desktop_agent_ui.messages import present
 from desktop_agent_ui.presets.dialog_base import Form, PresetDialog
-from desktop_agent_ui.presets.folder_field import add_folder_field, folder_in
-from desktop_agent_ui.presets.value_fields import ValueFields
+from desktop_agent_ui.presets.value_fields import ValueFields, add_folder_field, folder_in
 
 RHYTHMS = {
     "Daily": "Every day",
@@ -34,23 +33,23 @@ APPLY_HINTS = {
 USUAL = Weekly(time(8), 0)
 
 
-def edit_schedule(parent: QWidget, core: Backend, name: str, changed: Callable[[], object]) -> None:
+def edit_schedule(parent: QWidget, backend: Backend, name: str, changed: Callable[[], object]) -> None:
     def show(found: tuple[Preset, Schedule | None]) -> None:
-        dialog = ScheduleDialog(parent.window(), core, *found)
+        dialog = ScheduleDialog(parent.window(), backend, *found)
         dialog.accepted.connect(changed)
         present(dialog)
 
     run_in_background(
-        parent, lambda: (core.service.presets.get(name), core.service.schedules.get(name)), show
+        parent, lambda: (backend.service.presets.get(name), backend.service.schedules.get(name)), show
     )
 
 
 class ScheduleDialog(PresetDialog):
     def __init__(
-        self, parent: QWidget, core: Backend, preset: Preset, schedule: Schedule | None
+        self, parent: QWidget, backend: Backend, preset: Preset, schedule: Schedule | None
     ) -> None:
         super().__init__(parent, f"Schedule “{preset.name}”", "Save")
-        self._core = core
+        self._backend = backend
         self._preset = preset
         when = schedule.when if schedule else USUAL
         at = USUAL.at if isinstance(when, OnArrival) else when.at
@@ -86,7 +85,7 @@ class ScheduleDialog(PresetDialog):
         self._rhythm.setFocus()
 
     def submit(self) -> None:
-        core, preset, when, apply = self._core, self._preset, self._when, self._apply.currentData()
+        backend, preset, when, apply = self._backend, self._preset, self._when, self._apply.currentData()
         if (folder := folder_in(self._folder)) is None:
             self.refuse(Problem("Choose the folder that it works on."))
             return
@@ -96,7 +95,7 @@ class ScheduleDialog(PresetDialog):
             n: text for n, text in self._values.typed.items() if text != defaults[n] or not text
         }
         self.attempt(
-            lambda *_: core.service.schedules.set(
+            lambda *_: backend.service.schedules.set(
                 preset.name, when, datetime.now(), folder, values, apply
             ),
             lambda _: self.accept(),
@@ -129,5 +128,5 @@ class ScheduleDialog(PresetDialog):
             self.fit()
 
     def _remove(self) -> None:
-        core, name = self._core, self._preset.name
-        self.attempt(lambda *_: core.service.schedules.remove(name), lambda _: self.accept())
+        backend, name = self._backend, self._preset.name
+        self.attempt(lambda *_: backend.service.schedules.remove(name), lambda _: self.accept())

@@ -21,9 +21,9 @@ class NoticeBar(QWidget):
     # There is a new notice, and so a new run in the history.
     changed = Signal()
 
-    def __init__(self, core: Backend) -> None:
+    def __init__(self, backend: Backend) -> None:
         super().__init__()
-        self._core = core
+        self._backend = backend
         self._notices: list[Notice] = []
         self._newest = Newest()
         self._title = Line(role="strong")
@@ -49,17 +49,17 @@ class NoticeBar(QWidget):
         self._dismiss([])
 
     def _open(self) -> None:
-        core, notice = self._core, self._notices[0]
-        run_in_background(self, lambda: core.service.task_of(notice.run), self.task_wanted.emit)
+        backend, notice = self._backend, self._notices[0]
+        run_in_background(self, lambda: backend.service.task_of(notice.run), self.task_wanted.emit)
         self._dismiss([notice])
 
     def _dismiss(self, seen: list[Notice]) -> None:
-        core = self._core
+        backend = self._backend
 
         def work() -> list[Notice]:
             for notice in seen:
-                core.service.schedules.mark_seen(notice)
-            return core.service.schedules.notices(datetime.now())
+                backend.service.schedules.mark_seen(notice)
+            return backend.service.schedules.notices(datetime.now())
 
         self._newest.next()
         # A look that nobody asked for must not open a message every half minute.

@@ -10,7 +10,7 @@ from desktop_agent.settings import Consent
 from desktop_agent.tools.person import NOBODY, Person
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import paragraph
-from desktop_agent_ui.dialogs.messages import confirm
+from desktop_agent_ui.messages import confirm
 from desktop_agent_ui.presets.dialog_base import PresetDialog
 
 INTRODUCTION = (
@@ -20,9 +20,9 @@ INTRODUCTION = (
 
 
 class VerifyDialog(PresetDialog):
-    def __init__(self, parent: QWidget, core: Backend, preset: Preset) -> None:
+    def __init__(self, parent: QWidget, backend: Backend, preset: Preset) -> None:
         super().__init__(parent, f"Verify “{preset.name}”", "Verify")
-        self._core = core
+        self._backend = backend
         self._preset = preset
         self.body.addWidget(paragraph(INTRODUCTION))
 
@@ -30,10 +30,10 @@ class VerifyDialog(PresetDialog):
         allow_trial(self, self._preset, self._verify)
 
     def _verify(self, person: Person) -> None:
-        core, name = self._core, self._preset.name
+        backend, name = self._backend, self._preset.name
 
         def verify(progress: Progress, cancel: Cancel) -> None:
-            core.service.presets.verify(name, progress, cancel, person)
+            backend.service.presets.verify(name, progress, cancel, person)
 
         self.attempt(verify, lambda _: self.accept())
 

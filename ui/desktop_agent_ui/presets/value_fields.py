@@ -1,4 +1,4 @@
-"""The fields in which a preset's parameters get their values."""
+"""The fields in which a preset gets its folder and its parameters' values."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -8,9 +8,8 @@ from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from desktop_agent.presets.format import Parameter
 from desktop_agent_ui.controls import button, drop_down
-from desktop_agent_ui.dialogs.messages import ask_for_file
+from desktop_agent_ui.messages import ask_for_file, ask_for_folder
 from desktop_agent_ui.presets.dialog_base import Form
-from desktop_agent_ui.presets.folder_field import folder_in
 
 EXAMPLES = {"number": "A number, such as 1234.5", "date": "A date, such as 2025-04-30"}
 
@@ -62,3 +61,16 @@ class ValueFields:
             field.setText(str(file.relative_to(root) if file.is_relative_to(root) else file))
 
         ask_for_file(field, "Choose a file", str(folder or ""), "", chosen)
+
+
+def add_folder_field(form: Form, path: str, example: str = "") -> QLineEdit:
+    field = QLineEdit(path, placeholderText=example)
+
+    def browse() -> None:
+        ask_for_folder(field, folder_in(field), lambda folder: field.setText(str(folder)))
+
+    return form.field("Folder", field, button("Choose…", browse, name="Choose the folder"))
+
+
+def folder_in(field: QLineEdit) -> Path | None:
+    return Path(field.text().strip()) if field.text().strip() else None

@@ -1,26 +1,22 @@
 """Where presets, export and the notices of schedules go in the window."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtGui import QAction, QKeySequence
 
 from desktop_agent_ui.controls import button
-from desktop_agent_ui.panels.centre import CentrePane
 from desktop_agent_ui.presets.commands import PresetCommands
 from desktop_agent_ui.presets.export_button import ExportButton
 from desktop_agent_ui.presets.preset_list import PresetList
 from desktop_agent_ui.presets.schedule_notices import NoticeBar
-
-if TYPE_CHECKING:
-    from desktop_agent_ui.window import Window
+from desktop_agent_ui.window import Window
 
 
-def place_presets(window: "Window", centre: CentrePane) -> None:
-    core, history, commands = window.core, window.history, PresetCommands(window)
-    history.presets.addWidget(presets := PresetList(core, commands, history.search))
+def place_presets(window: Window) -> None:
+    centre = window.centre
+    backend, history, commands = window.backend, window.history, PresetCommands(window)
+    history.presets.addWidget(presets := PresetList(backend, commands, history.search))
     centre.heading.addWidget(save := button("Save as preset", commands.save_task))
-    centre.heading.addWidget(export := ExportButton(core))
-    centre.notices.addWidget(notices := NoticeBar(core))
+    centre.heading.addWidget(export := ExportButton(backend))
+    centre.notices.addWidget(notices := NoticeBar(backend))
 
     file, menu = window.menus["File"], window.menus["Presets"]
     file.insertMenu(next(filter(QAction.isSeparator, file.actions())), export.menu())

@@ -42,17 +42,17 @@ class _Choice(QComboBox):
 
 
 class ToolsPage(QWidget):
-    def __init__(self, core: Backend, closed: Cancel) -> None:
+    def __init__(self, backend: Backend, closed: Cancel) -> None:
         """`closed` is set when the dialog closes, and ends any test."""
         super().__init__()
-        self._core = core
+        self._backend = backend
         self._closed = closed
         # What the person has changed on this page, by the tool's name.
         self._off: dict[str, bool] = {}
         self._allowed: dict[str, bool] = {}
         self._newest = Newest()
         self._cards = column(label("Looking for tools…", "muted"), gap=6)
-        self.web_form = WebForm(core.settings.web, closed)
+        self.web_form = WebForm(backend.settings.web, closed)
         self.web_form.changed.connect(self._look)
         heading = row(
             Line("The model is not told of a tool that is off.", "muted"),
@@ -77,10 +77,10 @@ class ToolsPage(QWidget):
         self.web_form.look_for_key()
 
     def _look(self) -> None:
-        core, settings = self._core, self.onto(self._core.settings)
+        backend, settings = self._backend, self.onto(self._backend.settings)
         self._newest.next()
         run_in_background(
-            self, lambda: core.service.tools.list(settings), self._newest.only(self._show)
+            self, lambda: backend.service.tools.list(settings), self._newest.only(self._show)
         )
 
     def _show(self, found: ToolList) -> None:
@@ -126,12 +126,12 @@ class ToolsPage(QWidget):
         return choice
 
     def _test(self, name: str) -> Test:
-        core, settings = self._core, self.onto(self._core.settings)
-        return lambda cancel: core.service.tools.test(name, cancel, settings)
+        backend, settings = self._backend, self.onto(self._backend.settings)
+        return lambda cancel: backend.service.tools.test(name, cancel, settings)
 
     def _open_folder(self) -> None:
-        core = self._core
-        run_in_background(self, lambda: core.service.tools.folder(), open_document)
+        backend = self._backend
+        run_in_background(self, lambda: backend.service.tools.folder(), open_document)
 
 
 def _changed(names: tuple[str, ...], changes: Mapping[str, bool]) -> tuple[str, ...]:

@@ -10,8 +10,8 @@ from desktop_agent.runs.web_tools import SERVICES, keep_search_key, search_key, 
 from desktop_agent.settings import Web
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import NO_MARGINS, button, paragraph, row
-from desktop_agent_ui.dialogs.form import FormPage
 from desktop_agent_ui.tools.trial import Test, Trial
+from desktop_agent_ui.views.form import FormPage
 
 NAME_WIDTH = 110
 

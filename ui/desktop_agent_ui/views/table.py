@@ -27,7 +27,7 @@ from desktop_agent_sandbox.protocol.tables import Grid
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import Line, acknowledge, button, column, draw_text, row
-from desktop_agent_ui.dialogs.messages import ask_where_to_save
+from desktop_agent_ui.messages import ask_where_to_save
 from desktop_agent_ui.theme import colours
 from desktop_agent_ui.views.table_model import GridModel, Index, Sorting
 from desktop_agent_ui.views.table_text import delimited, save_table

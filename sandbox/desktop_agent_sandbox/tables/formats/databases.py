@@ -19,7 +19,7 @@ from desktop_agent_sandbox.tables.sheet import Part, Sheet, Table, sheet_of_colu
 from desktop_agent_sandbox.tables.values.columns import Converter
 from desktop_agent_sandbox.tables.values.conventions import Conventions, Remark
 from desktop_agent_sandbox.tables.values.dates import parse_date
-from desktop_agent_sandbox.tables.values.strings import blanked, strings
+from desktop_agent_sandbox.tables.strings import blanked, strings
 
 _MEMORY_PER_SQLITE_CELL = 120
 _COUNT_UP_TO_BYTES = 2**25

@@ -15,11 +15,11 @@ from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError
 from desktop_agent_sandbox.tables.formats.dialect import NO_SEPARATOR, Dialect, Splitter, sniff
 from desktop_agent_sandbox.tables.formats.encoding import open_text
-from desktop_agent_sandbox.tables.layout.cells import has_values
+from desktop_agent_sandbox.tables.values.cells import has_values
 from desktop_agent_sandbox.tables.limits import duckdb_advice, require_memory
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Sheet, each_column, require_size
-from desktop_agent_sandbox.tables.values.strings import (
+from desktop_agent_sandbox.tables.strings import (
     has_line_break,
     lost_spaces,
     strings,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
 from desktop_agent_sandbox.tables.errors import TableError
-from desktop_agent_sandbox.tables.layout.cells import Kind, has_values, kind_of
+from desktop_agent_sandbox.tables.values.cells import Kind, has_values, kind_of
 
 # The likelier of two that fit equally well comes first: "a;3,50" has a decimal comma.
 _SEPARATORS = ("\t", ";", "|", ",")

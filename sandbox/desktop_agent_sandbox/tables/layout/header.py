@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 
-from desktop_agent_sandbox.tables.layout.cells import (
+from desktop_agent_sandbox.tables.values.cells import (
     Kind,
     has_values,
     kind_of,

@@ -15,17 +15,18 @@ from numpy.typing import NDArray
 from desktop_agent_sandbox.protocol.tables import NoteKind
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import listed
-from desktop_agent_sandbox.tables.layout.cells import ALWAYS_MISSING, MISSING, OFTEN_MISSING, TRUTHS
+from desktop_agent_sandbox.tables.values.cells import ALWAYS_MISSING, MISSING, OFTEN_MISSING, TRUTHS
 from desktop_agent_sandbox.tables.options import Wanted
-from desktop_agent_sandbox.tables.values.conventions import Conventions, Remark
-from desktop_agent_sandbox.tables.values.dates import Stamp, date_from_number, parse_date
-from desktop_agent_sandbox.tables.values.doubts import (
+from desktop_agent_sandbox.tables.values.conventions import (
+    Conventions,
+    Remark,
     are_months,
     may_be_shortened,
     may_be_thousands,
 )
+from desktop_agent_sandbox.tables.values.dates import Stamp, date_from_number, parse_date
 from desktop_agent_sandbox.tables.values.numerals import Numeral, parse_numeral
-from desktop_agent_sandbox.tables.values.strings import (
+from desktop_agent_sandbox.tables.strings import (
     Mask,
     blanked,
     cells_among,
