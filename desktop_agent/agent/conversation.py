@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from desktop_agent.agent.compaction import compact, size_of
+from desktop_agent.agent.instructions import system_prompt
 from desktop_agent.agent.privacy import Gate
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.agent.instructions import system_prompt
 from desktop_agent.agent.replies import (
     Actions,
     Meaning,

@@ -1,9 +1,12 @@
 """What a sandbox is made from, and the lock that lets one process at a time make it."""
 
 import hashlib
+import os
 import re
+import shutil
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,25 +14,6 @@ from filelock import FileLock, Timeout
 import desktop_agent_sandbox.protocol.layout as layout
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.contract import EngineError
-
-import compileall
-import hashlib
-import os
-import shutil
-import stat
-import sys
-import tempfile
-import time
-import uuid
-from contextlib import suppress
-from pathlib import Path
-from py_compile import PycInvalidationMode
-
-from filelock import FileLock, Timeout
-
-from desktop_agent.engines.contract import Engine
-from desktop_agent.engines.identity import app_is_root
-from desktop_agent_sandbox.protocol.layout import SOURCE
 
 GUEST_PACKAGE = Path(layout.__file__).parents[1]
 CONTAINERFILE = GUEST_PACKAGE / "Containerfile"
@@ -69,7 +53,6 @@ def cache_failed(cache: Path, error: OSError) -> EngineError:
         f"The sandbox's files cannot be written to {cache}: {error.strerror or error}.",
         "Check that the disk has room and that you may write there.",
     )
-
 
 
 def remove_tree(tree: Path) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 
 from desktop_agent.events import Live, NativeCall, ReplyGrew, Usage, Working
 from desktop_agent.models.litellm_thread import listing, litellm
-from typing import Any
 
 CHARACTERS_IN_A_TOKEN = 4
 

@@ -57,11 +57,11 @@ def without_a_model(member: SubAgent, use: Use) -> StepResult:
 def saved_agent_sources(
     places: Places, settings: Settings, delegate: Delegate
 ) -> Iterator[ToolSource | Problem]:
-    kit = partial(agent_source, places, settings, delegate)
+    source = partial(agent_source, places, settings, delegate)
     for file in sorted(agents_folder(places).glob("[!._]*")):
         if file.suffix.lower() in (".yaml", ".yml"):
             try:
-                yield read_record(file, Agent, "an agent", FORMAT_VERSION, kit)
+                yield read_record(file, Agent, "an agent", FORMAT_VERSION, source)
             except Problem as problem:
                 yield problem
 
@@ -70,7 +70,9 @@ def agents_folder(places: Places) -> Path:
     return places.config / "agents"
 
 
-def agent_source(places: Places, settings: Settings, delegate: Delegate, agent: Agent) -> ToolSource:
+def agent_source(
+    places: Places, settings: Settings, delegate: Delegate, agent: Agent
+) -> ToolSource:
     member = _member(agent, places)
     if member.preset and member.preset.settings(settings).privacy != settings.privacy:
         cause = f"The preset “{agent.preset}” shares only structure, and its caller sees values."

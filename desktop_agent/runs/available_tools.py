@@ -63,7 +63,10 @@ def find_sources(
     """
     built_in = [source_of(tool, BUILT_IN) for tool in (*LANGUAGES, QUESTION)]
     web = web_sources(settings.web)
-    own = [*_own_sources(places, settings, folder), *saved_agent_sources(places, settings, delegate)]
+    own = [
+        *_own_sources(places, settings, folder),
+        *saved_agent_sources(places, settings, delegate),
+    ]
     homes = (tools_folder(places), agents_folder(places))
     if own and folder and any(_overlap(folder, home) for home in homes):
         cause = f"Your own tools are not loaded, as this task's folder overlaps {places.config}."
@@ -123,7 +126,9 @@ def _with_distinct_names(sources: Iterable[ToolSource | Problem]) -> Iterator[To
         if isinstance(source, Problem) or first.setdefault(source.name.lower(), source) is source:
             yield source
         else:
-            cause = f"Two tools are named “{source.name}”, so the second ({source.kind}) is not loaded."
+            cause = (
+                f"Two tools are named “{source.name}”, so the second ({source.kind}) is not loaded."
+            )
             yield Problem(cause, "Rename it.")
 
 

@@ -20,11 +20,11 @@ from desktop_agent.presets.drift import Drift
 from desktop_agent.presets.format import Preset, fingerprint
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.last_run import LastRun, ResultTable, load_last_run
-from desktop_agent.presets.size_warnings import jumps
 from desktop_agent.presets.outputs import net_changes
 from desktop_agent.presets.own_outputs import is_in_the_way, own_files, set_aside
 from desktop_agent.presets.parameters import Value
 from desktop_agent.presets.script import parts
+from desktop_agent.presets.size_warnings import jumps
 from desktop_agent.problems import Problem
 from desktop_agent.runs import delivery
 from desktop_agent.runs.script_steps import (

@@ -110,7 +110,7 @@ def named_sources(
     names: Collection[str], places: Places, settings: Settings, folder: Path
 ) -> list[ToolSource]:
     found = find_sources(places, settings, folder) if names else []
-    return [kit for kit in found if isinstance(kit, ToolSource) and kit.name in names]
+    return [source for source in found if isinstance(source, ToolSource) and source.name in names]
 
 
 @contextmanager
@@ -122,10 +122,10 @@ def script_tools(run: RunContext, parts: Sequence[Part]) -> Iterator[Toolbox]:
     sources = named_sources(
         {part.kit for part in parts if part.kit}, run.places, run.settings, run.folder
     )
-    for kit in sources:
-        called = {part.call.tool for part in parts if part.kit == kit.name}
-        if kit.reach != "sandbox" and kit.name not in run.settings.tools_off:
-            _require_consent(kit, called, run.asker)
+    for source in sources:
+        called = {part.call.tool for part in parts if part.kit == source.name}
+        if source.reach != "sandbox" and source.name not in run.settings.tools_off:
+            _require_consent(source, called, run.asker)
     with opened(sources, run) as others:
         toolbox = Toolbox((*LANGUAGES, *others.tools), others.withheld)
         for part in parts:
@@ -154,14 +154,14 @@ def require_network(asker: Asker) -> None:
         )
 
 
-def _require_consent(kit: ToolSource, called: set[str], asker: Asker) -> None:
-    question = f"Allow this script to use the tool “{kit.name}”?"
+def _require_consent(source: ToolSource, called: set[str], asker: Asker) -> None:
+    question = f"Allow this script to use the tool “{source.name}”?"
     by_name = all(asker.decided("tool", name) for name in called)
-    if not by_name and not asker.allows("tool", kit.name, question, WARNINGS[kit.reach]):
+    if not by_name and not asker.allows("tool", source.name, question, WARNINGS[source.reach]):
         raise Problem(
-            f"The script calls the tool “{kit.name}”, which runs outside the sandbox and has not "
+            f"The script calls the tool “{source.name}”, which runs outside the sandbox and has not "
             "been allowed.",
-            f"Pass --allow-tool {kit.name}, or allow it in the preset's options.",
+            f"Pass --allow-tool {source.name}, or allow it in the preset's options.",
         )
-    if kit.reach == "network":
+    if source.reach == "network":
         require_network(asker)

@@ -153,8 +153,10 @@ class SourceRun:
     def _outside_tools(self) -> tuple[str, ...]:
         used = {step.kit or step.tool for step, result in self.steps if result.status == "ok"}
         tasks = self._tasks
-        sources = named_sources(used - script.LANGUAGE_NAMES, tasks.places, tasks.settings, self.folder)
-        return tuple(kit.name for kit in sources if kit.reach != "sandbox")
+        sources = named_sources(
+            used - script.LANGUAGE_NAMES, tasks.places, tasks.settings, self.folder
+        )
+        return tuple(source.name for source in sources if source.reach != "sandbox")
 
     def _replaced(self, paths: set[str]) -> dict[str, Path]:
         """The first version of each file that Apply has overwritten, moved or deleted."""

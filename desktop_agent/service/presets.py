@@ -63,7 +63,9 @@ class Presets:
 
         sources = find_sources(self._tasks.places, self._tasks.settings)
         outside = [
-            kit.name for kit in sources if isinstance(kit, ToolSource) and kit.reach != "sandbox"
+            source.name
+            for source in sources
+            if isinstance(source, ToolSource) and source.reach != "sandbox"
         ]
         return [name for name in outside if not preset.runs_script or name in preset.code]
 

@@ -98,7 +98,9 @@ class Tools:
 
     def _source(self, name: str, settings: Settings) -> ToolSource:
         found = find_sources(self._places, settings)
-        sources = {source.name.lower(): source for source in found if isinstance(source, ToolSource)}
+        sources = {
+            source.name.lower(): source for source in found if isinstance(source, ToolSource)
+        }
         if name.lower() not in sources:
             names = ", ".join(source.name for source in sources.values())
             broken = "".join(f"\n{source}" for source in found if isinstance(source, Problem))
@@ -124,7 +126,13 @@ class Tools:
 def _listed(source: ToolSource, settings: Settings) -> Listed:
     on, allowed = source.name not in settings.tools_off, source.name in settings.tools_allowed
     return Listed(
-        source.name, source.kind, source.description, source.reach, REACH_WORDS[source.reach], on, allowed
+        source.name,
+        source.kind,
+        source.description,
+        source.reach,
+        REACH_WORDS[source.reach],
+        on,
+        allowed,
     )
 
 

@@ -9,8 +9,8 @@ from desktop_agent.presets.differences import differences
 from desktop_agent.presets.drift import Drift
 from desktop_agent.presets.inputs import record_inputs
 from desktop_agent.presets.last_run import ResultTable
-from desktop_agent.presets.size_warnings import jumps
 from desktop_agent.presets.own_outputs import is_in_the_way
+from desktop_agent.presets.size_warnings import jumps
 from desktop_agent_sandbox.protocol.tables import (
     Column,
     FileInfo,

@@ -19,8 +19,8 @@ from desktop_agent.runs.available_tools import find_sources, opened
 from desktop_agent.settings import Settings
 from desktop_agent.tools.mcp import connection
 from desktop_agent.tools.mcp.config import stems, tool_names
-from desktop_agent.tools.mcp.sources import mcp_sources
 from desktop_agent.tools.mcp.server import usable_schema
+from desktop_agent.tools.mcp.sources import mcp_sources
 from tests.models.mock_server import Answer
 from tests.tools import sdk_server
 
@@ -166,7 +166,9 @@ def test_a_server_that_never_answers_is_not_left_behind(ending, configure, place
 def test_a_server_counts_as_the_network_and_the_note_says_what_to_do(configure, places, recorder):
     configure(s={"command": "touch", "args": ["started"]})
     for settings, online in ((Settings(), False), (Settings(privacy="structure"), True)):
-        with opened(find_sources(places, settings), settings, online, recorder, Cancel()) as toolbox:
+        with opened(
+            find_sources(places, settings), settings, online, recorder, Cancel()
+        ) as toolbox:
             assert "s" in toolbox.withheld
     notes = [note.text for note in recorder.in_task(Noted)]
     assert ['add "network": false' in note for note in notes] == [True, True]

@@ -19,10 +19,9 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
+from desktop_agent_ui.app import open_window
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.views.long_list import LongList
-from desktop_agent_ui.window import Window
-from desktop_agent_ui.app import open_window
 
 PATIENCE_SECONDS = 120
 

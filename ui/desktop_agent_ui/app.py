@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
-
 if TYPE_CHECKING:
-    from desktop_agent_ui.backend import Backend
     from desktop_agent.settings import Places
+    from desktop_agent_ui.backend import Backend
     from desktop_agent_ui.window import Window
 
 
@@ -80,9 +79,9 @@ def _load(backend: "Backend") -> list[str]:
 
 def _finish_starting(window: "Window", notices: list[str]) -> None:
     from desktop_agent_ui.background import run_in_background
-    from desktop_agent_ui.messages import show_problem, tell
     from desktop_agent_ui.keyboard import FocusRings
     from desktop_agent_ui.menus import fill_menus
+    from desktop_agent_ui.messages import show_problem, tell
     from desktop_agent_ui.panels.side import SidePane
     from desktop_agent_ui.presets.wiring import place_presets
     from desktop_agent_ui.task_commands import connect_task_commands
@@ -106,4 +105,6 @@ def _finish_starting(window: "Window", notices: list[str]) -> None:
     if backend.settings_problem:
         show_problem(window, backend.settings_problem)
     # If this fails, the first run fails in the same way, and says why.
-    run_in_background(window, lambda: backend.service.preload_model_library(), failed=lambda _: None)
+    run_in_background(
+        window, lambda: backend.service.preload_model_library(), failed=lambda _: None
+    )

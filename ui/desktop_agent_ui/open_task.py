@@ -46,12 +46,16 @@ class OpenTask(QObject):
     request_returned = Signal(str)
 
     def __init__(
-        self, backend: Backend, folder: Path | None, direct: bool = False, only: tuple[str, ...] = ()
+        self,
+        backend: Backend,
+        folder: Path | None,
+        direct: bool = False,
+        only: tuple[str, ...] = (),
     ) -> None:
         super().__init__(backend)
         self._backend = backend
         self._task: Task | None = None
-        # Held while the backend's task is made or closed.
+        # Held while the core's task is made or closed.
         self._lock = threading.Lock()
         self._warming: Cancel | None = None
         self._request = ""

@@ -17,10 +17,9 @@ from desktop_agent.engines.bubblewrap.libraries import (
     install_packages,
 )
 from desktop_agent.engines.contract import EngineError, Guest, Launch, Network, Weakness
-from desktop_agent.engines.recipe import fingerprint, sole_builder
+from desktop_agent.engines.recipe import fingerprint, remove_tree, sole_builder
 from desktop_agent.engines.remedies import absent, refused
 from desktop_agent.engines.session.mounts import is_idle
-from desktop_agent.engines.recipe import remove_tree
 from desktop_agent_sandbox.protocol.layout import NODE, PACKAGES, PYTHON, SOURCE
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")

@@ -19,8 +19,7 @@ from desktop_agent.engines.packages.index import (
     installation_failed,
     trusted_certificates,
 )
-from desktop_agent.engines.recipe import LOCK_FILE
-from desktop_agent.engines.recipe import remove_tree
+from desktop_agent.engines.recipe import LOCK_FILE, remove_tree
 from desktop_agent_sandbox.protocol.layout import FONT_LIST, SOURCE
 
 # Not the person's PATH, which differs between the terminal, the menu and a schedule.

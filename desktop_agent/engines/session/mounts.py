@@ -3,8 +3,6 @@
 import compileall
 import hashlib
 import os
-import shutil
-import stat
 import sys
 import tempfile
 import time
@@ -17,9 +15,8 @@ from filelock import FileLock, Timeout
 
 from desktop_agent.engines.contract import Engine
 from desktop_agent.engines.identity import app_is_root
-from desktop_agent.engines.recipe import GUEST_PACKAGE
+from desktop_agent.engines.recipe import GUEST_PACKAGE, remove_tree
 from desktop_agent_sandbox.protocol.layout import SOURCE
-from desktop_agent.engines.recipe import remove_tree
 
 RUNNING = "running"
 UNUSED_SOURCE_SECONDS = 30 * 24 * 3600
@@ -117,5 +114,3 @@ def _remove(spill: Path, lock: FileLock) -> None:
     lock.release()
     with suppress(OSError):
         os.unlink(lock.lock_file)
-
-

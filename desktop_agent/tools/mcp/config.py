@@ -2,20 +2,14 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterable
-from contextlib import AbstractContextManager
-from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-import msgspec
 from msgspec import Struct
 
-from desktop_agent.cancel import Cancel
 from desktop_agent.problems import Problem
-from desktop_agent.tools.tool import Tool, ToolSource
 
 VARIABLE = re.compile(r"\$\{(?:env:)?(?P<name>\w+)(?::-(?P<default>[^}]*))?\}")
 
@@ -60,16 +54,6 @@ class Configured(Struct, frozen=True):
                 f"needs the variable {name}, which is not set", "Set it, and start the app again."
             )
         return os.environ.get(name) or default or ""
-
-
-
-
-
-
-
-
-
-
 
 
 def server_problem(name: str, file: Path, fault: str, fix: str = "") -> Problem:

@@ -1,32 +1,24 @@
 """A server's tools for the length of one run, and their replies as steps' results."""
 
+import base64
+import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, assert_never
 
 from jsonschema import Draft202012Validator, SchemaError, validators
 from mcp import types
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.events import StepResult
+from desktop_agent.events import Chart, StepResult
+from desktop_agent.history.recorder import Recorder
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
 from desktop_agent.tools.coroutines import timed_out
 from desktop_agent.tools.mcp.config import Configured, tool_names
 from desktop_agent.tools.mcp.connection import Connection, Lost
 from desktop_agent.tools.tool import Tool, ToolFailed, Use
-
-import base64
-import json
-from contextlib import suppress
-from typing import assert_never
-
-from mcp import types
-
-from desktop_agent.events import Chart, StepResult
-from desktop_agent.history.recorder import Recorder
-from desktop_agent.tools.tool import ToolFailed
 
 # The most that OpenAI and Azure have always taken.
 DESCRIPTION_LENGTH = 1024
@@ -113,7 +105,6 @@ class _Server:
                 "took effect. The next call begins a new session."
             ) from None
         return step_result(result, run.recorder)
-
 
 
 def step_result(result: types.CallToolResult, recorder: Recorder) -> StepResult:

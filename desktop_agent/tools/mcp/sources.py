@@ -1,29 +1,23 @@
 """The usual `mcpServers` JSON, read as one source of tools for each server."""
 
 import re
-
-import os
-import re
 import shlex
-from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from functools import partial
-from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.problems import Problem
-from desktop_agent.tools.tool import Tool, ToolSource
 from desktop_agent.tools.mcp.config import Configured, ServerEntry, server_problem, stems
+from desktop_agent.tools.tool import Tool, ToolSource
 
 MCP_FILE = "mcp.json"
 EXAMPLE = '{"mcpServers": {"NAME": {"command": "PROGRAM", "args": []}}}'
 HOST = re.compile(r"\w+://(?:[^/]*@)?([^/?#]*)")
-
 
 
 class _File(Struct, rename="camel"):

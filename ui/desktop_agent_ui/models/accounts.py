@@ -101,7 +101,9 @@ class _KeyedPage(SourcePage):
 class ProviderPage(_KeyedPage):
     def __init__(self, backend: Backend, provider: str, before: ModelChoice) -> None:
         label = PROVIDERS[provider].label
-        super().__init__(backend, f"You need an account with {label}, which charges for what you use.")
+        super().__init__(
+            backend, f"You need an account with {label}, which charges for what you use."
+        )
         self._provider = provider
         self._fields: dict[str, QLineEdit] = {}
         if example := ADDRESS_EXAMPLES.get(provider):
@@ -138,7 +140,9 @@ class ProviderPage(_KeyedPage):
         super().showEvent(event)
         backend, provider = self._backend, self._provider
         if self._names is not None and not self._names.count():
-            run_in_background(self, lambda: backend.service.models.suggestions(provider), self._offer)
+            run_in_background(
+                self, lambda: backend.service.models.suggestions(provider), self._offer
+            )
 
     def _account(self) -> ModelChoice:
         typed = {field: line.text().strip() for field, line in self._fields.items()}

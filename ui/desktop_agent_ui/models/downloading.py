@@ -39,7 +39,9 @@ class Download(QObject):
         self.turned.emit()
 
         def work() -> None:
-            backend.service.models.download(offer, lambda *report: feed.put(Working(*report)), cancel)
+            backend.service.models.download(
+                offer, lambda *report: feed.put(Working(*report)), cancel
+            )
 
         def ended() -> None:
             feed.close()

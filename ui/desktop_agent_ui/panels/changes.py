@@ -94,7 +94,9 @@ class ChangesTab(QWidget):
             backend, runs = self._backend, [run for run, _ in self._task.runs]
             run_in_background(
                 self,
-                lambda: [found for run in runs if (found := backend.service.changes.get(run)).changes],
+                lambda: [
+                    found for run in runs if (found := backend.service.changes.get(run)).changes
+                ],
                 self._loads.only(self._loaded),
                 self._loads.only(lambda problem: self._summary.setText(str(problem))),
             )

@@ -108,7 +108,11 @@ class DetailsTab(QWidget):
                 self._show_call()
 
     def _show_call(self) -> None:
-        call, backend, as_json = self._calls[self._picker.currentIndex()], self._backend, self._as_json
+        call, backend, as_json = (
+            self._calls[self._picker.currentIndex()],
+            self._backend,
+            self._as_json,
+        )
         model, reply = call.start.model, call.reply
         facts = [f"Went to {destination(model)}", model.name]
         if call.start.privacy == "structure":

@@ -43,7 +43,9 @@ class PresetCommands(QObject):
         return {
             "Edit…": partial(self._with, name, self._edit),
             "Duplicate": partial(self._duplicate, name),
-            "Schedule…": partial(edit_schedule, self._window, self._backend, name, self.changed.emit),
+            "Schedule…": partial(
+                edit_schedule, self._window, self._backend, name, self.changed.emit
+            ),
             "Export…": partial(self._export, name),
             "Delete…": partial(self.delete, name),
         }

@@ -62,7 +62,9 @@ class PresetList(QWidget):
 
         backend = self._backend
         self._newest.next()
-        run_in_background(self, lambda: _entries(backend.service), self._newest.only(loaded), failed)
+        run_in_background(
+            self, lambda: _entries(backend.service), self._newest.only(loaded), failed
+        )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:

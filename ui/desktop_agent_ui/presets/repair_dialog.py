@@ -47,7 +47,9 @@ class RepairDialog(PresetDialog):
     def submit(self) -> None:
         backend, proposal = self._backend, self._proposal
         if proposal:
-            self.attempt(lambda *_: backend.service.presets.accept(proposal), lambda _: self.accept())
+            self.attempt(
+                lambda *_: backend.service.presets.accept(proposal), lambda _: self.accept()
+            )
         else:
             allow_trial(self, self._preset, self._propose)
 

@@ -33,14 +33,18 @@ APPLY_HINTS = {
 USUAL = Weekly(time(8), 0)
 
 
-def edit_schedule(parent: QWidget, backend: Backend, name: str, changed: Callable[[], object]) -> None:
+def edit_schedule(
+    parent: QWidget, backend: Backend, name: str, changed: Callable[[], object]
+) -> None:
     def show(found: tuple[Preset, Schedule | None]) -> None:
         dialog = ScheduleDialog(parent.window(), backend, *found)
         dialog.accepted.connect(changed)
         present(dialog)
 
     run_in_background(
-        parent, lambda: (backend.service.presets.get(name), backend.service.schedules.get(name)), show
+        parent,
+        lambda: (backend.service.presets.get(name), backend.service.schedules.get(name)),
+        show,
     )
 
 
@@ -85,7 +89,12 @@ class ScheduleDialog(PresetDialog):
         self._rhythm.setFocus()
 
     def submit(self) -> None:
-        backend, preset, when, apply = self._backend, self._preset, self._when, self._apply.currentData()
+        backend, preset, when, apply = (
+            self._backend,
+            self._preset,
+            self._when,
+            self._apply.currentData(),
+        )
         if (folder := folder_in(self._folder)) is None:
             self.refuse(Problem("Choose the folder that it works on."))
             return

@@ -16,10 +16,10 @@ from desktop_agent_sandbox.tables.layout.tidy import column_notes
 from desktop_agent_sandbox.tables.limits import duckdb_advice, require_memory
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Part, Sheet, Table, sheet_of_columns
+from desktop_agent_sandbox.tables.strings import blanked, strings
 from desktop_agent_sandbox.tables.values.columns import Converter
 from desktop_agent_sandbox.tables.values.conventions import Conventions, Remark
 from desktop_agent_sandbox.tables.values.dates import parse_date
-from desktop_agent_sandbox.tables.strings import blanked, strings
 
 _MEMORY_PER_SQLITE_CELL = 120
 _COUNT_UP_TO_BYTES = 2**25

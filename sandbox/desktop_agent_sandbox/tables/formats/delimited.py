@@ -15,7 +15,6 @@ from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError
 from desktop_agent_sandbox.tables.formats.dialect import NO_SEPARATOR, Dialect, Splitter, sniff
 from desktop_agent_sandbox.tables.formats.encoding import open_text
-from desktop_agent_sandbox.tables.values.cells import has_values
 from desktop_agent_sandbox.tables.limits import duckdb_advice, require_memory
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Sheet, each_column, require_size
@@ -25,6 +24,7 @@ from desktop_agent_sandbox.tables.strings import (
     strings,
     trimmed,
 )
+from desktop_agent_sandbox.tables.values.cells import has_values
 
 # Some rows, by column.
 Batch = list[pa.Array]

@@ -9,10 +9,10 @@ from typing import Any
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, damaged, encrypted
 from desktop_agent_sandbox.tables.formats.encoding import open_text
-from desktop_agent_sandbox.tables.values.cells import has_values
 from desktop_agent_sandbox.tables.limits import MAX_PDF_PAGES, require_memory
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, require_size, sheet_of
+from desktop_agent_sandbox.tables.values.cells import has_values
 
 Rows = list[list[str]]
 

@@ -6,6 +6,8 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
+from desktop_agent_sandbox.tables.sheet import Block
+from desktop_agent_sandbox.tables.strings import as_mask
 from desktop_agent_sandbox.tables.values.cells import (
     Kind,
     has_values,
@@ -13,8 +15,6 @@ from desktop_agent_sandbox.tables.values.cells import (
     value_columns,
     values_are_labels,
 )
-from desktop_agent_sandbox.tables.sheet import Block
-from desktop_agent_sandbox.tables.strings import as_mask
 
 _MAX_CANDIDATES = 2_000
 _PAGE = re.compile(r"\b(page|seite|página|continued)\b", re.IGNORECASE)

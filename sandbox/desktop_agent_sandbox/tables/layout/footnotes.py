@@ -5,10 +5,10 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from desktop_agent_sandbox.tables.values.cells import Kind, kind_of, value_columns
 from desktop_agent_sandbox.tables.layout.totals import is_total_label
 from desktop_agent_sandbox.tables.sheet import Block
 from desktop_agent_sandbox.tables.strings import as_mask
+from desktop_agent_sandbox.tables.values.cells import Kind, kind_of, value_columns
 
 _REMARK = re.compile(
     r"(?:(?:data )?sources?|notes?|nb|quelle|hinweis|fuente|notas?|fonte|bron|remarque|key)\s*[:.]"

@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 
+from desktop_agent_sandbox.tables.sheet import Block
 from desktop_agent_sandbox.tables.values.cells import (
     Kind,
     has_values,
@@ -13,7 +14,6 @@ from desktop_agent_sandbox.tables.values.cells import (
     value_columns,
     values_are_labels,
 )
-from desktop_agent_sandbox.tables.sheet import Block
 
 _UNIT = re.compile(
     r"[(\[].*[)\]]|[%€£$¥#]|[°µ].{1,3}|[kmc]?[gmlsVAW]|k?Wh|k?Hz|k?Pa|h|min|EUR|USD|GBP|pcs|units?"

@@ -13,15 +13,15 @@ from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import TableError, listed
 from desktop_agent_sandbox.tables.layout.blocks import is_list_of_facts, split_tables
-from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
 from desktop_agent_sandbox.tables.layout.footnotes import remark_rows, repeated_headers
 from desktop_agent_sandbox.tables.layout.header import distinct, find_header, header_names
 from desktop_agent_sandbox.tables.layout.totals import find_totals
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Block, Indices, Sheet, Table, each_column
+from desktop_agent_sandbox.tables.strings import blanked, strings
+from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
 from desktop_agent_sandbox.tables.values.columns import Converter, Values
 from desktop_agent_sandbox.tables.values.conventions import Conventions, Remark, conventions_of
-from desktop_agent_sandbox.tables.strings import blanked, strings
 
 _ALWAYS_CONVERTED = 100
 

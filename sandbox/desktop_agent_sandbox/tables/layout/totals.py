@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
 from desktop_agent_sandbox.tables.sheet import Block
-from desktop_agent_sandbox.tables.values.numerals import parse_numeral
 from desktop_agent_sandbox.tables.strings import as_mask
+from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
+from desktop_agent_sandbox.tables.values.numerals import parse_numeral
 
 Numbers = NDArray[np.float64]
 

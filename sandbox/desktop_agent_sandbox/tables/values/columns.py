@@ -15,8 +15,16 @@ from numpy.typing import NDArray
 from desktop_agent_sandbox.protocol.tables import NoteKind
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import listed
-from desktop_agent_sandbox.tables.values.cells import ALWAYS_MISSING, MISSING, OFTEN_MISSING, TRUTHS
 from desktop_agent_sandbox.tables.options import Wanted
+from desktop_agent_sandbox.tables.strings import (
+    Mask,
+    blanked,
+    cells_among,
+    evenly_spelled,
+    possible_identifiers,
+    strings,
+)
+from desktop_agent_sandbox.tables.values.cells import ALWAYS_MISSING, MISSING, OFTEN_MISSING, TRUTHS
 from desktop_agent_sandbox.tables.values.conventions import (
     Conventions,
     Remark,
@@ -26,14 +34,6 @@ from desktop_agent_sandbox.tables.values.conventions import (
 )
 from desktop_agent_sandbox.tables.values.dates import Stamp, date_from_number, parse_date
 from desktop_agent_sandbox.tables.values.numerals import Numeral, parse_numeral
-from desktop_agent_sandbox.tables.strings import (
-    Mask,
-    blanked,
-    cells_among,
-    evenly_spelled,
-    possible_identifiers,
-    strings,
-)
 
 T = TypeVar("T")
 # Not a Series, which costs more to make and to join than a short column does to convert.

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from desktop_agent_sandbox.protocol.tables import NoteKind
 from desktop_agent_sandbox.tables.errors import listed
-from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Block
+from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
 from desktop_agent_sandbox.tables.values.dates import Stamp, parse_date
 from desktop_agent_sandbox.tables.values.numerals import Numeral, parse_numeral
 
