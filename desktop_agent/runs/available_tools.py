@@ -156,7 +156,7 @@ def opened(sources: Iterable[ToolSource | Problem], run: RunContext) -> Iterator
                 except Problem as problem:
                     faults.append(str(problem))
                     continue
-                # Under another source's name, a tool would have the consent that was meant for that.
+                # Under another source's name, a tool would have the consent meant for that.
                 reserved = source_names - {source.name}
                 for tool in found:
                     if reason := barred(tool.reach):

@@ -159,8 +159,8 @@ def _require_consent(source: ToolSource, called: set[str], asker: Asker) -> None
     by_name = all(asker.decided("tool", name) for name in called)
     if not by_name and not asker.allows("tool", source.name, question, WARNINGS[source.reach]):
         raise Problem(
-            f"The script calls the tool “{source.name}”, which runs outside the sandbox and has not "
-            "been allowed.",
+            f"The script calls the tool “{source.name}”, which runs outside the sandbox and has "
+            "not been allowed.",
             f"Pass --allow-tool {source.name}, or allow it in the preset's options.",
         )
     if source.reach == "network":

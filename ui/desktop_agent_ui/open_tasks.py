@@ -1,9 +1,13 @@
-"""The tasks that the window holds, and which of them it shows."""
+"""The tasks that the window holds, which of them it shows, and the folder that a drop means."""
 
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QDropEvent
 
+from desktop_agent.problems import Problem
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.open_task import OpenTask
@@ -73,3 +77,20 @@ class OpenTasks(QObject):
                 self.drop(task)
             elif task.warm:
                 run_in_background(self, task.release())
+
+
+def dropped_paths(event: QDropEvent) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+
+
+def folder_holding(paths: list[Path]) -> tuple[Path, tuple[str, ...]]:
+    """The folder that a drop means, and the part of it that was dropped, if not all."""
+    if len(paths) == 1 and paths[0].is_dir():
+        return paths[0], ()
+    try:
+        folder = Path(os.path.commonpath([path.parent for path in paths]))
+    except ValueError as error:
+        raise Problem(
+            "These files are on different drives.", "Put them in one folder first."
+        ) from error
+    return folder, tuple(path.relative_to(folder).as_posix() for path in paths)

@@ -23,14 +23,13 @@ from desktop_agent_ui import notifications
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background, wait_for_background
 from desktop_agent_ui.controls import column, frame
-from desktop_agent_ui.dropping import dropped_paths, folder_holding
 from desktop_agent_ui.messages import (
     ask_for_folder,
     confirm,
     present,
 )
 from desktop_agent_ui.open_task import OpenTask
-from desktop_agent_ui.open_tasks import OpenTasks
+from desktop_agent_ui.open_tasks import OpenTasks, dropped_paths, folder_holding
 from desktop_agent_ui.panels.centre import CentrePane
 from desktop_agent_ui.panels.history import HistoryPane
 from desktop_agent_ui.theme import apply_theme, colours
