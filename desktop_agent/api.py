@@ -13,6 +13,7 @@ from typing import Any, Self
 import msgspec
 
 from desktop_agent.cancel import Cancel
+from desktop_agent.checks.assertions import Assertion
 from desktop_agent.events import Asked, Live, Logged, as_json
 from desktop_agent.history.recorder import Listener
 from desktop_agent.models.providers import chosen_settings
@@ -22,7 +23,6 @@ from desktop_agent.runs.available_tools import AvailableTools, ToolChoice
 from desktop_agent.runs.task import RunSummary
 from desktop_agent.service import Service
 from desktop_agent.settings import ApplyChoice, Consent, Privacy, Settings
-from desktop_agent.tools.checks import Check
 from desktop_agent.tools.functions import Folder, tool
 from desktop_agent.tools.person import Person
 
@@ -88,7 +88,7 @@ def run(
     model: str = "",
     api_base: str = "",
     tools: Sequence[ToolChoice] | None = None,
-    checks: Sequence[Check] = (),
+    checks: Sequence[Assertion] = (),
     apply: ApplyChoice | None = None,
     privacy: Privacy | None = None,
     max_steps: int | None = None,

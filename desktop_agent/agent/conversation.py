@@ -16,7 +16,16 @@ from desktop_agent.agent.replies import (
     split_reasoning,
 )
 from desktop_agent.agent.tokens import estimate
-from desktop_agent.events import Briefed, Logged, ModelAsked, ModelReplied, Noted, StepResult
+from desktop_agent.checks.evidence import Doubt
+from desktop_agent.events import (
+    Briefed,
+    Logged,
+    ModelAsked,
+    ModelReplied,
+    Noted,
+    Nudged,
+    StepResult,
+)
 from desktop_agent.history.messages import Message, messages, with_images
 from desktop_agent.models.client import Model, Request
 from desktop_agent.models.failures import ContextExceeded, ToolsRefused
@@ -57,6 +66,15 @@ class Conversation:
 
     def report(self, call: Call, result: StepResult) -> str:
         return self.gate.report(call, result, min(self._context // 6, 4000))
+
+    def raise_doubts(self, doubts: Sequence[Doubt]) -> bool:
+        """Tell the model of those that it could mend. False if there are none."""
+        if told := [doubt for doubt in doubts if doubt.advice]:
+            self._recorder.record(Nudged(self._doubting(told)))
+        return bool(told)
+
+    def _doubting(self, doubts: Sequence[Doubt]) -> str:
+        return prompt("doubts", doubts="\n".join(f"- {line}" for line in self.gate.doubts(doubts)))
 
     def ask(self) -> Meaning:
         reply = self._reply()

@@ -1,6 +1,6 @@
-"""Check the budget, ask the model, run what it asked for, record."""
+"""The loop: ask the model, run what it asked for, and review its answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import assert_never
 
 from msgspec import Struct
@@ -9,8 +9,10 @@ from desktop_agent.agent.budget import Budget
 from desktop_agent.agent.conversation import Conversation
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import Actions, Answer, GiveUp
-from desktop_agent.events import Nudged, RunEnded, StepResult
-from desktop_agent.tools.checks import Check, check_step
+from desktop_agent.checks.assertions import Assertion, check_step
+from desktop_agent.checks.review import Review
+from desktop_agent.events import Answered, Nudged, RunEnded, StepFinished, StepResult, StepStarted
+from desktop_agent.problems import Problem
 from desktop_agent.tools.step_runner import StepRunner
 from desktop_agent.tools.tool import Call
 
@@ -19,20 +21,51 @@ class Loop(Struct, frozen=True):
     conversation: Conversation
     steps: StepRunner
     budget: Budget
-    checks: Sequence[Check] = ()
+    assertions: Sequence[Assertion] = ()
+    # None for a sub-agent, whose steps are reviewed with its caller's answer.
+    review: Callable[[str], Review] | None = None
 
-    def run(self) -> Answer | RunEnded:
+    def run(self) -> Answered | RunEnded:
         """Raises `Cancelled` at Stop, and a `Problem` if the model or the engine fails."""
+        answer = self._until_answer()
+        if isinstance(answer, RunEnded | GiveUp):
+            return _ended(answer)
+        if self.review is None:
+            return Answered(answer.text)
+        first = self.review(answer.text)
+        if self.budget.exhausted() or not self.conversation.raise_doubts(first.doubts):
+            return first.answer
+        second = self._second_answer(answer)
+        return self.review(second.text).answer if isinstance(second, Answer) else _ended(second)
+
+    def _second_answer(self, first: Answer) -> Answer | GiveUp | RunEnded:
+        """If the model gets no further, its first answer stands, with the doubts as warnings."""
+        done = self._work_done()
+        try:
+            second = self._until_answer()
+        except Problem:
+            if self._work_done() > done:
+                raise
+            return first
+        return first if isinstance(second, RunEnded) and self._work_done() == done else second
+
+    def _work_done(self) -> int:
+        recorder = self.steps.run.recorder
+        work = {step.step for step in recorder.in_run(StepStarted) if step.role == "work"}
+        steps = (step for step in recorder.in_run(StepFinished) if step.step in work)
+        return sum(step.result.status == "ok" for step in steps)
+
+    def _until_answer(self) -> Answer | GiveUp | RunEnded:
         while True:
             self.steps.run.cancel.check()
             if ending := self._unanswered() or self.budget.exhausted():
                 return ending
             match meaning := self.conversation.ask():
                 case Answer(text):
-                    if all(self._passes(check, text) for check in self.checks):
+                    if all(self._passes(check, text) for check in self.assertions):
                         return meaning
-                case GiveUp(reason, remedies):
-                    return RunEnded("interrupted", reason, remedies)
+                case GiveUp():
+                    return meaning
                 case Actions(items=items):
                     if ending := self._act(items):
                         return ending
@@ -68,7 +101,7 @@ class Loop(Struct, frozen=True):
 
         return self.steps.step(call, report)
 
-    def _passes(self, check: Check, answer: str) -> bool:
+    def _passes(self, check: Assertion, answer: str) -> bool:
         call, steps = check_step(check, answer, self.steps)
 
         def report(result: StepResult) -> str:
@@ -78,3 +111,9 @@ class Loop(Struct, frozen=True):
             return prompt("check_failed", report=self.conversation.report(call, result))
 
         return steps.step(call, report).status == "ok"
+
+
+def _ended(ending: GiveUp | RunEnded) -> RunEnded:
+    if isinstance(ending, GiveUp):
+        return RunEnded("interrupted", ending.reason, ending.remedies)
+    return ending

@@ -2,8 +2,7 @@
 
 from desktop_agent.agent.privacy import FolderView
 from desktop_agent.agent.tokens import clip, estimate
-from desktop_agent.folder import Listing
-from desktop_agent.folder.listing import BY_CHOICE
+from desktop_agent.folder.listing import describe_left_out
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent_sandbox.protocol.tables import Column, FileInfo, TableInfo
 from desktop_agent_sandbox.protocol.text import counted, file_size, some_of
@@ -30,16 +29,9 @@ def describe_folder(view: FolderView, request: str, tokens: int) -> str:
     return "\n".join(lines)
 
 
-def left_out(listing: Listing) -> list[str]:
-    """What a task was not given. What the person left out is counted, and never named."""
-    named = [f"{i.path} ({i.reason})" for i in listing.left_out if i.reason != BY_CHOICE]
-    chosen = len(listing.left_out) - len(named)
-    return named + ([f"{counted(chosen, 'item')} (by choice)"] if chosen else [])
-
-
 def _describe_files(view: FolderView, request: str, tokens: int) -> str:
     sizes = {file.path: file.size for file in view.listing.files}
-    profiles, missing = view.profiles, left_out(view.listing)
+    profiles, missing = view.profiles, describe_left_out(view.listing)
     wanted = request.casefold()
     # What the request names must survive any cut.
     paths = sorted(

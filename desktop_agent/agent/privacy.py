@@ -13,6 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.agent.reports import full_report, heading
+from desktop_agent.checks.evidence import Doubt
 from desktop_agent.events import Logged, RunStarted, StepFinished, StepResult
 from desktop_agent.folder import Listing
 from desktop_agent.folder.listing import NOT_DOWNLOADED
@@ -75,6 +76,9 @@ class Gate:
             # The words of the person, or of an agent that saw no more than this one.
             return full_report(replace(result, files=()), tokens)
         return _structure_report(result, call.code)
+
+    def doubts(self, doubts: Iterable[Doubt]) -> list[str]:
+        return list(dict.fromkeys(self.text(f"{d.text} {d.advice}", d.advice) for d in doubts))
 
     def known(self, log: Sequence[Logged]) -> Sequence[Logged]:
         """Runs with full data hold values, so structure mode starts after the last of them."""

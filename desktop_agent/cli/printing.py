@@ -19,7 +19,12 @@ from desktop_agent.events import (
     Working,
     as_json,
 )
-from desktop_agent.history.receipt_text import OUTCOMES, receipt_details, receipt_line
+from desktop_agent.history.receipt_text import (
+    OUTCOMES,
+    receipt_details,
+    receipt_line,
+    warning_lines,
+)
 from desktop_agent.history.transcript import (
     Content,
     Notice,
@@ -86,6 +91,8 @@ class TextPrinter:
             case Table():
                 say(f"Table: {counted(content.rows, 'row')}", indent=2)
             case Answered():
+                for warning in warning_lines(content):
+                    say(f"\n{warning}", "yellow")
                 say(f"\n{content.text}\n")
                 say(receipt_line(content), "cyan")
                 for line in receipt_details(content):

@@ -19,6 +19,7 @@ from desktop_agent.history.receipt_text import (
     OUTCOMES,
     receipt_details,
     receipt_line,
+    warning_lines,
     without_picture,
 )
 
@@ -67,9 +68,9 @@ def _cells(record: Record, run: Run) -> Iterator[NotebookNode]:
         yield new_code_cell(code, outputs=list(_outputs(record, step)))
     if answer := run.answer:
         receipt = "\n".join(f"- {_plain(line)}" for line in receipt_details(answer))
-        yield new_markdown_cell(
-            f"### Answer of {run.began:%Y-%m-%d}\n\n{_inert(answer.text)}",
-        )
+        warnings = "".join(f"**{_plain(line)}**\n\n" for line in warning_lines(answer))
+        heading = f"### Answer of {run.began:%Y-%m-%d}"
+        yield new_markdown_cell(f"{heading}\n\n{warnings}{_inert(answer.text)}")
         yield new_markdown_cell(f"**{_plain(receipt_line(answer))}**\n\n{receipt}")
     if run.end.outcome != "completed":
         yield new_markdown_cell(f"**{OUTCOMES[run.end.outcome]}.** {_plain(run.end.reason)}")

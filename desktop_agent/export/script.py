@@ -2,12 +2,13 @@
 
 import textwrap
 
-from desktop_agent.events import Chart
+from desktop_agent.events import Answered, Chart
 from desktop_agent.export.carrying import UNPACK
 from desktop_agent.export.dependencies import CHARTS
 from desktop_agent.export.preamble import CAUTION, preamble
 from desktop_agent.export.program import comment, runnable
 from desktop_agent.export.record import Done, Record
+from desktop_agent.history.receipt_text import warning_lines
 
 MARK = "# Carried code"
 WIDTH = 96
@@ -30,6 +31,7 @@ def script(record: Record) -> str:
     ]
     for run in record.runs:
         parts.append("\n" + comment(_wrapped(f"Request: {run.start.request}")))
+        parts += [comment(_wrapped(line)) for line in warning_lines(run.answer or Answered(""))]
         parts += [_step(step, start.charts) for step in run.work]
     ending = "The task ends here. The rest is the app's own helpers, as a ZIP archive in Base64."
     lines = (start.packed[at : at + WIDTH] for at in range(0, len(start.packed), WIDTH))

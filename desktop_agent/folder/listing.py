@@ -14,6 +14,7 @@ from desktop_agent.folder.records import EVERYTHING, Entry, LeftOut, Listing, Se
 from desktop_agent.folder.versions import Stamp, stamp_of
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
+from desktop_agent_sandbox.protocol.text import counted
 
 MAX_FILES = 200_000
 MAX_COPY_BYTES = 10 * 1024**3
@@ -196,3 +197,10 @@ class Survey:
         ours = status.st_uid == self._user and status.st_mode & 0o400
         readable = ours or os.access(directory.at(name), os.R_OK, dir_fd=directory.fd)
         return "" if readable else UNREADABLE
+
+
+def describe_left_out(listing: Listing) -> list[str]:
+    """What a task was not given. What the person left out is counted, and never named."""
+    named = [f"{i.path} ({i.reason})" for i in listing.left_out if i.reason != BY_CHOICE]
+    chosen = len(listing.left_out) - len(named)
+    return named + ([f"{counted(chosen, 'item')} (by choice)"] if chosen else [])

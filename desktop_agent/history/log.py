@@ -31,6 +31,7 @@ class TaskSummary(msgspec.Struct, frozen=True):
     runs: tuple[str, ...]
     # Of the last run. None while it runs.
     outcome: Outcome | None
+    warnings: int = 0
     # What is worth knowing at a glance, in plain words.
     status: str = ""
 
@@ -55,12 +56,12 @@ class Log:
                         (task, _title(request), os.fsencode(folder), now),
                     )
                     db.execute(
-                        "INSERT INTO runs VALUES (?, ?, ?, NULL)", (run, task, _folded(request))
+                        "INSERT INTO runs VALUES (?, ?, ?, NULL, 0)", (run, task, _folded(request))
                     )
-                case Answered(text=text):
+                case Answered(text=text, receipt=receipt):
                     db.execute(
-                        "UPDATE runs SET words = words || ' ' || ? WHERE id = ?",
-                        (_folded(text), run),
+                        "UPDATE runs SET words = words || ' ' || ?, warnings = ? WHERE id = ?",
+                        (_folded(text), len(receipt.warnings), run),
                     )
                 case RunEnded(outcome=outcome):
                     db.execute("UPDATE runs SET outcome = ? WHERE id = ?", (outcome, run))
@@ -93,17 +94,18 @@ class Log:
             tasks = db.execute("SELECT * FROM tasks ORDER BY updated DESC").fetchall()
             runs = defaultdict(list)
             for task, *run in db.execute(
-                "SELECT task, id, words, outcome FROM runs ORDER BY rowid"
+                "SELECT task, id, words, outcome, warnings FROM runs ORDER BY rowid"
             ):
                 runs[task].append(run)
         wanted = _folded(search).split()
         found = []
         for task, title, raw_folder, updated in tasks:
-            ids, words, outcomes = zip(*runs[task], strict=True)
+            ids, words, outcomes, warnings = zip(*runs[task], strict=True)
             folder = os.fsdecode(raw_folder)
             text = " ".join([_folded(f"{title} {os.path.basename(folder)}"), *words])
             if all(word in text for word in wanted):
-                found.append(TaskSummary(task, title, folder, updated, ids, outcomes[-1]))
+                last = outcomes[-1], warnings[-1]
+                found.append(TaskSummary(task, title, folder, updated, ids, *last))
         return found
 
     def task_of(self, run: str) -> str:

@@ -34,9 +34,21 @@ def events_of_sub_agents(db: sqlite3.Connection) -> None:
     db.execute("ALTER TABLE events ADD COLUMN within INTEGER NOT NULL DEFAULT 0")
 
 
+def warnings_of_runs(db: sqlite3.Connection) -> None:
+    db.execute("ALTER TABLE runs ADD COLUMN warnings INTEGER NOT NULL DEFAULT 0")
+    db.execute(
+        """UPDATE runs SET warnings = coalesce((
+            SELECT json_array_length(body, '$.receipt.warnings') FROM events
+            WHERE run = runs.id AND within = 0
+                AND CASE WHEN json_valid(body) THEN json_extract(body, '$.event') END = 'Answered'
+        ), 0)"""
+    )
+
+
 MIGRATIONS: tuple[Callable[[sqlite3.Connection], None], ...] = (
     tasks_runs_and_events,
     events_of_sub_agents,
+    warnings_of_runs,
 )
 
 

@@ -57,6 +57,11 @@ def unverified(answer: Answered) -> list[str]:
     return list(dict.fromkeys(figure.text for figure in answer.figures if figure.step is None))
 
 
+def warning_lines(answer: Answered) -> list[str]:
+    """What stands above the answer, wherever it is shown."""
+    return [f"Warning: {text}" for text in answer.receipt.warnings]
+
+
 def receipt_line(answer: Answered) -> str:
     receipt = answer.receipt
     notes = [note for read in receipt.reads for note in read.notes]
@@ -84,7 +89,6 @@ def receipt_details(answer: Answered) -> list[str]:
     if receipt.unopened:
         lines.append(f"Not opened: {some_of(receipt.unopened)}")
     lines += [f"Not available: {text}" for text in receipt.left_out]
-    lines += [f"Warning: {text}" for text in receipt.warnings]
     if missing := unverified(answer):
         lines.append(f"No step produced: {'; '.join(missing)}")
     lines += [f"No step gave this link: {link}" for link in receipt.unfound_links]

@@ -88,6 +88,10 @@ class Recorder:
             if logged.run == self.run and isinstance(logged.event, kind)
         )
 
+    def in_folder(self, folder: Path) -> list[Logged]:
+        """The events of every task on this folder."""
+        return self._log.read_folder(folder)
+
     def _tell_progress(self, update: Logged | Live) -> None:
         # A sub-agent's words, as they come, would pass for the answer.
         if isinstance(update, Logged | Working | OutputGrew):

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from desktop_agent.agent.figures import check_figures
+from desktop_agent.checks.figures import check_figures
 from desktop_agent.events import Answered, Chart, FileChange, StepResult, Table
 from desktop_agent.history.log import grid_or_empty
 from desktop_agent.presets.differences import same_cell

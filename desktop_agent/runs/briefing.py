@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Set
 
-from desktop_agent.agent.overview import NAMES_SHOWN, left_out
+from desktop_agent.agent.overview import NAMES_SHOWN
 from desktop_agent.events import Noted
 from desktop_agent.folder import Listing
+from desktop_agent.folder.listing import describe_left_out
 from desktop_agent_sandbox.protocol.text import some_of
 
 
 def notes_for_person(listing: Listing) -> Iterator[Noted]:
     told = {
-        "Left out of this task": left_out(listing),
+        "Left out of this task": describe_left_out(listing),
         "Too large to copy, so they can be read but not changed": list(listing.read_only),
         "Changed both in your folder and by this task, which still sees its own version": list(
             listing.conflicts

@@ -6,16 +6,16 @@ from functools import partial
 from desktop_agent.agent.budget import Budget
 from desktop_agent.agent.conversation import Conversation
 from desktop_agent.agent.loop import Loop
-from desktop_agent.agent.overview import describe_folder, left_out
+from desktop_agent.agent.overview import describe_folder
 from desktop_agent.agent.privacy import FolderView, Gate, written_by
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.agent.receipt import checked_answer
 from desktop_agent.agent.small.conversation import SmallConversation, needs_help
 from desktop_agent.cancel import Cancel
+from desktop_agent.checks.assertions import Assertion
+from desktop_agent.checks.review import review
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.events import Briefed, RunEnded, StepStarted
 from desktop_agent.folder import Listing
-from desktop_agent.history.log import Log
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.models.service import Models
 from desktop_agent.runs import briefing
@@ -23,7 +23,6 @@ from desktop_agent.runs.available_tools import ToolChoice
 from desktop_agent.runs.profiles import profile
 from desktop_agent.runs.sub_agents import SubAgents
 from desktop_agent.runs.task_sandbox import TaskSandbox
-from desktop_agent.tools.checks import Check
 from desktop_agent.tools.context import RunContext
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
@@ -31,23 +30,21 @@ from desktop_agent_sandbox.protocol.tables import FileInfo
 class ModelRun:
     """Drives a task's runs, and remembers between them what the model was told of the folder."""
 
-    def __init__(self, task_sandbox: TaskSandbox, log: Log, models: Models) -> None:
+    def __init__(self, task_sandbox: TaskSandbox, models: Models) -> None:
         self._task_sandbox = task_sandbox
-        self._log = log
         self._models = models
         self._listing_told: Listing | None = None
 
     def work(
         self,
         request: str,
-        checks: Sequence[Check],
+        checks: Sequence[Assertion],
         tools: Sequence[ToolChoice] | None,
         run: RunContext,
     ) -> RunEnded:
         profiles = self.profile(run.listing, run.sandbox, request, run.cancel)
-        earlier = partial(self._log.read_folder, run.folder)
+        earlier = partial(run.recorder.in_folder, run.folder)
         view = Gate(run.settings).folder(run.listing, profiles, request, earlier)
-        files = [file.path for file in run.listing.files]
         notes = run.settings.folder_notes.get(str(run.folder), "")
         budget = Budget(run.settings.limits, run.recorder)
         agents = SubAgents(run, self._models, budget, partial(describe_folder, view, request))
@@ -64,13 +61,10 @@ class ModelRun:
             else:
                 conversation = Conversation(run, model, steps.toolbox)
             self._brief(run, conversation, view, request, notes)
-            ending = Loop(conversation, steps, budget, checks).run()
+            ending = Loop(conversation, steps, budget, checks, partial(review, run, profiles)).run()
         if isinstance(ending, RunEnded):
             return ending
-        columns = {c.name for info in profiles.values() for t in info.tables for c in t.columns}
-        names = [*files, *columns, notes]
-        answer = checked_answer(ending.text, run.recorder, files, names, left_out(run.listing))
-        run.recorder.record(answer)
+        run.recorder.record(ending)
         return RunEnded("completed")
 
     def profile(

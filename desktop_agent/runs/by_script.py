@@ -9,8 +9,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from desktop_agent.agent.overview import left_out
-from desktop_agent.agent.receipt import checked_answer
+from desktop_agent.checks.evidence import Doubt
+from desktop_agent.checks.review import CHECKS, review
 from desktop_agent.events import Compared, Noted, RunEnded, ScriptBegan, StepResult, Table
 from desktop_agent.history.log import grid_or_empty
 from desktop_agent.history.receipt_text import is_data_file
@@ -73,21 +73,17 @@ def run_script(
     except (Drifted, StepFailed) as problem:
         return _failed(problem, run)
 
-    warnings = [*_jumps(last, drift, preset.code)]
-    for text in warnings:
-        recorder.record(Noted(text))
     if drift.new_columns:
         added = [f"{some_of(names, NAMED)} in {at}" for at, names in drift.new_columns.items()]
         recorder.record(Noted(f"New columns: {some_of(added, NAMED)}."))
     tables = result_tables(results, run)
     _record_differences(recorder, last, tables, folder)
-    paths = [file.path for file in files]
-    # An earlier output that was only written anew is no data that the run overlooked.
-    outputs = {*preset.record.outputs, *last.made.get(folder, ())}
-    inputs = [path for path in paths if path not in outputs]
-    answer = checked_answer(answer_text(results), recorder, inputs, paths, left_out(run.listing))
-    receipt = replace(answer.receipt, warnings=(*answer.receipt.warnings, *warnings))
-    recorder.record(replace(answer, receipt=receipt))
+    jumped = [Doubt(text) for text in _jumps(last, drift, preset.code)]
+    answer = review(run, {}, answer_text(results), (*CHECKS, lambda _: jumped)).answer
+    # An earlier output is no data that the run overlooked.
+    outputs = {*own, *preset.record.outputs, *last.made.get(folder, ())}
+    unopened = tuple(path for path in answer.receipt.unopened if path not in outputs)
+    recorder.record(replace(answer, receipt=replace(answer.receipt, unopened=unopened)))
 
     if last_run_file:
         read = {read.path for read in input_reads(results)}

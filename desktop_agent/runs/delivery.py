@@ -5,6 +5,7 @@ from pathlib import Path, PurePath
 
 from desktop_agent.cancel import Cancelled
 from desktop_agent.events import (
+    Answered,
     Chart,
     FileChange,
     FilesMade,
@@ -74,6 +75,10 @@ def apply_changes(run: RunContext, store: ChangeStore) -> None:
             if isinstance(logged.event, RunEnded) and logged.event.outcome == "completed"
         ]
         report = store.apply_completed(recorder.run, completed)
+    elif any(answer.receipt.warnings for answer in recorder.in_run(Answered)):
+        if any(change.state == "waiting" for change in store.get(recorder.run).changes):
+            recorder.record(Noted("Because of the warning, this run's files wait for your review."))
+        return
     else:
         report = store.apply_plain_new(recorder.run)
     for kept in report.kept[:CARDS]:

@@ -38,9 +38,9 @@ from desktop_agent.tools.installs import restore_packages
 from desktop_agent.tools.person import NOBODY, Asker, Person
 
 if TYPE_CHECKING:
+    from desktop_agent.checks.assertions import Assertion
     from desktop_agent.runs.available_tools import ToolChoice
     from desktop_agent.runs.by_model import ModelRun
-    from desktop_agent.tools.checks import Check
 
 Work = Callable[[RunContext], RunEnded]
 
@@ -55,6 +55,8 @@ class RunSummary(Struct, frozen=True):
     remedies: tuple[str, ...]
     # The paths whose changes wait for review.
     waiting: list[str]
+    # The doubts that were still open when the run ended, each a sentence for the person.
+    warnings: list[str]
 
 
 class Task:
@@ -75,7 +77,7 @@ class Task:
         # A script's run has no use for the agent, which is slow to import.
         from desktop_agent.runs.by_model import ModelRun
 
-        return ModelRun(self._sandbox, self._log, self._models)
+        return ModelRun(self._sandbox, self._models)
 
     @property
     def log(self) -> list[Logged]:
@@ -116,7 +118,7 @@ class Task:
         selection: Selection,
         listen: Listener,
         cancel: Cancel,
-        checks: "Sequence[Check]" = (),
+        checks: "Sequence[Assertion]" = (),
         person: Person = NOBODY,
         tools: "Sequence[ToolChoice] | None" = None,
     ) -> RunSummary:
@@ -187,6 +189,7 @@ class Task:
             reason=ended.reason if ended else "",
             remedies=ended.remedies if ended else (),
             waiting=[change.path for change in changes if change.state == "waiting"],
+            warnings=list(answer.receipt.warnings),
         )
 
     def close(self) -> None:

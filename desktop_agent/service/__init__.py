@@ -26,6 +26,7 @@ from desktop_agent.service.schedules import Schedules
 from desktop_agent.settings import EngineChoice, Places, Settings, load_settings, save_settings
 from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_sandbox.protocol.tables import Grid, Preview
+from desktop_agent_sandbox.protocol.text import counted
 
 if TYPE_CHECKING:
     from desktop_agent.service.tools import Tools
@@ -165,4 +166,5 @@ def _status(task: TaskSummary, of_changes: str) -> str:
     if task.outcome is None:
         return "running"
     status = of_changes or task.outcome
-    return STATUS_WORDS.get(status, status)
+    warnings = counted(task.warnings, "warning") if task.warnings else ""
+    return " · ".join(filter(None, (warnings, STATUS_WORDS.get(status, status))))

@@ -15,9 +15,11 @@ from desktop_agent.agent.small.mending import mend
 from desktop_agent.agent.small.preload import preload
 from desktop_agent.agent.small.wanted_outputs import WantedOutputs
 from desktop_agent.agent.tokens import clip
+from desktop_agent.checks.evidence import Doubt
 from desktop_agent.events import Logged, ModelReplied, Nudged, StepResult, StepStarted, Usage
 from desktop_agent.history.messages import Message
 from desktop_agent.models.client import Model, Traits
+from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
 from desktop_agent.tools.code import PYTHON
 from desktop_agent.tools.context import RunContext
@@ -77,7 +79,7 @@ class SmallConversation(Conversation):
         # The log's ids of this run's replies with code, and the tokens that they took.
         self._tries: list[int] = []
         self._tokens_spent = 0
-        self._doubted = False
+        self._doubted = self._has_answered = False
         # What each step that ran left undone.
         self._undone: list[str] = []
         # Of the step that worked, once there is one.
@@ -119,15 +121,26 @@ class SmallConversation(Conversation):
     def ask(self) -> Meaning:
         return self._ask_for_code() if self._output is None else self._ask_for_words(self._output)
 
+    def _doubting(self, doubts: Sequence[Doubt]) -> str:
+        """Such a model mends one thing at a time, and a fault of the code matters most."""
+        doubt = min(doubts, key=lambda doubt: doubt.in_wording)
+        fault = clip(self.gate.doubts([doubt])[0], OUTPUT_TOKENS)
+        if doubt.in_wording and self._output:
+            return fault
+        self._output, self._tokens_spent, self._has_answered = None, 0, True
+        return prompt("small_failed", fault=fault)
+
     def _ask_for_code(self) -> Meaning:
         choice = self._model.choice
         tokens = choice.reply_tokens or (FORM_TOKENS if self._form.blanks else CODE_TOKENS)
         if self._tokens_spent >= 2 * tokens or len(self._undone) >= self._wanted.tries:
             detail = f": {self._undone[-1]}" if self._undone else ""
-            return GiveUp(
-                f"This small model has not managed the task{detail}.",
-                ("Ask for one simple thing at a time, or choose a larger model.",),
-            )
+            cause = f"This small model has not managed the task{detail}."
+            fix = "Ask for one simple thing at a time, or choose a larger model."
+            if self._has_answered:
+                # It has not taken its answer back, so that may still stand.
+                raise Problem(cause, fix)
+            return GiveUp(cause, (fix,))
         temperature = choice.temperature or (RETRY_TEMPERATURE if self._tries else 0.0)
         limits = {"temperature": temperature, "max_tokens": tokens}
         continues = self._traits.continues_replies

@@ -5,12 +5,13 @@ from contextlib import suppress
 
 from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QCursor, QDesktopServices, QGuiApplication, QImage
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtWidgets import QLayout, QToolTip, QWidget
 
 from desktop_agent.events import Answered, Chart, Figure, MadeFile
 from desktop_agent.history.receipt_text import receipt_details, receipt_line
 from desktop_agent.history.transcript import Item
 from desktop_agent.problems import Problem
+from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.cards.displays import load_picture
@@ -50,7 +51,8 @@ class AnswerCard(QWidget):
         self._details = paragraph(role="small")
         self._well = frame(column(self._details, margins=(14, 10, 14, 10)), "well")
         self._well.hide()
-        self.setLayout(column(self.text, line, self._well, gap=6, margins=(0, 9, 0, 5)))
+        parts: list[QWidget | QLayout] = [*_warnings(answer), self.text, line, self._well]
+        self.setLayout(column(*parts, gap=6, margins=(0, 9, 0, 5)))
 
     def show_with(self, items: Sequence[Item]) -> None:
         """Show the answer, letting it refer to the files and charts among `items`."""
@@ -88,7 +90,7 @@ class AnswerCard(QWidget):
     def _toggle_details(self) -> None:
         opening = self._well.isHidden()
         lines = receipt_details(self._answer) or ["No step read a file from the folder."]
-        # The warnings come last, and must not be the part that is cut.
+        # What is missing comes last, and must not be the part that is cut.
         if (hidden := len(lines) - MOST_DETAILS) > 0:
             half = MOST_DETAILS // 2
             lines[half:-half] = [f"… and {hidden:,} more …"]
@@ -101,6 +103,16 @@ class AnswerCard(QWidget):
     def _copy_answer(self) -> None:
         QGuiApplication.clipboard().setText(self._answer.text)
         acknowledge(self._copy, "Copied")
+
+
+def _warnings(answer: Answered) -> list[QWidget]:
+    texts = answer.receipt.warnings
+    if not texts:
+        return []
+    title = paragraph(f"{counted(len(texts), 'warning')}: check before you use this", "caution")
+    box = frame(column(title, *map(paragraph, texts), gap=6, margins=(14, 10, 14, 10)), "alert")
+    box.setAccessibleName("Warnings")
+    return [box]
 
 
 def _load(backend: Backend, blobs: dict[str, str]) -> dict[str, QImage]:

@@ -1,4 +1,4 @@
-"""What must pass when the model answers."""
+"""The person's own checks, from `--check` or a preset. Each runs as a step, and must pass."""
 
 import json
 from collections.abc import Callable
@@ -12,12 +12,12 @@ from desktop_agent.tools.tool import Call, Tool, Toolbox, ToolFailed, Use
 
 # Python for the sandbox, or a program's own function of the answer, which fails by raising or by
 # returning False.
-Check = str | Callable[[str], object]
+Assertion = str | Callable[[str], object]
 
 NAME = "check"
 
 
-def check_step(check: Check, answer: str, steps: StepRunner) -> tuple[Call, StepRunner]:
+def check_step(check: Assertion, answer: str, steps: StepRunner) -> tuple[Call, StepRunner]:
     """The call that runs a check, and a step runner that has its tool."""
     if isinstance(check, str):
         return check_call(check, answer), steps

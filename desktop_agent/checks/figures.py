@@ -6,14 +6,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from desktop_agent.agent.numerals import (
+from desktop_agent.checks.evidence import Doubt, Evidence
+from desktop_agent.checks.numerals import (
     Numeral,
     leading_digits,
     printed_numerals,
     prose_numerals,
     uses_decimal_comma,
 )
-from desktop_agent.events import Figure
+from desktop_agent.events import (
+    Figure,
+    StepResult,
+    Table,
+)
+from desktop_agent.history.log import grid_or_empty
+from desktop_agent.history.recorder import Recorder
+from desktop_agent_sandbox.protocol.text import some_of
 
 _MONTH = (
     r"(?:Jan(?:uary?)?|Feb(?:ruary?)?|Mar(?:ch)?|März|Apr(?:il)?|Ma[yi]|Ju(?:n[ei]?|l[yi]?)"
@@ -62,6 +70,8 @@ _USUAL_LEVELS = (0.001, 0.01, 0.05, 0.1, 1, 5, 90, 95, 99)
 _NUMBERED_LINES = re.compile(r"(?:^(?: ?\d+|\.\.+) +\S.*\n?)+", re.MULTILINE)
 _LINE_NUMBER = re.compile(r"^ ?\d+", re.MULTILINE)
 _SLACK = 1e-12
+# Among more cells than this, almost any figure would find a match by chance.
+CELLS_SEARCHED = 5000
 
 
 class _Claim(NamedTuple):
@@ -78,6 +88,25 @@ class _Match(NamedTuple):
     rank: tuple[float, bool, int]
     step: int
     found: str
+
+
+def in_answer(evidence: Evidence) -> tuple[Figure, ...]:
+    recorder = evidence.run.recorder
+    outputs = {step.start.step: step_output(step.result, recorder) for step in evidence.steps}
+    # The digits in the names of files and columns are no figures.
+    tables = (table for info in evidence.profiles.values() for table in info.tables)
+    columns = {column.name for table in tables for column in table.columns}
+    names = [*(file.path for file in evidence.run.listing.files), *columns]
+    return check_figures(evidence.answer, outputs, "\n".join([evidence.given, *names]))
+
+
+def doubts(evidence: Evidence) -> Iterator[Doubt]:
+    if missing := list(dict.fromkeys(f.text for f in evidence.figures if f.step is None)):
+        yield Doubt(
+            f"No step worked out {some_of(missing)}.",
+            "Your answer holds a figure that no step has shown. Work it out, or leave it out.",
+            in_wording=True,
+        )
 
 
 def check_figures(answer: str, outputs: Mapping[int, str], given: str) -> tuple[Figure, ...]:
@@ -264,3 +293,13 @@ def _is_significance_level(numeral: Numeral, prose: str) -> bool:
     compared = re.search(r"(?:[<>≤≥]|than|below|above|alpha =|α =|level of|at the) ?\Z", before)
     named = re.match(r" (?:confidence|CI\b|significance|level)", after)
     return bool((compared or named) and _SIGNIFICANCE.search(before + after))
+
+
+def step_output(result: StepResult, recorder: Recorder) -> str:
+    parts = [result.stdout, result.value]
+    parts += [f"{read.rows} rows" for read in result.reads if read.rows is not None]
+    for table in result.displays:
+        if isinstance(table, Table) and table.rows * table.columns <= CELLS_SEARCHED:
+            columns = grid_or_empty(recorder.blob(table.blob)).cells
+            parts += [str(cell) for column in columns for cell in column if cell is not None]
+    return "\n".join(parts)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from desktop_agent.agent.figures import check_figures
+from desktop_agent.checks.figures import check_figures
 
 
 def steps(answer, output="", stated=""):

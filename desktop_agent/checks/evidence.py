@@ -1,0 +1,46 @@
+"""What a check is given, and what it gives."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from desktop_agent.events import Figure, Logged, StepResult, StepStarted
+from desktop_agent.tools.context import RunContext
+from desktop_agent_sandbox.protocol.tables import FileInfo
+
+
+class Doubt(Struct, frozen=True):
+    """A reason not to trust an answer. One that is still open at the end is a warning."""
+
+    # For the person: whole sentences that give the fault's size. It may quote the data.
+    text: str
+    # For the model: what is wrong, and what to do. Structure mode sends this alone, so it holds
+    # only the app's own words and counts. Empty where a model could mend nothing.
+    advice: str = ""
+    # Whether a better answer would mend it, with no new step.
+    in_wording: bool = False
+
+
+class WorkStep(NamedTuple):
+    run: str
+    start: StepStarted
+    result: StepResult
+
+
+class Evidence(Struct, frozen=True):
+    run: RunContext
+    answer: str
+    # Of the whole task, because a follow-up works with what earlier steps loaded.
+    steps: Sequence[WorkStep]
+    # The person's own words: requests, replies, and the folder's notes.
+    given: str
+    # Of the folder's tables, as far as they are known. A script's run knows few or none.
+    profiles: Mapping[str, FileInfo]
+    # Reads the events of every task on this folder.
+    earlier: Callable[[], Sequence[Logged]]
+    # The answer's numbers, each with the step that worked it out.
+    figures: tuple[Figure, ...] = ()
+
+
+Check = Callable[[Evidence], Iterable[Doubt]]

@@ -1,0 +1,58 @@
+"""The review of an answer: its figures, its receipt, and what every check doubts."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from desktop_agent.checks import figures, rows
+from desktop_agent.checks.evidence import Check, Doubt, Evidence, WorkStep
+from desktop_agent.checks.receipt import receipt
+from desktop_agent.events import Answered, Replied, RunStarted, StepFinished, StepStarted
+from desktop_agent.tools.context import RunContext
+from desktop_agent_sandbox.protocol.tables import FileInfo
+
+
+class Review(Struct, frozen=True):
+    answer: Answered
+    doubts: tuple[Doubt, ...] = ()
+
+
+def _scripts_called(evidence: Evidence) -> Iterator[Doubt]:
+    """A saved script that an agent called has an answer, and warnings, of its own."""
+    for answer in evidence.run.recorder.in_run(Answered):
+        yield from map(Doubt, answer.receipt.warnings)
+
+
+# In the order in which their warnings are shown.
+CHECKS: tuple[Check, ...] = (rows.doubts, figures.doubts, _scripts_called)
+
+
+def review(
+    run: RunContext, profiles: Mapping[str, FileInfo], answer: str, checks: Sequence[Check] = CHECKS
+) -> Review:
+    earlier = partial(run.recorder.in_folder, run.folder)
+    evidence = Evidence(run, answer, _work_steps(run), _given(run), profiles, earlier)
+    evidence = replace(evidence, figures=figures.in_answer(evidence))
+    doubts: dict[str, Doubt] = {}
+    for doubt in (doubt for check in checks for doubt in check(evidence)):
+        doubts.setdefault(doubt.text, doubt)
+    whole = replace(receipt(evidence), warnings=tuple(doubts))
+    return Review(Answered(answer, evidence.figures, whole), tuple(doubts.values()))
+
+
+def _work_steps(run: RunContext) -> list[WorkStep]:
+    results = {step.step: step.result for step in run.recorder.in_task(StepFinished)}
+    return [
+        WorkStep(logged.run, step, results[step.step])
+        for logged in run.recorder.logged
+        if isinstance(step := logged.event, StepStarted)
+        if step.role == "work" and step.step in results
+    ]
+
+
+def _given(run: RunContext) -> str:
+    requests = (start.request for start in run.recorder.in_task(RunStarted))
+    replies = (reply.text for reply in run.recorder.in_task(Replied))
+    return "\n".join([*requests, *replies, run.settings.folder_notes.get(str(run.folder), "")])
