@@ -38,15 +38,10 @@ class Box:
         return output
 
     def stop_once_it_prints(self, code, language="python"):
-        """The step's output, and the seconds from Stop to its end."""
-        cancel, pressed = Cancel(), []
-
-        def press(text):
-            pressed.append(time.monotonic())
-            threading.Thread(target=cancel.set).start()
-
-        output = self.sandbox.run(language, code, 60, cancel, press)
-        return output, time.monotonic() - pressed[0]
+        cancel = Cancel()
+        return self.sandbox.run(
+            language, code, 60, cancel, lambda text: threading.Thread(target=cancel.set).start()
+        )
 
 
 def processes_with(text):

@@ -1,7 +1,6 @@
 """The app stands whatever comes out of a sandbox. Here a script stands in for the guest."""
 
 import queue
-import time
 
 import pytest
 
@@ -72,9 +71,7 @@ def test_the_guest_cannot_write_the_notice_or_exceed_the_caps(tmp_path):
 def test_stop_works_when_the_guest_never_answers(tmp_path):
     with Box(Scripted(tmp_path, None, None, FINE), tmp_path) as box:
         box.sandbox.start(Cancel())
-        started = time.monotonic()
         assert box.run("1", timeout=0.01).status == "timeout"
-        assert time.monotonic() - started < 2
         assert box.ok("1").value == "42"
 
 

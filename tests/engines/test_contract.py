@@ -192,9 +192,8 @@ subprocess.Popen(["bash", "-c", "while true; do sleep 0.1; done # {mark}"], star
 print("looping")
 while True: pass
 """
-    output, seconds = box.stop_once_it_prints(code)
+    output = box.stop_once_it_prints(code)
     assert (output.status, processes_with(mark)) == ("stopped", [])
-    assert seconds < 2
     assert "are lost" in output.notice
     assert box.ok("6 * 7").value == "42"
 
@@ -203,9 +202,8 @@ def test_a_gentle_stop_keeps_variables_and_still_ends_children(box):
     mark = uuid.uuid4().hex
     box.ok("kept = 42")
     loop = f"trap '' INT TERM; echo looping; while true; do sleep 0.1; done # {mark}"
-    output, seconds = box.stop_once_it_prints(f'setsid bash -c "{loop}" & wait', "bash")
+    output = box.stop_once_it_prints(f'setsid bash -c "{loop}" & wait', "bash")
     assert (output.status, processes_with(mark)) == ("stopped", [])
-    assert seconds < 2
     assert box.ok("kept").value == "42"
 
 

@@ -140,7 +140,7 @@ def test_what_a_step_leaves_running_cannot_touch_the_folder_between_steps(kernel
 def test_stop_does_not_leave_a_steps_threads_running(kernel):
     code = "import threading, time\nthreading.Thread(target=time.sleep, args=[60]).start()\n"
     code += "print(1); time.sleep(60)"
-    output, _ = kernel.stop_once_it_prints(code)
+    output = kernel.stop_once_it_prints(code)
     assert output.status == "stopped"
     assert "are lost" in output.notice
 

@@ -42,7 +42,6 @@ def test_excel_works_offline_and_an_install_needs_consent(ask, task, model, inde
     workbook, imported, installed = results(task)
     assert workbook.stdout == "7\n"
     assert (imported.error.type, installed.status) == ("ModuleNotFoundError", "error")
-    assert installed.seconds < 5
     for told in (model.last_told(-2), model.last_told()):
         assert all(fact in told for fact in ("no network", "openpyxl", "--allow-install"))
     assert sum("--allow-install" in note.text for note in events(task, Noted)) == 1

@@ -73,7 +73,7 @@ console.log(rows.length, 'rows');""",
 )
 def test_stop_keeps_the_variables(box, language, code):
     box.ok("kept = 1")
-    assert box.stop_once_it_prints(code, language)[0].status == "stopped"
+    assert box.stop_once_it_prints(code, language).status == "stopped"
     assert box.ok("kept").value == "1"
     assert box.ok("SELECT 1", "sql").displays
 

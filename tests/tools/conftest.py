@@ -50,14 +50,13 @@ def recorder(places, folder):
 
 
 @pytest.fixture
-def step(recorder, places, folder):
-    """Call one of these tools as a run would, with consent and with no model."""
+def context(recorder, places, folder):
+    """The context of a run that has no model, and a sandbox only if it is given one."""
 
-    def step(tools, name, /, timeout=60.0, cancel=None, sandbox=None, **arguments):
+    def context(settings, allowed, cancel=None, sandbox=None):
         cancel = cancel or Cancel()
-        allowed = Consent(network=True, tools=tuple(tool.kit or tool.name for tool in tools))
-        run = RunContext(
-            settings=Settings(limits=RunLimits(step_timeout=timeout)),
+        return RunContext(
+            settings=settings,
             recorder=recorder,
             asker=Asker(Person(allowed), recorder, cancel),
             cancel=cancel,
@@ -70,6 +69,17 @@ def step(recorder, places, folder):
             sandbox=sandbox,
             environment=Environment("", "", {}),
         )
+
+    return context
+
+
+@pytest.fixture
+def step(context):
+    """Call one of these tools as a run would, with consent."""
+
+    def step(tools, name, /, timeout=60.0, cancel=None, sandbox=None, **arguments):
+        allowed = Consent(network=True, tools=tuple(tool.kit or tool.name for tool in tools))
+        run = context(Settings(limits=RunLimits(step_timeout=timeout)), allowed, cancel, sandbox)
         call = Call(name, json.dumps(arguments), "A step")
         return StepRunner(run, Toolbox(tuple(tools))).step(call, str)
 

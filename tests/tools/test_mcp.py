@@ -16,7 +16,7 @@ from desktop_agent.cancel import Cancel, Cancelled
 from desktop_agent.events import Noted
 from desktop_agent.problems import Problem
 from desktop_agent.runs.available_tools import find_sources, opened
-from desktop_agent.settings import Settings
+from desktop_agent.settings import Consent, Settings
 from desktop_agent.tools.mcp import connection
 from desktop_agent.tools.mcp.config import stems, tool_names
 from desktop_agent.tools.mcp.server import usable_schema
@@ -163,12 +163,13 @@ def test_a_server_that_never_answers_is_not_left_behind(ending, configure, place
     until(lambda: is_gone(pid.read_text()))
 
 
-def test_a_server_counts_as_the_network_and_the_note_says_what_to_do(configure, places, recorder):
+def test_a_server_counts_as_the_network_and_the_note_says_what_to_do(
+    configure, places, recorder, context
+):
     configure(s={"command": "touch", "args": ["started"]})
     for settings, online in ((Settings(), False), (Settings(privacy="structure"), True)):
-        with opened(
-            find_sources(places, settings), settings, online, recorder, Cancel()
-        ) as toolbox:
+        run = context(settings, Consent(network=online))
+        with opened(find_sources(places, settings), run) as toolbox:
             assert "s" in toolbox.withheld
     notes = [note.text for note in recorder.in_task(Noted)]
     assert ['add "network": false' in note for note in notes] == [True, True]

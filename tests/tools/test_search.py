@@ -79,12 +79,13 @@ def test_a_result_that_is_no_web_page_is_left_out(search, web):
     assert (result.value, result.sources) == ("Nothing was found.", ())
 
 
-def test_the_tools_are_offered_only_when_set_up_online_and_sharing_values(places, recorder, web):
+def test_the_tools_are_offered_only_when_set_up_online_and_sharing_values(
+    places, recorder, context, web
+):
     def offered(online, **chosen):
         settings = Settings(**chosen)
-        with opened(
-            find_sources(places, settings), settings, online, recorder, Cancel()
-        ) as toolbox:
+        run = context(settings, Consent(network=online))
+        with opened(find_sources(places, settings), run) as toolbox:
             return {tool.name for tool in toolbox.tools} & {"web_search", "read_page"}
 
     assert offered(True) == offered(False) == set()
