@@ -1,4 +1,4 @@
-"""The public Python API. Import it from `desktop_agent`; docs/tools.md describes it."""
+"""The public Python API. Import it from `desktop_agent`; docs/python-api.md describes it."""
 
 import os
 import queue
