@@ -23,7 +23,7 @@ S = TypeVar("S", bound=Stored)
 
 
 class Damaged(Problem):
-    """Unlike what a newer version wrote, such a record may be replaced."""
+    """A record that cannot be read. Unlike what a newer version wrote, it may be replaced."""
 
 
 def load_record(file: Path, kind: type[S]) -> S | None:

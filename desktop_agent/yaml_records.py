@@ -22,7 +22,7 @@ JSON_SCALAR = re.compile(r"true|false|null|-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE
 
 
 class Invalid(Problem):
-    """`field` leads to the faulty part, by keys and positions."""
+    """A fault in a record. `field` leads to the faulty part, by keys and positions."""
 
     def __init__(self, cause: str, fix: str, *field: str | int) -> None:
         super().__init__(cause, fix)

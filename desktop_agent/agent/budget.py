@@ -15,6 +15,8 @@ STUCK = "Say more about what you want, or try a larger model."
 
 
 class Budget:
+    """What a run has spent of its limits. All of its agents share one."""
+
     def __init__(self, limits: RunLimits, recorder: Recorder) -> None:
         self._recorder = recorder
         self._limits = limits

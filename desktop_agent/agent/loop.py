@@ -18,6 +18,8 @@ from desktop_agent.tools.tool import Call
 
 
 class Loop(Struct, frozen=True):
+    """One agent's turns, from its request to its answer."""
+
     conversation: Conversation
     steps: StepRunner
     budget: Budget

@@ -23,12 +23,16 @@ class Doubt(Struct, frozen=True):
 
 
 class WorkStep(NamedTuple):
+    """A finished step that worked on the task, and the id of its run."""
+
     run: str
     start: StepStarted
     result: StepResult
 
 
 class Evidence(Struct, frozen=True):
+    """An answer, with all that the app knows of the work behind it."""
+
     run: RunContext
     answer: str
     # Of the whole task, because a follow-up works with what earlier steps loaded.

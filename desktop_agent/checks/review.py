@@ -15,6 +15,8 @@ from desktop_agent_sandbox.protocol.tables import FileInfo
 
 
 class Review(Struct, frozen=True):
+    """An answer as it would be shown, and the doubts behind its warnings."""
+
     answer: Answered
     doubts: tuple[Doubt, ...] = ()
 

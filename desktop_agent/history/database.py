@@ -16,7 +16,7 @@ DAMAGE = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB}
 
 
 class Damaged(Problem):
-    """The file was set aside, and the next transaction starts a new one."""
+    """A history file that could not be read. It was set aside, and a new one begins."""
 
 
 class Database:

@@ -41,6 +41,8 @@ class Busy(Problem):
 
 
 class Log:
+    """The history: every task's events in SQLite, and their blobs beside it."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
         self._database = Database(root / "history.db")

@@ -26,6 +26,8 @@ E = TypeVar("E", bound=Event)
 
 
 class Recorder:
+    """One run's pen in the log, and its memory of the task so far."""
+
     def __init__(self, log: Log, task: str, run: str, listen: Listener) -> None:
         self._log = log
         self.task = task

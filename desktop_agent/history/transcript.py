@@ -75,7 +75,7 @@ class Totals(Struct, frozen=True):
 
 
 class Transcript:
-    """Takes a log one event at a time, so that a long task costs no more to follow."""
+    """A task's cards, built one event at a time, so that a long task costs no more to follow."""
 
     def __init__(self, log: Sequence[Logged] = ()) -> None:
         self.items: list[Item] = []

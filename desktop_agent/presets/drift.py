@@ -54,7 +54,10 @@ class Fit(Struct, frozen=True):
 
 
 class Drift:
-    """For one run. Each method gives what is wrong, in sentences, or nothing."""
+    """The comparison of one run's input with the shape that its script was made for.
+
+    Each method gives what is wrong, in sentences, or nothing.
+    """
 
     def __init__(
         self, inputs: Sequence[Input], code: str, files: Sequence[Entry], look: Look

@@ -31,7 +31,7 @@ class _Sandbox(SandboxLimits, frozen=True, forbid_unknown_fields=True):
 
 
 class _Written(Preset, frozen=True):
-    """A misspelt limit or address must be refused, where the settings would pass over it."""
+    """A preset as its file spells it. A misspelt limit or address is refused, not passed over."""
 
     model: _Model | None = None
     limits: _Limits | None = None

@@ -189,6 +189,8 @@ def _why_barred(run: RunContext, reach: Reach) -> str:
 
 
 class AvailableTools(Struct, frozen=True):
+    """The sources of tools that a run on `folder` can choose from."""
+
     places: Places
     settings: Settings
     folder: Path

@@ -19,6 +19,8 @@ from desktop_agent.tools.person import NOBODY, Person
 
 
 class Tasks:
+    """The open tasks, with the history, the changes and the models that they share."""
+
     def __init__(self, places: Places, log: Log, changes: ChangeStore, models: Models) -> None:
         self.places = places
         self.log = log

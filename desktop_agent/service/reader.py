@@ -31,7 +31,7 @@ FILES_AT_ONCE = 50
 
 
 class Reader:
-    """Keeps one sandbox, with the last folder that was asked about mounted read-only."""
+    """The sandbox for previews and reviews, with the last folder asked about mounted read-only."""
 
     def __init__(self, places: Places, changes: Path, engine: Callable[[Cancel], Engine]) -> None:
         self._places = places

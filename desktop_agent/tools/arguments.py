@@ -11,7 +11,7 @@ FAULT_LENGTH = 300
 
 
 class BadArguments(Exception):
-    """Its words come from the call and the schema alone, so they hold no data."""
+    """A call that does not fit its schema. The message is made of those two, and holds no data."""
 
 
 def arguments_of(call: Call, tool: Tool) -> Arguments:

@@ -15,7 +15,10 @@ from desktop_agent_sandbox.protocol.tables import Preview
 
 
 class RunContext(Struct, frozen=True):
-    """A sub-agent gets a copy with its own `recorder` and `settings`."""
+    """One run's settings, log, person, folder and sandbox.
+
+    A sub-agent gets a copy with its own `recorder` and `settings`.
+    """
 
     settings: Settings
     recorder: Recorder

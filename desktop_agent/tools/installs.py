@@ -42,7 +42,7 @@ def restore_packages(run: RunContext) -> None:
 
 
 class Installer:
-    """Serves one step.
+    """The answerer of one step's requests for packages.
 
     Code can spell a value as a package's name. So the index hears only a name that is well known
     or that stands in the task's code, and the notice, which is sent in structure mode too, has

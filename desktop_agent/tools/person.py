@@ -26,7 +26,7 @@ NOBODY = Person()
 
 
 class Asker:
-    """Serves one run, its sub-agents included. Every question and reply goes into the log."""
+    """The way in which a run and its sub-agents ask the person. It logs each question and reply."""
 
     def __init__(self, person: Person, recorder: Recorder, cancel: Cancel) -> None:
         self._person = person

@@ -16,7 +16,7 @@ from desktop_agent_sandbox.protocol.layout import FOLDER
 
 
 class _Untitled(GenerateJsonSchema):
-    """Titles only repeat the names, and cost tokens in every request."""
+    """A schema generator that leaves out titles, which repeat the names and cost tokens."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False

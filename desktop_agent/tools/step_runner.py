@@ -22,6 +22,8 @@ WARNINGS = {
 
 
 class StepRunner:
+    """The runner of one agent's calls, each of which becomes a step in the log."""
+
     def __init__(self, run: RunContext, toolbox: Toolbox) -> None:
         self.run = run
         self.toolbox = usable_in(run.environment, toolbox)

@@ -29,6 +29,8 @@ class ToolFailed(Exception):
 
 
 class Call(Struct, frozen=True):
+    """What a model or a script asks of one tool."""
+
     tool: str
     # For a tool that takes no code, its arguments as a JSON object.
     code: str
@@ -48,6 +50,8 @@ class Use(Struct, frozen=True):
 
 
 class Tool(Struct, frozen=True):
+    """Something that a model can call."""
+
     name: str
     description: str
     # A JSON Schema for an object.
@@ -80,6 +84,8 @@ class ToolSource(Struct, frozen=True):
 
 
 class Toolbox(Struct, frozen=True):
+    """The tools that one agent may call."""
+
     tools: tuple[Tool, ...]
     # Why a tool that the person has is not on offer, by its name.
     withheld: Mapping[str, str] = {}

@@ -28,6 +28,8 @@ def with_model(settings: Settings, model: ModelChoice) -> Settings:
 
 
 class Backend(QObject):
+    """The window's door to the service, and its copy of the settings."""
+
     settings_changed = Signal()
     download_changed = Signal()
 

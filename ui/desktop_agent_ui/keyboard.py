@@ -56,7 +56,7 @@ def _reading_order(one: QWidget, other: QWidget) -> int:
 
 
 class FocusRings(QObject):
-    """The style sheet rings buttons and fields. It would ring a list after every click too."""
+    """Rings around lists and texts that Tab has reached. A style sheet would ring clicks too."""
 
     def __init__(self, window: QWidget) -> None:
         super().__init__(window)

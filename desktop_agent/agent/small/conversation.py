@@ -55,6 +55,8 @@ def needs_help(run: RunContext, model: Model, toolbox: Toolbox, request: str) ->
 
 
 class SmallConversation(Conversation):
+    """The conversation with a small model, for which the app does what it would get wrong."""
+
     def __init__(
         self,
         run: RunContext,

@@ -24,7 +24,7 @@ OF_THE_SESSION = ("XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY")
 
 
 class SchedulerEntry(Struct, frozen=True):
-    """Run `command` every `every` minutes, counting from minute `first` of each hour."""
+    """An order to run `command` every `every` minutes, from minute `first` of each hour."""
 
     name: str
     command: tuple[str, ...]

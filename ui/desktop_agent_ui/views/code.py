@@ -14,7 +14,7 @@ MOST_HIGHLIGHTED = 30_000
 
 
 class CodeView(QPlainTextEdit):
-    """As tall as its text, up to `most_lines`; past that it scrolls."""
+    """A view of code or output, as tall as its text up to `most_lines`. Past that it scrolls."""
 
     def __init__(self, name: str, most_lines: int = 18, wrapping: bool = False) -> None:
         super().__init__(readOnly=True)

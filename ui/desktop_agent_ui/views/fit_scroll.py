@@ -7,7 +7,7 @@ from desktop_agent_ui.controls import frame
 
 
 class SnugScrollArea(QScrollArea):
-    """What follows it sits right below short content, and stays in view below long content."""
+    """A scroll area as tall as its content, so that what follows it stays close and in view."""
 
     def __init__(self, name: str, layout: QLayout) -> None:
         super().__init__(widgetResizable=True)

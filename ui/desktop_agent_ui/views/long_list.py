@@ -17,7 +17,7 @@ PAUSE_MS, FIRST_PAUSE_MS = 4, 200
 
 
 class LongList(QScrollArea):
-    """It follows its end until the person scrolls away, and then keeps what they see in place."""
+    """A list of cards that follows its end until the person scrolls away, and then stays put."""
 
     dropped = Signal(int)
 

@@ -29,7 +29,7 @@ def resampled(image: QImage, width: int, density: float) -> QImage:
 
 
 class Picture(QWidget):
-    """Shrinks to the room that it has, and never grows past `largest`."""
+    """A picture that shrinks to the room that it has, and never grows past `largest`."""
 
     def __init__(self, image: QImage, name: str, largest: QSize) -> None:
         super().__init__()

@@ -37,7 +37,7 @@ MEASURED_ROWS, MEASURED_COLUMNS, WIDEST = 30, 60, 320
 
 
 class _Cells(QStyledItemDelegate):
-    """Qt's own painter asks the model seven questions for each cell, which makes scrolling jerk."""
+    """A painter of cells. Qt's own asks seven questions for each, which makes scrolling jerk."""
 
     def __init__(self, table: GridModel) -> None:
         super().__init__(table)
