@@ -44,6 +44,14 @@ def _work(job: jobs.AnyJob) -> Callable[[], bytes]:
             from desktop_agent_sandbox.replay import rewind_files
 
             return lambda: job.encode_result(rewind_files(remove, restore))  # type: ignore[func-returns-value]
+        case jobs.VaryInputs(read, present, edited, next_period):
+            from desktop_agent_sandbox.variation.inputs import vary_inputs
+
+            return lambda: job.encode_result(vary_inputs(read, present, edited, next_period))
+        case jobs.ReadContents(paths):
+            from desktop_agent_sandbox.variation.contents import contents_of
+
+            return lambda: job.encode_result(contents_of(paths))
         case jobs.SameContent(one, other):
             from desktop_agent_sandbox.replay import same_content
 

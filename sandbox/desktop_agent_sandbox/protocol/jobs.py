@@ -8,6 +8,7 @@ from desktop_agent_sandbox.protocol.frames import pack
 from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_sandbox.protocol.steps import ChartLibrary
 from desktop_agent_sandbox.protocol.tables import CsvText, FileInfo, Preview
+from desktop_agent_sandbox.protocol.variation import Content, Variation
 
 R = TypeVar("R")
 
@@ -54,6 +55,19 @@ class RewindFiles(Job[None], frozen=True):
     restore: dict[str, str]
 
 
+class VaryInputs(Job[Variation], frozen=True):
+    """Give the files that a script reads other amounts, and perhaps the next period."""
+
+    read: list[str]
+    present: list[str]
+    edited: list[str]
+    next_period: bool
+
+
+class ReadContents(Job[dict[str, Content]], frozen=True):
+    paths: list[str]
+
+
 class SameContent(Job[bool], frozen=True):
     one: str
     other: str
@@ -70,6 +84,8 @@ AnyJob = (
     | TableAsCsv
     | CompareFiles
     | RewindFiles
+    | VaryInputs
+    | ReadContents
     | SameContent
     | ChartScript
 )

@@ -225,7 +225,9 @@ def _whole(cell: Any) -> int:
 def _counted(cell: Any, count: Callable[[int], int]) -> Any:
     if not (number := _whole(cell)):
         return cell
-    return str(count(number)).zfill(len(cell)) if isinstance(cell, str) else count(number)
+    if not isinstance(cell, str):
+        return count(number)
+    return str(count(number)).zfill(len(cell) if cell.startswith("0") else 0)
 
 
 def _later(cell: Any, step: Step, month_first: bool) -> Any:

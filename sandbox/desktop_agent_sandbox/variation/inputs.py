@@ -17,7 +17,14 @@ from desktop_agent_sandbox.protocol.periods import (
     month_of,
     moved,
 )
-from desktop_agent_sandbox.protocol.variation import EARLIER, LATEST, NEXT, PLANS, Timeline, Variation
+from desktop_agent_sandbox.protocol.variation import (
+    EARLIER,
+    LATEST,
+    NEXT,
+    PLANS,
+    Timeline,
+    Variation,
+)
 from desktop_agent_sandbox.variation.cells import Layout
 from desktop_agent_sandbox.variation.documents import open_document
 
