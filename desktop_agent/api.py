@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import msgspec
+from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.checks.assertions import Assertion
@@ -114,6 +115,10 @@ def run(
         # To hand a tool to a run is to consent to it.
         available = AvailableTools(service.places, settings, task.folder, without_a_model)
         allows = Consent(allow_install, allow_network, tuple(available.names_in(tools or ())))
+        if privacy:
+            task.choose_privacy(privacy)
+        ruling = task.next_privacy(settings.privacy, task.selection)
+        settings = replace(settings, privacy=ruling.privacy)
     except BaseException:
         service.close()
         raise

@@ -13,6 +13,7 @@ from desktop_agent.cli.printing import TextPrinter, print_event
 from desktop_agent.cli.terminal import cancel_on_signal, say, say_aside, say_json
 from desktop_agent.folder import Selection
 from desktop_agent.history.receipt_text import usage_line
+from desktop_agent.history.request_text import request_text
 from desktop_agent.history.transcript import totals
 from desktop_agent.models.providers import chosen_settings
 from desktop_agent.problems import Problem
@@ -54,7 +55,12 @@ DIRECT_WARNING = (
 @click.option("--direct", is_flag=True, help="Mount the real folder: no review and no undo.")
 @click.option("--only", multiple=True, metavar="PATH", help="Give the task only this file.")
 @click.option("--without", multiple=True, metavar="PATH", help="Leave this file out.")
-@click.option("--privacy", type=one_of(Privacy), help="structure: the model sees no value.")
+@click.option(
+    "--privacy",
+    type=one_of(Privacy),
+    help="structure: the model sees no value. The folder keeps it.",
+)
+@click.option("--preview", is_flag=True, help="Print the first request, and send nothing.")
 @click.option("--max-steps", type=click.IntRange(1), help="Steps in the run.")
 @click.option("--max-messages", type=click.IntRange(1), help="Replies of the model in the run.")
 @click.option("--step-retries", type=click.IntRange(0), help="Retries of one step.")
@@ -81,14 +87,23 @@ def run(service: Service, /, request: str, as_json: bool, **options: Any) -> Non
         raise click.UsageError("A limit or a temperature must be an ordinary number.")
     with checking_the_call():
         task = _task(service, options)
-        settings = _settings(service.settings, task, options)
         selection = _selection(task, options["only"], options["without"])
+        settings = _settings(service.settings, task, selection, options)
+    person, cancel = person_at_terminal(options), cancel_on_signal()
+    if options["preview"]:
+        first = task.preview(request, settings, selection, cancel, person)
+        if as_json:
+            say_json(first)
+        else:
+            say(request_text(first))
+        return
+    if options["privacy"]:
+        task.choose_privacy(options["privacy"])
     if task.direct:
         say_aside(DIRECT_WARNING)
 
     printer = TextPrinter(service.blob, with_code=False)
     listen = print_event if as_json else printer
-    person, cancel = person_at_terminal(options), cancel_on_signal()
     summary = task.run(request, settings, selection, listen, cancel, options["checks"], person)
     finish(summary, printer, as_json)
 
@@ -121,10 +136,13 @@ def _task(service: Service, options: dict[str, Any]) -> Task:
     return task
 
 
-def _settings(saved: Settings, task: Task, options: dict[str, Any]) -> Settings:
+def _settings(
+    saved: Settings, task: Task, selection: Selection, options: dict[str, Any]
+) -> Settings:
     # A follow-up keeps its task's model and privacy, so that its data goes nowhere new unasked.
-    saved = replace(saved, model=task.model or saved.model, privacy=task.privacy or saved.privacy)
-    return chosen_settings(saved, options)
+    settings = chosen_settings(replace(saved, model=task.model or saved.model), options)
+    ruling = task.next_privacy(saved.privacy, selection, options["privacy"])
+    return replace(settings, privacy=ruling.privacy)
 
 
 def _selection(task: Task, only: tuple[str, ...], without: tuple[str, ...]) -> Selection:

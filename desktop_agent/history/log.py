@@ -110,6 +110,16 @@ class Log:
                 found.append(TaskSummary(task, title, folder, updated, ids, *last))
         return found
 
+    def last_private(self) -> list[str]:
+        """The folders whose last task shared only structure. Scripts show a model nothing."""
+        last: dict[str, bool] = {}
+        for task in self.tasks():
+            if task.folder not in last:
+                for start in self.starts(task.id).values():
+                    if start.privacy == "structure" or not start.script:
+                        last[task.folder] = start.privacy == "structure"
+        return [folder for folder, private in last.items() if private]
+
     def task_of(self, run: str) -> str:
         with self._database.transaction() as db:
             row = db.execute("SELECT task FROM runs WHERE id = ?", (_text(run),)).fetchone()

@@ -1,10 +1,11 @@
 """A conversation about one folder."""
 
+import copy
 import logging
 import secrets
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,6 +25,7 @@ from desktop_agent.events import (
 )
 from desktop_agent.folder import ChangeStore, Selection
 from desktop_agent.history.log import Log
+from desktop_agent.history.private_folders import PrivateFolders, Ruling
 from desktop_agent.history.receipt_text import unverified
 from desktop_agent.history.recorder import Listener, Recorder
 from desktop_agent.history.transcript import Transcript
@@ -31,6 +33,7 @@ from desktop_agent.models.providers import check_model
 from desktop_agent.models.service import Models
 from desktop_agent.problems import Problem
 from desktop_agent.runs import briefing, delivery
+from desktop_agent.runs.preview import PreviewRecorder
 from desktop_agent.runs.task_sandbox import TaskSandbox
 from desktop_agent.settings import ModelChoice, Privacy, Settings, load_settings
 from desktop_agent.tools.context import RunContext
@@ -104,6 +107,24 @@ class Task:
         start = self._last_start
         return Selection(start.only, start.without) if start else Selection()
 
+    def choose_privacy(self, privacy: Privacy) -> None:
+        """The person's choice, which the folder keeps for later tasks."""
+        self._folders().choose(self.folder, privacy)
+
+    def next_privacy(
+        self, usual: Privacy, selection: Selection, chosen: Privacy | None = None
+    ) -> Ruling:
+        """A follow-up stays private until the person chooses otherwise."""
+        only, without = selection.only, selection.without
+        ruling = self._folders().ruling(self.folder, self.privacy or usual, only, without, chosen)
+        keeps = self.privacy == "structure" and not chosen
+        return replace(ruling, privacy="structure") if keeps else ruling
+
+    def _folders(self) -> PrivateFolders:
+        folders = PrivateFolders(self._sandbox.places)
+        folders.inherit(self._log.last_private)
+        return folders
+
     def warm(self, selection: Selection, progress: Progress, cancel: Cancel) -> None:
         """Make the working copy and start the sandbox, while the person is still typing."""
         settings = load_settings(self._sandbox.places.settings_file)
@@ -127,6 +148,26 @@ class Task:
         work = partial(self._by_model.work, request, checks, tools)
         return self.perform(request, settings, selection, work, listen, cancel, person=person)
 
+    def preview(
+        self,
+        request: str,
+        settings: Settings,
+        selection: Selection,
+        cancel: Cancel,
+        person: Person = NOBODY,
+    ) -> dict[str, Any]:
+        """What `run` would send first. Nothing is sent, and nothing is recorded."""
+        check_model(settings.model)
+        self._models.preload(settings.model)
+        recorder = PreviewRecorder(self._log, self.id, "preview", lambda update: None)
+        recorder.record(self._start(request, settings, selection, None, person))
+        # A copy, since the original remembers what the model has been told.
+        work = partial(copy.copy(self._by_model).work, request, (), None)
+        with self._sandbox.held(cancel):
+            asker = Asker(person, recorder, cancel)
+            run = self._context(recorder, settings, selection, asker, cancel)
+            return recorder.first_request(partial(work, run))
+
     def perform(
         self,
         request: str,
@@ -139,23 +180,16 @@ class Task:
         person: Person = NOBODY,
     ) -> RunSummary:
         """One run: prepare, work, deliver. However it goes, the last event is a `RunEnded`."""
-        start = RunStarted(
-            request,
-            str(self.folder),
-            settings.model,
-            settings.privacy,
-            self.direct,
-            selection.only,
-            selection.without,
-            script,
-            person.allows.network,
-            settings.apply,
-            settings.limits,
-            settings.sandbox,
-        )
+        # Whoever asks, a private folder stays private.
+        ruling = self._folders().ruling(self.folder, "full", selection.only, selection.without)
+        if ruling.privacy == "structure":
+            settings = replace(settings, privacy="structure")
+        start = self._start(request, settings, selection, script, person)
         with self._log.claim(self.id):
             recorder = Recorder(self._log, self.id, secrets.token_hex(4), listen)
             recorder.record(start)
+            if ruling.reason and not script and Noted(ruling.reason) not in recorder.in_task(Noted):
+                recorder.record(Noted(ruling.reason))
             self._last_start = start
             always = (*person.allows.tools, *settings.tools_allowed)
             person = replace(person, allows=replace(person.allows, tools=always))
@@ -196,19 +230,52 @@ class Task:
         """Free the sandbox and the working copy. The task can still run again."""
         self._sandbox.close()
 
+    def _start(
+        self,
+        request: str,
+        settings: Settings,
+        selection: Selection,
+        script: ScriptUse | None,
+        person: Person,
+    ) -> RunStarted:
+        return RunStarted(
+            request,
+            str(self.folder),
+            settings.model,
+            settings.privacy,
+            self.direct,
+            selection.only,
+            selection.without,
+            script,
+            person.allows.network,
+            settings.apply,
+            settings.limits,
+            settings.sandbox,
+        )
+
+    def _context(
+        self,
+        recorder: Recorder,
+        settings: Settings,
+        selection: Selection,
+        asker: Asker,
+        cancel: Cancel,
+    ) -> RunContext:
+        if self._sandbox.steps_seen not in (None, recorder.steps):
+            # Another process has carried the task on, so these variables are out of date.
+            self._sandbox.release()
+        try:
+            return self._sandbox.context(settings, selection, recorder, asker, cancel)
+        except EngineError:
+            self._sandbox.release()
+            raise
+
     def _in_sandbox(
         self, recorder: Recorder, work: Work, settings: Settings, asker: Asker, cancel: Cancel
     ) -> RunEnded:
         with self._sandbox.held(cancel):
             steps_before = recorder.steps
-            if self._sandbox.steps_seen not in (None, steps_before):
-                # Another process has carried the task on, so these variables are out of date.
-                self._sandbox.release()
-            try:
-                run = self._sandbox.context(settings, self.selection, recorder, asker, cancel)
-            except EngineError:
-                self._sandbox.release()
-                raise
+            run = self._context(recorder, settings, self.selection, asker, cancel)
             restore_packages(run)
             already_told = set(recorder.in_task(Noted))
             for note in briefing.notes_for_person(run.listing):

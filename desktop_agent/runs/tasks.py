@@ -6,10 +6,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.folder import ChangeStore, Selection
 from desktop_agent.history.log import Log
+from desktop_agent.history.private_folders import PrivateFolders
 from desktop_agent.history.recorder import Listener
 from desktop_agent.models.service import Models
 from desktop_agent.runs.task import RunSummary, Task
@@ -32,6 +34,13 @@ class Tasks:
     @property
     def settings(self) -> Settings:
         return load_settings(self.places.settings_file)
+
+    def settings_for(self, folder: Path, selection: Selection) -> Settings:
+        """The saved settings, with the privacy that holds for these files."""
+        saved, folders = self.settings, PrivateFolders(self.places)
+        folders.inherit(self.log.last_private)
+        ruling = folders.ruling(folder, saved.privacy, selection.only, selection.without)
+        return replace(saved, privacy=ruling.privacy)
 
     def new(self, folder: Path, direct: bool = False) -> Task:
         """The folder is checked by the run, so that the history shows why it failed."""

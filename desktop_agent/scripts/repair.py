@@ -59,7 +59,7 @@ def propose_repair(
 ) -> Repair:
     if not preset.runs_script:
         raise Problem(f"“{preset.name}” has no script to repair.", "Run it, or edit its text.")
-    gate = Gate(preset.settings(tasks.settings))
+    gate = Gate(preset.settings(tasks.settings_for(folder, preset.selection)))
     inputs = preset.record.inputs
 
     @contextmanager

@@ -49,7 +49,7 @@ def ask_for_script(
     cancel: Cancel,
 ) -> TriedScript:
     """`saw_values` says whether the code in `message` was written with the data in view."""
-    settings = preset.settings(tasks.settings)
+    settings = preset.settings(tasks.settings_for(folder, preset.selection))
     tasks.models.check(settings.model)
     Gate(settings).require_sendable(saw_values)
     tasks.models.preload(settings.model)

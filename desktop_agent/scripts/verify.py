@@ -122,7 +122,7 @@ class _Verifier(Struct, frozen=True):
 
     def verify(self, code: str, wanted: Outputs) -> TriedScript:
         source, preset = self.source, replace(self.preset, code=code)
-        gate = Gate(preset.settings(self.tasks.settings))
+        gate = Gate(preset.settings(self.tasks.settings_for(source.folder, preset.selection)))
         inputs, folder = input_reads(source.results), source.folder
         with open_trial(
             self.tasks, preset, folder, self.person, self.progress, self.cancel

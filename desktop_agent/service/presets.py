@@ -154,7 +154,7 @@ class Presets:
         folder = _folder(preset, folder)
         typed = dict(values)
         checked = values_for(preset, typed, folder)
-        settings = preset.settings(self._tasks.settings)
+        settings = preset.settings(self._tasks.settings_for(folder, preset.selection))
         settings = replace(settings, apply=apply or settings.apply)
         if unattended:
             settings = replace(settings, tools_allowed=())

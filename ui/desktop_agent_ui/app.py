@@ -100,6 +100,8 @@ def _finish_starting(window: "Window", notices: list[str]) -> None:
     place_presets(window)
     FocusRings(window)
     window.centre.start()
+    # Loading may have found in the history that this folder is private.
+    window.task.state_changed.emit()
     if notices:
         tell(window, "Since Desktop Agent last ran", "\n\n".join(notices))
     if backend.settings_problem:

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 from msgspec.structs import asdict, replace
 from PySide6.QtCore import QObject, Signal
 
+from desktop_agent.history.private_folders import PrivateFolders
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice, NewerSettings, Places, Settings, load_settings
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.preparation import Preparation
 
 if TYPE_CHECKING:
+    from desktop_agent.presets.format import Preset
     from desktop_agent.service import Service
 
 RECENT = 8
@@ -41,6 +43,7 @@ class Backend(QObject):
         self._saving = threading.Lock()
         self.preparation = Preparation(self, lambda: self.service)
         self.settings = Settings()
+        self.private_folders = PrivateFolders(places)
         # The name of the model that is being downloaded, if one is, and how much of it is here.
         self.download = ("", 0.0)
         self.settings_problem: Problem | None = None
@@ -58,6 +61,14 @@ class Backend(QObject):
 
                 self._service = Service(self._places)
             return self._service
+
+    def preset_settings(self, preset: "Preset", folder: Path | None) -> Settings:
+        """As they would be for a run of the preset on this folder."""
+        privacy = self.settings.privacy
+        if folder:
+            ruling = self.private_folders.ruling(folder, privacy, preset.only, preset.without)
+            privacy = ruling.privacy
+        return preset.settings(replace(self.settings, privacy=privacy))
 
     def change(self, settings: Settings) -> None:
         before, self.settings = asdict(self.settings), settings

@@ -4,16 +4,17 @@ import threading
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Asked, Live, Logged, RunEnded, RunStarted, ScriptUse, Working
+from desktop_agent.history.private_folders import Ruling
 from desktop_agent.history.transcript import Transcript
 from desktop_agent.problems import Problem
-from desktop_agent.settings import Consent, ModelChoice
+from desktop_agent.settings import Consent, ModelChoice, Privacy, Settings
 from desktop_agent_ui.backend import Backend, with_model
 from desktop_agent_ui.background import Feed, run_in_background
 from desktop_agent_ui.live_run import IDLE, LiveRun
@@ -64,7 +65,8 @@ class OpenTask(QObject):
         self.direct = direct
         self.only = only
         self.without: tuple[str, ...] = ()
-        self.privacy = backend.settings.privacy
+        # Structure only, whatever its folder says: the person chose it, or the task has run so.
+        self.private = False
         self.network = False
         self.draft = ""
         self.log: list[Logged] = []
@@ -80,7 +82,6 @@ class OpenTask(QObject):
         opened._task = task
         opened._own_model = task.model
         opened.without = task.selection.without
-        opened.privacy = task.privacy or opened.privacy
         opened._take(log)
         return opened
 
@@ -95,7 +96,7 @@ class OpenTask(QObject):
         opened = cls.reopened(backend, launch.task, [])
         opened.only, opened.without = launch.selection.only, launch.selection.without
         opened._own_model = launch.settings.model if launch.settings.model.name else None
-        opened.privacy = launch.settings.privacy
+        opened.private = launch.settings.privacy == "structure"
         opened.network = launch.network
         opened._start(launch.run, done)
         return opened
@@ -135,6 +136,28 @@ class OpenTask(QObject):
     def model(self) -> ModelChoice:
         """Once it has run, a task keeps its model: its data goes elsewhere only by choice."""
         return self._own_model or self._backend.settings.model
+
+    @property
+    def ruling(self) -> Ruling:
+        usual = self._backend.settings.privacy
+        ruling = Ruling(usual)
+        if self.folder:
+            folders = self._backend.private_folders
+            ruling = folders.ruling(self.folder, usual, self.only, self.without)
+        return replace(ruling, privacy="structure") if self.private else ruling
+
+    @property
+    def privacy(self) -> Privacy:
+        return self.ruling.privacy
+
+    def choose_privacy(self, privacy: Privacy) -> None:
+        """For this task, and for later ones on its folder. Raises `Problem` if it is not kept."""
+        self.private = privacy == "structure"
+        try:
+            if self.folder:
+                self._backend.private_folders.choose(self.folder, privacy)
+        finally:
+            self.state_changed.emit()
 
     def script_of(self, run: str) -> ScriptUse | None:
         start = self.transcript.starts.get(run)
@@ -205,13 +228,36 @@ class OpenTask(QObject):
             return
         self._request = request
         self._own_model = self.model
-        settings = replace(self._backend.settings, model=self.model, privacy=self.privacy)
-        chosen = self.only, self.without
-        self._start(
-            lambda listen, cancel, person: self._core_task().run(
-                request, settings, selection_of(*chosen), listen, cancel, person=person
-            )
-        )
+        settings, chosen = self._settings(), (self.only, self.without)
+        # A choice that was made before this folder was, and came along with the typed text.
+        brought = self.private and not self.begun
+
+        def work(
+            listen: Callable[[Logged | Live], None], cancel: Cancel, person: "Person"
+        ) -> "RunSummary":
+            task = self._core_task()
+            if brought:
+                task.choose_privacy("structure")
+            return task.run(request, settings, selection_of(*chosen), listen, cancel, person=person)
+
+        self._start(work)
+
+    def preview(self, cancel: Cancel) -> Callable[[], dict[str, Any]]:
+        """Returns the slow work that gives the first request of a run of the typed text."""
+        request, settings, chosen = self.draft.strip(), self._settings(), (self.only, self.without)
+        allows = Consent(network=self.network)
+        self.warm_up()
+
+        def work() -> dict[str, Any]:
+            from desktop_agent.tools.person import Person
+
+            selection = selection_of(*chosen)
+            return self._core_task().preview(request, settings, selection, cancel, Person(allows))
+
+        return work
+
+    def _settings(self) -> Settings:
+        return replace(self._backend.settings, model=self.model, privacy=self.privacy)
 
     def _start(
         self,
@@ -295,6 +341,8 @@ class OpenTask(QObject):
             self.transcript.add(logged)
         if log:
             self.network = self.transcript.network
+        for start in (each.event for each in log if isinstance(each.event, RunStarted)):
+            self.private = start.privacy == "structure"
 
     def _return_request(self) -> None:
         if not self.draft.strip():

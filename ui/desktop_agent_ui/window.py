@@ -86,7 +86,8 @@ class Window(QMainWindow):
     def choose_folder(self, folder: Path, only: tuple[str, ...] = (), direct: bool = False) -> None:
         """A task keeps its folder, so this starts another, and takes along what was typed."""
         task = OpenTask(self.backend, folder, direct, only)
-        task.draft, task.privacy, self.task.draft = self.task.draft, self.task.privacy, ""
+        task.draft, self.task.draft = self.task.draft, ""
+        task.private = self.task.private and not self.task.begun
         if not only:
             self.backend.remember_folder(folder)
         self.tasks.show(task)
@@ -198,6 +199,8 @@ class Window(QMainWindow):
         centre.example_ready.connect(self.run_preset)
         composer.check_wanted.connect(self.check_sandbox)
         composer.folder_chip.chosen.connect(self.choose_folder)
+        # The command line may have changed the folder's privacy.
+        self.returned.connect(lambda: self.task.state_changed.emit())
         self.tasks.shown.connect(self._show)
         self.tasks.adopted.connect(self._watch)
         self._watch(self.task)

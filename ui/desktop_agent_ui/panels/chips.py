@@ -4,18 +4,18 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PureWindowsPath
 
-from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy
 
 from desktop_agent.history.receipt_text import NETWORK_WARNING
 from desktop_agent.models.providers import THIS_COMPUTER, destination
+from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice, Privacy
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import literal, set_role, tooltip
-from desktop_agent_ui.messages import confirm
+from desktop_agent_ui.messages import confirm, present, show_problem, tell
 from desktop_agent_ui.open_task import OpenTask
 
 PADDING, WIDEST_NAME, LEGIBLE_NAME, NARROWEST_NAME = 24, 170, 70, 22
@@ -179,8 +179,9 @@ class ModelChip(Chip):
 
 class PrivacyChip(Chip):
     def describe(self) -> tuple[str, str, str]:
-        name, meaning = PRIVACY[self.task.privacy]
-        return "", name, f"{name}: {meaning}."
+        ruling = self.task.ruling
+        name, meaning = PRIVACY[ruling.privacy]
+        return "", name, f"{name}: {meaning}.\n{ruling.reason or 'The folder keeps your choice.'}"
 
     def fill_menu(self) -> None:
         for privacy, (name, meaning) in PRIVACY.items():
@@ -191,11 +192,24 @@ class PrivacyChip(Chip):
                 privacy == self.task.privacy,
                 enabled=not self.task.running,
             )
+        self.menu().addSeparator()
+        task = self.task
+        ready = bool(task.folder and task.model.name) and not task.running
+        self.offer("Show what will be sent…", self._preview, enabled=ready)
 
     def _choose(self, privacy: Privacy) -> None:
-        self.task.privacy = privacy
-        self._backend.change(replace(self._backend.settings, privacy=privacy))
-        self.show_task(self.task)
+        try:
+            self.task.choose_privacy(privacy)
+        except Problem as problem:
+            show_problem(self, problem)
+            return
+        if (ruling := self.task.ruling).privacy != privacy and ruling.reason:
+            tell(self, "This task stays with structure only", ruling.reason)
+
+    def _preview(self) -> None:
+        from desktop_agent_ui.dialogs.preview import PreviewDialog
+
+        present(PreviewDialog(self.window(), self.task))
 
 
 class NetworkChip(Chip):

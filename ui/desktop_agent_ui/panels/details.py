@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from desktop_agent.events import Logged, ModelAsked, ModelReplied, RunStarted
 from desktop_agent.history.receipt_text import usage_line
+from desktop_agent.history.request_text import indented, request_text
 from desktop_agent.models.providers import destination
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
@@ -125,7 +126,7 @@ class DetailsTab(QWidget):
         def read() -> tuple[str, str]:
             exact = backend.service.blob(call.request_blob).read_text("utf-8")
             request = json.loads(exact)
-            return exact, _indented(request) if as_json else _request_text(request)
+            return exact, indented(request) if as_json else request_text(request)
 
         def show(texts: tuple[str, str]) -> None:
             self._exact = texts[0]
@@ -157,30 +158,9 @@ def _text(name: str) -> QPlainTextEdit:
     return view
 
 
-def _indented(value: object) -> str:
-    return json.dumps(value, indent=1, ensure_ascii=False)
-
-
-def _request_text(request: dict[str, list[dict[str, object]]]) -> str:
-    """Every field of the request, with the messages' text set out for reading."""
-    blocks = []
-    for message in request.get("messages", []):
-        content = message.get("content") or ""
-        rest = {key: value for key, value in message.items() if key not in ("role", "content")}
-        parts = [
-            content if isinstance(content, str) else _indented(content),
-            _indented(rest) if rest else "",
-        ]
-        blocks.append("\n".join([f"── {message.get('role')} ──", *filter(None, parts)]))
-    blocks += [
-        f"── {key} ──\n{_indented(value)}" for key, value in request.items() if key != "messages"
-    ]
-    return "\n\n".join(blocks)
-
-
 def _reply_text(reply: ModelReplied, as_json: bool) -> str:
     if as_json:
-        return _indented(msgspec.to_builtins(reply))
+        return indented(msgspec.to_builtins(reply))
     blocks = [f"── reasoning ──\n{reply.reasoning}" if reply.reasoning else "", reply.text]
     blocks += [f"── call to {call.name} ──\n{call.arguments}" for call in reply.calls]
     return "\n\n".join(filter(None, blocks))

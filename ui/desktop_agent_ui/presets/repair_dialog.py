@@ -42,7 +42,7 @@ class RepairDialog(PresetDialog):
         self._asked = preset.name, folder, values
         self._proposal: Repair | None = None
         self.body.addWidget(paragraph(INTRODUCTION))
-        self.body.addWidget(paragraph(who_sees(preset.settings(backend.settings)), "small"))
+        self.body.addWidget(paragraph(who_sees(backend.preset_settings(preset, folder)), "small"))
 
     def submit(self) -> None:
         backend, proposal = self._backend, self._proposal
