@@ -23,7 +23,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QTabWidget, QTe
 
 from desktop_agent import events
 from desktop_agent.history.log import Log
-from desktop_agent.models import litellm_thread
+from desktop_agent.models import litellm_loader
 from desktop_agent.settings import ModelChoice, Places
 from desktop_agent_ui.app import start
 from desktop_agent_ui.cards.displays import ChartCard
@@ -114,7 +114,7 @@ def main(home: Path, rounds: int) -> None:
                 log.append(task, task, event)
     wait(lambda: window.findChild(QTabWidget))
     # The window loads this in the background, which would slow whatever is timed first.
-    litellm_thread.litellm()
+    litellm_loader.litellm()
     # In turns, so that both meet the same load. The first round only warms the caches.
     times = [
         (seconds_to_open(window, "empty")[0], *seconds_to_open(window, "long"))

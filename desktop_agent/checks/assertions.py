@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import partial
 
 from desktop_agent.events import StepResult
+from desktop_agent.threads import Overdue, on_a_thread
 from desktop_agent.tools.code import check_call
 from desktop_agent.tools.step_runner import StepRunner
-from desktop_agent.tools.threads import Overdue, on_a_thread
 from desktop_agent.tools.tool import Call, Tool, Toolbox, ToolFailed, Use
 
 # Python for the sandbox, or a program's own function of the answer, which fails by raising or by

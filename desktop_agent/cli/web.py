@@ -7,15 +7,10 @@ from desktop_agent.cli.options import checking_the_call
 from desktop_agent.cli.terminal import cancel_on_signal, say, typed_key
 from desktop_agent.models.keys import NO_KEYCHAIN
 from desktop_agent.problems import Problem
-from desktop_agent.runs.web_tools import (
-    KEY_VARIABLE,
-    SERVICES,
-    checked_web,
-    keep_search_key,
-    try_search,
-)
+from desktop_agent.runs.web_tools import KEY_VARIABLE, keep_search_key, try_search
 from desktop_agent.service import Service
 from desktop_agent.settings import Web, WebService
+from desktop_agent.tools.web.choices import SERVICES, checked_web
 
 
 @click.command()

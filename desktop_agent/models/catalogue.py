@@ -93,7 +93,7 @@ def recommended() -> Offer:
 
 
 def offer_named(name: str, places: Places) -> Offer:
-    """`built-in` alone means the first that is downloaded, or else the recommended one."""
+    """The offer of that name. `built-in` means one that is downloaded, or the recommended one."""
     if name == BUILT_IN:
         choices = (recommended(), *OFFERS)
         return next((offer for offer in choices if offer.path(places).is_file()), choices[0])

@@ -7,12 +7,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
+from desktop_agent.coroutines import wait_for
 from desktop_agent.events import Live, ModelReplied, ReplyGrew, Working
 from desktop_agent.models.failures import Passing, cut_off, explain, filtered
-from desktop_agent.models.litellm_thread import litellm, wait_for
+from desktop_agent.models.litellm_loader import litellm, load
 from desktop_agent.models.llama_server import LlamaServer
 from desktop_agent.models.local_servers import PATIENCE
-from desktop_agent.models.providers import is_ollama, prefix
+from desktop_agent.models.providers import given_address, is_ollama, prefix
 from desktop_agent.models.stream import Reply, usage_of
 from desktop_agent.models.traits import Traits, find_traits
 from desktop_agent.problems import Problem
@@ -31,6 +32,8 @@ CACHE_ON_REQUEST = ("anthropic", "openrouter", "bedrock", "vertex_ai")
 
 
 class Model:
+    """A chosen model with its key, ready to be asked."""
+
     _patience = PATIENCE
 
     def __init__(self, choice: ModelChoice, key: str | None) -> None:
@@ -41,6 +44,7 @@ class Model:
 
     def traits(self, cancel: Cancel) -> Traits:
         if self._traits is None:
+            load(cancel)
             self._traits = wait_for(find_traits(self._served, self._key, self._patience), cancel)
         return self._traits
 
@@ -76,7 +80,7 @@ class Model:
         try:
             stream = await litellm().acompletion(
                 **request,
-                api_base=self._served.api_base or None,
+                api_base=given_address(self._served),
                 api_key=self._key,
                 stream=True,
                 stream_options={"include_usage": True},
@@ -102,6 +106,8 @@ class Model:
 
 
 class BuiltInModel(Model):
+    """A model that the app serves itself."""
+
     # Its answer is certain to come, however busy the computer is.
     _patience = 60.0
 
@@ -138,7 +144,7 @@ def completed(request: Request, choice: ModelChoice, traits: Traits) -> Request:
 
 
 def _with_cache_marks(messages: list[Message]) -> list[Message]:
-    """The system prompt serves every task, and all up to the last message serves the next step."""
+    """Mark the system prompt, for every task, and the last message, for the next step."""
     last = len(messages) - 1
     return [
         _marked(message) if index == last or (index, message["role"]) == (0, "system") else message

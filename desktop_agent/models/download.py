@@ -5,14 +5,12 @@ import hashlib
 import os
 import re
 import shutil
-import ssl
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from filelock import FileLock, Timeout
 
 from desktop_agent.cancel import Cancel, Cancelled, Progress
-from desktop_agent.engines.packages.index import trusted_certificates
 from desktop_agent.models.catalogue import GB, Offer
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
@@ -29,7 +27,7 @@ RESUME = "Check your connection and try again: the download carries on from wher
 
 
 def download(offer: Offer, places: Places, progress: Progress, cancel: Cancel) -> Path:
-    """The file has its name only once it is whole and checked."""
+    """Fetch the model's file, which gets its name only once it is whole and checked."""
     file = offer.path(places)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -76,16 +74,17 @@ async def _fetch_until_stopped(
 ) -> tuple[Path, str]:
     import httpx
 
+    from desktop_agent.models.transport import Transport
+
     hub = (os.environ.get("HF_ENDPOINT") or HUB).rstrip("/")
     url = f"{hub}/{offer.repository}/resolve/main/{offer.file}"
-    trust = ssl.create_default_context(cadata=trusted_certificates().decode("ascii", "ignore"))
     headers = {"Accept-Encoding": "identity"}
     work, loop = asyncio.current_task(), asyncio.get_running_loop()
     assert work
     try:
         with cancel.waking(lambda: loop.call_soon_threadsafe(work.cancel)):
             async with httpx.AsyncClient(
-                verify=trust, timeout=SILENCE_SECONDS, headers=headers
+                transport=Transport(), timeout=SILENCE_SECONDS, headers=headers
             ) as client:
                 size, checksum = await _size_and_checksum(client, url)
                 part = _part_for(offer, places, size, checksum)
@@ -103,13 +102,13 @@ async def _fetch_until_stopped(
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise Problem(
             f"{hub} cannot be reached: {str(error).rstrip('.') or 'it does not answer'}.",
-            f"{RESUME} Behind a company proxy, set HTTPS_PROXY first.",
+            RESUME,
         ) from error
     return part, checksum
 
 
 async def _size_and_checksum(client: "httpx.AsyncClient", url: str) -> tuple[int, str]:
-    """The hub states both as it redirects to its storage. A mirror states them at the end."""
+    """The file's size and SHA-256. The hub states both as it redirects, and a mirror at the end."""
     response = await client.head(url)
     for _ in range(MOST_REDIRECTS):
         if response.next_request and "x-linked-etag" not in response.headers:

@@ -7,6 +7,7 @@ from email.utils import parsedate_to_datetime
 
 from desktop_agent.models.keys import NO_KEY
 from desktop_agent.models.providers import address, destination, is_ollama, key_variable
+from desktop_agent.network import Blocked, causes
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
 
@@ -23,11 +24,11 @@ LIBRARY_PREFIX = re.compile(r"^((litellm\.)?\w*(Error|Exception|Timeout)\w*( -|:
 
 
 class ContextExceeded(Problem):
-    pass
+    """The request is longer than the model can take."""
 
 
 class ToolsRefused(Problem):
-    pass
+    """The server takes no tool calls, so code must arrive as text."""
 
 
 class Passing(Problem):
@@ -40,6 +41,9 @@ class Passing(Problem):
 
 def explain(error: Exception, model: ModelChoice, key: str | None, sent_tools: bool) -> Problem:
     error = getattr(error, "original_exception", None) or error
+    chain = list(causes(error))
+    if blocked := next((cause for cause in chain if isinstance(cause, Blocked)), None):
+        return Blocked(blocked.cause, blocked.fix)
     status = getattr(error, "status_code", None)
     said = _words_of(error, key or os.environ.get(key_variable(model), ""))
     server = address(model) or destination(model)
@@ -67,7 +71,8 @@ def explain(error: Exception, model: ModelChoice, key: str | None, sent_tools: b
             f"It is not clear who serves the model {model.name!r}.",
             "Put the provider first, as in openai/NAME, or give the server's address.",
         )
-    if UNREACHABLE.search(said):
+    # By name, so that importing this does not import httpx.
+    if UNREACHABLE.search(said) or any(type(cause).__name__ == "ConnectError" for cause in chain):
         return Problem(
             f"The model's server at {server} cannot be reached.",
             "Check that it is running, and check the address and your connection.",

@@ -16,7 +16,7 @@ NOT_KEYCHAINS = ("keyring.backends.fail", "keyring.backends.null", "keyrings.alt
 
 
 class Keys:
-    """A locked keychain blocks until the person answers it, so call these off the UI thread."""
+    """The saved keys. A locked keychain blocks until it is answered, so call off the UI thread."""
 
     def __init__(self) -> None:
         self._in_memory: dict[str, str] = {}

@@ -67,7 +67,7 @@ def _start(order: Order) -> Any:
 
 
 def _cores() -> int:
-    """Two threads on one core slow llama.cpp down."""
+    """The number of physical cores, as two threads on one core slow llama.cpp down."""
     import psutil
 
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

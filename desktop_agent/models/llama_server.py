@@ -50,7 +50,7 @@ ERROR_LINE = re.compile(r"^[\d.]+ E +(.+)", re.M)
 
 
 class LlamaServer:
-    """Starts loading at once, in a process of its own."""
+    """The server of one model file. It starts loading at once, in a process of its own."""
 
     def __init__(self, file: Path, context_tokens: int) -> None:
         self.file = file

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import ssl
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
@@ -10,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from desktop_agent.models.providers import address, is_ollama
+from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
 
 T = TypeVar("T")
@@ -27,7 +27,7 @@ class LocalServer(Struct, frozen=True):
 
 
 class Description(Struct, frozen=True):
-    """Fields of `Traits`, each None where the server does not say."""
+    """What a server says of a model: fields of `Traits`, each None where it does not say."""
 
     context_tokens: int | None = None
     billions_of_parameters: float | None = None
@@ -162,18 +162,20 @@ async def _fetch(
     patience: float = PATIENCE,
     body: Mapping[str, str] | None = None,
 ) -> T | None:
-    """None unless the server answers in time and in that shape."""
+    """The server's answer, or None unless it comes in time and in that shape."""
     import httpx
 
+    from desktop_agent.models.transport import Transport
+
     headers = {"Authorization": f"Bearer {key}"} if key else {}
-    # Loading the authorities' certificates would take longer than the question does.
-    trust = url.startswith("https") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
-        async with httpx.AsyncClient(verify=trust, trust_env=False, timeout=None) as client:
+        async with httpx.AsyncClient(
+            transport=Transport(), trust_env=False, timeout=None
+        ) as client:
             asking = client.request("POST" if body else "GET", url, json=body, headers=headers)
             response = await asyncio.wait_for(asking, patience)
         return msgspec.json.decode(response.raise_for_status().content, type=shape)
-    except (httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError):
+    except (httpx.HTTPError, httpx.InvalidURL, TimeoutError, ValueError, Problem):
         return None
 
 

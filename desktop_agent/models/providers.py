@@ -88,6 +88,15 @@ def address(model: ModelChoice) -> str:
     return model.api_base or _usual_address(prefix(model))
 
 
+def given_address(model: ModelChoice) -> str | None:
+    """The address that replaces the provider's own, if any.
+
+    litellm must be told it. For some providers it reads only one of the two variables, and would
+    send the data elsewhere than `destination` says.
+    """
+    return model.api_base or _address_in_variables(prefix(model)) or None
+
+
 def at_own_provider(model: ModelChoice) -> bool:
     """Whether the provider's own key may be sent along."""
     provider = PROVIDERS.get(prefix(model))
@@ -140,9 +149,12 @@ def check_model(model: ModelChoice) -> None:
 
 
 def _usual_address(name: str) -> str:
+    return _address_in_variables(name) or (PROVIDERS[name].address if name in PROVIDERS else "")
+
+
+def _address_in_variables(name: str) -> str:
     stem = name.removesuffix("_chat").upper()
-    chosen = os.environ.get(f"{stem}_BASE_URL") or os.environ.get(f"{stem}_API_BASE")
-    return chosen or (PROVIDERS[name].address if name in PROVIDERS else "")
+    return os.environ.get(f"{stem}_BASE_URL") or os.environ.get(f"{stem}_API_BASE", "")
 
 
 def _host(url: str) -> str:

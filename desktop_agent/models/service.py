@@ -19,9 +19,12 @@ from desktop_agent.settings import ModelChoice, Places
 
 if TYPE_CHECKING:
     from desktop_agent.models.client import Model
+    from desktop_agent.models.local_servers import LocalServer
 
 
 class Models:
+    """Opens, tests and downloads models, and owns the processes of the built-in ones."""
+
     def __init__(self, places: Places) -> None:
         self._places = places
         self.keys = Keys()
@@ -38,13 +41,13 @@ class Models:
 
     def preload(self, choice: ModelChoice) -> None:
         """Begin whatever is slow about this model, and return at once."""
-        from desktop_agent.models import litellm_thread
+        from desktop_agent.models import litellm_loader
 
         if is_built_in(choice):
             # `open` says what is wrong.
             with suppress(Problem, OSError):
                 self._server_for(choice)
-        litellm_thread.preload()
+        litellm_loader.preload()
 
     def open(self, choice: ModelChoice, progress: Progress, cancel: Cancel) -> "Model":
         from desktop_agent.models.client import BuiltInModel, Model
@@ -59,12 +62,12 @@ class Models:
 
     def test(self, choice: ModelChoice, key: str, progress: Progress, cancel: Cancel) -> str:
         """Send one greeting, with a key that is not saved yet if one is given. Says how it went."""
-        from desktop_agent.models import litellm_thread
+        from desktop_agent.models import litellm_loader
         from desktop_agent.models.client import Model
 
         check_model(choice)
         key = checked_key(key)
-        litellm_thread.preload()
+        litellm_loader.preload()
         model = Model(choice, key) if key else self.open(choice, progress, cancel)
         progress("Asking the model…", None)
         traits = model.traits(cancel)
@@ -78,12 +81,15 @@ class Models:
 
     def suggestions(self, provider: str) -> list[str]:
         """Names of the provider's models, from litellm's list: nobody is asked."""
-        from desktop_agent.models import litellm_thread
+        from desktop_agent.models import litellm_loader
 
-        async def names() -> list[str]:
-            return litellm_thread.listed_names(provider)
+        return litellm_loader.listed_names(provider)
 
-        return litellm_thread.wait_for(names(), Cancel())
+    def local_servers(self) -> list["LocalServer"]:
+        """The model servers that are running on this computer."""
+        from desktop_agent.models.local_servers import discover
+
+        return discover()
 
     def download(self, offer: Offer, progress: Progress, cancel: Cancel) -> Path:
         from desktop_agent.models import download

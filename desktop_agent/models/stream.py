@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from desktop_agent.events import Live, NativeCall, ReplyGrew, Usage, Working
-from desktop_agent.models.litellm_thread import listing, litellm
+from desktop_agent.models.litellm_loader import listing, litellm
 
 CHARACTERS_IN_A_TOKEN = 4
 
@@ -71,7 +71,7 @@ def usage_of(request: dict[str, Any], reply: Reply, is_free: bool) -> Usage:
 
 
 def _estimate(request: dict[str, Any], reply: Reply) -> Any:
-    """For a server that does not count, so that the cost limit still holds."""
+    """A guess at the tokens that a server does not count, so that the cost limit still holds."""
     asked = json.dumps([request["messages"], request.get("tools")], ensure_ascii=False)
     said = reply.text + reply.reasoning + "".join(call.arguments for call in reply.calls())
     return litellm().Usage(

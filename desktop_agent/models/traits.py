@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.models import local_servers
-from desktop_agent.models.litellm_thread import introduce, listing, litellm
+from desktop_agent.models.litellm_loader import introduce, listing, litellm
 from desktop_agent.models.providers import THIS_COMPUTER, destination, is_ollama, prefix
 from desktop_agent.settings import ModelChoice
 
@@ -58,7 +58,7 @@ async def find_traits(choice: ModelChoice, key: str | None, patience: float) -> 
 
 
 def size_in_name(name: str) -> float | None:
-    """In billions of parameters. All the experts of 8x7b count, so it is never taken for 7b."""
+    """The size that a name states, in billions of parameters. All the experts of 8x7b count."""
     sizes = []
     for experts, digits, unit in SIZE.findall(name.lower().rpartition("/")[2]):
         size = int(experts or 1) * float(digits.replace("_", "."))

@@ -1,4 +1,4 @@
-"""Setting up web search and page reading, and their sources."""
+"""The sources of web search and page reading, and the search service's key."""
 
 import os
 from collections.abc import Iterator
@@ -10,17 +10,11 @@ from msgspec.structs import replace
 from desktop_agent.cancel import Cancel
 from desktop_agent.models.keys import Keys, checked_key
 from desktop_agent.problems import Problem
-from desktop_agent.settings import ModelChoice, Web, WebService
+from desktop_agent.settings import ModelChoice, Web
 from desktop_agent.tools.tool import Tool, ToolSource
-from desktop_agent.tools.web.addresses import listed_address, web_address
+from desktop_agent.tools.web.choices import checked_web
 from desktop_agent_sandbox.protocol.text import counted
 
-SERVICES: dict[WebService, str] = {
-    "off": "Off",
-    "pages": "Read pages, with no search",
-    "searxng": "Search with SearXNG, and read pages",
-    "you": "Search with You.com, and read pages",
-}
 YOU_ADDRESS = "https://ydc-index.io"
 KEY_VARIABLE = "YDC_API_KEY"
 SEARCH, READ = "web_search", "read_page"
@@ -32,7 +26,7 @@ _keys = Keys()
 
 
 def web_sources(web: Web) -> list[ToolSource | Problem]:
-    """None until the person has set them up, so that they cost no tokens and cause no notes."""
+    """The web tools: none until they are set up, so that they cost no tokens and cause no notes."""
     if web.service == "off":
         return []
     try:
@@ -46,23 +40,8 @@ def web_sources(web: Web) -> list[ToolSource | Problem]:
     return [reading] if web.service == "pages" else [search, reading]
 
 
-def checked_web(web: Web) -> Web:
-    private = tuple(dict.fromkeys(filter(None, map(str.strip, web.private))))
-    for listed in private:
-        try:
-            listed_address(listed)
-        except ValueError:
-            raise Problem(
-                f"{listed!r} is not an address to read pages from.",
-                "Write it as wiki.example.com, or with its port as 127.0.0.1:8080.",
-            ) from None
-    if web.service == "searxng" or (web.service == "you" and web.address.strip()):
-        return Web(web.service, _service_address(web.address), private)
-    return Web(web.service, "", private)
-
-
 def search_key(web: Web) -> str:
-    """Blocks while the keychain is locked, as `keep_search_key` does."""
+    """You.com's key, if there is one. It blocks while the keychain is locked."""
     return _keys.get(_account(web)) or checked_key(os.environ.get(KEY_VARIABLE, ""))
 
 
@@ -72,7 +51,7 @@ def keep_search_key(web: Web, key: str) -> bool:
 
 
 def try_search(web: Web, cancel: Cancel, key: str = "") -> str:
-    """`key` is one that has been typed, and not yet kept."""
+    """Search once, and say how it went. `key` is one that has been typed, and not yet kept."""
     from desktop_agent.tools.web import http, search
 
     web = checked_web(web)
@@ -98,26 +77,6 @@ def _reading(web: Web, cancel: Cancel) -> Iterator[list[Tool]]:
     from desktop_agent.tools.web.pages import page_tool
 
     yield [page_tool(READ, READS, web.private)]
-
-
-def _service_address(typed: str) -> str:
-    try:
-        url = web_address(typed)
-    except ValueError:
-        raise Problem(
-            f"{typed!r} is not the address of a search service."
-            if typed.strip()
-            else "SearXNG needs its address.",
-            "Write it in full, such as http://127.0.0.1:8888.",
-        ) from None
-    if "@" in url.netloc:
-        raise Problem(
-            "The address holds a password, which would be saved with the settings.",
-            "Take it out of the address.",
-        )
-    # People paste it from the browser, often after a search.
-    path = url.path.rstrip("/").removesuffix("/v1/search").removesuffix("/search")
-    return f"{url.scheme}://{url.netloc}{path}"
 
 
 def _at(web: Web) -> Web:

@@ -94,8 +94,12 @@ class Service:
     def new_task(self, folder: Path, direct: bool = False, only_some: bool = False) -> Task:
         """With `only_some` of its files to be given, even a home folder will do."""
         folder = folder.expanduser().resolve()
-        check_folder(folder, self.places, direct or only_some)
+        self.check_folder(folder, direct or only_some)
         return self._tasks.new(folder, direct)
+
+    def check_folder(self, folder: Path, direct: bool = False) -> None:
+        """Raise a `Problem` if no task can work on this folder."""
+        check_folder(folder.expanduser(), self.places, direct)
 
     def example(self) -> Launch:
         """The bundled example, on a fresh copy of its files."""

@@ -12,8 +12,9 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.engines.contract import FOLDER, Engine, Mount
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.problems import Problem
+from desktop_agent.runs import web_tools
 from desktop_agent.runs.available_tools import find_sources, tools_folder
-from desktop_agent.settings import Places, Settings, load_settings, save_settings
+from desktop_agent.settings import Places, Settings, Web, load_settings, save_settings
 from desktop_agent.tools.tool import Reach, ToolSource
 from desktop_agent_sandbox.protocol.steps import Language
 from desktop_agent_sandbox.protocol.text import counted
@@ -28,6 +29,8 @@ TRIAL_SECONDS = 60
 
 
 class Listed(Struct, frozen=True):
+    """A source of tools, as a list shows it."""
+
     name: str
     kind: str
     description: str
@@ -44,6 +47,8 @@ class ToolList(Struct, frozen=True):
 
 
 class Tools:
+    """The part of the service that lists, switches, allows and tests tools."""
+
     def __init__(self, places: Places, ready_engine: Callable[[Cancel], Engine]) -> None:
         self._places = places
         self._ready_engine = ready_engine
@@ -59,7 +64,7 @@ class Tools:
         return folder
 
     def list(self, settings: Settings | None = None) -> ToolList:
-        """`settings` is for choices that are not saved yet."""
+        """Every source of tools. `settings` is for choices that are not saved yet."""
         settings = settings or self._saved()
         sources = find_sources(self._places, settings)
         return ToolList(
@@ -92,6 +97,18 @@ class Tools:
         with source.open(cancel) as tools:
             names = ", ".join(tool.name for tool in tools)
             return f"It loads, with {counted(len(tools), 'tool')}: {names or 'none'}."
+
+    def has_search_key(self, web: Web) -> bool:
+        """Whether a key is there. It blocks while the keychain is locked."""
+        return bool(web_tools.search_key(web))
+
+    def keep_search_key(self, web: Web, key: str) -> bool:
+        """Keep the key, or forget it if it is empty. False if it is only kept in memory."""
+        return web_tools.keep_search_key(web, key)
+
+    def try_search(self, web: Web, cancel: Cancel, key: str = "") -> str:
+        """Search once, with a key that is not kept yet if one is given. Says how it went."""
+        return web_tools.try_search(web, cancel, key)
 
     def _saved(self) -> Settings:
         return load_settings(self._places.settings_file)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 from desktop_agent.cancel import Cancel, Cancelled
 from desktop_agent.events import StepResult
 from desktop_agent.problems import Problem
-from desktop_agent.tools.threads import Overdue, on_a_thread
+from desktop_agent.threads import Overdue, on_a_thread
 from desktop_agent.tools.tool import NAME, NAME_RULE, Folder, Tool, ToolFailed, Use
 from desktop_agent_sandbox.protocol.output import Stream
 from desktop_agent_sandbox.protocol.steps import StepError

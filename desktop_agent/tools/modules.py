@@ -19,8 +19,8 @@ from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.problems import Problem
+from desktop_agent.threads import Overdue, on_a_thread
 from desktop_agent.tools.functions import as_tool, is_tool
-from desktop_agent.tools.threads import Overdue, on_a_thread
 from desktop_agent.tools.tool import Reach, Tool, ToolSource
 from desktop_agent.yaml_records import text_of
 

@@ -28,6 +28,11 @@ class ToolFailed(Exception):
     """Ends a step with an error that the model reads."""
 
 
+def timed_out(seconds: float) -> StepResult:
+    notice = f"The step ran past its time limit of {seconds:g} s and was ended."
+    return StepResult("timeout", notice=notice)
+
+
 class Call(Struct, frozen=True):
     """What a model or a script asks of one tool."""
 

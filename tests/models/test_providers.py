@@ -1,6 +1,15 @@
 """Each provider's own wire format, against a mock that speaks it.
 
-docs/models.md says what each mock was checked against.
+No real service was asked. These mocks were compared with the requests and parsing of the official
+SDKs: openai 3.76.1 (also for Azure), anthropic 2.25.0, google-genai 3.12.0 and openrouter 1.3.277.
+The watsonx one follows the source of ibm-watsonx-ai 1.9.2. Where litellm differs from them:
+
+- Anthropic: it sends version 2023-06-01 and `x-api-key`, the SDK 2026-10-21 and a bearer key.
+- Gemini: it uses v1beta or v1alpha where the SDK has v1, and writes some names in snake case.
+- OpenRouter: it adds `usage`.
+- watsonx: it adds `model` beside `model_id`, and sends version 2024-03-13 for the SDK's 2026-11-12.
+
+Errors, `Retry-After`, pictures, prices and the formats of Ollama were compared with nothing.
 """
 
 import base64
@@ -8,9 +17,11 @@ import json
 from dataclasses import dataclass, field
 
 import pytest
+from msgspec.structs import replace
 
 from desktop_agent.models import client
 from desktop_agent.models.failures import Passing
+from desktop_agent.models.providers import address
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
 from tests.models.mock_server import Answer, events
@@ -251,6 +262,23 @@ def test_a_step_goes_there_and_back(wire, choose, send, server):
     assert reply.text == "On it"
     assert [(c.name, json.loads(c.arguments)) for c in reply.calls] == [("python", ARGUMENTS)]
     assert (reply.usage.prompt_tokens, reply.usage.reply_tokens) == (1000, 100)
+
+
+@each_provider
+def test_data_goes_where_the_variable_and_the_label_say(
+    wire, choose, send, server, new_server, models, monkeypatch
+):
+    other, stem = new_server(), wire.name.partition("/")[0].removesuffix("_chat").upper()
+    choice = replace(choose(wire, wire.stream(True)), api_base="")
+    models.keys.set(choice, KEY)
+    monkeypatch.setenv(f"{stem}_BASE_URL", server.url + wire.base)
+    monkeypatch.setenv(f"{stem}_API_BASE", other.url + wire.base)
+    # Should a request set out for the provider itself, it ends here.
+    monkeypatch.setenv("https_proxy", other.url)
+
+    assert address(choice) == server.url + wire.base
+    assert send(choice).text == "On it"
+    assert other.asked_at(wire.path) == []
 
 
 @each_provider

@@ -177,7 +177,7 @@ def test_a_server_counts_as_the_network_and_the_note_says_what_to_do(
 
 
 def test_a_server_elsewhere_cannot_be_marked_as_off_the_network(configure, web, monkeypatch):
-    monkeypatch.setattr(connection, "is_this_computer", lambda host: False)
+    monkeypatch.setattr(connection.network, "is_this_computer", lambda host: False)
     (kit,) = configure(s={"url": web.url, "network": False})
     with pytest.raises(Problem, match="is not on this computer"), kit.open(Cancel()):
         pass

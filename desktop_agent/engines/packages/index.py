@@ -2,13 +2,13 @@
 
 import configparser
 import os
-import ssl
+import re
 import sys
-import urllib.request
 from pathlib import Path
 
 from platformdirs import site_config_path, user_config_path
 
+from desktop_agent import network
 from desktop_agent.engines.contract import EngineError
 
 # Each of pip's settings, with the variables that say the same to uv.
@@ -18,25 +18,34 @@ INDEX_SETTINGS = {
     "trusted-host": ("UV_INSECURE_HOST",),
     "timeout": ("UV_HTTP_TIMEOUT",),
 }
+# A cause and a fix, by the sign in the messages of uv, pip or apt.
+BLOCKED = {
+    r"invalid peer certificate|CERTIFICATE_VERIFY_FAILED|Certificate verification failed": (
+        "The certificate of the package index is not trusted by this computer.",
+        network.CERTIFICATE_FIX,
+    ),
+    r"proxy authori[sz]ation required|407 +Proxy Auth": (
+        "The proxy wants a name and a password before it lets packages be fetched.",
+        network.PASSWORD_FIX,
+    ),
+    r"tunnel error|ProxyError": (
+        "The package index could not be reached through the proxy.",
+        network.PROXY_FIX,
+    ),
+}
 
 
 def download_variables() -> dict[str, str]:
     """The variables that make both pip and uv download as this computer does."""
     pip = _pip_settings()
-    proxies = urllib.request.getproxies()
-    if proxy := pip.get("proxy"):
-        proxies |= {"http": proxy, "https": proxy}
-    variables = {
-        f"{scheme}_proxy": proxies[scheme]
-        for scheme in ("http", "https", "all", "no")
-        if scheme in proxies
-    }
+    variables = {}
     for setting, uv_names in INDEX_SETTINGS.items():
         values = (pip.get(setting), *map(os.environ.get, uv_names))
         if value := next(filter(None, values), None):
             pip_name = "PIP_" + setting.upper().replace("-", "_")
             variables[pip_name] = variables[uv_names[0]] = " ".join(value.split())
-    return variables
+    indexes = " ".join(variables.get(name, "") for name in ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"))
+    return network.proxy_variables(pip.get("proxy", ""), indexes.split()) | variables
 
 
 def local_wheels() -> list[str]:
@@ -49,22 +58,14 @@ def local_wheels() -> list[str]:
 
 def trusted_certificates() -> bytes:
     """Every authority that this computer trusts, a company's own included, as PEM."""
-    import certifi
-
-    files = {
-        certifi.where(),
-        _pip_settings().get("cert"),
-        os.environ.get("REQUESTS_CA_BUNDLE"),
-        ssl.get_default_verify_paths().cafile,
-    }
-    bundles = [Path(file).read_bytes() for file in files if file and os.path.isfile(file)]
-    if sys.platform == "win32":
-        store = ssl.create_default_context().get_ca_certs(binary_form=True)
-        bundles += [ssl.DER_cert_to_PEM_cert(certificate).encode() for certificate in store]
-    return b"\n".join(bundles)
+    return network.authorities(_pip_settings().get("cert", "")).encode()
 
 
 def installation_failed(log: list[str]) -> EngineError:
+    """The error for a failed installation of the sandbox's libraries, given its messages."""
+    for sign, (cause, fix) in BLOCKED.items():
+        if any(re.search(sign, line) for line in log):
+            return EngineError(f"The sandbox's libraries could not be installed. {cause}", fix)
     ending = "\n".join(line[:300] for line in log[-6:])
     return EngineError(
         f"The sandbox's libraries could not be installed. The last messages were:\n{ending}\n",

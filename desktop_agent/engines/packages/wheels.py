@@ -15,6 +15,7 @@ from uv import find_uv_bin
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.packages.index import (
+    BLOCKED,
     download_variables,
     local_wheels,
     trusted_certificates,
@@ -42,6 +43,7 @@ FAILURES = {
         "The package could not be written to the app's cache.",
         "Check that the disk has room and that you may write there.",
     ),
+    **BLOCKED,
     r"401 Unauthorized|403 Forbidden|authentication": (
         "The package index refused this computer.",
         "Check the index's address and password in pip's settings.",
@@ -83,7 +85,7 @@ def resolve(
         try:
             listed = uv.run(*command)
         except Problem as problem:
-            if problem.cause != UNREACHABLE[0]:
+            if (problem.cause, problem.fix) not in (UNREACHABLE, *BLOCKED.values()):
                 raise
             try:
                 listed = uv.run(*command, "--offline")

@@ -1,29 +1,34 @@
 """What a sandbox needs in order to reach the network as this computer does."""
 
 import sys
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from desktop_agent.engines.packages.index import download_variables
+from desktop_agent.network import SCHEMES, TRUST_VARIABLES, is_this_computer
 from desktop_agent_sandbox.protocol.layout import CERTIFICATES
 
-PROXIES = ("http_proxy", "https_proxy", "all_proxy")
-TRUST = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+PROXIES = tuple(f"{scheme}_proxy" for scheme in SCHEMES)
 # This computer, as seen from the virtual machine of Docker Desktop or Podman.
 THE_HOST = "host.docker.internal"
 
 
 def network_variables() -> dict[str, str]:
+    """The variables that give a sandbox's programs this computer's proxy and authorities."""
     found = download_variables()
     proxies = {name: _as_seen_inside(found[name]) for name in PROXIES if name in found}
     if "no_proxy" in found:
         proxies["no_proxy"] = found["no_proxy"]
     in_capitals = {name.upper(): value for name, value in proxies.items()}
-    return proxies | in_capitals | dict.fromkeys(TRUST, CERTIFICATES) | {"NODE_USE_ENV_PROXY": "1"}
+    return (
+        proxies
+        | in_capitals
+        | dict.fromkeys(TRUST_VARIABLES, CERTIFICATES)
+        | {"NODE_USE_ENV_PROXY": "1"}
+    )
 
 
 def needs_hosts_network() -> bool:
-    """On Linux, a container's own network cannot reach a proxy that listens on loopback."""
+    """Whether the proxy is on Linux's loopback, which a container's own network cannot reach."""
     found = download_variables()
     return sys.platform == "linux" and any(_local_host(found.get(name, "")) for name in PROXIES)
 
@@ -40,6 +45,6 @@ def _local_host(proxy: str) -> str:
     """The proxy's host, if that is this computer's loopback."""
     try:
         host = urlsplit(proxy if "//" in proxy else f"//{proxy}").hostname or ""
-        return host if host == "localhost" or ip_address(host).is_loopback else ""
+        return host if is_this_computer(host) else ""
     except ValueError:
         return ""

@@ -19,7 +19,7 @@ LONGEST_STEM = 24
 
 
 class ServerEntry(Struct, frozen=True):
-    """Other fields are passed over, so that a file from another program works as it is."""
+    """A server's entry. Other fields are passed over, so that another program's file works."""
 
     type: Transport = ""
     command: str = ""
@@ -61,7 +61,7 @@ def server_problem(name: str, file: Path, fault: str, fix: str = "") -> Problem:
 
 
 def stems(servers: Iterable[str]) -> list[str]:
-    """None holds `__` or ends in `_`, so no two servers' tools can come to the same name."""
+    """The servers' prefixes. None holds `__` or ends in `_`, so no two tools share a name."""
     plain = (re.sub(r"[^A-Za-z0-9-]+", "_", name).strip("_") for name in servers)
     return _unique((name if name[:1].isalpha() else f"mcp_{name}" for name in plain), LONGEST_STEM)
 
@@ -72,7 +72,7 @@ def tool_names(stem: str, tools: Iterable[str]) -> list[str]:
 
 
 def _unique(names: Iterable[str], longest: int) -> list[str]:
-    """Names that differ only in letter case are the same to a toolbox."""
+    """Make names distinct. To a toolbox, those that differ only in letter case are the same."""
     taken: dict[str, str] = {}
     for name in names:
         for number in count(1):

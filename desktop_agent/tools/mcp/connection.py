@@ -22,13 +22,14 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
-from desktop_agent import __version__
+from desktop_agent import __version__, network
 from desktop_agent.cancel import Cancel
+from desktop_agent.coroutines import result_of, start, wait_for
 from desktop_agent.problems import Problem
-from desktop_agent.tools.coroutines import result_of, start, wait_for
 from desktop_agent.tools.mcp.config import Configured
 from desktop_agent.tools.tool import Arguments, ToolFailed
-from desktop_agent.tools.web.addresses import is_this_computer, web_address
+from desktop_agent.tools.web.addresses import web_address
+from desktop_agent.tools.web.http import client_for
 
 # `npx` and `uvx` download a server the first time that they start it.
 START_SECONDS = 60
@@ -45,6 +46,8 @@ class Lost(Exception):
 
 
 class Connection:
+    """A session with one MCP server, which a task on the event loop holds open."""
+
     def __init__(self, server: Configured, log: Path) -> None:
         self._server = server
         self._log = log
@@ -54,6 +57,7 @@ class Connection:
         self._ready: Future[tuple[Client, list[types.Tool]]] = Future()
         # The SDK keeps the status of a refusal to itself.
         self._status = 200
+        self._url = ""
         # Its log would put tracebacks on the terminal, for faults that are reported anyway.
         for name in ("mcp.client", "mcp.shared", "client"):
             logging.getLogger(name).setLevel(logging.CRITICAL)
@@ -61,7 +65,7 @@ class Connection:
     def open(self, cancel: Cancel) -> list[types.Tool]:
         self._holding = start(self._hold())
         try:
-            return result_of(self._ready, START_SECONDS, cancel)[1]
+            return result_of(self._ready, cancel, START_SECONDS)[1]
         except BaseException as error:
             self.close(in_haste=True)
             if isinstance(error, TimeoutError):
@@ -71,7 +75,7 @@ class Connection:
     def call(
         self, tool: str, arguments: Arguments, seconds: float, cancel: Cancel
     ) -> types.CallToolResult:
-        return wait_for(self._call(tool, arguments), seconds, cancel)
+        return wait_for(self._call(tool, arguments), cancel, seconds)
 
     def close(self, in_haste: bool) -> None:
         self._process.note_descendants()
@@ -83,7 +87,7 @@ class Connection:
         self._ended.wait(SIGNAL_SECONDS)
 
     async def _hold(self) -> None:
-        """The SDK's session must be entered and left by the same task."""
+        """Hold the SDK's session open, as one task must both enter and leave it."""
         loop = asyncio.get_running_loop()
         transport = self._stdio() if self._server.entry.command else self._http()
         us = types.Implementation(name="desktop-agent", version=__version__)
@@ -137,15 +141,13 @@ class Connection:
             url = web_address(filled(entry.url))
         except ValueError:
             raise self._server.problem('has a "url" that is not a full web address') from None
-        local = is_this_computer(url.hostname or "")
-        if not (local or entry.network):
+        if not (entry.network or network.is_this_computer(url.hostname or "")):
             raise self._server.problem('says "network": false, but is not on this computer')
-        client = httpx2.AsyncClient(
+        self._url = url.geturl()
+        client = client_for(
+            self._url,
             headers={name: filled(text) for name, text in entry.headers.items()},
             timeout=httpx2.Timeout(START_SECONDS, read=None),
-            verify=httpx2.create_ssl_context(),
-            # What is meant for this computer must not go by way of a proxy.
-            trust_env=not local,
             event_hooks={"response": [self._note_status]},
         )
         if entry.type == "sse":
@@ -170,8 +172,10 @@ class Connection:
 
     def _why_not_started(self, error: BaseException) -> Problem:
         server = self._server
-        if isinstance(error, Problem):
+        if isinstance(error, Problem) and not isinstance(error, network.Blocked):
             return error
+        if self._url and (blocked := network.blocked(error, self._url)):
+            return server.problem(f"could not be used. {blocked.cause[:-1]}", blocked.fix)
         if self._status in (401, 403):
             fix = f'Check the key in its "headers" in {server.file}.'
             return server.problem(f"refused the connection (status {self._status})", fix)
@@ -214,20 +218,22 @@ def _innermost(error: BaseException) -> BaseException:
 
 
 class ServerProcess:
+    """The process of a server that the app has started, with those that it starts in turn."""
+
     def __init__(self) -> None:
         self.variables = {MARK: secrets.token_hex(8)}
         self._server: psutil.Process | None = None
         self._descendants: set[psutil.Process] = set()
 
     def find(self) -> None:
-        """Once the SDK has started it, with `variables` in its environment."""
+        """Find the process, once the SDK has started it with `variables` in its environment."""
         for child in psutil.Process().children():
             with suppress(psutil.Error):
                 if child.environ().get(MARK) == self.variables[MARK]:
                     self._server = child
 
     def note_descendants(self) -> None:
-        """While it lives, since those that have left its group cannot be traced afterwards."""
+        """Note its descendants now: those that leave its group cannot be traced once it ends."""
         if self._server:
             with suppress(psutil.Error):
                 self._descendants.update(self._server.children(recursive=True))

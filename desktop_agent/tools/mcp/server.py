@@ -15,10 +15,9 @@ from desktop_agent.events import Chart, StepResult
 from desktop_agent.history.recorder import Recorder
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
-from desktop_agent.tools.coroutines import timed_out
 from desktop_agent.tools.mcp.config import Configured, tool_names
 from desktop_agent.tools.mcp.connection import Connection, Lost
-from desktop_agent.tools.tool import Tool, ToolFailed, Use
+from desktop_agent.tools.tool import Tool, ToolFailed, Use, timed_out
 
 # The most that OpenAI and Azure have always taken.
 DESCRIPTION_LENGTH = 1024
@@ -51,7 +50,7 @@ def tools_of(configured: Configured, cancel: Cancel) -> Iterator[list[Tool]]:
 
 
 def usable_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    """One faulty schema would have a provider refuse every request, so little of it is kept."""
+    """A schema that providers take. Little is kept of a faulty one, which fails every request."""
     try:
         validators.validator_for(schema, Draft202012Validator).check_schema(schema)
     except (SchemaError, TypeError):
@@ -68,7 +67,7 @@ def _plain(schema: object) -> dict[str, str]:
 
 
 class _Server:
-    """One that has died or hung is ended, and the next call starts it again."""
+    """A server in use. If it has died or hung it is ended, and the next call starts it again."""
 
     def __init__(self, configured: Configured) -> None:
         self._configured = configured

@@ -13,7 +13,7 @@ NAT64, GLOBAL_UNICAST = ip_network("64:ff9b::/96"), ip_network("2000::/3")
 
 
 def web_address(text: str) -> SplitResult:
-    """Raises `ValueError` unless it is a full http or https address."""
+    """The parts of a full http or https address. Raises `ValueError` for anything else."""
     url = urlsplit(text.strip())
     if url.scheme not in USUAL_PORTS or not HOST.fullmatch(url.hostname or "") or url.port == 0:
         raise ValueError(text)
@@ -21,24 +21,17 @@ def web_address(text: str) -> SplitResult:
 
 
 def listed_address(text: str) -> SplitResult:
-    """The person may leave the scheme out."""
+    """An address from the list of private sites, where the scheme may be left out."""
     return web_address(text if "://" in text else f"http://{text.strip()}")
 
 
 def is_listed(host: str, port: int | None, listed: Iterable[str]) -> bool:
-    """An address that is listed with no port stands for the two usual ones, and no other."""
+    """Whether the site is listed. An entry with no port stands for the two usual ones."""
     usual = (None, *USUAL_PORTS.values())
     return any(
         host == url.hostname and (port == url.port or (port in usual and url.port in usual))
         for url in map(listed_address, listed)
     )
-
-
-def is_this_computer(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def is_public(text: str) -> bool:

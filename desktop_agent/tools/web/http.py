@@ -1,14 +1,12 @@
 """One request, with a cap on its reply. It follows no redirect, and keeps no cookie."""
 
-import ssl
 from collections.abc import Mapping
-from urllib.request import getproxies, proxy_bypass
+from typing import Any
 
 import httpx2
 from msgspec import Struct
 
-from desktop_agent import __version__
-from desktop_agent.tools.web.addresses import is_this_computer
+from desktop_agent import __version__, network
 
 # After decompression.
 LARGEST_REPLY = 3_000_000
@@ -18,7 +16,7 @@ SECONDS = 30.0
 
 
 class Unreachable(Exception):
-    """Its words complete a sentence about the server."""
+    """A server gave no answer. The message is a whole sentence."""
 
 
 class Reply(Struct, frozen=True):
@@ -32,11 +30,11 @@ class Reply(Struct, frozen=True):
 async def fetch(
     url: httpx2.URL, headers: Mapping[str, str], json: object = None, pinned: str = ""
 ) -> Reply:
-    """With `pinned`, the connection goes to that IP address, and the name is not looked up."""
+    """Send one request. With `pinned`, it goes to that IP address, and no name is looked up."""
     host = url.netloc.decode()
     try:
         async with (
-            _client(url) as client,
+            client_for(str(url), timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS)) as client,
             client.stream(
                 "GET" if json is None else "POST",
                 url.copy_with(host=pinned) if pinned else url,
@@ -52,8 +50,12 @@ async def fetch(
                 if len(body) > LARGEST_REPLY:
                     break
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError) as error:
+        if problem := network.blocked(error, str(url)):
+            raise problem from error
         cause = str(error).rstrip(".")[:200] or "it does not answer"
         raise Unreachable(f"{host} cannot be reached: {cause}.") from error
+    if response.status_code == httpx2.codes.PROXY_AUTHENTICATION_REQUIRED:
+        raise network.refused_by_proxy(str(url), "407")
     return Reply(
         response.status_code,
         response.headers,
@@ -63,29 +65,10 @@ async def fetch(
     )
 
 
-def _trust_for(scheme: str) -> ssl.SSLContext:
-    """The system's authorities take a moment to load, so plain HTTP does without."""
-    if scheme == "https":
-        return httpx2.create_ssl_context()
-    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-
-
-def _client(url: httpx2.URL) -> httpx2.AsyncClient:
-    try:
-        return httpx2.AsyncClient(
-            verify=_trust_for(url.scheme),
-            proxy=_proxy_for(url),
-            trust_env=False,
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-        )
-    except (ImportError, ValueError) as error:
-        raise httpx2.ProxyError("the proxy that is set is not an HTTP proxy") from error
-
-
-def _proxy_for(url: httpx2.URL) -> str | None:
-    """By the name, since a pinned address would match nothing in NO_PROXY."""
-    if is_this_computer(url.host) or proxy_bypass(url.netloc.decode()):
-        return None
-    proxies = getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+def client_for(url: str, **options: Any) -> httpx2.AsyncClient:
+    """A client for that one server, with this computer's proxy and authorities."""
+    address = network.proxy_for(url)
+    proxy = httpx2.Proxy(address, ssl_context=network.trust_for_proxy(address)) if address else None
+    return httpx2.AsyncClient(
+        verify=network.trust_for(url), proxy=proxy, trust_env=False, **options
+    )

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 import httpx2
 from msgspec import Struct
 
+from desktop_agent import network
+from desktop_agent.coroutines import wait_for
 from desktop_agent.events import Source, StepResult
-from desktop_agent.tools.coroutines import timed_out, wait_for
-from desktop_agent.tools.tool import Tool, ToolFailed, Use
+from desktop_agent.tools.tool import Tool, ToolFailed, Use, timed_out
 from desktop_agent.tools.web import http
 from desktop_agent.tools.web.addresses import is_listed, is_public, web_address
 from desktop_agent.tools.web.readable import readable
@@ -48,7 +49,7 @@ def page_tool(name: str, description: str, private: tuple[str, ...]) -> Tool:
         seconds = min(use.run.timeout, http.SECONDS)
         if url not in pages:
             try:
-                pages[url] = wait_for(read(url, private), seconds, use.run.cancel)
+                pages[url] = wait_for(read(url, private), use.run.cancel, seconds)
             except TimeoutError:
                 return timed_out(seconds)
         return _result(url, pages[url], number)
@@ -83,18 +84,23 @@ async def _fetch(url: httpx2.URL, private: tuple[str, ...]) -> http.Reply:
     for pinned in [""] if listed else await _public_addresses(url):
         try:
             return await http.fetch(url, ACCEPT, pinned=pinned)
-        except http.Unreachable as unreachable:
+        except (http.Unreachable, network.Blocked) as unreachable:
             failure = unreachable
     raise ToolFailed(str(failure))
 
 
 async def _public_addresses(url: httpx2.URL) -> list[str]:
-    """The connection goes to these, since a second look-up could give others."""
+    """The host's checked addresses. The connection goes to these: a second look-up could differ."""
     loop = asyncio.get_running_loop()
     try:
         found = await loop.getaddrinfo(url.raw_host, None, type=socket.SOCK_STREAM)
     except OSError:
-        raise ToolFailed(f"The name {url.host} cannot be found from this computer.") from None
+        only_proxy = (
+            " Perhaps only the proxy can look names up. The analyst can then list the site in "
+            "Settings, under Tools."
+        )
+        hint = only_proxy if network.proxy_variables() else ""
+        raise ToolFailed(f"The name {url.host} cannot be found from this computer.{hint}") from None
     addresses = list(dict.fromkeys(str(each[4][0]) for each in found))
     if not all(map(is_public, addresses)):
         raise ToolFailed(

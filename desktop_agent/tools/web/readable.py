@@ -47,7 +47,7 @@ def _is_unread(tag: Tag) -> bool:
 
 
 def _target(href: object, page: str) -> Any:
-    """A link is kept only if it leads to another page that could be read."""
+    """Where a link leads, if that is another page that could be read."""
     if isinstance(href, str) and not href.startswith("#"):
         with suppress(ValueError):
             if (url := urljoin(page, href.strip())).startswith(("http://", "https://")):

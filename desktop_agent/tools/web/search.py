@@ -9,11 +9,11 @@ import msgspec
 from msgspec import Struct
 
 from desktop_agent.cancel import Cancel
+from desktop_agent.coroutines import wait_for
 from desktop_agent.events import Source, StepResult
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Web
-from desktop_agent.tools.coroutines import timed_out, wait_for
-from desktop_agent.tools.tool import Tool, ToolFailed, Use
+from desktop_agent.tools.tool import Tool, ToolFailed, Use, timed_out
 from desktop_agent.tools.web import http
 
 T = TypeVar("T")
@@ -90,7 +90,7 @@ def search(
     web: Web, key: Callable[[], str], query: str, seconds: float, cancel: Cancel
 ) -> list[Found]:
     work = _you(web.address, key, query) if web.service == "you" else _searxng(web.address, query)
-    return wait_for(work, seconds, cancel)
+    return wait_for(work, cancel, seconds)
 
 
 async def _you(address: str, key: Callable[[], str], query: str) -> list[Found]:
@@ -147,7 +147,7 @@ def _usable(results: Iterable[Found]) -> list[Found]:
 
 
 def _entry(found: Found) -> str:
-    """Not numbered, since any number in an output can vouch for a figure in the answer."""
+    """One result as text. It has no number, which could vouch for a figure in the answer."""
     texts = dict.fromkeys((found.description, found.content, *(found.snippets or ())))
     excerpt = _line(" … ".join(filter(None, texts)), EXCERPT_LENGTH)
     date = (found.page_age or found.published or "")[:10]

@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QTabWidget, QWidget
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.problems import Problem
-from desktop_agent.runs.web_tools import checked_web, keep_search_key
 from desktop_agent.settings import NewerSettings, Settings
+from desktop_agent.tools.web.choices import checked_web
 from desktop_agent_sandbox.protocol.text import file_size
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
@@ -175,7 +175,9 @@ class SettingsDialog(QDialog):
 
         def keep_key() -> bool:
             backend.service.models.preload(model)
-            search_key_kept = not search_key or keep_search_key(web, search_key)
+            search_key_kept = not search_key or backend.service.tools.keep_search_key(
+                web, search_key
+            )
             return (not key or backend.service.keys.set(model, key)) and search_key_kept
 
         def finish(in_keychain: bool) -> None:

@@ -197,7 +197,7 @@ class ModelChooser(QWidget):
         if source == BUILT_IN:
             return BuiltInPage(self._backend, before)
         if source == FOUND:
-            return FoundPage(before)
+            return FoundPage(self._backend, before)
         if source == OTHER:
             return OtherPage(self._backend, before)
         return ProviderPage(self._backend, HOSTED[source], before)

@@ -1,11 +1,12 @@
-"""The models of servers that are running on this computer."""
+"""The page that lists the models of servers that are running on this computer."""
 
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QRadioButton
 
-from desktop_agent.models.local_servers import LocalServer, discover
+from desktop_agent.models.local_servers import LocalServer
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import button, clear, column, literal, paragraph, row, say
 from desktop_agent_ui.models.source import SourcePage
@@ -18,8 +19,9 @@ LONGEST_NAME = 56
 
 
 class FoundPage(SourcePage):
-    def __init__(self, before: ModelChoice) -> None:
+    def __init__(self, backend: Backend, before: ModelChoice) -> None:
         super().__init__()
+        self._backend = backend
         # It stays chosen while its server is not running.
         self._chosen = ModelChoice(before.name, before.api_base)
         self._status = paragraph(role="muted")
@@ -46,7 +48,13 @@ class FoundPage(SourcePage):
     def _look(self) -> None:
         say(self._status, "Looking for Ollama, LM Studio and llama.cpp…")
         self._again.setEnabled(False)
-        run_in_background(self, discover, self._show, always=lambda: self._again.setEnabled(True))
+        backend = self._backend
+        run_in_background(
+            self,
+            lambda: backend.service.models.local_servers(),
+            self._show,
+            always=lambda: self._again.setEnabled(True),
+        )
 
     def _show(self, servers: list[LocalServer]) -> None:
         say(self._status, "These servers are running." if servers else NONE_FOUND)

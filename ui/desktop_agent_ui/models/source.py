@@ -16,7 +16,7 @@ class SourcePage(QWidget):
 
     @property
     def model(self) -> ModelChoice:
-        """Without what is under Advanced. Raises a `Problem` if the page lacks something."""
+        """The model, without what is under Advanced. Raises a `Problem` if it is incomplete."""
         raise NotImplementedError
 
     @property

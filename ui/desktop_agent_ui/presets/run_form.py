@@ -7,7 +7,6 @@ from pathlib import Path
 from PySide6.QtWidgets import QMenu, QWidget
 
 from desktop_agent.cancel import Cancel, Progress
-from desktop_agent.folder import check_folder
 from desktop_agent.models.providers import check_model, destination
 from desktop_agent.presets.format import Preset, beyond_sandbox
 from desktop_agent.problems import Problem
@@ -63,7 +62,7 @@ class RunForm(PresetDialog):
         def launch(progress: Progress, cancel: Cancel) -> Launch:
             if folder is None:
                 raise Problem("No folder is chosen.", "Choose the one to work on.")
-            check_folder(folder.expanduser(), backend.service.places, preset.permissions.direct)
+            backend.service.check_folder(folder, preset.permissions.direct)
             ready = backend.service.presets.launch(preset.name, folder, values)
             if ready.needs_model:
                 check_model(ready.settings.model)

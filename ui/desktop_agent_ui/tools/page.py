@@ -52,7 +52,7 @@ class ToolsPage(QWidget):
         self._allowed: dict[str, bool] = {}
         self._newest = Newest()
         self._cards = column(label("Looking for tools…", "muted"), gap=6)
-        self.web_form = WebForm(backend.settings.web, closed)
+        self.web_form = WebForm(backend, closed)
         self.web_form.changed.connect(self._look)
         heading = row(
             Line("The model is not told of a tool that is off.", "muted"),

@@ -1,13 +1,12 @@
-"""Choosing a search service."""
-
-from functools import partial
+"""The form in which a person chooses web access and a search service."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.runs.web_tools import SERVICES, keep_search_key, search_key, try_search
 from desktop_agent.settings import Web
+from desktop_agent.tools.web.choices import SERVICES
+from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import NO_MARGINS, button, paragraph, row
 from desktop_agent_ui.tools.trial import Test, Trial
@@ -19,9 +18,10 @@ NAME_WIDTH = 110
 class WebForm(FormPage):
     changed = Signal()
 
-    def __init__(self, saved: Web, closed: Cancel) -> None:
+    def __init__(self, backend: Backend, closed: Cancel) -> None:
         super().__init__(NO_MARGINS, NAME_WIDTH)
-        self._saved = saved
+        self._backend = backend
+        self._saved = saved = backend.settings.web
         self._service = self.choice("Web access", saved.service, SERVICES)
         address = saved.address if saved.service == "searxng" else ""
         self._address = self.text("Search address", address, "http://127.0.0.1:8888")
@@ -46,7 +46,7 @@ class WebForm(FormPage):
 
     @property
     def web(self) -> Web:
-        """As it was typed, and not yet checked."""
+        """The choice as it was typed, not yet checked."""
         service, saved = self._service.currentData(), self._saved
         # You.com's address has no field, and stays as the command line may have set it.
         kept = saved.address if service == saved.service else ""
@@ -56,20 +56,26 @@ class WebForm(FormPage):
 
     @property
     def key(self) -> str:
-        """Empty if the one that is kept is to stay."""
+        """The typed key, or nothing if the one that is kept is to stay."""
         return self._key.text().strip() if self._service.currentData() == "you" else ""
 
     def look_for_key(self) -> None:
-        if self.web.service == "you":
-            run_in_background(self, partial(search_key, self.web), self._show_key)
+        backend, web = self._backend, self.web
+        if web.service == "you":
+            run_in_background(
+                self, lambda: backend.service.tools.has_search_key(web), self._show_key
+            )
 
-    def _show_key(self, key: str) -> None:
+    def _show_key(self, has_key: bool) -> None:
         saved = "A key is saved. Type to replace it"
-        self._key.setPlaceholderText(saved if key else "From your You.com account")
-        self._forget.setVisible(bool(key) and self.web.service == "you")
+        self._key.setPlaceholderText(saved if has_key else "From your You.com account")
+        self._forget.setVisible(has_key and self.web.service == "you")
 
     def _forget_key(self) -> None:
-        run_in_background(self, partial(keep_search_key, self.web, ""), always=self.look_for_key)
+        backend, web = self._backend, self.web
+        run_in_background(
+            self, lambda: backend.service.tools.keep_search_key(web, ""), always=self.look_for_key
+        )
 
     def _show_what_applies(self) -> None:
         service = self._service.currentData()
@@ -85,4 +91,5 @@ class WebForm(FormPage):
             self.changed.emit()
 
     def _test(self) -> Test:
-        return partial(try_search, self.web, key=self.key)
+        backend, web, key = self._backend, self.web, self.key
+        return lambda cancel: backend.service.tools.try_search(web, cancel, key)

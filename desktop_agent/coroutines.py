@@ -1,6 +1,11 @@
-"""Waiting for a coroutine from a run's own thread, so that Stop and the time limit both end it."""
+"""The app's one event loop, on a thread of its own, and waiting for work on it.
+
+A stalled read can only be woken by cancelling an asyncio task, so models and tools do their reading
+here, where Stop and a time limit end the wait at once. Nothing slow may block this loop.
+"""
 
 import asyncio
+import math
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import CancelledError, Future
@@ -8,7 +13,6 @@ from functools import cache
 from typing import Any, TypeVar
 
 from desktop_agent.cancel import Cancel, Cancelled
-from desktop_agent.events import StepResult
 
 T = TypeVar("T")
 
@@ -20,12 +24,12 @@ def start(work: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(work, _event_loop())
 
 
-def wait_for(work: Coroutine[Any, Any, T], seconds: float, cancel: Cancel) -> T:
+def wait_for(work: Coroutine[Any, Any, T], cancel: Cancel, seconds: float = math.inf) -> T:
     """Raises `TimeoutError` or `Cancelled` at once, however long the work takes to give up."""
-    return result_of(start(work), seconds, cancel)
+    return result_of(start(work), cancel, seconds)
 
 
-def result_of(future: Future[T], seconds: float, cancel: Cancel) -> T:
+def result_of(future: Future[T], cancel: Cancel, seconds: float) -> T:
     try:
         with cancel.waking(future.cancel):
             return future.result(min(seconds, threading.TIMEOUT_MAX))
@@ -35,13 +39,8 @@ def result_of(future: Future[T], seconds: float, cancel: Cancel) -> T:
         future.cancel()
 
 
-def timed_out(seconds: float) -> StepResult:
-    notice = f"The step ran past its time limit of {seconds:g} s and was ended."
-    return StepResult("timeout", notice=notice)
-
-
 @cache
 def _event_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="tools", daemon=True).start()
+    threading.Thread(target=loop.run_forever, name="event loop", daemon=True).start()
     return loop

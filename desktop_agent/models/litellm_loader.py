@@ -1,57 +1,53 @@
-"""litellm, loaded late and run on a thread of its own.
+"""litellm: loading it, and its list of models.
 
-Its import takes seconds, and a stalled read can only be woken by cancelling an asyncio task. On
-that thread neither holds up Stop.
+Its import takes seconds, so it happens late, and on a thread where it holds up neither Stop nor the
+event loop.
 """
 
-import asyncio
 import gc
 import logging
+import math
 import os
 import threading
 import warnings
-from collections.abc import Coroutine, Iterator
-from concurrent.futures import CancelledError
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
-from desktop_agent.cancel import Cancel, Cancelled
+from desktop_agent.cancel import Cancel
+from desktop_agent.threads import on_a_thread
 
-T = TypeVar("T")
-
-_starting = threading.Lock()
+_loading = threading.Lock()
 _introduced: set[str] = set()
 
 
 def preload() -> None:
     """Start the import, and return at once."""
-    _event_loop().call_soon_threadsafe(litellm)
+    threading.Thread(target=litellm, name="litellm", daemon=True).start()
 
 
-def wait_for(work: Coroutine[Any, Any, T], cancel: Cancel) -> T:
-    future = asyncio.run_coroutine_threadsafe(work, _event_loop())
-    with cancel.waking(future.cancel):
-        try:
-            return future.result()
-        except CancelledError:
-            raise Cancelled from None
+def load(cancel: Cancel) -> None:
+    """Wait for the import. Work that uses litellm on the event loop comes after this."""
+    on_a_thread(litellm, math.inf, cancel)
+
+
+def litellm() -> ModuleType:
+    with _loading:
+        return _imported()
 
 
 @cache
-def litellm() -> ModuleType:
+def _imported() -> ModuleType:
     # Otherwise it downloads prices and tokenizers, and loads any `.env` that it finds.
     os.environ.update(
         LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION"
     )
-    # Data meant for this computer must not go by way of a company's proxy.
-    bypassed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
-    if bypassed != "*":
-        os.environ["no_proxy"] = ",".join(filter(None, (bypassed, "localhost,127.0.0.1,::1")))
     with _long_lived_objects():
         import litellm as library
 
+    _use_our_network(library)
     library.suppress_debug_info = True
     library.drop_params = True
     # It would load a tokenizer and count each request, only to price what the server counts anyway.
@@ -95,6 +91,20 @@ def introduce(name: str) -> None:
         litellm().register_model({name: entry}, add_to_provider_model_sets=False)
 
 
+def _use_our_network(library: Any) -> None:
+    """Replace litellm's transports and trust, for which it has no setting that covers every route.
+
+    Its own know neither the system's authorities nor that this computer is never proxied.
+    """
+    from desktop_agent.models.transport import Transport
+    from desktop_agent.network import trust_for
+
+    http = library.llms.custom_httpx.http_handler
+    http.AsyncHTTPHandler.create_async_transport = staticmethod(lambda *_, **__: Transport())
+    http._create_ssl_context = lambda *_, **__: trust_for("https:")
+    library.sync_transport = Transport()
+
+
 @contextmanager
 def _long_lived_objects() -> Iterator[None]:
     """Spare the garbage collector what an import makes, both while it runs and again at exit."""
@@ -105,15 +115,3 @@ def _long_lived_objects() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.set_threshold(*thresholds)
-
-
-def _event_loop() -> asyncio.AbstractEventLoop:
-    with _starting:
-        return _started_loop()
-
-
-@cache
-def _started_loop() -> asyncio.AbstractEventLoop:
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="models", daemon=True).start()
-    return loop

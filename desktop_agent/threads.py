@@ -1,4 +1,4 @@
-"""Waiting for the person's own Python, which cannot be killed and may never return."""
+"""Waiting on a thread for Python that cannot be killed: a person's own tool, or a slow import."""
 
 import threading
 from collections.abc import Callable
@@ -27,9 +27,9 @@ def on_a_thread(work: Callable[[], T], timeout: float, cancel: Cancel) -> T:
         over.set()
 
     cancel.check()
-    threading.Thread(target=run, name="tool", daemon=True).start()
+    threading.Thread(target=run, name="waited for", daemon=True).start()
     with cancel.waking(over.set):
-        over.wait(timeout)
+        over.wait(min(timeout, threading.TIMEOUT_MAX))
     if not outcome.done():
         cancel.check()
         raise Overdue
