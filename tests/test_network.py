@@ -14,7 +14,8 @@ from desktop_agent import network
 from desktop_agent.cancel import Cancel, no_progress
 from desktop_agent.coroutines import wait_for
 from desktop_agent.engines.packages import wheels
-from desktop_agent.engines.packages.index import download_variables, installation_failed
+from desktop_agent.engines.packages.index import download_variables
+from desktop_agent.engines.remedies import installation_failed
 from desktop_agent.engines.session.network import network_variables
 from desktop_agent.models.catalogue import OFFERS
 from desktop_agent.models.litellm_loader import litellm
@@ -262,8 +263,8 @@ def test_a_proxy_that_cannot_be_used_is_named(proxy, ask_a_model, monkeypatch):
 
 def test_a_build_that_fails_on_a_certificate_says_so():
     log = ["SSLError(1, '[SSL: CERTIFICATE_VERIFY_FAILED] unable to get local issuer')", *"x" * 9]
-    assert "certificate of the package index" in installation_failed(log).cause
-    assert "certificate" not in installation_failed(["No space left on device"]).cause
+    assert "certificate of the package index" in installation_failed("Docker", log).cause
+    assert "certificate" not in installation_failed("Docker", ["No space left on device"]).cause
 
 
 def test_only_what_macos_trusts_is_taken_from_the_keychain(company, tmp_path, monkeypatch):

@@ -1,11 +1,14 @@
 """`setup`, `doctor` and `demo`: the commands of the first start."""
 
+from textwrap import indent
+
 import click
 
 from desktop_agent.cli.options import events_option, json_option, one_of
 from desktop_agent.cli.printing import TextPrinter, print_event
 from desktop_agent.cli.run import finish
 from desktop_agent.cli.terminal import cancel_on_signal, progress_aside, say, say_aside, say_json
+from desktop_agent.problems import Problem
 from desktop_agent.service import Service
 from desktop_agent.settings import EngineChoice
 
@@ -17,8 +20,16 @@ COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 @click.pass_obj
 def setup(service: Service, engine: EngineChoice | None) -> None:
     """Prepare the sandbox. `run` does it too when needed."""
-    name = service.setup(progress_aside(), cancel_on_signal(), engine)
-    say(f"The sandbox is ready, on {name}.")
+    try:
+        prepared = service.setup(progress_aside(), cancel_on_signal(), engine)
+    except Problem as problem:
+        # Before the cause, which is then the last thing on the screen.
+        if problem.details:
+            say_aside(f"\nTechnical details:\n{indent(problem.details, '    ')}\n")
+        raise
+    if prepared.notice:
+        say(prepared.notice, "yellow")
+    say(f"The sandbox is ready, on {prepared.engine.name}.")
 
 
 @click.command()

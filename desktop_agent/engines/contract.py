@@ -1,4 +1,4 @@
-"""What every engine does. Failed code is a result; a failed engine is an `EngineError`."""
+"""The contract of every engine. Failed code is a result; a failed engine is an `EngineError`."""
 
 from pathlib import Path
 from typing import Literal, Protocol
@@ -35,6 +35,8 @@ class EngineAbsent(EngineError):
 
 
 class Mount(Struct, frozen=True):
+    """A file or folder of the host's that a sandbox is given."""
+
     source: Path
     # An absolute path in the guest.
     target: str
@@ -75,22 +77,24 @@ class Guest(Protocol):
         """Wait for some standard output. Empty once the sandbox has ended."""
 
     def write(self, data: bytes) -> None:
-        """Raises `OSError` once the sandbox has ended."""
+        """Send to its standard input. Raises `OSError` once the sandbox has ended."""
 
     def last_words(self) -> str:
         """The end of its standard error, once it has ended."""
 
     def switch_network(self, network: Network) -> bool:
-        """False if only a new sandbox can have it. This one must then be ended."""
+        """Change its network. False if that takes a new sandbox, and this one must be ended."""
 
     def kill(self) -> None:
         """End every process in it, and let `read` return."""
 
 
 class Engine(Protocol):
+    """A program that provides sandboxes: Docker, Podman or bubblewrap."""
+
     @property
     def name(self) -> str:
-        """As people know it."""
+        """The engine's name, as people know it."""
 
     @property
     def owner(self) -> tuple[int, int] | None:
@@ -100,13 +104,17 @@ class Engine(Protocol):
     def cache(self) -> Path:
         """Where this engine keeps what it can make again."""
 
+    @property
+    def recipe(self) -> str:
+        """A name for what `prepare` makes, which changes with its ingredients."""
+
     def is_prepared(self) -> bool: ...
 
     def prepare(self, progress: Progress, cancel: Cancel) -> None:
         """Install the sandbox's libraries, unless that is done."""
 
     def network(self) -> Network:
-        """The kind that it gives a sandbox when the network is on."""
+        """The kind of network that a sandbox gets when the network is on."""
 
     def launch(self, launch: Launch) -> Guest: ...
 

@@ -13,6 +13,7 @@ from msgspec import Struct
 from desktop_agent.cancel import Cancel
 from desktop_agent.engines.choose import ENGINES, find_engine
 from desktop_agent.engines.contract import FOLDER, Engine, EngineAbsent, EngineError, Mount
+from desktop_agent.engines.fallback import Failure, FallbackMemory
 from desktop_agent.engines.remedies import none_installed
 from desktop_agent.engines.session.disk import RESERVE_BYTES
 from desktop_agent.engines.session.sandbox import Sandbox
@@ -30,6 +31,8 @@ NEEDED_BYTES = 3 << 30
 
 
 class Check(Struct, frozen=True):
+    """One finding: what was looked at, how it is, and the fix."""
+
     name: str
     state: State
     detail: str
@@ -37,7 +40,7 @@ class Check(Struct, frozen=True):
 
 
 def diagnose(places: Places, limits: SandboxLimits) -> list[Check]:
-    """Runs a real step in each engine that is prepared, so it takes some seconds.
+    """Check every engine and the disk. It takes some seconds, as it runs a real step in each.
 
     An engine that does not work is a problem only if no other does.
     """
@@ -50,7 +53,12 @@ def diagnose(places: Places, limits: SandboxLimits) -> list[Check]:
                 engines.setdefault(engine.name, engine)
             except EngineError as error:
                 errors[choice.title()] = error
-    checks = [check for engine in engines.values() for check in _examine(engine, limits)]
+    memory = FallbackMemory(places)
+    checks = [
+        check
+        for engine in engines.values()
+        for check in _examine(engine, limits, memory.failure_of(engine))
+    ]
     for name, reason in errors.items():
         if not isinstance(reason, EngineAbsent):
             checks.append(_problem(name, reason))
@@ -71,15 +79,17 @@ def _softened(check: Check) -> Check:
     )
 
 
-def _examine(engine: Engine, limits: SandboxLimits) -> list[Check]:
+def _examine(engine: Engine, limits: SandboxLimits, failure: Failure | None) -> list[Check]:
+    run_setup = f"Run “desktop-agent setup --engine {engine.name.lower()}”"
     try:
         if engine.is_prepared():
             found = _try_a_step(engine, limits)
+        elif failure:
+            detail = f"{failure.cause} {failure.instead} was prepared instead."
+            found = [Check(engine.name, "problem", detail, f"{run_setup} to try it again.")]
         else:
-            fix = f"Run “desktop-agent setup --engine {engine.name.lower()}”, or just start a task."
-            found = [
-                Check(engine.name, "warning", "It works. Its sandbox is not prepared yet.", fix)
-            ]
+            detail = "It works. Its sandbox is not prepared yet."
+            found = [Check(engine.name, "warning", detail, f"{run_setup}, or just start a task.")]
     except EngineError as error:
         found = [_problem(engine.name, error)]
     weaknesses = [

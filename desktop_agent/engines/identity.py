@@ -1,4 +1,4 @@
-"""Who the guest is, so that what it writes belongs to the person and it is not root."""
+"""The user that a sandbox runs as: not root, and one whose files belong to the person."""
 
 import os
 import sys

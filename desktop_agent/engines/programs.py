@@ -26,6 +26,8 @@ CONTAINER_ENGINES: tuple[EngineChoice, ...] = ("docker", "podman")
 
 
 class Program(Struct, frozen=True):
+    """A command, and the image to run it in."""
+
     image: str
     command: tuple[str, ...]
     # Where it finds the folder. This is its current directory too.
@@ -33,6 +35,8 @@ class Program(Struct, frozen=True):
 
 
 class Ended(Struct, frozen=True):
+    """How a program ended, and what it printed."""
+
     # "ok" if it ended by itself, with whatever exit status.
     status: Status
     exit_status: int
@@ -41,7 +45,7 @@ class Ended(Struct, frozen=True):
 
 
 def find_container_engine(preferred: EngineChoice) -> ContainerEngine:
-    """Bubblewrap cannot run an image, so a task that is on it borrows another engine."""
+    """Docker or Podman, for a tool's image. A task that is on bubblewrap borrows one."""
     errors = []
     for choice in [preferred] if preferred in CONTAINER_ENGINES else CONTAINER_ENGINES:
         try:
@@ -59,7 +63,7 @@ def find_container_engine(preferred: EngineChoice) -> ContainerEngine:
 
 
 class ProgramRun:
-    """A thread starts, reads and removes the container, so that Stop has to wait for none of it."""
+    """One run of a program. A thread sees to its container, so that Stop need not wait."""
 
     def __init__(
         self,
@@ -68,7 +72,7 @@ class ProgramRun:
         sandbox_mounts: Sequence[Mount],
         limits: SandboxLimits,
     ) -> None:
-        """Of `sandbox_mounts` it gets those that make up the folder."""
+        """Plan the run. Of `sandbox_mounts`, it gets those that make up the folder."""
         self._engine = engine
         self._program = program
         self._limits = limits
@@ -84,7 +88,7 @@ class ProgramRun:
         self._exit: Future[tuple[Status, int]] = Future()
 
     def to_its_end(self, timeout: float, cancel: Cancel, on_output: Callable[[str], None]) -> Ended:
-        """Raises `EngineError` if it cannot start."""
+        """Run the program and wait. Raises `EngineError` if it cannot start."""
         try:
             spill = Spill(self._engine, self._user)
         except OSError as error:

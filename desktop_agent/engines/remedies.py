@@ -1,10 +1,12 @@
 """Why an engine cannot be used, with the fix for the person's own system."""
 
 import platform
+import re
 import sys
 from contextlib import suppress
 
 from desktop_agent.engines.contract import EngineAbsent, EngineError
+from desktop_agent.engines.packages.index import BLOCKED
 
 INSTALLERS = {
     "debian": "sudo apt install",
@@ -12,6 +14,50 @@ INSTALLERS = {
     "arch": "sudo pacman -S",
     "suse": "sudo zypper install",
 }
+LINES_KEPT = 20
+COLOUR = re.compile(r"\x1b\[[\d;]*m")
+NO_ROOM = (r"no space left|disk quota", "the disk is full", "Free 3 GB, then try again.")
+# For each kind of failure: what the log holds, the reason in plain words, and the fix.
+REGISTRY_FAULTS = (
+    NO_ROOM,
+    (
+        r"x509|certificate",
+        "it does not trust the server's certificate",
+        "Ask your IT department to add your company's certificate to {name}, then try again.",
+    ),
+    (
+        r"toomanyrequests|rate limit",
+        "the server has had too many requests from this network",
+        "Sign in to {name}, or wait an hour, then try again.",
+    ),
+    (
+        r"invalid reference|manifest unknown|not found|unauthorized|denied",
+        "the server refuses it or has no such image",
+        "Check the name in DESKTOP_AGENT_BASE_IMAGE if you set one, or sign in to {name}.",
+    ),
+    (
+        r"",
+        "the server cannot be reached",
+        "Check that this computer is online, then try again. In an office, ask your IT department "
+        "for {name}'s proxy settings, or for an image to name in DESKTOP_AGENT_BASE_IMAGE.",
+    ),
+)
+INSTALLATION_FAULTS = (
+    NO_ROOM,
+    *((sign, cause[0].lower() + cause[1:-1], fix) for sign, (cause, fix) in BLOCKED.items()),
+    (
+        r"hashes from the requirements|hash mismatch",
+        "a download arrived damaged or changed",
+        "Try again. If it happens again, tell your IT department.",
+    ),
+    (
+        r"connection|timed out|dns error|name resolution|network (was|is) |failed to fetch",
+        "the download server cannot be reached",
+        "Check that this computer is online, then try again. In an office, ask your IT department "
+        "what to set HTTPS_PROXY or PIP_INDEX_URL to.",
+    ),
+    (r"", "", "Check that this computer is online and has 3 GB free, then try again."),
+)
 
 
 def absent(name: str) -> EngineAbsent:
@@ -84,3 +130,22 @@ def refused(name: str) -> EngineError:
             "and in again.",
         }.get(platform.system(), "Quit Docker Desktop, and open it again from your own account.")
     return EngineError(f"{name} does not give your account permission to use it.", fix)
+
+
+def base_image_failed(name: str, image: str, log: list[str]) -> EngineError:
+    action = f"download the image that the sandbox is built on ({image})"
+    return _explained(name, action, log, REGISTRY_FAULTS)
+
+
+def installation_failed(name: str, log: list[str]) -> EngineError:
+    return _explained(name, "install the sandbox's libraries", log, INSTALLATION_FAULTS)
+
+
+def _explained(
+    name: str, action: str, log: list[str], faults: tuple[tuple[str, str, str], ...]
+) -> EngineError:
+    """The error for a log: the first fault that its end shows, with that end as the details."""
+    details = "\n".join(COLOUR.sub("", line)[:500] for line in log[-LINES_KEPT:])
+    reason, fix = next((why, fix) for sign, why, fix in faults if re.search(sign, details, re.I))
+    cause = f"{name} could not {action}" + (f", because {reason}." if reason else ".")
+    return EngineError(cause, fix.format(name=name), details)

@@ -9,8 +9,9 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from desktop_agent.cancel import Cancel, Progress
-from desktop_agent.engines.choose import prepared_engine
-from desktop_agent.engines.contract import FOLDER, Engine, Mount
+from desktop_agent.engines.choose import Prepared, prepared_engine
+from desktop_agent.engines.contract import FOLDER, Mount
+from desktop_agent.engines.fallback import FallbackMemory
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.folder import (
     DirectFolder,
@@ -47,7 +48,7 @@ class TaskSandbox:
         self.mounts: tuple[Mount, ...] = ()
         self._lock = threading.Lock()
         self._holder: Cancel | None = None
-        self._engine: tuple[EngineChoice, Engine] | None = None
+        self._engine: tuple[EngineChoice, Prepared] | None = None
         self._files: TaskFolder | None = None
         self._sandbox: Sandbox | None = None
         self._sandbox_needs: object = None
@@ -75,6 +76,8 @@ class TaskSandbox:
         cancel: Cancel,
     ) -> RunContext:
         ready = self.prepare(settings, selection, recorder.progress, cancel, asker.online)
+        if self._engine and FallbackMemory(self.places).is_news(notice := self._engine[1].notice):
+            recorder.note_once(notice)
         where = self.places, self.folder, self.direct
         return RunContext(settings, recorder, asker, cancel, *where, **asdict(ready))
 
@@ -91,7 +94,7 @@ class TaskSandbox:
             self.release()
             prepared = prepared_engine(settings.engine, self.places, progress, cancel)
             self._engine = settings.engine, prepared
-        engine = self._engine[1]
+        engine = self._engine[1].engine
         if self._files is None:
             self._files = (
                 DirectFolder(self.folder, self.places)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from desktop_agent.agent.suggestions import suggest
 from desktop_agent.cancel import Cancel, Progress, no_progress
-from desktop_agent.engines.choose import prepared_engine
+from desktop_agent.engines.choose import Prepared, prepared_engine
 from desktop_agent.engines.contract import Engine
 from desktop_agent.engines.doctor import Check, diagnose
 from desktop_agent.events import Table
@@ -75,8 +75,10 @@ class Service:
     def preload_model_library(self) -> None:
         self.models.preload(self.settings.model)
 
-    def setup(self, progress: Progress, cancel: Cancel, engine: EngineChoice | None = None) -> str:
-        return prepared_engine(engine or self.settings.engine, self.places, progress, cancel).name
+    def setup(
+        self, progress: Progress, cancel: Cancel, engine: EngineChoice | None = None
+    ) -> Prepared:
+        return prepared_engine(engine or self.settings.engine, self.places, progress, cancel)
 
     def doctor(self) -> list[Check]:
         return diagnose(self.places, self.settings.sandbox)
@@ -163,7 +165,7 @@ class Service:
         self._log.close()
 
     def _engine_for_reading(self, cancel: Cancel) -> Engine:
-        return prepared_engine(self.settings.engine, self.places, no_progress, cancel)
+        return self.setup(no_progress, cancel).engine
 
 
 def _status(task: TaskSummary, of_changes: str) -> str:

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from desktop_agent.engines.choose import find_engine
+from desktop_agent.cancel import Cancel, no_progress
+from desktop_agent.engines.choose import prepared_engine
 from desktop_agent.engines.contract import EngineError
 from desktop_agent.engines.doctor import diagnose
 from desktop_agent.settings import Places, SandboxLimits
@@ -36,7 +37,7 @@ def install(folder, name, script="exit 1"):
 
 def failure(choice, places):
     with pytest.raises(EngineError) as caught:
-        find_engine(choice, places)
+        prepared_engine(choice, places, no_progress, Cancel())
     return caught.value
 
 
@@ -97,10 +98,9 @@ def test_bubblewrap_that_the_system_blocks_is_a_refusal(bare, own_places):
     assert "user namespaces" in failure("auto", own_places).fix
 
 
-def test_auto_passes_over_an_engine_that_is_stopped(bare, own_places):
+def test_a_stopped_engine_is_only_a_warning_beside_one_that_works(bubblewrap, bare, own_places):
     install(bare, "docker")
     (bare / "bwrap").symlink_to("/usr/bin/bwrap")
-    assert find_engine("auto", own_places).name == "Bubblewrap"
     checks = {check.name: check for check in diagnose(own_places, SandboxLimits())}
     assert (checks["Docker"].state, checks["Bubblewrap"].state) == ("warning", "warning")
     assert "setup --engine bubblewrap" in checks["Bubblewrap"].fix
@@ -112,8 +112,8 @@ def test_doctor_calls_it_a_problem_when_no_engine_works(bare, own_places):
     assert "bubblewrap" in first.fix
 
 
-def test_doctor_tries_each_engine_and_names_the_limits_that_are_not_strict(prepared):
-    names = [prepared(choice).name for choice in ("docker", "podman", "bubblewrap")]
+def test_doctor_tries_each_engine_and_names_the_limits_that_are_not_strict(engine_named):
+    names = [engine_named(choice).name for choice in ("docker", "podman", "bubblewrap")]
     states = {check.name: check.state for check in diagnose(Places.find(), SandboxLimits())}
     assert [states[name] for name in names] == ["ok"] * 3
     assert states["Bubblewrap: memory limit"] == "warning"

@@ -16,11 +16,13 @@ from desktop_agent.engines.session.mounts import Spill
 from tests.engines.boxes import Box
 
 
-def test_a_failed_or_stopped_installation_leaves_nothing_half_made(own_places, monkeypatch):
+def test_a_failed_or_stopped_installation_leaves_nothing_half_made(
+    bubblewrap, own_places, monkeypatch
+):
     engine = find_engine("bubblewrap", own_places)
     monkeypatch.setenv("UV_OFFLINE", "1")
     monkeypatch.setenv("UV_CACHE_DIR", str(own_places.cache / "uv"))
-    with pytest.raises(EngineError, match="could not be installed"):
+    with pytest.raises(EngineError, match="could not install"):
         engine.prepare(no_progress, Cancel())
     cancel = Cancel()
     with pytest.raises(Cancelled):
@@ -28,15 +30,16 @@ def test_a_failed_or_stopped_installation_leaves_nothing_half_made(own_places, m
     assert not engine.is_prepared()
 
 
-def test_a_build_that_fails_says_why(own_places, monkeypatch):
+def test_a_build_that_fails_says_why(docker_engine, own_places, monkeypatch):
     monkeypatch.setenv("DESKTOP_AGENT_BASE_IMAGE", "Not An Image")
     engine = find_engine("docker", own_places)
-    with pytest.raises(EngineError, match="invalid reference format"):
+    with pytest.raises(EngineError, match="no such image") as caught:
         engine.prepare(no_progress, Cancel())
+    assert "invalid reference format" in caught.value.details
     assert not engine.is_prepared()
 
 
-def test_a_second_builder_waits_and_can_be_closed(own_places, tmp_path):
+def test_a_second_builder_waits_and_can_be_closed(bubblewrap, own_places, tmp_path):
     engine = find_engine("bubblewrap", own_places)
     engine.cache.mkdir(parents=True)
     box = Box(engine, tmp_path, writable=False)
@@ -75,7 +78,7 @@ def test_a_superseded_image_is_removed_by_its_name_alone(docker_engine):
     assert [name for name in names if repository in name] == [f"{repository}:new"]
 
 
-def test_superseded_libraries_are_removed_once_no_sandbox_runs(own_places):
+def test_superseded_libraries_are_removed_once_no_sandbox_runs(bubblewrap, own_places):
     engine = find_engine("bubblewrap", own_places)
     for folder in (engine.packages, engine.cache / "packages-old"):
         folder.mkdir(parents=True)

@@ -6,7 +6,6 @@ from PySide6.QtWidgets import QApplication
 
 from desktop_agent.engines import remedies
 from desktop_agent.engines.docker.containers import ContainerEngine
-from desktop_agent.engines.packages.index import installation_failed
 from desktop_agent.service.example import BUNDLE
 from desktop_agent.settings import Settings
 from desktop_agent_ui.cards.text_cards import NoticeCard
@@ -30,7 +29,7 @@ def test_one_click_gives_a_chart_however_the_download_goes(open_window, service,
             while not go_on.is_set():
                 cancel.sleep(0.02)
             if outcomes.pop(0) == "fails":
-                raise installation_failed(["The connection was reset"])
+                raise remedies.installation_failed("Docker", ["The connection was reset"])
 
     monkeypatch.setattr(ContainerEngine, "prepare", slow_download)
     service.save_settings(Settings(engine="docker"))
@@ -47,6 +46,9 @@ def test_one_click_gives_a_chart_however_the_download_goes(open_window, service,
     person.click("Try the example")
     person.sees("The example starts as soon as the sandbox is ready")
     go_on.set()
+    person.sees("because the download server cannot be reached")
+    assert "The connection was reset" not in person.screen()
+    person.click("Show details")
     person.sees("The connection was reset")
     person.click("Retry")
     person.one(Picture)
@@ -65,6 +67,17 @@ def test_one_click_gives_a_chart_however_the_download_goes(open_window, service,
     person.click("Undo 3 changes")
     person.sees("These changes were undone")
     assert contents(folder) == bundled
+
+
+def test_with_no_registry_one_click_gives_a_chart_and_says_how(person, engine_named, monkeypatch):
+    engine_named("bubblewrap")
+    monkeypatch.setenv("DESKTOP_AGENT_BASE_IMAGE", "127.0.0.1:1/absent")
+    person.window.prepare_for_newcomer()
+    person.sees("The sandbox runs on Bubblewrap instead.")
+    person.click("Try the example")
+    person.one(Picture)
+    person.wait_for_the_end()
+    assert any("on Bubblewrap instead" in str(each.event) for each in person.window.task.log)
 
 
 def test_with_no_engine_the_page_gives_the_steps_for_this_system(person, monkeypatch):

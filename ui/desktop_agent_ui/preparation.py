@@ -30,6 +30,8 @@ class Preparation(QObject):
         self.problem: Problem | None = None
         # The name of the engine, once the sandbox is ready on it.
         self.engine = ""
+        # Why that engine took the place of another, if it did.
+        self.notice = ""
         # What the person asked for meanwhile. It outlasts a failure, but not Cancel.
         self.waiting: Callable[[], object] | None = None
 
@@ -48,19 +50,17 @@ class Preparation(QObject):
         cancel = self._cancel = Cancel()
         feed = Feed[Working](self, lambda batch: self._report(batch[-1]))
 
+        def prepare() -> tuple[str, str]:
+            prepared = self._service().setup(lambda *report: feed.put(Working(*report)), cancel)
+            return prepared.engine.name, prepared.notice
+
         def ended() -> None:
             feed.close()
             self._report(None)
 
-        self.problem, self.engine = None, ""
+        self.problem, self.engine, self.notice = None, "", ""
         self._report(LOOKING)
-        run_in_background(
-            self,
-            lambda: self._service().setup(lambda *report: feed.put(Working(*report)), cancel),
-            self._succeed,
-            self._fail,
-            always=ended,
-        )
+        run_in_background(self, prepare, self._succeed, self._fail, always=ended)
 
     def cancel(self) -> None:
         if self.progress:
@@ -72,8 +72,8 @@ class Preparation(QObject):
         self.progress = progress
         self.changed.emit()
 
-    def _succeed(self, engine: str) -> None:
-        self.engine = engine
+    def _succeed(self, engine_and_notice: tuple[str, str]) -> None:
+        self.engine, self.notice = engine_and_notice
         act, self.waiting = self.waiting, None
         self.changed.emit()
         if act:

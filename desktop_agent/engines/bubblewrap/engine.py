@@ -1,4 +1,4 @@
-"""Linux without a container engine: the host's system, read-only, and a Python of the host's."""
+"""The bubblewrap engine: a sandbox made of the host's system, read-only, and its Python."""
 
 import os
 import platform
@@ -51,6 +51,8 @@ def find_bubblewrap(cache: Path) -> "Bubblewrap":
 
 
 class Bubblewrap:
+    """The engine that needs no image and no service."""
+
     name = "Bubblewrap"
 
     def __init__(self, program: str, cache: Path) -> None:
@@ -58,7 +60,8 @@ class Bubblewrap:
         self.cache = cache
         self._program = program
         self.python = find_interpreter()
-        self.packages = cache / f"packages-{fingerprint(self.python.abi)}"
+        self.recipe = fingerprint(self.python.abi)
+        self.packages = cache / f"packages-{self.recipe}"
 
     def is_prepared(self) -> bool:
         return self.packages.is_dir()
@@ -72,7 +75,7 @@ class Bubblewrap:
                 self.remove_superseded()
 
     def remove_superseded(self) -> None:
-        """Not while there is a sandbox, which may be an older version's, with one mounted."""
+        """Remove earlier libraries, unless a sandbox is running that may have them mounted."""
         for packages in set(self.cache.glob("packages-*")) - {self.packages}:
             if is_idle(self):
                 # In one move, since a folder of that name is taken to be whole.
@@ -115,7 +118,7 @@ class Bubblewrap:
             ) from error
 
     def discard(self, name: str) -> None:
-        """Its processes end with the app, and it has nothing else."""
+        """Do nothing: its processes end with the app, and it leaves nothing else."""
 
     def weaknesses(self) -> list[Weakness]:
         stricter = "Docker and Podman hold it strictly."
@@ -135,7 +138,7 @@ class Bubblewrap:
 
 
 def _parents(target: str) -> list[str]:
-    """Bubblewrap would make them itself, but closed to a guest that is another user."""
+    """Options that make a target's parents, which bubblewrap would close to another user."""
     return [part for parent in Path(target).parents[-2::-1] for part in ("--dir", str(parent))]
 
 
@@ -156,7 +159,7 @@ def _system() -> list[str]:
 
 
 def _python(python: Interpreter) -> list[str]:
-    """The interpreter and its standard library alone, as they often lie in the person's home."""
+    """Options that mount the interpreter and its standard library, and nothing around them."""
     prefix, libraries = python.prefix, python.library.parent
     options = ["--dir", PYTHON, "--dir", f"{PYTHON}/bin"]
     options += ["--ro-bind", str(python.program), f"{PYTHON}/bin/python3"]
@@ -169,7 +172,7 @@ def _python(python: Interpreter) -> list[str]:
 
 
 def _node() -> list[str]:
-    """The program alone, as nvm and its like keep it in the person's home."""
+    """Options that mount the `node` program alone, as nvm keeps it in the person's home."""
     program = Path(shutil.which("node") or "/").resolve()
     # A version manager's stand-in has another name, and is of no use without the rest.
     if program.name != "node" or str(program.parent) in ("/usr/bin", "/usr/local/bin"):
@@ -182,6 +185,8 @@ def _emptied(path: str) -> list[str]:
 
 
 class _Wrapped:
+    """A running bubblewrap process, as a `Guest`."""
+
     def __init__(self, command: list[str]) -> None:
         self._socket, theirs = socket.socketpair()
         with theirs:

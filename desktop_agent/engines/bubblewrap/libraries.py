@@ -14,12 +14,9 @@ from uv import find_uv_bin
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.contract import EngineError
-from desktop_agent.engines.packages.index import (
-    download_variables,
-    installation_failed,
-    trusted_certificates,
-)
+from desktop_agent.engines.packages.index import download_variables, trusted_certificates
 from desktop_agent.engines.recipe import LOCK_FILE, remove_tree
+from desktop_agent.engines.remedies import installation_failed
 from desktop_agent_sandbox.protocol.layout import FONT_LIST, SOURCE
 
 # Not the person's PATH, which differs between the terminal, the menu and a schedule.
@@ -37,6 +34,8 @@ DOWNLOAD = re.compile(r"Download(?:ing (\S+) \(([\d.]+)MiB\)|ed (\S+))")
 
 
 class Interpreter(Struct, frozen=True):
+    """A Python of the host's that can run in the sandbox."""
+
     abi: str
     bytecode_tag: str
     program: Path
@@ -46,7 +45,7 @@ class Interpreter(Struct, frozen=True):
     site_folders: tuple[Path, ...]
 
     def compile_guest(self, source: Path) -> None:
-        """The app's own bytecode does not serve a Python of another version."""
+        """Compile the sandbox's source, if this Python is another version than the app's."""
         if not any(source.glob(f"*/__pycache__/__init__.{self.bytecode_tag}.pyc")):
             options = ["-qq", "-d", SOURCE, "--invalidation-mode", "unchecked-hash"]
             subprocess.run([self.program, "-I", "-m", "compileall", *options, source], umask=0o022)
@@ -74,7 +73,7 @@ def _ask(program: str) -> Interpreter:
 
 
 def install_packages(target: Path, python: Path, progress: Progress, cancel: Cancel) -> None:
-    """`target` appears only when it is whole."""
+    """Install the sandbox's libraries in `target`, which appears only when it is whole."""
     draft = target.with_name("draft")
     remove_tree(draft)
     draft.mkdir()
@@ -153,4 +152,4 @@ def _run(
         process.wait()
     cancel.check()
     if process.returncode:
-        raise installation_failed(log)
+        raise installation_failed("Bubblewrap", log)

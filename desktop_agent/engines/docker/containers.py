@@ -32,6 +32,8 @@ CGROUP_FIX = "Use a system with cgroup v2, and delegate its controllers to your 
 
 
 class ContainerEngine:
+    """The engine for Docker or Podman, which runs each sandbox as a container."""
+
     def __init__(self, name: str, api: APIClient, cache: Path) -> None:
         self.name = name
         self.owner = identity.working_copy_owner()
@@ -40,7 +42,7 @@ class ContainerEngine:
         self._info = api.info()
         security = self._info.get("SecurityOptions") or ()
         self._rootless = "name=rootless" in security or bool(self._info.get("Rootless"))
-        self._tag = image_tag()
+        self.recipe = image_tag()
         if self._info.get("OSType") != "linux":
             raise EngineError(
                 f"{name} is set to run Windows containers.",
@@ -49,14 +51,14 @@ class ContainerEngine:
 
     def is_prepared(self) -> bool:
         with self._explaining("look for the sandbox"):
-            return bool(self._api.images(self._tag, quiet=True))
+            return bool(self._api.images(self.recipe, quiet=True))
 
     def prepare(self, progress: Progress, cancel: Cancel) -> None:
         if self.is_prepared():
             return
         with sole_builder(self.cache, progress, cancel), self._explaining("build the sandbox"):
             if not self.is_prepared():
-                build_image(self._api, progress, cancel)
+                build_image(self.name, self._api, progress, cancel)
 
     def network(self) -> Network:
         from desktop_agent.engines.session.network import needs_hosts_network
@@ -68,7 +70,7 @@ class ContainerEngine:
             return self._started(launch.name, self._configuration(launch, aliases))
 
     def entry_point_of(self, image: str) -> list[str]:
-        """Nothing is ever pulled: the person chooses what to fetch, and when."""
+        """An image's entry point. It is never pulled: the person chooses what to fetch."""
         api: Any = self._api
         with self._explaining(f"look for {image}", "Check the image's name."):
             try:
@@ -80,7 +82,7 @@ class ContainerEngine:
                 ) from None
 
     def start_program(self, launch: Launch, image: str, directory: str) -> "_Container":
-        """In another image, and with no input. It stays until `discard`, for `ending_of`."""
+        """Start a program in another image, with no input. It stays until `discard`."""
         fix = "Check that the image has the program that the tool's command names."
         with self._explaining(f"run {image}", fix), TemporaryDirectory(dir=self.cache) as aliases:
             configuration: dict[str, Any] = self._configuration(launch, aliases) | {
@@ -175,7 +177,7 @@ class ContainerEngine:
             # In rootless Docker this is the person, and any other number is a stranger.
             user = (0, 0)
         return {
-            "Image": self._tag,
+            "Image": self.recipe,
             "Entrypoint": command,
             "Cmd": [],
             "User": "{}:{}".format(*user),
@@ -209,7 +211,7 @@ def _bind(mount: Mount) -> BindMount:
 
 
 def _podman_mount(mount: Mount, alias: Path) -> BindMount | str:
-    """Podman splits one form of mount at commas and the other at colons, with no way to escape."""
+    """A mount in a form that Podman takes. It splits one at commas and the other at colons."""
     paths = os.path.splitdrive(mount.source)[1] + mount.target
     if not set(paths) & set(',"=\r\n'):
         return _bind(mount)
@@ -225,6 +227,8 @@ def _podman_mount(mount: Mount, alias: Path) -> BindMount | str:
 
 
 class _Container:
+    """A running container, as a `Guest`."""
+
     def __init__(self, api: APIClient, name: str, attachment: Any) -> None:
         self._api = api
         self._name = name
@@ -259,7 +263,7 @@ class _Container:
         return self._stderr.decode(errors="replace")
 
     def switch_network(self, network: Network) -> bool:
-        """Docker refuses this for the host's network, and Podman for most."""
+        """Change its network. Docker refuses for the host's, and Podman for most."""
         with suppress(DockerException, OSError, KeyError):
             if network != "host" and (joined := self._networks()) in ({"none"}, {"bridge"}):
                 self._api.disconnect_container_from_network(self._name, joined.pop())
@@ -290,7 +294,7 @@ class _Container:
 
 @contextmanager
 def _as_socket_errors() -> Iterator[None]:
-    """On Windows the engine is behind a named pipe, whose errors are not OSErrors."""
+    """Turn errors into `OSError`, which those of a Windows named pipe are not."""
     try:
         yield
     except Exception as error:

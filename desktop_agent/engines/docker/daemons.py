@@ -1,4 +1,4 @@
-"""Reaches Docker or Podman, or says why it cannot."""
+"""The connection to Docker or Podman, or the reason why there is none."""
 
 import os
 import shutil
@@ -115,7 +115,7 @@ def _is_refusal(error: BaseException) -> bool:
 
 
 def _machine_address(program: str) -> str:
-    """On macOS and Windows, Podman runs in a virtual machine."""
+    """The address of the virtual machine in which Podman runs on macOS and Windows."""
     scheme, kind = ("npipe", "Pipe") if sys.platform == "win32" else ("unix", "Socket")
     command = [
         program,

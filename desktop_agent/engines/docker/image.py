@@ -1,26 +1,23 @@
-"""Builds the sandbox's image, in Docker or Podman."""
+"""The sandbox's image, and its build in Docker or Podman."""
 
 import io
-import os
-import queue
 import shlex
 import sys
 import tarfile
-import threading
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import suppress
 from typing import Any
 
 from docker import APIClient
 from docker.errors import DockerException
+from docker.utils.config import load_general_config
 
 from desktop_agent.cancel import Cancel, Progress
-from desktop_agent.engines.packages.index import (
-    download_variables,
-    installation_failed,
-    trusted_certificates,
-)
+from desktop_agent.engines.docker.base import Event, base_image, engine_events, fetch_base_image
+from desktop_agent.engines.packages.index import download_variables, trusted_certificates
 from desktop_agent.engines.recipe import CONTAINERFILE, LOCK_FILE, fingerprint, library_count
+from desktop_agent.engines.remedies import installation_failed
+from desktop_agent.engines.session.network import as_seen_inside, local_host
 
 # How a line of the build's log starts, what that means, and how far the build then is.
 MILESTONES = (
@@ -29,12 +26,8 @@ MILESTONES = (
     ("Fetching Node.js", "Fetching Node.js", 0.8),
     ("COPY --from", "Saving the sandbox", 0.85),
 )
-
-
-def base_image() -> str:
-    # The app's own Python, so that the bytecode which the app compiles serves the guest.
-    official = "docker.io/library/python:{}.{}-slim".format(*sys.version_info)
-    return os.environ.get("DESKTOP_AGENT_BASE_IMAGE") or official
+# How the names of the variables end that hold the address of a proxy or of a package index.
+ADDRESSES = ("http_proxy", "https_proxy", "all_proxy", "INDEX_URL")
 
 
 def image_tag() -> str:
@@ -42,11 +35,17 @@ def image_tag() -> str:
     return f"localhost/desktop-agent-sandbox:{version}"
 
 
-def build_image(api: APIClient, progress: Progress, cancel: Cancel) -> None:
-    progress("Fetching Python for the sandbox", 0.0)
+def build_image(name: str, api: APIClient, progress: Progress, cancel: Cancel) -> None:
+    """Build the image in the engine of that name."""
+    fetch_base_image(name, api, progress, cancel)
+    progress("Downloading the libraries", 0.05)
     log: list[str] = []
     fetched, libraries = 0, library_count()
-    for line in _build_log(api, cancel):
+    variables = download_variables()
+    context = _context(variables)
+    events = engine_events(lambda: _build(api, context, _network(variables)), cancel)
+    texts = (event.get("stream") or event.get("error") or "" for event in events)
+    for line in filter(None, (line.strip() for text in texts for line in text.splitlines())):
         log.append(line)
         if line.startswith("Collecting "):
             fetched += 1
@@ -56,12 +55,12 @@ def build_image(api: APIClient, progress: Progress, cancel: Cancel) -> None:
             if line.startswith(mark) or f": {mark}" in line:
                 progress(meaning, fraction)
     if not api.images(image_tag(), quiet=True):
-        raise installation_failed(log)
+        raise installation_failed(name, log)
     remove_superseded(api, image_tag())
 
 
 def remove_superseded(api: APIClient, current: str) -> None:
-    """By name and without force: the engine then keeps what is in use, or has another name."""
+    """Remove earlier images, by name and without force, so that one in use stays."""
     repository = current.rpartition(":")[0]
     with suppress(DockerException, OSError):
         for tag in [tag for image in api.images(repository) for tag in image["RepoTags"] or ()]:
@@ -70,52 +69,51 @@ def remove_superseded(api: APIClient, current: str) -> None:
                     api.remove_image(tag)
 
 
-def _build_log(api: APIClient, cancel: Cancel) -> Iterator[str]:
-    """The SDK's stream cannot be woken, so a thread reads it and Stop need not wait."""
-    context, tag = _context(), image_tag()
-    lines: queue.SimpleQueue[str | None] = queue.SimpleQueue()
+def _build(api: Any, context: io.BytesIO, network: str | None) -> Generator[Event, None, None]:
+    # The base image is here by now. The SDK would still run every credential helper, for
+    # whatever registry, and fail if one does. It has no option to leave them alone.
+    api._set_auth_headers = lambda headers: None
+    tag = image_tag()
+    try:
+        yield from api.build(
+            fileobj=context,
+            custom_context=True,
+            dockerfile=CONTAINERFILE.name,
+            tag=tag,
+            buildargs={"BASE": base_image(), "STAGE": tag},
+            network_mode=network,
+            forcerm=True,
+            rm=True,
+            decode=True,
+            use_config_proxy=True,
+        )
+    finally:
+        _remove_first_stage(api, tag)
 
-    def build() -> None:
-        try:
-            events: Any = api.build(
-                fileobj=context,
-                custom_context=True,
-                dockerfile=CONTAINERFILE.name,
-                tag=tag,
-                buildargs={"BASE": base_image(), "STAGE": tag},
-                network_mode="host",
-                forcerm=True,
-                rm=True,
-                decode=True,
-                use_config_proxy=True,
-            )
-            for event in events:
-                if cancel.is_set():
-                    events.close()
-                for line in (event.get("stream") or event.get("error") or "").splitlines():
-                    lines.put(line.strip())
-        except Exception as error:  # The SDK lets the errors of three libraries through.
-            lines.put(str(error))
-        finally:
-            _remove_first_stage(api, tag)
-            lines.put(None)
 
-    threading.Thread(target=build, name="image build", daemon=True).start()
-    with cancel.waking(lambda: lines.put(None)):
-        yield from filter(None, iter(lines.get, None))
-    cancel.check()
+def _network(variables: dict[str, str]) -> str | None:
+    """The host's network, which some companies forbid, only to reach a server on loopback."""
+    of_docker = load_general_config().get("proxies", {}).get("default", {})
+    addresses = [of_docker.get("httpProxy", ""), of_docker.get("httpsProxy", "")]
+    for name, value in variables.items():
+        addresses += value.split() if name.endswith(ADDRESSES) else []
+    return "host" if sys.platform == "linux" and any(map(local_host, addresses)) else None
 
 
 def _remove_first_stage(api: APIClient, tag: str) -> None:
-    """It holds a second copy of the libraries, and perhaps the password of a proxy."""
+    """Remove the build's first stage, which can hold the password of a proxy."""
     with suppress(DockerException, OSError):
         for image in api.images(quiet=True, filters={"label": f"desktop-agent.stage={tag}"}):
             with suppress(DockerException):
                 api.remove_image(image)
 
 
-def _context() -> io.BytesIO:
-    variables = download_variables() | {"PIP_CERT": "/build/certificates.pem"}
+def _context(of_host: dict[str, str]) -> io.BytesIO:
+    """The files that the build is given, as an archive."""
+    variables = of_host | {"PIP_CERT": "/build/certificates.pem"}
+    for name, value in of_host.items():
+        if name.endswith((*ADDRESSES, "_HOST")):
+            variables[name] = " ".join(map(as_seen_inside, value.split()))
     settings = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
     files = {
         CONTAINERFILE.name: CONTAINERFILE.read_text("utf-8").encode(),

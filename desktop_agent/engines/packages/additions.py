@@ -20,7 +20,7 @@ SHELF = "added"
 
 
 class Additions:
-    """Serves one start of a sandbox. `folder` is where its Python looks."""
+    """The packages added since one sandbox started. `folder` is where its Python looks."""
 
     def __init__(self, cache: Path, platform: Platform, folder: Path) -> None:
         self._cache = cache / SHELF
@@ -32,7 +32,7 @@ class Additions:
     def install(
         self, wanted: Sequence[Requirement], progress: Progress, cancel: Cancel
     ) -> dict[str, str]:
-        """Gives the versions of what is new, with all that it needs."""
+        """Add packages with all that they need, and give the versions of what is new."""
         from desktop_agent.engines.packages.wheels import resolve
 
         progress(f"Looking for {', '.join(each.name for each in wanted)}…", None)

@@ -2,7 +2,6 @@
 
 import configparser
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -59,19 +58,6 @@ def local_wheels() -> list[str]:
 def trusted_certificates() -> bytes:
     """Every authority that this computer trusts, a company's own included, as PEM."""
     return network.authorities(_pip_settings().get("cert", "")).encode()
-
-
-def installation_failed(log: list[str]) -> EngineError:
-    """The error for a failed installation of the sandbox's libraries, given its messages."""
-    for sign, (cause, fix) in BLOCKED.items():
-        if any(re.search(sign, line) for line in log):
-            return EngineError(f"The sandbox's libraries could not be installed. {cause}", fix)
-    ending = "\n".join(line[:300] for line in log[-6:])
-    return EngineError(
-        f"The sandbox's libraries could not be installed. The last messages were:\n{ending}\n",
-        "Check that this computer is online and has 3 GB free, then try again. "
-        "Behind a company proxy, set HTTPS_PROXY or PIP_INDEX_URL first.",
-    )
 
 
 def _pip_settings() -> dict[str, str]:

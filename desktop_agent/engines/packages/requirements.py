@@ -17,6 +17,8 @@ WELL_KNOWN = Path(__file__).with_name("well_known.txt")
 
 
 class Requirement(Struct, frozen=True):
+    """A package that is asked for."""
+
     # The name as the code gave it, which may be a module's.
     written: str
     name: str
@@ -39,7 +41,7 @@ def parse_requirement(text: str) -> Requirement:
 
 
 def plain_name(name: str) -> str:
-    """Without dots, by which an installer could take it for a file."""
+    """A package's name without dots, by which an installer could take it for a file."""
     return re.sub(r"[-_.]+", "-", name).lower()
 
 

@@ -1,4 +1,4 @@
-"""Holds the disk limit without quotas, which need root."""
+"""The disk limit, held without quotas, which need root."""
 
 import os
 import shutil
@@ -14,8 +14,10 @@ CLOCK_SLACK_SECONDS = 0.02
 
 
 class DiskWatch:
-    """Free space is cheap to read, but other programs change it too. So it only raises a
-    suspicion, which a count of the files that changed since the first step then settles.
+    """A watch on how much a sandbox has written.
+
+    Free space is cheap to read, but other programs change it too. So it only raises a suspicion,
+    which a count of the files that changed since the first step then settles.
     """
 
     def __init__(self, limit_bytes: int) -> None:

@@ -48,7 +48,7 @@ class LinkLost(Exception):
 
 
 class Link:
-    """A thread starts the sandbox and then reads it, so that Stop has to wait for neither."""
+    """The connection to a sandbox. A thread starts and reads it, so that Stop need not wait."""
 
     def __init__(
         self, engine: Engine, mounts: Sequence[Mount], limits: SandboxLimits, network: Network
@@ -82,7 +82,7 @@ class Link:
             self._guest.result().write(frame(message))
 
     def receive(self, seconds: float) -> ToHost | None:
-        """None if no whole message has come yet."""
+        """The next message, or None if no whole one has come yet."""
         if not self._messages:
             try:
                 piece = self._pieces.get(timeout=seconds)
@@ -96,16 +96,16 @@ class Link:
         return self._messages.popleft() if self._messages else None
 
     def switch_network(self, network: Network) -> bool:
-        """False if only a new sandbox can have it."""
+        """Change the sandbox's network. False if that takes a new sandbox."""
         self._lend_certificates(network)
         return not self._guest.exception() and self._guest.result().switch_network(network)
 
     def last_words(self) -> str:
-        """Of a sandbox that has ended. Raises the engine's error if it never began."""
+        """What an ended sandbox said last. Raises the engine's error if it never began."""
         return self._guest.result().last_words().strip()
 
     def close(self, idle: bool = False) -> None:
-        """An idle guest touches nothing, and ends with the app too, so nobody waits for its end."""
+        """End the sandbox. Nobody waits for an idle one, which touches nothing."""
         self._closed.set()
         if not self._guest.exception():
             killing = threading.Thread(target=self._guest.result().kill, name="kill", daemon=True)

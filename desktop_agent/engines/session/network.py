@@ -15,7 +15,7 @@ THE_HOST = "host.docker.internal"
 def network_variables() -> dict[str, str]:
     """The variables that give a sandbox's programs this computer's proxy and authorities."""
     found = download_variables()
-    proxies = {name: _as_seen_inside(found[name]) for name in PROXIES if name in found}
+    proxies = {name: as_seen_inside(found[name]) for name in PROXIES if name in found}
     if "no_proxy" in found:
         proxies["no_proxy"] = found["no_proxy"]
     in_capitals = {name.upper(): value for name, value in proxies.items()}
@@ -30,18 +30,18 @@ def network_variables() -> dict[str, str]:
 def needs_hosts_network() -> bool:
     """Whether the proxy is on Linux's loopback, which a container's own network cannot reach."""
     found = download_variables()
-    return sys.platform == "linux" and any(_local_host(found.get(name, "")) for name in PROXIES)
+    return sys.platform == "linux" and any(local_host(found.get(name, "")) for name in PROXIES)
 
 
-def _as_seen_inside(proxy: str) -> str:
-    host = _local_host(proxy)
+def as_seen_inside(proxy: str) -> str:
+    host = local_host(proxy)
     if not host or sys.platform == "linux":
         return proxy
     before, _, after = proxy.rpartition(f"[{host}]" if ":" in host else host)
     return before + THE_HOST + after
 
 
-def _local_host(proxy: str) -> str:
+def local_host(proxy: str) -> str:
     """The proxy's host, if that is this computer's loopback."""
     try:
         host = urlsplit(proxy if "//" in proxy else f"//{proxy}").hostname or ""

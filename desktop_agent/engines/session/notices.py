@@ -20,7 +20,7 @@ NO_MORE_PROCESSES = ("Resource temporarily unavailable", "can't start new thread
 
 
 def what_happened(status: Status, limits: SandboxLimits, timeout: float) -> str:
-    """Empty where the code itself succeeded or failed."""
+    """The account of a fault. Empty where the code itself succeeded or failed."""
     return {
         "timeout": f"It ran past its time limit of {timeout:g} s and was ended.",
         "out_of_memory": f"It ran out of memory (the limit is {limits.memory_mb:,} MB).",

@@ -20,6 +20,7 @@ from desktop_agent_ui.controls import (
     scrolling,
 )
 from desktop_agent_ui.preparation import SIZE
+from desktop_agent_ui.views.folded_details import FoldedDetails
 
 MARKS = {"ok": ("✓", "good"), "warning": ("!", "caution"), "problem": ("✗", "bad")}
 
@@ -79,6 +80,9 @@ class SandboxDialog(QDialog):
 
     def _fail(self, problem: Problem) -> None:
         self._show([Check("Sandbox", "problem", problem.cause, problem.fix)])
+        details = FoldedDetails()
+        self._checks.addWidget(details)
+        details.set_text(problem.details)
 
     def _show(self, checks: list[Check]) -> None:
         clear(self._checks)

@@ -22,6 +22,7 @@ from desktop_agent_ui.controls import (
     set_role,
 )
 from desktop_agent_ui.preparation import LOOKING, SIZE
+from desktop_agent_ui.views.folded_details import FoldedDetails
 
 PURPOSE = "All code runs in it."
 COMMAND = re.compile(r"[Rr]un “(.+?)”")
@@ -63,7 +64,9 @@ class SandboxStep(SetupStep):
         self._copy = button("Copy the command", self._copy_command, "chip")
         self._waiting = paragraph("The example starts as soon as the sandbox is ready.", "info")
         self._copying = frame(row(self._copy, STRETCH))
-        super().__init__(1, "", self._bar, self._doing, self._fix, self._copying, self._waiting)
+        self._details = FoldedDetails()
+        parts = self._bar, self._doing, self._fix, self._copying, self._details, self._waiting
+        super().__init__(1, "", *parts)
         self._preparation = backend.preparation
         self._act = button("", self._start_or_cancel)
         self.add_at_the_side(self._act)
@@ -74,13 +77,16 @@ class SandboxStep(SetupStep):
         state = self._preparation
         progress, problem = state.progress, state.problem
         if state.engine:
-            words = "The sandbox is ready", f"All code runs in it, on {state.engine}."
+            words = (
+                "The sandbox is ready",
+                state.notice or f"All code runs in it, on {state.engine}.",
+            )
             verb = ""
         elif progress:
             words = "Preparing the sandbox", PURPOSE if progress is LOOKING else SIZE
             verb = "Cancel"
         elif problem:
-            words, verb = ("The sandbox is not ready", problem.cause.strip()), "Retry"
+            words, verb = ("The sandbox is not ready", problem.cause), "Retry"
         else:
             words = "Prepare the sandbox", f"{PURPOSE} {SIZE}"
             verb = "Resume" if state.was_cancelled else "Prepare"
@@ -95,6 +101,7 @@ class SandboxStep(SetupStep):
         self._bar.setVisible(progress is not None)
         say(self._doing, f"{progress.text}…" if progress else "")
         say(self._fix, problem.fix if problem else "")
+        self._details.set_text(problem.details if problem else "")
         self._copying.setVisible(bool(COMMAND.search(self._fix.text())))
         self._waiting.setVisible(state.waiting is not None and progress is not LOOKING)
 
