@@ -2,8 +2,9 @@
 
 UV := $(shell command -v uv || echo .tools/bin/uv)
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: run test check lock deb portable installers
+.PHONY: run test quick check lock deb portable installers
 
 run: .venv/app.installed
 	@packaging/linux-needs window
@@ -11,7 +12,13 @@ run: .venv/app.installed
 
 test: .venv/dev.installed
 	@packaging/linux-needs tests
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --durations 15
+	@image=$$($(BIN)/python -m tests.engines.prepare) && set -x && \
+	  DESKTOP_AGENT_BASE_IMAGE=$$image $(PYTEST) --durations 15
+
+# The checks, and every test that needs no engine.
+quick: check
+	@packaging/linux-needs quick
+	$(PYTEST) --quiet -m "not engine"
 
 check: .venv/dev.installed
 	$(BIN)/ruff check

@@ -77,5 +77,10 @@ if sys.platform == "darwin":
         icon=str(icons.for_macos()),
         bundle_identifier=macos.IDENTIFIER,
         version=VERSION,
-        info_plist={"CFBundleVersion": VERSION, "NSHighResolutionCapable": True},
+        info_plist={
+            "CFBundleVersion": VERSION,
+            "NSHighResolutionCapable": True,
+            # The oldest that the locked PySide6 runs on.
+            "LSMinimumSystemVersion": "14.0",
+        },
     )

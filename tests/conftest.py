@@ -8,28 +8,33 @@ import pytest
 from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel, no_progress
-from desktop_agent.engines.choose import find_engine
+from desktop_agent.problems import Problem
 from desktop_agent.service import Service
 from desktop_agent.settings import Places, Settings
 from desktop_agent.tools.person import NOBODY
 from desktop_agent_ui.app import remove_import_hook
+from tests.engines.prepare import cannot_run, ready_engine
 from tests.scripted import ScriptedModel
 
-SHARED_TOOLS = Path(__file__).parents[2] / "shared" / "tools"
 PYLINT_EXAMPLE = Path(__file__).parents[1] / "examples" / "pylint"
 
 
-def pytest_configure():
+def pytest_configure(config):
     remove_import_hook()
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     # No test may touch the keychain of the person who runs it.
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
     # Nor look for model servers on their computer.
     os.environ["DESKTOP_AGENT_LOCAL_SERVERS"] = ""
-    base_image = SHARED_TOOLS / "base-image"
-    if "DESKTOP_AGENT_BASE_IMAGE" not in os.environ and base_image.exists():
-        name = subprocess.run([base_image], check=True, stdout=subprocess.PIPE, text=True).stdout
-        os.environ["DESKTOP_AGENT_BASE_IMAGE"] = name.strip()
+    config.addinivalue_line("markers", "engine: needs Docker, Podman or bubblewrap")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Every fixture that needs an engine rests on `engine_named`, which marks its tests."""
+    for item in items:
+        if "engine_named" in item.fixturenames:
+            item.add_marker("engine")
 
 
 @pytest.fixture
@@ -53,9 +58,30 @@ def model():
 
 
 @pytest.fixture(scope="session")
-def prepared():
-    """The first build takes minutes, which a test's time limit does not allow for."""
-    find_engine("docker", Places.find()).prepare(no_progress, Cancel())
+def gguf():
+    """The file of a small real model."""
+    if not (file := os.environ.get("DESKTOP_AGENT_TEST_MODEL")):
+        pytest.skip("Set DESKTOP_AGENT_TEST_MODEL to a GGUF file of SmolLM2-135M-Instruct")
+    return Path(file)
+
+
+@pytest.fixture(scope="session")
+def engine_named():
+    """Gives the engine of that name, ready to start sandboxes. Without it, the whole run ends."""
+
+    def engine_named(choice):
+        try:
+            return ready_engine(choice)
+        except Problem as problem:
+            pytest.exit(cannot_run(problem), returncode=1)
+
+    return engine_named
+
+
+@pytest.fixture(scope="session")
+def prepared(engine_named):
+    """Docker. Its first build takes minutes, which a test's time limit does not allow for."""
+    return engine_named("docker")
 
 
 @pytest.fixture(scope="session")

@@ -34,9 +34,9 @@ def as_another_user(home, engine):
 
 
 @pytest.mark.timeout(600)
-def test_the_contract_holds_for_an_ordinary_user(prepared):
-    prepared("docker")
-    bubblewrap = prepared("bubblewrap")
+def test_the_contract_holds_for_an_ordinary_user(engine_named):
+    engine_named("docker")
+    bubblewrap = engine_named("bubblewrap")
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-p", "no:pytest-qt"]
     command += ["tests/engines/test_contract.py", "-k", CHOSEN]
     variables = dict(os.environ)

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import httpx
 import psutil
@@ -13,7 +12,6 @@ from desktop_agent.cancel import Cancel, Cancelled, no_progress
 from desktop_agent.models.llama_server import SERVE_FLAG, LlamaServer
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
-from tests.conftest import SHARED_TOOLS
 
 APP = """
 import sys, time
@@ -24,15 +22,6 @@ server = LlamaServer(Path(sys.argv[1]), 512)
 print(server.address(Cancel()), flush=True)
 time.sleep(300)
 """
-
-
-@pytest.fixture(scope="module")
-def gguf():
-    tool = SHARED_TOOLS / "local-model"
-    if not tool.exists():
-        pytest.skip(f"{tool} makes the model for these tests, and it is not there")
-    made = subprocess.run([tool, "path", "135M"], check=True, stdout=subprocess.PIPE, text=True)
-    return Path(made.stdout.strip())
 
 
 def serving():

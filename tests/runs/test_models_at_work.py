@@ -1,7 +1,5 @@
 """The loop with particular kinds of model: small, seeing, checked, and real."""
 
-import subprocess
-
 import openpyxl
 import pytest
 from msgspec.structs import replace
@@ -9,7 +7,6 @@ from msgspec.structs import replace
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import ModelAsked, ModelReplied, RunEnded, StepStarted
 from desktop_agent.settings import ModelChoice, RunLimits
-from tests.conftest import SHARED_TOOLS
 from tests.happened import events, results
 from tests.scripted import Reply, answer, code, fenced
 
@@ -97,16 +94,12 @@ def test_a_failed_check_goes_back_to_the_model(service, task, model):
     assert "wrong total" in model.last_told(2)
 
 
-def test_a_real_model_is_driven_through_the_loop(ask, task, folder):
-    tool = SHARED_TOOLS / "local-model"
-    if not tool.exists():
-        pytest.skip(f"{tool} makes the model for this test, and it is not there")
-    gguf = subprocess.check_output([tool, "path", "135M"], text=True).strip()
+def test_a_real_model_is_driven_through_the_loop(gguf, ask, task, folder):
     (folder / "sales.csv").write_text("region,revenue\nNorth,7\nSouth,5\n")
 
     run = ask(
         request="What is the total revenue? Answer as Total: <amount>",
-        model=ModelChoice(gguf),
+        model=ModelChoice(str(gguf)),
         limits=RunLimits(step_retries=1),
     )
 

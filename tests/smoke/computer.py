@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from desktop_agent import __version__
+from tests.engines.prepare import available_image
 from tests.smoke.checks import App
 from tests.smoke.screen import new_screen, wait_until
 
@@ -17,7 +18,7 @@ CHECKOUT = Path(__file__).parents[2]
 WORK = CHECKOUT / "build/smoke"
 # The sandbox's libraries take minutes to set up, so they outlive the container.
 CACHE = WORK / "cache"
-IMAGE = os.environ.get("DESKTOP_AGENT_BASE_IMAGE") or "debian:bookworm-slim"
+IMAGE = "debian:bookworm-slim"
 USER, HOME = os.getuid() or 1000, "/home/analyst"
 # Docker otherwise forbids the namespaces and the new /proc that bubblewrap makes.
 FOR_BUBBLEWRAP = [f"--security-opt={x}=unconfined" for x in ("seccomp", "apparmor", "systempaths")]
@@ -31,7 +32,7 @@ def built(pattern):
 
 @contextmanager
 def new_computer(model=None):
-    home = WORK / "home"
+    image, home = available_image(IMAGE), WORK / "home"
     shutil.rmtree(home, ignore_errors=True)
     for folder in (home, home / ".cache", home / ".config", home / ".config/desktop-agent", CACHE):
         folder.mkdir(parents=True, exist_ok=True)
@@ -48,10 +49,10 @@ def new_computer(model=None):
         command = ["docker", "run", "-i", "--rm", f"--name={name}", "--network=host"]
         command += [*(f"--volume={m}" for m in mounts), *(f"--env={v}" for v in variables)]
         # It ends when its input closes, which happens even if this process is killed.
-        command += [*FOR_BUBBLEWRAP, IMAGE, "sh", "-c", "echo started; read -r _"]
+        command += [*FOR_BUBBLEWRAP, image, "sh", "-c", "echo started; read -r _"]
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as container:
             if not container.stdout.readline():
-                sys.exit(f"Docker could not start {IMAGE}.")
+                sys.exit(f"Docker could not start {image}.")
             computer = Computer(name, home, screen)
             computer.as_root(f"useradd --uid {USER} --home-dir {HOME} analyst && {APT} update")
             yield computer

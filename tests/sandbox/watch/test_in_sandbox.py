@@ -1,14 +1,9 @@
-from desktop_agent.cancel import Cancel, no_progress
-from desktop_agent.engines.choose import find_engine
 from desktop_agent.engines.contract import FOLDER, Mount
-from desktop_agent.settings import Places
 from desktop_agent_sandbox.protocol.tables import Read
 from tests.engines.boxes import Box
 
 
-def test_reads_and_warnings_come_out_of_a_real_sandbox(tmp_path):
-    engine = find_engine("docker", Places.find())
-    engine.prepare(no_progress, Cancel())
+def test_reads_and_warnings_come_out_of_a_real_sandbox(prepared, tmp_path):
     folder = tmp_path / "folder"
     folder.mkdir()
     (folder / "t.csv").write_text("a\n1\nx\n")
@@ -16,7 +11,7 @@ def test_reads_and_warnings_come_out_of_a_real_sandbox(tmp_path):
     (tmp_path / "outside.csv").write_text("a\n1\n")
     in_place = Mount(tmp_path / "outside.csv", f"{FOLDER}/very large.csv", False)
 
-    with Box(engine, folder, in_place) as box:
+    with Box(prepared, folder, in_place) as box:
         assert box.ok("wc -l t.csv", "bash").reads == (Read("t.csv"),)
         assert box.ok("cp t.csv copy.csv", "bash").reads == ()
         query = "import duckdb\nduckdb.sql(\"from 'very large.csv'\").fetchall()"
