@@ -27,7 +27,6 @@ CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af]")
 IMPLIED = {
     r"(?s)\baltair\b.*\.save\(": "vl-convert-python",
     r"(?s)\baltair\b.*\.(show|display)\(": "ipython",
-    r"\b(read_table|run_sql)\b": "charset-normalizer",
     r"\bwrite_table\b": "xlsxwriter",
     r"\b(read_excel|to_excel|ExcelFile|ExcelWriter)\b": "openpyxl",
     r"\b(to_excel|ExcelWriter)\b": "xlsxwriter",

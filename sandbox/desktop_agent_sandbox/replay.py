@@ -45,7 +45,7 @@ def same_content(one: str, other: str) -> bool:
     except (OSError, ValueError, zipfile.BadZipFile):
         return False
     comparison = compare_files(one, other)
-    return comparison.kind == "table" and comparison.summary.startswith("Same ")
+    return comparison.kind == "table" and comparison.same
 
 
 def _drawing(path: str) -> bytes:

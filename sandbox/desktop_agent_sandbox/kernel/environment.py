@@ -31,7 +31,7 @@ OFFERED = (
     "python-pptx",
     "pillow",
     "lxml",
-    "charset-normalizer",
+    "chardet",
 )
 
 

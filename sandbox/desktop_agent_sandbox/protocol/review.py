@@ -50,3 +50,5 @@ class Comparison(Struct, frozen=True):
     cut: bool = False
     # What the columns that `layout` names hold.
     columns: tuple[ColumnChange, ...] = ()
+    # No cell or line differs and nothing is lost, though the file may be saved differently.
+    same: bool = False

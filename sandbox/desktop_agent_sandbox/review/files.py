@@ -21,7 +21,7 @@ from desktop_agent_sandbox.review.features import (
     lost_features,
     stores_results,
 )
-from desktop_agent_sandbox.review.formats import Format, format_of
+from desktop_agent_sandbox.review.formats import File, Format, file_at
 from desktop_agent_sandbox.review.limits import Deadline, TooLarge
 from desktop_agent_sandbox.review.tables import compare_tables, describe_sheets
 from desktop_agent_sandbox.review.text import (
@@ -53,21 +53,16 @@ _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP")
 _THUMBNAIL = (640, 640)
 
 
-class _File(NamedTuple):
-    path: Path
-    format: Format
-
-
 def describe(path: Path, is_new: bool) -> Comparison:
     deadline = Deadline()
-    file = _File(path, format_of(path, path.suffix.lower()))
+    file = file_at(path, path.suffix.lower())
     if not path.stat().st_size:
         return Comparison("other", "Empty")
     try:
         if file.format in _TABLES:
             return Comparison("table", describe_sheets(_sheets(file, deadline, values_only=True)))
         if file.format == "text":
-            lines = read_text(path).lines()
+            lines = read_text(file).lines()
             diff = compare_lines([] if is_new else lines, lines if is_new else [], deadline).diff
             return Comparison("text", counted(len(lines), "line"), diff=diff)
     except (TooLarge, csv.Error):
@@ -84,12 +79,12 @@ def compare(before: Path, after: Path, listed: int) -> Comparison:
     """At most `listed` cells and rows are listed. Nothing else is cut."""
     deadline = Deadline()
     suffix = (after.suffix or before.suffix).lower()
-    old, new = (_File(path, format_of(path, suffix)) for path in (before, after))
+    old, new = (file_at(path, suffix) for path in (before, after))
     had, has = _features(old, deadline), _features(new, deadline)
     try:
         result = _compare_contents(old, new, bool(had[FORMULAS] or has[FORMULAS]), listed, deadline)
     except csv.Error:
-        result = compare_lines(read_text(before).lines(), read_text(after).lines(), deadline)
+        result = compare_lines(read_text(old).lines(), read_text(new).lines(), deadline)
     except TooLarge:
         if {old.format, new.format} <= _TEXTS:
             changed = count_changed_lines(before, after, Deadline())
@@ -106,28 +101,30 @@ def compare(before: Path, after: Path, listed: int) -> Comparison:
     if had[FORMULAS] and has[FORMULAS] and _lost_results(before, after):
         layout += (_RESULTS_GONE,)
     summary = _summary(result, features)
-    if not summary and filecmp.cmp(before, after, shallow=False):
+    same = not summary
+    if same and filecmp.cmp(before, after, shallow=False):
         summary = "Same content"
-    elif not summary:
+    elif same:
         summary = f"Same {'cells' if result.kind == 'table' else 'lines'}, saved differently"
-    return replace(result, summary=summary, losses=(*result.losses, *features), layout=layout)
+    losses = (*result.losses, *features)
+    return replace(result, summary=summary, losses=losses, layout=layout, same=same)
 
 
 def sizes(*paths: Path) -> str:
     return ", was ".join(file_size(path.stat().st_size) for path in reversed(paths))
 
 
-def _sheets(file: _File, deadline: Deadline, values_only: bool) -> list[sheets.StoredSheet]:
+def _sheets(file: File, deadline: Deadline, values_only: bool) -> list[sheets.StoredSheet]:
     if file.format == "workbook" and not values_only:
         return read_workbook(file.path, deadline)
     if file.format in ("workbook", "spreadsheet"):
         return sheets.read_values(file.path, deadline)
     if file.format == "parquet":
         return sheets.read_parquet(file.path, deadline)
-    return sheets.read_delimited(read_text(file.path).content, deadline)
+    return sheets.read_delimited(read_text(file).content, deadline)
 
 
-def _features(file: _File, deadline: Deadline) -> Counter[Feature]:
+def _features(file: File, deadline: Deadline) -> Counter[Feature]:
     return count_features(file.path, deadline) if file.format == "workbook" else Counter()
 
 
@@ -138,7 +135,7 @@ def _lost_results(before: Path, after: Path) -> bool:
 
 
 def _compare_contents(
-    old: _File, new: _File, has_formulas: bool, listed: int, deadline: Deadline
+    old: File, new: File, has_formulas: bool, listed: int, deadline: Deadline
 ) -> Comparison:
     formats = {old.format, new.format}
     if formats <= _TABLES:
@@ -149,7 +146,7 @@ def _compare_contents(
         caveat = ["The workbook is large, so its cells' formatting was not compared."]
         return replace(result, layout=(*caveat * values_only, *result.layout))
     if formats <= _TEXTS:
-        return compare_lines(read_text(old.path).lines(), read_text(new.path).lines(), deadline)
+        return compare_lines(read_text(old).lines(), read_text(new).lines(), deadline)
     if formats == {"image"}:
         was, now = read_picture(old.path), read_picture(new.path)
         size = now.size if was.size == now.size else f"{now.size}, was {was.size}"
@@ -157,17 +154,17 @@ def _compare_contents(
     return Comparison("other", sizes(old.path, new.path))
 
 
-def _format_changes(old: _File, new: _File, result: Comparison) -> Iterator[str]:
+def _format_changes(old: File, new: File, result: Comparison) -> Iterator[str]:
     if _NAMES[old.format] != _NAMES[new.format]:
         yield f"The file was {_NAMES[old.format]}, and is now {_NAMES[new.format]}."
     if old.format == "spreadsheet":
         yield "Only values are compared in this kind of workbook. Formulas or charts may be lost."
     if {old.format, new.format} <= _TEXTS:
-        before, after = read_text(old.path), read_text(new.path)
+        before, after = read_text(old), read_text(new)
         yield from storage_changes(before, after)
         if result.kind == "table":
-            was, now = (sheets.separator_of(text.content)[1] for text in (before, after))
-            if was != now:
+            was, now = (sheets.separator_name(text.content) for text in (before, after))
+            if was and now and was != now:
                 yield f"Cells were separated by {was}, and are now separated by {now}."
 
 

@@ -1,10 +1,8 @@
 """A table file's cells, exactly as stored: nothing is tidied, as `read_table` would."""
 
-import csv
 import datetime
 import io
 import re
-from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,12 +11,26 @@ from msgspec import Struct
 
 from desktop_agent_sandbox.review import limits
 from desktop_agent_sandbox.review.limits import Deadline, TooLarge
+from desktop_agent_sandbox.tables.formats.dialect import (
+    NO_SEPARATOR,
+    WIDE_SPACE,
+    Splitter,
+    sniff,
+    start_of,
+)
 
 Row = tuple[str, ...]
 
 # Text that could pass for something else is shown after an apostrophe, as it is typed in Excel.
 _LOOKALIKE = re.compile(r"['=]|(?:TRUE|FALSE|-?\d[\d.,]*(?:e[-+]\d+)?|\d[\d:. -]{6,}\d)\Z")
-_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+_SEPARATORS = {
+    ",": "commas",
+    ";": "semicolons",
+    "\t": "tabs",
+    "|": "bars",
+    " ": "spaces",
+    WIDE_SPACE: "spaces",
+}
 
 
 class Style(NamedTuple):
@@ -57,21 +69,18 @@ class StoredSheet(Struct, frozen=True):
         return max(map(len, self.rows), default=0)
 
 
-def separator_of(text: str) -> tuple[str, str]:
-    """The mark that splits the most lines into the same number of cells, and its name."""
-
-    def evenness(mark: str) -> tuple[int, int]:
-        rows = csv.reader(io.StringIO(text[:65536], newline=""), delimiter=mark)
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        return max(((lines, width) for width, lines in widths.items()), default=(0, 0))
-
-    mark = max(_SEPARATORS, key=evenness)
-    return mark, _SEPARATORS[mark]
+def separator_name(text: str) -> str | None:
+    """None for a table of one column."""
+    mark = sniff(start_of(io.StringIO(text, newline="")), None).separator
+    return None if mark == NO_SEPARATOR else _SEPARATORS.get(mark, repr(mark))
 
 
 def read_delimited(text: str, deadline: Deadline) -> list[StoredSheet]:
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator_of(text)[0])
-    return [StoredSheet(None, Collector(deadline).rows(rows))]
+    file = io.StringIO(text, newline="")
+    dialect = sniff(start := start_of(file), None)
+    file.seek(0)
+    splitter = Splitter(dialect, keep_spaces=not dialect.has_spaced_quotes(start))
+    return [StoredSheet(None, Collector(deadline).rows(splitter.records(file)))]
 
 
 def read_values(path: Path, deadline: Deadline) -> list[StoredSheet]:

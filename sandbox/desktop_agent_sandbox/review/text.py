@@ -1,6 +1,5 @@
-"""Decoding text files, and the lines that an edit changed."""
+"""The lines that an edit changed in a text file, and the changes in how it is stored."""
 
-import codecs
 import re
 from collections.abc import Iterator
 from difflib import Match, SequenceMatcher
@@ -12,13 +11,10 @@ from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.review import limits
 from desktop_agent_sandbox.review.alignment import align
+from desktop_agent_sandbox.review.formats import File
 from desktop_agent_sandbox.review.limits import Deadline, TooLarge
+from desktop_agent_sandbox.tables.formats.encoding import encoding_name, open_text
 
-_MARKS = {
-    codecs.BOM_UTF8: ("utf-8-sig", "UTF-8 with a byte order mark"),
-    codecs.BOM_UTF16_LE: ("utf-16", "UTF-16"),
-    codecs.BOM_UTF16_BE: ("utf-16", "UTF-16"),
-}
 _LINE_ENDS = {"\r\n": "Windows", "\n": "Unix", "\r": "old Mac"}
 _LINE_END = re.compile("|".join(_LINE_ENDS))
 
@@ -34,32 +30,11 @@ class Text(NamedTuple):
         return lines if lines[-1] else lines[:-1]
 
 
-def is_text(start: bytes) -> bool:
-    return start.startswith(tuple(_MARKS)) or not re.search(rb"[\0-\x08]|\A%PDF", start)
-
-
-def read_text(path: Path) -> Text:
-    if path.stat().st_size > limits.MAX_TEXT_BYTES:
+def read_text(file: File) -> Text:
+    if file.path.stat().st_size > limits.MAX_TEXT_BYTES:
         raise TooLarge
-    data = path.read_bytes()
-    for mark, (codec, name) in _MARKS.items():
-        if data.startswith(mark):
-            return Text(data.decode(codec, "backslashreplace"), name)
-    try:
-        return Text(data.decode(), "UTF-8")
-    except UnicodeDecodeError:
-        codec = _legacy_codec(data)
-        return Text(data.decode(codec, "backslashreplace"), codec.replace("cp125", "Windows-125"))
-
-
-def _legacy_codec(data: bytes) -> str:
-    # Western text has its accents one or two at a time, and detection often misjudges it.
-    if not re.search(rb"[\x80-\xff]{4}", data):
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    guess = from_bytes(data[: data.rfind(b"\n", 0, 2**18) + 1] or data).best()
-    return guess.encoding if guess else "cp1252"
+    with open_text(file.path, file.encoding) as text:
+        return Text(text.read(), encoding_name(file.encoding))
 
 
 def storage_changes(old: Text, new: Text) -> Iterator[str]:

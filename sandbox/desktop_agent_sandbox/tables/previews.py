@@ -1,11 +1,10 @@
 """A look at a file that is no table: a thumbnail, or the start of its text."""
 
 import io
-from contextlib import suppress
 from pathlib import Path
 from zipfile import ZipFile
 
-from desktop_agent_sandbox.tables.errors import NoTableError, damaged
+from desktop_agent_sandbox.tables.errors import damaged
 from desktop_agent_sandbox.tables.formats.documents import open_pdf
 from desktop_agent_sandbox.tables.formats.encoding import detect_encoding, open_text
 from desktop_agent_sandbox.tables.limits import require_memory
@@ -45,8 +44,7 @@ def start_of_text(file: Path) -> str:
         return "\n\n".join(pages).strip()[:_CHARACTERS]
     if suffix == ".docx" and not file.name.startswith("~$"):
         return _word_text(file)[:_CHARACTERS]
-    with suppress(NoTableError):
-        encoding, _ = detect_encoding(file, Options(sample=1))
+    if encoding := detect_encoding(file, Options(sample=1)):
         with open_text(file, encoding) as text:
             return text.read(_CHARACTERS).replace("\r\n", "\n")
     return ""

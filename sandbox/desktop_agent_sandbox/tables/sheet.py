@@ -158,12 +158,20 @@ def each_column(work: Callable[[T], R], columns: Sequence[T], rows: int) -> list
         return list(pool.map(work, columns))
 
 
+def require_width(width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise TableError(
+            f"This table has {width:,} columns, past the limit of {MAX_COLUMNS:,}. "
+            "Split it, or save it with its rows and columns swapped."
+        )
+
+
 def require_size(height: int, width: int) -> None:
-    if width > MAX_COLUMNS or height * width > MAX_SHEET_CELLS:
+    require_width(width)
+    if height * width > MAX_SHEET_CELLS:
         raise TableError(
             f"This table spans {height:,} rows and {width:,} columns, past the limit of "
-            f"{MAX_COLUMNS:,} columns and {MAX_SHEET_CELLS:,} cells. Delete stray cells far "
-            "from the data, or split it."
+            f"{MAX_SHEET_CELLS:,} cells. Delete stray cells far from the data, or split it."
         )
 
 

@@ -101,6 +101,15 @@ def possible_identifiers(column: pa.Array) -> pa.Array:
     return column.filter(suspects) if suspects.any() else column[:0]
 
 
+def possible_words(column: pa.Array) -> pa.Array:
+    """At least the cells that do not both start and end with a digit, as numbers and dates do."""
+    data, edges = _bytes(column)
+    first, last = data.take(edges[:-1], mode="clip"), data.take(edges[1:] - 1, mode="clip")
+    # Unsigned, so that what lies below "0" wraps round to the top.
+    words = (first - ord("0") > 9) | (last - ord("0") > 9)
+    return column if words.all() else column.filter(words)
+
+
 def cells_among(column: pa.Array, cells: Collection[str]) -> set[str]:
     """Which of these the column holds."""
     if len(column) >= _SHORT:

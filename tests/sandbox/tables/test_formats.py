@@ -115,11 +115,29 @@ def test_accents_and_decimal_commas_in_each_encoding(read, encoding):
         ("cp932", ["東京都", "りんごジュース", "大阪府", "さいたま市"]),
         ("gbk", ["北京市", "上海市", "广东省深圳市", "销售部门"]),
         ("cp1250", ["Łódź", "Wrocław", "Białystok", "Częstochowa", "Elbląg"]),
+        ("cp1250", ["Plzeň", "České Budějovice"]),
+        ("cp1252", ["O’Neil", "Café"]),
+        ("cp1254", ["İstanbul", "Muğla", "Şişli"]),
+        ("cp1255", ["ירושלים", "חיפה"]),
+        ("mac_roman", ["Köln", "München", "Straße"]),
     ],
 )
 def test_older_encodings(read, encoding, names):
     text = "name,n\n" + "".join(f"{name},1\n" for name in names)
     assert read(text.encode(encoding))["name"].tolist() == names
+
+
+@pytest.mark.parametrize("header", ["Item,Price", "sku,cost", "Name,Salary"])
+def test_a_pound_sign_from_windows_is_no_letter(read, header):
+    frame = read(f'{header}\nTea,"£1,500.50"\nRent,-£400.00\n'.encode("cp1252"))
+    assert frame.iloc[:, 1].tolist() == [1500.5, -400]
+
+
+def test_a_given_encoding_overrides_and_is_doubted_only_if_it_does_not_fit(read, notes):
+    content = "name,n\nKöln,1\n".encode("cp850")
+    assert (read(content, encoding="cp850")["name"][0], notes()) == ("Köln", "")
+    read(content, encoding="utf-8")
+    assert "Characters in 1 line could not be read" in notes()
 
 
 @pytest.mark.parametrize(

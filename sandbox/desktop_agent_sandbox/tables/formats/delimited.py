@@ -1,4 +1,4 @@
-"""CSV and its relatives."""
+"""The reader of CSV files and their relatives."""
 
 import io
 import re
@@ -13,11 +13,17 @@ import pyarrow.csv
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError
-from desktop_agent_sandbox.tables.formats.dialect import NO_SEPARATOR, Dialect, Splitter, sniff
+from desktop_agent_sandbox.tables.formats.dialect import (
+    NO_SEPARATOR,
+    Dialect,
+    Splitter,
+    sniff,
+    start_of,
+)
 from desktop_agent_sandbox.tables.formats.encoding import open_text
 from desktop_agent_sandbox.tables.limits import duckdb_advice, require_memory
 from desktop_agent_sandbox.tables.options import Options
-from desktop_agent_sandbox.tables.sheet import Sheet, each_column, require_size
+from desktop_agent_sandbox.tables.sheet import Sheet, each_column, require_size, require_width
 from desktop_agent_sandbox.tables.strings import (
     has_line_break,
     lost_spaces,
@@ -29,7 +35,6 @@ from desktop_agent_sandbox.tables.values.cells import has_values
 # Some rows, by column.
 Batch = list[pa.Array]
 
-_START_CHARACTERS = 2**16
 _ARROW_FROM_BYTES = 2**17
 _MEMORY_PER_BYTE = 5
 _TAIL_ROWS = 50
@@ -39,9 +44,10 @@ _RULE = re.compile(r"[-=+|: \t]*(?:---|===)[-=+|: \t]*\s*")
 
 def read_delimited(path: Path, encoding: str, options: Options) -> Sheet:
     with open_text(path, encoding) as file:
-        start = file.read(_START_CHARACTERS) + file.readline(_START_CHARACTERS * 64)
+        start = start_of(file)
     dialect = sniff(start, options.sep)
     first = list(islice(Splitter(dialect).records(io.StringIO(start, newline="")), 200))
+    require_width(max(map(len, first), default=0))
     if path.suffix.lower() not in _TABLE_SUFFIXES and not options.sep and _is_prose(first):
         raise NoTableError(
             "This is text with no table in it. Read it with open(), or set sep= if it has columns."
@@ -79,11 +85,10 @@ def _read_regular(
 ) -> Sheet | None:
     """Arrow's parser is many times faster than Python's, but takes only rows of one width."""
     mark = dialect.separator
-    spaced_quotes = f"{mark} {dialect.quote}" in start
     odd_mark = len(mark.encode()) > 1 or mark in (" ", NO_SEPARATOR)
     if (
         odd_mark
-        or spaced_quotes
+        or dialect.has_spaced_quotes(start)
         or dialect.declared
         or width < 2
         or "---" in start
@@ -93,8 +98,10 @@ def _read_regular(
     names = [str(index) for index in range(width)]
     quoted, ascii_only = (True, False) if options.sample else _survey(path, dialect.quote)
 
+    # Arrow skips UTF-8's byte order mark by itself, and any other codec would slow it down.
+    codec = encoding.removesuffix("-sig")
     settings = (
-        pyarrow.csv.ReadOptions(column_names=names, encoding=encoding, block_size=2**20),
+        pyarrow.csv.ReadOptions(column_names=names, encoding=codec, block_size=2**20),
         pyarrow.csv.ParseOptions(
             delimiter=mark,
             quote_char=dialect.quote,
@@ -150,12 +157,13 @@ def _read_irregular(
     splitter = Splitter(dialect)
     notes = []
     last: list[list[str]] = []
-    unfinished = False
+    unfinished, garbled = False, 0
 
     def lines(file: Iterable[str]) -> Iterator[str]:
-        nonlocal unfinished
+        nonlocal unfinished, garbled
         for number, line in enumerate(file):
             unfinished = line[-1] not in "\r\n"
+            garbled += "\ufffd" in line
             drawn = line[0] in "-=+|" and dialect.separator in "|  " and _RULE.fullmatch(line)
             if drawn or line.startswith("```") or (number == 0 and dialect.declared):
                 line = "\n" if number == 0 or not drawn else ""
@@ -181,6 +189,9 @@ def _read_irregular(
     if splitter.stray_quotes:
         spoiled = counted(splitter.stray_quotes, "line")
         notes.append(Note("ambiguous", f"Stray quotation marks in {spoiled} were kept as text"))
+    if garbled:
+        text = f"Characters in {counted(garbled, 'line')} could not be read (see encoding=)"
+        notes.append(Note("ambiguous", text))
     widths = [len(record) for record in last]
     if unfinished and len(set(widths[:-1])) == 1 and 1 < widths[-1] < widths[0]:
         notes.append(Note("ambiguous", "The last row stops short, so the file may be cut off"))

@@ -1,4 +1,4 @@
-"""Which format a file is in, going by its content, and the parts that it has."""
+"""The kind of a file, told by its content, and the parts that it has."""
 
 import re
 from collections.abc import Iterator
@@ -6,18 +6,20 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 from zipfile import BadZipFile, ZipFile
 
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, damaged, encrypted
-from desktop_agent_sandbox.tables.formats.encoding import detect_encoding, open_text
+from desktop_agent_sandbox.tables.formats.encoding import detect_encoding, encoding_name, open_text
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Part
 
 Format = Literal["xlsx", "ods", "xls", "Parquet", "SQLite", "PDF", "JSON", "HTML", "CSV"]
+NoTable = Literal["picture", "compressed", "Office", "Word", "slides", "ZIP", "XML", "binary"]
+FileKind = Format | NoTable | Literal["encrypted"]
 
-_SUFFIXES: dict[Format, tuple[str, ...]] = {
+SUFFIXES: dict[Format, tuple[str, ...]] = {
     "xlsx": (".xlsx", ".xlsm", ".xlsb"),
     "ods": (".ods",),
     "xls": (".xls",),
@@ -28,6 +30,16 @@ _SUFFIXES: dict[Format, tuple[str, ...]] = {
     "HTML": (".html", ".htm"),
     "CSV": (".csv", ".tsv", ".tab", ".psv"),
 }
+_REFUSALS: dict[FileKind, str] = {
+    "picture": "This is a picture, not a table. Open it with PIL.Image.open().",
+    "compressed": "This file is compressed. Unpack it, then read what is inside.",
+    "Office": "This is an old Office or Windows file, not a table.",
+    "Word": "This is a Word document, not a table. Open it with docx.Document().",
+    "slides": "This is a presentation, not a table. Open it with pptx.Presentation().",
+    "ZIP": "This is a ZIP archive. Unpack it with zipfile, then read what is inside.",
+    "XML": "This is XML, not a table. Try pd.read_xml(), or lxml.",
+    "binary": "This is not a table: it holds binary data of an unknown kind.",
+}
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _SIGNATURES: dict[Format, bytes] = {
     "xls": rb"\xd0\xcf\x11\xe0|\x09[\x00\x02\x04\x08][\x04-\x10]\x00",
@@ -35,8 +47,9 @@ _SIGNATURES: dict[Format, bytes] = {
     "SQLite": rb"SQLite format 3\x00",
     "PDF": rb"\s*%PDF-\d",
 }
-_PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\x00|MM\x00\*"
+_PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM....\0\0|RIFF....WEBP|II\*\x00|MM\x00\*"
 _COMPRESSED = rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd"
+_START_CHARACTERS = 2**14
 _JSON_START = r'\s*(?:(?://|```).*\s*)*(?:\{\s*(?:["}]|//)|\[\s*(?:[{\[]|//|\]\s*$))'
 
 
@@ -49,41 +62,55 @@ class TableFile:
 
 
 def identify(path: Path, options: Options) -> TableFile:
-    with path.open("rb") as file:
-        start = file.read(2**12)
+    """The file as a source of tables. Raises, with the cause, if it cannot be one."""
     if path.name.startswith("~$"):
         raise NoTableError(f'This is the lock file that Office keeps for "{path.name[2:]}".')
-    if not start:
+    if not path.stat().st_size:
         raise TableError("This file is empty (0 bytes). Save or download it again.")
-    encoding, notes = "", list[Note]()
-    found = _binary_format(path, start)
-    if found is None:
-        encoding, notes = detect_encoding(path, options)
-        found = _text_format(path, encoding, options)
     suffix = path.suffix.lower()
-    if suffix not in _SUFFIXES[found] and any(suffix in known for known in _SUFFIXES.values()):
-        notes.insert(0, Note("format", f"Named {suffix}, but read as {found}, which it really is"))
+    kind, encoding = recognise(path, suffix, options)
+    if kind == "encrypted":
+        raise encrypted("workbook")
+    if kind in _REFUSALS:
+        raise NoTableError(_REFUSALS[kind])
+    if encoding and _is_blank(_start_of_text(path, encoding)):
+        raise TableError("This file is empty: it holds only blank lines. Save it again.")
+    found, notes = cast(Format, kind), []
+    if suffix not in SUFFIXES[found] and any(suffix in known for known in SUFFIXES.values()):
+        notes.append(Note("format", f"Named {suffix}, but read as {found}, which it really is"))
+    if encoding and not options.encoding and not encoding.startswith("utf"):
+        text = f"Text read as {encoding_name(encoding)}; if letters look wrong, set encoding="
+        notes.append(Note("format", text))
     return TableFile(path, found, encoding, notes)
 
 
-def _binary_format(path: Path, start: bytes) -> Format | None:
+def recognise(path: Path, suffix: str, options: Options) -> tuple[FileKind, str]:
+    """The kind of any file, and its encoding if it is text."""
+    if kind := _binary_kind(path, suffix):
+        return kind, ""
+    if not (encoding := detect_encoding(path, options)):
+        return "binary", ""
+    return "CSV" if options.sep else _text_kind(_start_of_text(path, encoding), suffix), encoding
+
+
+def _binary_kind(path: Path, suffix: str) -> FileKind | None:
+    with path.open("rb") as file:
+        start = file.read(2**12)
+        if start.startswith(_COMPOUND_FILE):
+            if "EncryptedPackage".encode("utf-16-le") in start + file.read(2**20):
+                return "encrypted"
+            if suffix in (".doc", ".dot", ".ppt", ".pps", ".msg", ".vsd", ".pub", ".msi", ".db"):
+                return "Office"
     if start.startswith(b"PK\x03\x04"):
-        return _zipped_format(path)
-    if start.startswith(_COMPOUND_FILE):
-        with path.open("rb") as file:
-            content = file.read(2**20)
-        if "EncryptedPackage".encode("utf-16-le") in content:
-            raise encrypted("workbook")
-        if path.suffix.lower() in (".doc", ".ppt", ".msg", ".db"):
-            raise NoTableError("This is an old Office or Windows file, not a table.")
+        return _zipped_kind(path, suffix)
     if re.match(_PICTURE, start, re.DOTALL):
-        raise NoTableError("This is a picture, not a table. Open it with PIL.Image.open().")
+        return "picture"
     if re.match(_COMPRESSED, start):
-        raise NoTableError("This file is compressed. Unpack it, then read what is inside.")
+        return "compressed"
     return next((name for name, mark in _SIGNATURES.items() if re.match(mark, start)), None)
 
 
-def _zipped_format(path: Path) -> Format:
+def _zipped_kind(path: Path, suffix: str) -> FileKind:
     try:
         with ZipFile(path) as archive:
             names = archive.namelist()
@@ -91,32 +118,32 @@ def _zipped_format(path: Path) -> Format:
         raise damaged("file", "the end of its ZIP archive is missing") from None
     if any(name.lower().startswith(("xl/", "xl\\")) for name in names):
         return "xlsx"
-    if "content.xml" in names and path.suffix.lower() not in (".odt", ".odp"):
+    if "content.xml" in names and suffix not in (".odt", ".odp", ".odg"):
         return "ods"
     if "word/document.xml" in names:
-        raise NoTableError("This is a Word document, not a table. Open it with docx.Document().")
-    if "ppt/presentation.xml" in names:
-        raise NoTableError("This is a presentation, not a table. Open it with pptx.Presentation().")
-    raise NoTableError("This is a ZIP archive. Unpack it with zipfile, then read what is inside.")
+        return "Word"
+    return "slides" if "ppt/presentation.xml" in names else "ZIP"
 
 
-def _text_format(path: Path, encoding: str, options: Options) -> Format:
+def _start_of_text(path: Path, encoding: str) -> str:
     with open_text(path, encoding) as file:
-        start = file.read(2**14)
-    if not start.strip() and len(start) < 2**14:
-        raise TableError("This file is empty: it holds only blank lines. Save it again.")
-    suffix = path.suffix.lower()
-    if options.sep:
-        return "CSV"
-    if re.match(_JSON_START, start) or (suffix in _SUFFIXES["JSON"] and start.lstrip()[:1] in "[{"):
+        return file.read(_START_CHARACTERS)
+
+
+def _is_blank(start: str) -> bool:
+    return not start.strip() and len(start) < _START_CHARACTERS
+
+
+def _text_kind(start: str, suffix: str) -> FileKind:
+    if re.match(_JSON_START, start) or (suffix in SUFFIXES["JSON"] and start.lstrip()[:1] in "[{"):
         return "JSON"
     is_markup = start.lstrip().startswith("<")
     if is_markup and re.search(r"<(?:!doctype html|html|body|table)\b", start, re.IGNORECASE):
         return "HTML"
-    if suffix in _SUFFIXES["HTML"] or (is_markup and "office:spreadsheet" in start):
+    if suffix in SUFFIXES["HTML"] or (is_markup and "office:spreadsheet" in start):
         return "HTML"
     if is_markup and re.match(r"\s*<(?:\?xml|\w+[^>]*>\s*<)", start):
-        raise NoTableError("This is XML, not a table. Try pd.read_xml(), or lxml.")
+        return "XML"
     return "CSV"
 
 

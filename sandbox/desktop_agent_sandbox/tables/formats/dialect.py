@@ -1,4 +1,4 @@
-"""How a text file separates and quotes its cells, and how to split it accordingly."""
+"""The dialect of a text file: how it separates and quotes its cells, and splitting it so."""
 
 import csv
 import io
@@ -7,6 +7,7 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
+from typing import TextIO
 
 from desktop_agent_sandbox.tables.errors import TableError
 from desktop_agent_sandbox.tables.values.cells import Kind, has_values, kind_of
@@ -19,6 +20,7 @@ NO_SEPARATOR = "\x1e"
 WIDE_SPACE = "  "
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t]*\r?(?:\n|\r)', re.IGNORECASE)
 _MAX_CELL = 2**26
+_START_CHARACTERS = 2**16
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,16 @@ class Dialect:
     # The first line is Excel's "sep=;".
     declared: bool = False
 
+    def has_spaced_quotes(self, start: str) -> bool:
+        return f"{self.separator} {self.quote}" in start
+
 
 class Splitter:
     """Splits lines into records. A stray quote spoils its own line, never those after it."""
 
-    def __init__(self, dialect: Dialect) -> None:
+    def __init__(self, dialect: Dialect, *, keep_spaces: bool = False) -> None:
         self.dialect = dialect
+        self._skip_spaces = dialect.separator == " " or not keep_spaces
         self.stray_quotes = 0
         self.ended_in_quotes = False
 
@@ -101,9 +107,14 @@ class Splitter:
             delimiter=self.dialect.separator,
             quotechar=self.dialect.quote,
             escapechar=self.dialect.escape,
-            skipinitialspace=True,
+            skipinitialspace=self._skip_spaces,
             strict=strict,
         )
+
+
+def start_of(file: TextIO) -> str:
+    """The lines by which a file's dialect is told."""
+    return file.read(_START_CHARACTERS) + file.readline(_START_CHARACTERS * 64)
 
 
 def sniff(start: str, separator: str | None) -> Dialect:

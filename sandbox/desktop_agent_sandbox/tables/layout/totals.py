@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from desktop_agent_sandbox.tables.sheet import Block
-from desktop_agent_sandbox.tables.strings import as_mask
+from desktop_agent_sandbox.tables.sheet import Block, each_column
+from desktop_agent_sandbox.tables.strings import as_mask, possible_words
 from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
 from desktop_agent_sandbox.tables.values.numerals import parse_numeral
 
@@ -34,8 +34,6 @@ _COMMON_WORDS = re.compile(
     r"\b(?:for|of|all|the|year|month|quarter|week|period|sales|revenue|amount|costs?|spend|due|net"
     r"|expenses|income|general|général|geral|q[1-4]|[0-9]+)\b|\W"
 )
-# Past this many rows, only those with an empty cell and those at either end are looked at.
-_SEARCH_ALL_UP_TO = 200_000
 # Up to this many cells, the last row is compared with the sums whatever its label.
 _CHECK_LAST_UP_TO = 50_000
 
@@ -153,21 +151,19 @@ def _holds_amounts(cells: tuple[str, ...]) -> bool:
 
 
 def _labels(body: Block, columns: list[int]) -> dict[int, str]:
-    height = len(body.rows)
-    searched = np.arange(height)
-    if height > _SEARCH_ALL_UP_TO:
-        odd = body.counts < body.counts.max()
-        odd[:5] = odd[-5:] = True
-        searched = np.flatnonzero(odd)
-    part = body.only(searched) if len(searched) < height else body
-    cells = pa.concat_arrays([part.column(index) for index in columns[:12]])
-    # Most cells repeat, and the pattern is slow.
-    words = pc.unique(cells)
-    words = words.filter(pc.match_substring_regex(words, _LABEL, ignore_case=True))
-    hits = np.flatnonzero(as_mask(pc.is_in(cells, words)))[::-1]
-    positions = searched[hits % len(searched)].tolist()
-    found = zip(positions, cells.take(hits).to_pylist(), strict=True)
-    return {position: label for position, label in found if len(label) <= 60}
+    def search(index: int) -> dict[int, str]:
+        cells = body.column(index)
+        # Most cells repeat, and the pattern is slow.
+        words = pc.unique(possible_words(cells))
+        words = words.filter(pc.match_substring_regex(words, _LABEL, ignore_case=True))
+        if not len(words):
+            return {}
+        hits = np.flatnonzero(as_mask(pc.is_in(cells, words)))
+        return dict(zip(hits.tolist(), cells.take(hits).to_pylist(), strict=True))
+
+    # From the right, so that a row is known by its first label.
+    found = each_column(search, columns[:12][::-1], len(body.rows))
+    return {row: label for own in found for row, label in own.items() if len(label) <= 60}
 
 
 def _unlabelled(body: Block, others: list[int]) -> list[int]:
