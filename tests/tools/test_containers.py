@@ -132,6 +132,12 @@ def test_a_fault_is_a_result_that_says_what_to_do(define, call, monkeypatch, pla
     assert "needs Docker or Podman" in call(define("true"), engine=without_images).notice
 
 
+def test_it_runs_in_docker_although_the_sandbox_fell_back(define, call, engine_named, monkeypatch):
+    tool, bubblewrap = define("echo", "still here"), engine_named("bubblewrap")
+    monkeypatch.setenv("DESKTOP_AGENT_BASE_IMAGE", "127.0.0.1:1/absent")
+    assert call(tool, engine=bubblewrap).stdout == "still here\n"
+
+
 def test_stop_and_the_time_limit_end_it_and_its_output_is_capped(define, call):
     cancel = Cancel()
 
