@@ -30,7 +30,7 @@ def test_the_released_signatures_are_these():
         "(name, description, instructions='', tools=None, model='', api_base='', preset='')"
     )
     assert signature(Result) == (
-        "(run, outcome, answer, charts, unverified, reason, remedies, waiting)"
+        "(run, outcome, answer, charts, unverified, reason, remedies, waiting, warnings=<factory>)"
     )
     assert signature(tool) == "(function=None, /, *, network=False)"
     assert signature(Problem) == "(cause, fix='')"

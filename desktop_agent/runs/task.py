@@ -59,7 +59,7 @@ class RunSummary(Struct, frozen=True):
     # The paths whose changes wait for review.
     waiting: list[str]
     # The doubts that were still open when the run ended, each a sentence for the person.
-    warnings: list[str]
+    warnings: list[str] = []
 
 
 class Task:
