@@ -80,7 +80,8 @@ class _Table(Struct, frozen=True):
 
 def suggest(paths: Collection[str], profiles: Iterable[FileInfo]) -> list[str]:
     """`profiles` may cover only some of `paths`, or none."""
-    tables = [table for info in profiles if (table := _main_table(info))]
+    # A suggestion becomes the request, which is sent whatever the privacy is by then.
+    tables = [table for info in profiles if (table := _main_table(info.with_sure_names()))]
     ideas = [*_from_columns(_by_kind(tables)), *_from_file_names(paths)]
     return list(islice(dict.fromkeys(ideas), SUGGESTED))
 

@@ -10,6 +10,8 @@ from desktop_agent.export import carrying
 from desktop_agent.export.dependencies import draws_charts, python_version, requirements
 from desktop_agent.export.program import runnable
 from desktop_agent.export.record import Record
+from desktop_agent.presets.inputs import uses_numbered
+from desktop_agent_sandbox.protocol.tables import SURE_NAMES
 
 CAUTION = (
     "Here there is no sandbox, no review and no undo: the code changes files directly, "
@@ -37,6 +39,9 @@ def preamble(record: Record, in_notebook: bool) -> Preamble:
     imports = ["import carried", *carrying.preloads(code)]
     if not in_notebook and re.search(r"\bdisplay\b", code):
         imports.append("from carried import display")
+    if uses_numbered(step.result for step in record.work):
+        why = "The code knows some columns by number, as the model was not told their names."
+        imports.append(f"import os\n\n# {why}\nos.environ[{SURE_NAMES!r}] = '1'")
     if charts:
         imports.append(f"\ncarried.prepare_charts(in_notebook={in_notebook})")
     if re.search(r"(?<![.\w])(exit|quit)\(", code):

@@ -83,6 +83,8 @@ class Record(_Strict, frozen=True):
     made_from: str = ""
     # Whether its author saw the data's values, and so may have quoted some.
     saw_values: bool = False
+    # Whether it knows some columns by number, as a model in structure mode is told them.
+    numbered: bool = False
     inputs: tuple[Input, ...] = ()
     outputs: tuple[str, ...] = ()
     packages: dict[str, str] = {}

@@ -44,6 +44,11 @@ def input_reads(results: Iterable[StepResult]) -> list[Read]:
     return [read for read in reads.values() if read.rows is not None or read.path not in counted]
 
 
+def uses_numbered(results: Iterable[StepResult]) -> bool:
+    """Whether these steps met a table under other names than the file's own."""
+    return any(read.numbered for result in results for read in result.reads)
+
+
 def is_table(read: Read, code: str) -> bool:
     return read.rows is not None or bool(is_data_file(read.path) and OTHER_READERS.search(code))
 
@@ -54,7 +59,9 @@ def layout_read(read: Read) -> Layout:
 
 def layout_seen(table: TableInfo) -> Layout:
     return {
-        column.name: column.type.replace("integer", "number") if column.examples else "empty"
+        column.name: column.type.replace("integer", "number")
+        if column.examples or column.secret
+        else "empty"
         for column in table.columns
     }
 

@@ -52,6 +52,13 @@ def run_script(
     preset: Preset, values: Mapping[str, Value], last_run_file: Path | None, run: RunContext
 ) -> RunEnded:
     """With no `last_run_file`, the run is compared with no other, and is not remembered."""
+    with run.sandbox.naming(preset.record.numbered):
+        return _run_script(preset, values, last_run_file, run)
+
+
+def _run_script(
+    preset: Preset, values: Mapping[str, Value], last_run_file: Path | None, run: RunContext
+) -> RunEnded:
     recorder, folder = run.recorder, str(run.folder)
     recorder.record(ScriptBegan(run.engine))
     last = load_last_run(last_run_file) if last_run_file else LastRun()
@@ -119,7 +126,7 @@ def earlier_outputs(
 
 def look(run: RunContext, paths: list[str], seconds: float) -> dict[str, FileInfo]:
     found = run.sandbox.ask(ProfileFiles(paths, seconds), seconds + JOB_SECONDS, run.cancel)
-    return {info.path: info for info in found}
+    return {i.path: i.with_sure_names() if run.sandbox.sure_names else i for i in found}
 
 
 def result_tables(results: Sequence[StepResult], run: RunContext) -> list[ResultTable]:

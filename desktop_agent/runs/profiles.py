@@ -1,5 +1,6 @@
 """What the folder's tables look like, remembered for as long as a file stays the same."""
 
+import functools
 import hashlib
 import json
 import os
@@ -8,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from desktop_agent import __version__
 from desktop_agent.cancel import Cancel
+from desktop_agent.engines.recipe import GUEST_PACKAGE
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.folder import Entry
 from desktop_agent.problems import Problem
@@ -29,9 +30,8 @@ def profile(
     """Profiles by path, in the order of `files`. With no sandbox, only those that are known."""
     cache = profile_cache(folder, places)
     known = _load(cache)
-    keys = {
-        file.path: f"{__version__} {file.size} {file.modified_ns} {file.path}" for file in files
-    }
+    reader = _reader_version()
+    keys = {file.path: f"{reader} {file.size} {file.modified_ns} {file.path}" for file in files}
     missing = [path for path, key in keys.items() if key not in known]
     if missing and sandbox:
         # The model can do without a profile, and an engine's fault will show at the first step.
@@ -46,6 +46,13 @@ def profile(
 def profile_cache(folder: Path, places: Places) -> Path:
     # Beside the history, and not among the shared caches, because it quotes the person's data.
     return places.data / "profiles" / f"{hashlib.sha256(os.fsencode(folder)).hexdigest()}.json"
+
+
+@functools.cache
+def _reader_version() -> str:
+    """A profile that other code made may hold what this code would keep from a model."""
+    sources = sorted((GUEST_PACKAGE / "tables").rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
 
 
 def _load(cache: Path) -> dict[str, FileInfo]:

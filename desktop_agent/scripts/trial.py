@@ -21,7 +21,7 @@ from desktop_agent.history.log import Log
 from desktop_agent.history.recorder import Recorder
 from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
 from desktop_agent.presets.format import Input, Preset, Record
-from desktop_agent.presets.inputs import input_reads, record_inputs
+from desktop_agent.presets.inputs import input_reads, record_inputs, uses_numbered
 from desktop_agent.presets.last_run import LastRun
 from desktop_agent.presets.outputs import net_changes
 from desktop_agent.presets.own_outputs import own_files
@@ -118,6 +118,7 @@ class Trial:
         record = Record(
             made_from=preset.description if preset.kind == "description" else "",
             saw_values=saw_values,
+            numbered=uses_numbered(results),
             inputs=inputs,
             outputs=tuple(outputs),
             packages={name: packages[name] for name in packages if _uses(code, name)},
@@ -171,6 +172,7 @@ def open_trial(
         sandbox.mounts = (Mount(lent, LENT, writable=False),)
         stack.callback(sandbox.release)
         run = sandbox.context(settings, preset.selection, recorder, asker, cancel)
+        run.sandbox.sure_names = preset.record.numbered
         provide_packages(run, preset.record.added)
         yield Trial(run, lent)
 

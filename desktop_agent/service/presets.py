@@ -17,6 +17,7 @@ from desktop_agent.events import RunEnded, ScriptUse, Working
 from desktop_agent.history.log import Busy
 from desktop_agent.history.recorder import Listener
 from desktop_agent.presets.format import Preset, Record, fingerprint, without_consent
+from desktop_agent.presets.inputs import uses_numbered
 from desktop_agent.presets.last_run import LastRun, load_last_run
 from desktop_agent.presets.parameters import Value, filled, values_for
 from desktop_agent.presets.store import PresetList, Store
@@ -279,7 +280,8 @@ class Presets:
         values = values_for(preset, typed, source.folder)
         # The person allowed these packages in the run, and the script is nothing without them.
         permissions = replace(preset.permissions, packages=tuple(source.added))
-        preset = replace(preset, permissions=permissions, record=Record(added=source.added))
+        record = Record(numbered=uses_numbered(source.results), added=source.added)
+        preset = replace(preset, permissions=permissions, record=record)
         person = for_trials(person, preset, tasks.settings)
         return verified_script(tasks, source, preset, values, person, progress, cancel)
 

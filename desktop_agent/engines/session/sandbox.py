@@ -71,6 +71,17 @@ class Sandbox:
         self._has_variables = False
         # Variables were lost, and no step's notice has said so yet.
         self._loss_untold = False
+        # Whether steps meet tables under the names that a model is told in structure mode.
+        self.sure_names = False
+
+    @contextmanager
+    def naming(self, sure_names: bool) -> Iterator[None]:
+        """For code that was written for other names than its caller's."""
+        before, self.sure_names = self.sure_names, sure_names
+        try:
+            yield
+        finally:
+            self.sure_names = before
 
     @property
     def engine(self) -> Engine:
@@ -139,7 +150,7 @@ class Sandbox:
                 link, _ = self._connect(cancel)
                 earlier = notices.LOST_EARLIER if self._loss_untold else ""
                 self._has_variables, self._loss_untold = True, False
-                step = RunStep(language, code, network=self._network_variables)
+                step = RunStep(language, code, self._network_variables, self.sure_names)
                 output = self._exchange(link, step, timeout, cancel, on_output, grant).output
                 notice = notices.step_notice(output, self._limits, timeout, self._loss_untold)
                 self._loss_untold = False

@@ -22,6 +22,7 @@ from desktop_agent_sandbox.protocol.jobs import Job
 from desktop_agent_sandbox.protocol.layout import FOLDER
 from desktop_agent_sandbox.protocol.messages import Finished, Idle, Ready, Request
 from desktop_agent_sandbox.protocol.steps import StepOutput
+from desktop_agent_sandbox.protocol.tables import SURE_NAMES
 
 # Imports run on this thread, as two threads that import one library can each get half of it.
 # A request that comes within this pause goes first, and a later one waits for one import.
@@ -73,6 +74,7 @@ def _answer(request: Request, steps: Steps) -> Finished:
     try:
         if isinstance(request, Job):
             return Finished(StepOutput("ok"), run_job(request))
+        os.environ[SURE_NAMES] = "1" if request.sure_names else ""
         return Finished(steps.run(request))
     except BaseException as error:
         return Finished(failure(error))

@@ -30,6 +30,8 @@ class RunStep(Struct, frozen=True, tag=True):
     code: str
     # The variables for the proxy and the certificates. Empty while the network is off.
     network: dict[str, str] = {}
+    # Whether its tables keep only the names that a model in structure mode is told.
+    sure_names: bool = False
 
 
 class Interrupt(Struct, frozen=True, tag=True):

@@ -19,6 +19,9 @@ DATA_SUFFIXES = frozenset(
     | {".json", ".jsonl", ".ndjson", ".parquet", ".sqlite", ".sqlite3", ".db"}
 )
 
+# While this environment variable is set, `read_table` numbers each name that could be a value.
+SURE_NAMES = "DESKTOP_AGENT_SURE_NAMES"
+
 
 class ReadColumn(Struct, frozen=True):
     name: str
@@ -41,6 +44,8 @@ class Column(Struct, frozen=True):
     name: str
     type: ColumnType
     examples: tuple[str, ...] = ()
+    # It holds values that look like secrets or personal identifiers. None is among its examples.
+    secret: bool = False
 
 
 class TableInfo(Struct, frozen=True):
@@ -49,12 +54,19 @@ class TableInfo(Struct, frozen=True):
     rows: int | None
     columns: tuple[Column, ...]
     notes: tuple[Note, ...] = ()
+    # Those of its columns' names, and its own, that look like secrets themselves.
+    secret_names: tuple[str, ...] = ()
 
 
 class FileInfo(Struct, frozen=True):
     path: str
     error: str | None = None
     tables: tuple[TableInfo, ...] = ()
+    # In a profile: the tables as they are read with `SURE_NAMES`, if that makes a difference.
+    numbered: tuple[TableInfo, ...] = ()
+
+    def with_sure_names(self) -> "FileInfo":
+        return FileInfo(self.path, self.error, self.numbered or self.tables)
 
 
 class Grid(Struct, frozen=True):
@@ -76,6 +88,8 @@ class Read(Struct, frozen=True):
     rows: int | None = None
     notes: tuple[Note, ...] = ()
     columns: tuple[ReadColumn, ...] = ()
+    # Whether `SURE_NAMES` gave it other names, on which the code may then rely.
+    numbered: bool = False
 
 
 class Preview(Struct, frozen=True):

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -24,6 +25,9 @@ from desktop_agent_sandbox.tables.formats.xlsx import widest_first_row
 from desktop_agent_sandbox.tables.limits import memory_limit
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.previews import start_of_text, thumbnail
+from desktop_agent_sandbox.tables.privacy.hiding import frame_rows
+from desktop_agent_sandbox.tables.privacy.names import ROWS_JUDGED, is_beyond_doubt
+from desktop_agent_sandbox.tables.privacy.secrets import looks_secret, samples
 from desktop_agent_sandbox.tables.sheet import Table
 
 _PROFILE_ROWS = 100
@@ -36,6 +40,7 @@ _SPEEDS: dict[Format, int] = {"xls": 4_000_000, "ods": 200_000, "HTML": 500_000,
 # Of a table that is loaded and named. Converting its columns stops at the deadline.
 _COLUMNS_A_SECOND = 5_000
 _PROFILE_CELLS = 20_000
+_EXAMPLES, _EXAMPLE_ROWS = 3, 300
 # Of the time left, the share for converting. The rest is for describing what was converted.
 _CONVERTING = 0.7
 _MAX_CSV_BYTES = 2**26
@@ -142,16 +147,31 @@ def _profile(path: str, deadline: float) -> FileInfo | None:
         whole = source.format == "CSV" and size < _PROFILE_WHOLE_BYTES
         rows = min(max(_PROFILE_CELLS // width, 20), _PROFILE_ROWS)
         stop = now + (deadline - now) * _CONVERTING
-        for table in all_tables(source, Options(sample=None if whole else rows, deadline=stop)):
+        options = Options(sample=None if whole else rows, deadline=stop)
+        for table in all_tables(source, options):
             if tables and time.monotonic() >= deadline:
                 note = Note("layout", "This file has more sheets than are listed")
                 tables[0] = replace(tables[0], notes=[*tables[0].notes, note])
                 break
             tables.append(table)
-        described = tuple(_describe(table, examples=3) for table in tables)
-        return FileInfo(path, None if tables else str(no_cells()), described)
+        numbered: list[Table] = []
+        if not all(map(_has_sure_names, tables)):
+            again = all_tables(source, replace(options, sure_names=True))
+            numbered = list(islice(again, len(tables)))
+        return FileInfo(
+            path,
+            None if tables else str(no_cells()),
+            tuple(map(_with_examples, tables)),
+            tuple(map(_with_examples, numbered)),
+        )
     except Exception as error:
         return FileInfo(path, _cause(error))
+
+
+def _has_sure_names(table: Table) -> bool:
+    """Most tables have, which spares reading them again."""
+    names = [*map(str, table.frame.columns), *table.unconverted]
+    return is_beyond_doubt(names, frame_rows(table.frame, ROWS_JUDGED))
 
 
 def _rough_width(source: TableFile) -> int:
@@ -172,10 +192,9 @@ def _seconds_needed(source: TableFile, size: int, width: int) -> float:
     return size / _SPEEDS[kind] if kind in _SPEEDS else 0
 
 
-def _describe(table: Table, examples: int = 0) -> TableInfo:
+def _describe(table: Table) -> TableInfo:
     columns = tuple(
-        Column(str(name), _type(values), _examples(values, examples) if examples else ())
-        for name, values in table.frame.items()
+        Column(str(name), _type(values)) for name, values in table.frame.items()
     ) + tuple(Column(name, "unknown") for name in table.unconverted)
     rows = None if table.unread is None else len(table.frame) + table.unread
     return TableInfo(table.name, rows, columns, tuple(table.notes))
@@ -189,13 +208,24 @@ def _type(values: pd.Series) -> ColumnType:
     )
 
 
-def _examples(values: pd.Series, count: int) -> tuple[str, ...]:
+def _with_examples(table: Table) -> TableInfo:
+    info = _describe(table)
+    names = [column.name for column in info.columns]
+    rows = frame_rows(table.frame, min(max(_PROFILE_CELLS // (len(names) or 1), 20), _EXAMPLE_ROWS))
+    found = samples(names, [row + [""] * len(table.unconverted) for row in rows])
+    columns = tuple(
+        Column(column.name, column.type, _examples(sample.values), sample.secret)
+        for column, sample in zip(info.columns, found, strict=True)
+    )
+    secret = [name for name, sample in zip(names, found, strict=True) if sample.secret_name]
+    secret += [table.name] if table.name and looks_secret(table.name) else []
+    return msgspec.structs.replace(info, columns=columns, secret_names=tuple(secret))
+
+
+def _examples(values: list[str]) -> tuple[str, ...]:
     found: dict[str, None] = {}
-    cells = values.to_numpy() if values.dtype.kind in "iuf" else values.array
-    for value in cells[:300]:
-        if not pd.api.types.is_scalar(value) or not pd.isna(value):
-            text = f"{value:.10g}" if isinstance(value, float) else str(value)
-            found[shorten(text.removesuffix(" 00:00:00"), 30)] = None
-            if len(found) == count:
-                break
+    for value in values:
+        found[shorten(value, 30)] = None
+        if len(found) == _EXAMPLES:
+            break
     return tuple(found)

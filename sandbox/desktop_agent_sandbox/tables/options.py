@@ -1,9 +1,12 @@
 """The caller's overrides of what the reader would guess."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
+
+from desktop_agent_sandbox.protocol.tables import SURE_NAMES
 
 Wanted = Literal["text", "number", "date"]
 
@@ -28,3 +31,10 @@ class Options:
     count: bool = False
     # From this moment of `time.monotonic`, a wide table's remaining columns are only named.
     deadline: float = math.inf
+    # Number the columns whose names could be values, and keep a doubtful first row as data.
+    sure_names: bool = False
+
+
+def wants_sure_names() -> bool:
+    """Whether the code that runs now was written by a model that sees only structure."""
+    return bool(os.environ.get(SURE_NAMES))

@@ -17,7 +17,7 @@ from desktop_agent_sandbox.tables.choosing import chosen_table
 from desktop_agent_sandbox.tables.errors import TableError, listed
 from desktop_agent_sandbox.tables.formats.detect import identify
 from desktop_agent_sandbox.tables.listeners import listeners
-from desktop_agent_sandbox.tables.options import Options, Wanted
+from desktop_agent_sandbox.tables.options import Options, Wanted, wants_sure_names
 
 # pandas' arguments for what happens here anyway.
 _NEEDLESS = {"engine", "low_memory", "skipinitialspace", "keep_default_na"}
@@ -87,6 +87,7 @@ def read_table(
         keep_totals=keep_totals,
         keep_rows=keep_rows,
         sample=None if nrows is None else nrows + (skiprows or 0) + 1000,
+        sure_names=wants_sure_names(),
     )
     file = existing_file(path)
     try:
@@ -101,7 +102,16 @@ def read_table(
     if nrows is not None and (nrows < len(frame) or table.unread != 0):
         frame = frame.head(nrows)
         notes.append(Note("layout", f"Only the first {counted(len(frame), 'row')} read (nrows=)"))
-    read = Read(os.path.abspath(file), table.name, len(frame), tuple(notes), columns_of(frame))
+    if options.sure_names:
+        frame.attrs["real_names"] = table.real_names
+    read = Read(
+        os.path.abspath(file),
+        table.name,
+        len(frame),
+        tuple(notes),
+        columns_of(frame),
+        numbered=table.numbered,
+    )
     for listener in listeners:
         listener(read)
     return frame

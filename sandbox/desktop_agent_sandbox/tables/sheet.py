@@ -128,6 +128,14 @@ class Table:
     substantial: bool = True
     # The names of the columns, after the frame's, that `Options.deadline` left no time for.
     unconverted: list[str] = field(default_factory=list)
+    # With `Options.sure_names`: the file's own name for each column that was numbered.
+    real_names: dict[str, str] = field(default_factory=dict)
+    # With that option too: whether its header is another than it would be without.
+    header_moved: bool = False
+
+    @property
+    def numbered(self) -> bool:
+        return self.header_moved or bool(self.real_names)
 
 
 class Part(NamedTuple):

@@ -43,7 +43,7 @@ class RunForm(PresetDialog):
             cut = "…" * (len(text) > TEXT_SHOWN)
             self.body.addWidget(paragraph(text[:TEXT_SHOWN] + cut, "muted"))
         self.body.addWidget(form)
-        settings = preset.settings(backend.settings)
+        settings = backend.preset_settings(preset, folder)
         self.body.addWidget(paragraph(_how_it_runs(preset, settings), "small"))
         if risk := _risk(preset, settings):
             self.body.addWidget(paragraph(risk, "warning"))

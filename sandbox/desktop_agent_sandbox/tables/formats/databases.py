@@ -10,11 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
+from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import damaged
 from desktop_agent_sandbox.tables.layout.header import distinct
 from desktop_agent_sandbox.tables.layout.tidy import column_notes
 from desktop_agent_sandbox.tables.limits import duckdb_advice, require_memory
 from desktop_agent_sandbox.tables.options import Options
+from desktop_agent_sandbox.tables.privacy.hiding import frame_rows, numbered
+from desktop_agent_sandbox.tables.privacy.names import ROWS_JUDGED
 from desktop_agent_sandbox.tables.sheet import Part, Sheet, Table, sheet_of_columns
 from desktop_agent_sandbox.tables.strings import blanked, strings
 from desktop_agent_sandbox.tables.values.columns import Converter
@@ -40,14 +43,21 @@ def read_parquet(path: Path, options: Options) -> Table:
                 data = file.read()
     except (pa.ArrowInvalid, OSError) as error:
         raise damaged("Parquet file", error) from None
-    series, remarks = {}, dict[str, list[Remark]]()
-    for name, column in zip(distinct(data.column_names), data.columns, strict=True):
-        # pandas stores the numbers that filtered rows once had under this name.
-        if not (name == "__index_level_0__" and pa.types.is_integer(column.type)):
-            series[name] = _series(
-                name, column.combine_chunks(), options, remarks.setdefault(name, [])
-            )
-    return Table(pd.DataFrame(series, copy=False), column_notes(remarks), rows - len(data))
+    # pandas stores the numbers that filtered rows once had under this name.
+    index = data.schema.get_field_index("__index_level_0__")
+    if index >= 0 and pa.types.is_integer(data.schema.types[index]):
+        data = data.remove_column(index)
+    names, notes, real = distinct(data.column_names), list[Note](), dict[str, str]()
+    if options.sure_names:
+        first = data.slice(0, ROWS_JUDGED).to_pandas(ignore_metadata=True)
+        names, real = numbered(names, frame_rows(first, ROWS_JUDGED), notes)
+    remarks: dict[str, list[Remark]] = {name: [] for name in names}
+    series = {
+        name: _series(name, column.combine_chunks(), options, remarks[name])
+        for name, column in zip(names, data.columns, strict=True)
+    }
+    notes += column_notes(remarks)
+    return Table(pd.DataFrame(series, copy=False), notes, rows - len(data), real_names=real)
 
 
 def _series(name: str, column: pa.Array, options: Options, remarks: list[Remark]) -> pd.Series:

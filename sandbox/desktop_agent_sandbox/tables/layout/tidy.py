@@ -17,6 +17,7 @@ from desktop_agent_sandbox.tables.layout.footnotes import remark_rows, repeated_
 from desktop_agent_sandbox.tables.layout.header import distinct, find_header, header_names
 from desktop_agent_sandbox.tables.layout.totals import find_totals
 from desktop_agent_sandbox.tables.options import Options
+from desktop_agent_sandbox.tables.privacy.hiding import first_rows, numbered, sure_header
 from desktop_agent_sandbox.tables.sheet import Block, Indices, Sheet, Table, each_column
 from desktop_agent_sandbox.tables.strings import blanked, strings
 from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
@@ -33,9 +34,10 @@ def tidy_tables(sheet: Sheet, options: Options) -> list[Table]:
     if sheet.names is not None:
         body = Block(sheet, np.arange(len(sheet.columns[0])), columns)
         notes = list(sheet.notes)
-        names = distinct(sheet.names)
+        names, real = _shown(distinct(sheet.names), body, options, notes)
         frame = _frame(body, names, conventions_of(body, options), notes)
-        return [Table(frame, notes, sheet.unread, unconverted=names[frame.shape[1] :])]
+        rest = names[frame.shape[1] :]
+        return [Table(frame, notes, sheet.unread, unconverted=rest, real_names=real)]
 
     rows = np.flatnonzero(sheet.filled.any(axis=0))
     whole = Block(sheet, rows[np.searchsorted(rows, options.skiprows) :], columns)
@@ -54,7 +56,9 @@ def _table(block: Block, titles: list[str], options: Options) -> Table:
     places = np.flatnonzero(block.filled.any(axis=1))
     if len(places) < len(block.columns):
         block = Block(block.sheet, block.rows, block.columns[places])
-    span = _header_rows(block, options)
+    span = found = _header_rows(block, options)
+    if options.sure_names and options.header == "auto":
+        span = sure_header(block, found, notes)
     header, body = block.only(slice(span.start, span.stop)), block.only(slice(span.stop, None))
     if options.header == "auto":
         titles = titles + _lines(block.only(slice(span.start)))
@@ -68,14 +72,28 @@ def _table(block: Block, titles: list[str], options: Options) -> Table:
     if not kept.all():
         header, body = (Block(b.sheet, b.rows, b.columns[kept]) for b in (header, body))
     notes += _spacing_notes(lines, width - len(body.columns))
-    names = _names(header, body, notes)
+    names, real = _shown(_names(header, body, notes), body, options, notes)
     conventions = conventions_of(body, options)
     if not (options.keep_totals or options.keep_rows):
         body = _without_totals(body, conventions, notes)
     frame = _frame(_merged_cells_filled(body, notes), names, conventions, notes)
-    substantial = bool(span) and len(frame) > 0 and len(names) > 1
+    substantial = bool(found) and len(frame) > 0 and len(names) > 1
     rest = names[frame.shape[1] :]
-    return Table(frame, notes, block.sheet.unread, substantial=substantial, unconverted=rest)
+    return Table(
+        frame,
+        notes,
+        block.sheet.unread,
+        substantial=substantial,
+        unconverted=rest,
+        real_names=real,
+        header_moved=span != found,
+    )
+
+
+def _shown(
+    names: list[str], body: Block, options: Options, notes: list[Note]
+) -> tuple[list[str], dict[str, str]]:
+    return numbered(names, first_rows(body), notes) if options.sure_names else (names, {})
 
 
 def _header_rows(block: Block, options: Options) -> range:

@@ -1,0 +1,159 @@
+"""Recognising secrets and personal identifiers, by what they are called and by how they look."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+
+from desktop_agent_sandbox.tables.privacy.names import (
+    NAMELESS,
+    ROWS_JUDGED,
+    Rows,
+    is_header,
+    is_plain,
+    words_of,
+)
+from desktop_agent_sandbox.tables.privacy.vocabulary import VALUES
+
+# These patterns are for a name's words, as `words_of` gives them, with spaces between.
+_NUMBER = r" ?(numbers?|no|nos|nr|num|nbr|ids?|nummer|numero|ref|reference)\b"
+_CREDENTIAL = re.compile(
+    r"pass ?(word|wort|wd|phrase|code)|kennwort|mot de passe|contrasena|wachtwoord|losenord|haslo"
+    r"|adgangskode|salasana|парол|密码|密碼|パスワード|暗証|credential|geheim|zugangs|schlussel"
+    r"|(api|access|secret|private|licen[cs]e|ssh|auth|app|client|signing|encryption|master|product"
+    r"|recovery|subscription|aws|account) ?keys?\b"
+    r"|(security|recovery|access|backup|door) (code|answer)"
+    r"|connection string|seed phrase|maiden name|(auth|access|api|refresh)token|clientsecret"
+    r"|\b(pw|pwd|pswd|pass|mdp|senha|clave|heslo|sifre|parola|secrets?|secreto|token|jeton|bearer"
+    r"|pin|pincode|puk|otp|totp|cvv|cvc|hash|salt|cookie|authorization|dsn)\b"
+)
+_IDENTIFIER = re.compile(
+    r"(account|acct|acc|a c|card|cc|tax|taxpayer|vat|ni|nhs|insurance|national|personal|identity"
+    rf"|licen[cs]e|routing|policy|social|medicare|medical record|contact|cell|bank){_NUMBER}"
+    r"|(numero|num|no|n) (de |di |da |do )?"
+    r"(compte|cuenta|conto|conta|carte|tarjeta|carta|cartao|secu)"
+    r"|(credit|debit) ?card|bank ?account|sort ?code|social ?security|national insurance|id card"
+    r"|passport|passeport|pasaporte|passaport|paspoort|reisepass|ausweis|driv\w+ (s )?licen[cs]e"
+    r"|(konto|karten|pass|versicherungs|steuer|rekening|person|ruf|sv|ust) ?(nummer|nr|id)"
+    r"|kreditkarte|bankverbindung|sozialversicherung|securite sociale|seguridad social"
+    r"|codice fiscale|partita iva|numero fiscal|e ?mail|courriel|correo|telefo|telepho|phone"
+    r"|birth(?! ?(rate|weight|place|country))|geburts(?!ort)|geboren|geboorte|naissance|nacimiento"
+    r"|nascita|nascimento|urodzenia|рождени|паспорт|телефон|почта|生年月日|出生|电话|電話|手机|邮箱"
+    r"|身份证|账号|口座|メール"
+    r"|\b(iban|bban|rib|clabe|pan|ssn|sin|nino|tin|ein|itin|tfn|utr|bsn|nif|nie|dni"
+    r"|cpf|curp|rfc|pesel|cpr|aadhaa?r|ahv|nir|mrn|инн|снилс|dob|d o b|born|bday|mail|tel|mobile?"
+    r"|handy|movil|celular|cellulare|fax|msisdn)\b"
+)
+# These also name ordinary things, such as a ledger's accounts, so their values decide.
+_PERHAPS = re.compile(r"\b(account|acct|card|konto|compte|cuenta|conto|conta|rekening|key|login)\b")
+
+_LOOKS_SECRET = re.compile(
+    r"[\w.+-]@[\w-]+\.\w|://[^/\s:]+:[^/\s]+@|-----BEGIN|\beyJ[\w-]{8}|\$(2[aby]|argon2\w*|[156])\$"
+    r"|\b(sk|pk|rk|gh[pousr]|xox[a-z]|glpat|hf)[-_][\w-]{8}|\b(AKIA|ASIA|AIza)\w{12}"
+    # An IBAN, a card, a US and a UK social security number, and telephone numbers.
+    r"|\b[A-Z]{2}\d\d ?[A-Z\d]{4} ?\d{4}( ?[A-Z\d]){3,22}\b|\b\d{4}([ -]\d{4}){2}[ -]\d{3,4}\b"
+    r"|\b\d{3}-\d\d-\d{4}\b|\b[A-Z]{2}( ?\d\d){3} ?[A-D]\b|\b\d{3}\.\d{3}\.\d{3}-\d\d\b"
+    r"|\+\d(?:[ ()-]{0,2}\d){8,}|\(\d{3}\) ?\d{3}[ -]\d{4}|\b\d{3}[-.]\d{3}[-.]\d{4}\b"
+    r"|(?<![\w.,:/-])0\d{1,4}(?:[ /]\d{2,8}){1,4}(?<=[\d /]{10})\b"
+)
+_TOKEN = re.compile(r"(?=\S*\d\D+\d\D+\d)(?=\S*[A-Za-z]{2})[A-Za-z\d+/=]{20,}")
+_PASSWORD = re.compile(
+    r"(?=.*[a-z])(?=.*\d)(?=.*[!@#$%^&*]|.*[A-Z].*[-_]|.*[-_].*[A-Z])(?!.*(/|\.\w{2,4}$))\S{8,}"
+)
+_LABEL_IN_TEXT = re.compile(r"([\w -]{2,40})[\"']?\s*(?:[:=]| is )\s*\S")
+# Without a name to go by, these are too likely to be an account's number or a password.
+_CODE = re.compile(r"\d{7,}|\d\d-\d\d-\d\d|(?=.*\d)(?=.*[^\W\d])\S{6,}")
+_DAY = re.compile(r"(\d{4})-\d\d-\d\d")
+_DIGITS = re.compile(r"\d{5}|\d[-/. ]\d+[-/. ]\d")
+_ADULT_YEARS = 16
+_LONGEST_LABEL = 40
+_LONGEST_VALUE = 2000
+
+
+class Sample(NamedTuple):
+    """What may be shown of one column."""
+
+    values: list[str]
+    # Some or all of its values are kept back.
+    secret: bool
+    secret_name: bool
+
+
+def samples(names: Sequence[str], rows: Rows) -> list[Sample]:
+    """`rows` are the table's first ones, as text."""
+    has_header = is_header(names, rows[:ROWS_JUDGED]) or all(map(is_plain, names))
+    found = []
+    for index, name in enumerate(names):
+        values = [row[index] for row in rows if row[index]]
+        named = has_header and not NAMELESS.fullmatch(name)
+        secret = is_secret_label(name) or _are_secret(values, name, named, index)
+        # In a list of settings, the label of a value stands to its left.
+        is_value = not VALUES.isdisjoint(words_of(name))
+        left = slice(0 if is_value or not named else max(index - 1, 0), index)
+        shown = [
+            row[index]
+            for row in ([] if secret else rows)
+            if row[index] and not any(map(_labels_secret, row[left]))
+        ]
+        found.append(
+            Sample(shown, len(shown) < len(values), _is_secret_name(names, index, named, secret))
+        )
+    return found
+
+
+def looks_secret(text: str) -> bool:
+    text = text[:_LONGEST_VALUE]
+    if _LOOKS_SECRET.search(text) or _TOKEN.fullmatch(text):
+        return True
+    return any(is_secret_label(label.strip()) for label in _LABEL_IN_TEXT.findall(text))
+
+
+@lru_cache(maxsize=4096)
+def is_secret_label(text: str) -> bool:
+    # A nested key's last parts say what it is.
+    words = " ".join(words_of(text[-3 * _LONGEST_LABEL :]))
+    return bool(_CREDENTIAL.search(words) or _IDENTIFIER.search(words))
+
+
+def _labels_secret(cell: str) -> bool:
+    return len(cell) <= _LONGEST_LABEL and is_secret_label(cell)
+
+
+def _are_secret(values: Sequence[str], name: str, named: bool, index: int) -> bool:
+    first = list(dict.fromkeys(values))[:10]
+    if any(map(looks_secret, first)):
+        return True
+    words = " ".join(words_of(name))
+    if words == "key" and index:
+        return True
+    if not named or _PERHAPS.search(words):
+        return any(_CODE.fullmatch(value) or _could_be_birthday(value) for value in first)
+    likely = sum(bool(_PASSWORD.fullmatch(value)) or _is_card(value) for value in first)
+    return likely * 2 > len(first)
+
+
+def _is_secret_name(names: Sequence[str], index: int, named: bool, secret: bool) -> bool:
+    """A first row of data that was taken for the header, or a key that is itself a value."""
+    name = names[index]
+    if is_plain(name):
+        return False
+    if looks_secret(name) or _is_card(name) or (is_secret_label(name) and _DIGITS.search(name)):
+        return True
+    labelled = index > 0 and is_secret_label(names[index - 1]) and not is_secret_label(name)
+    if named:
+        return labelled and (len(names) == 2 or bool(_CODE.fullmatch(name)))
+    return labelled or bool(_CODE.fullmatch(name)) or (secret and not is_secret_label(name))
+
+
+def _could_be_birthday(value: str) -> bool:
+    day = _DAY.fullmatch(value)
+    return day is not None and int(day[1]) <= date.today().year - _ADULT_YEARS
+
+
+def _is_card(value: str) -> bool:
+    """By its length and its check digit."""
+    if not re.fullmatch(r"[2-6][0-9]{14,18}", value):
+        return False
+    digits = (int(digit) * (1 + place % 2) for place, digit in enumerate(reversed(value)))
+    return sum(digit // 10 + digit % 10 for digit in digits) % 10 == 0
