@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from desktop_agent.folder import conflicts
 from desktop_agent.folder.directory import Directory, ancestors
-from desktop_agent.folder.journal import NOT_EMPTY, ChangedMeanwhile, carry_out, explain
+from desktop_agent.folder.journal import NOT_EMPTY, ChangedMeanwhile, Shortfall, carry_out, explain
 from desktop_agent.folder.ledger import Edit, Journal, Ledger, LedgerStore, Swap, new_id
 from desktop_agent.folder.listing import open_folder
 from desktop_agent.folder.records import Kept, Report
@@ -16,29 +16,38 @@ from desktop_agent.problems import Problem
 _EXPIRED = "Its content is no longer kept: that time has passed, or the space was freed."
 
 
-def apply_edits(shelf: LedgerStore, ledger: Ledger, edits: list[Edit], force: bool) -> Report:
+def apply_edits(
+    shelf: LedgerStore, ledger: Ledger, run: str, edits: list[Edit], force: bool
+) -> Report:
+    """Apply some of a run's edits. Nothing is removed while one of its files is not written."""
     if not edits:
         return Report()
     batch = new_id()
-    swaps: dict[str, Swap] = {}
+    swaps: dict[str, list[Swap]] = {}
     kept: dict[str, Kept] = {}
     with open_folder(ledger.folder) as root:
+        shortfall = _foreseen_shortfall(root, ledger.listed(run), edits, force)
 
         def plan(edit: Edit) -> None:
             try:
-                swap = conflicts.swap_to_apply(root, edit, force)
-                _check_content(shelf, ledger, swap)
-                swaps[edit.id] = _back_up(shelf, ledger, batch, root, swap)
+                needed = conflicts.swaps_to_apply(root, edit, force)
+                for swap in needed:
+                    shortfall.check(edit, swap)
+                    _check_content(shelf, ledger, swap)
+                swaps[edit.id] = [_back_up(shelf, ledger, batch, root, swap) for swap in needed]
             except (OSError, Problem) as error:
                 kept[edit.id] = explain(edit.path, error)
+                shortfall.add(edit)
 
-        for edit in edits:
+        # New files, then overwrites, then deletes: each may be held back by those before it.
+        for edit in sorted(edits, key=lambda edit: (not edit.writes, bool(edit.before))):
             plan(edit)
         folders = _folders_of(root, ledger, [edit for edit in edits if edit.id in swaps])
         for edit in folders:
             plan(edit)
-    _flush_backups(shelf, ledger, [swap.old.kept for swap in swaps.values() if swap.old])
-    kept |= carry_out(shelf, ledger, Journal("apply", list(swaps.values())))
+    planned = [swap for each in swaps.values() for swap in each]
+    _flush_backups(shelf, ledger, [swap.old.kept for swap in planned if swap.old])
+    kept |= carry_out(shelf, ledger, Journal("apply", planned))
     # A folder that cannot go, though nothing in it waits any more, would otherwise wait for ever.
     full = {edit_id for edit_id, left in kept.items() if left.reason == NOT_EMPTY}
     if stuck := [edit for edit in edits + folders if edit.only_a_folder and edit.id in full]:
@@ -82,6 +91,24 @@ def discard_edits(shelf: LedgerStore, ledger: Ledger, edits: list[Edit]) -> None
             folder.settle("discarded")
     _discard_idle(ledger, [folder for folder in folders if folder.after])
     shelf.save(ledger)
+
+
+def _foreseen_shortfall(
+    root: Directory, listed: list[Edit], chosen: list[Edit], force: bool
+) -> Shortfall:
+    """The run's files that may be incomplete, and those not chosen that could not be written."""
+    shortfall, ids = Shortfall(), {edit.id for edit in chosen}
+    for edit in listed:
+        if edit.state != "waiting":
+            continue
+        if edit.unfinished and not (force and edit.id in ids):
+            shortfall.add(edit, "may be incomplete")
+        elif edit.writes and edit.id not in ids and not (edit.before and edit.made_by):
+            try:
+                conflicts.swaps_to_apply(root, edit, force=False)
+            except (OSError, Problem):
+                shortfall.add(edit)
+    return shortfall
 
 
 def _discard_idle(ledger: Ledger, folders: list[Edit], reason: str = "") -> None:

@@ -12,17 +12,27 @@ from desktop_agent.folder.versions import is_folder, look, same
 from desktop_agent.problems import Problem
 
 _SAVE_ELSEWHERE = "Discard this change, or ask for the result under another name."
+_UNSAVED = "It could not be saved from the working copy.", "Run the task again."
 
 
 class Conflict(Problem):
-    """Something that only the person may overrule."""
+    """An obstacle to Apply that only the person may overrule."""
 
     def __init__(self, cause: str) -> None:
         super().__init__(cause, "Choose Replace (--force) to go ahead; Undo brings yours back.")
 
 
-def swap_to_apply(root: Directory, edit: Edit, force: bool) -> Swap:
-    """Raises if the edit cannot be applied now."""
+def swaps_to_apply(root: Directory, edit: Edit, force: bool) -> list[Swap]:
+    """The swaps that apply an edit. Raises if it cannot be applied now."""
+    swap = _first_swap(root, edit, force)
+    if not edit.rewritten or same(swap.new, edit.after):
+        return [swap]
+    if not (edit.after and edit.after.kept):
+        raise Problem(*_UNSAVED)
+    return [swap, Swap(edit.id, edit.path, swap.new, edit.after)]
+
+
+def _first_swap(root: Directory, edit: Edit, force: bool) -> Swap:
     now = look(root, edit.path, edit.before, edit.after)
     new = edit.after
     if edit.only_a_folder:
@@ -56,7 +66,7 @@ def swap_to_apply(root: Directory, edit: Edit, force: bool) -> Swap:
     elif same(now, new):
         return Swap(edit.id, edit.path, now, new)
     elif new and new.kind == "file" and not new.kept:
-        raise Problem("It could not be saved from the working copy.", "Run the task again.")
+        raise Problem(*_UNSAVED)
     elif not same(now, edit.before):
         conflict = CHANGED if edit.before else "The folder already has a file of that name."
     elif now and new and now.kind == "file" and not now.mode & 0o200:
@@ -69,7 +79,7 @@ def swap_to_apply(root: Directory, edit: Edit, force: bool) -> Swap:
 
 
 def swaps_to_undo(root: Directory, edit: Edit) -> list[Swap]:
-    """Raises if undoing the edit would lose something newer."""
+    """The swaps that undo an edit. Raises if that would lose something newer."""
     now = look(root, edit.path, edit.result, edit.replaced)
     if not edit.source:
         if now and not same(now, edit.result) and not same(now, edit.replaced):
@@ -81,12 +91,16 @@ def swaps_to_undo(root: Directory, edit: Edit) -> list[Swap]:
     if there and not is_folder(there) and not is_respelling(edit.source, edit.path, there, now):
         raise Problem(f"A newer file is named {edit.source}.", "Rename that, then try again.")
     swaps = [Swap(edit.id, edit.source, None, now, source=edit.path)]
+    if edit.rewritten and edit.replaced:
+        return [*swaps, Swap(edit.id, edit.source, now, edit.replaced)]
     return [*swaps, Swap(edit.id, edit.path, None, edit.replaced)] if edit.replaced else swaps
 
 
 def why_it_waits(edit: Edit, run: str) -> str:
-    """Empty for a plain new file, which may be applied unasked."""
-    if edit.source:
+    """Why an edit waits for review. Empty for a plain new file, which may be applied unasked."""
+    if edit.unfinished or edit.doubted:
+        return f"{edit.unfinished} {edit.doubted}".strip()
+    if edit.source and not edit.rewritten:
         return "It moves a file."
     if edit.after is None:
         return f"It deletes a {'folder' if is_folder(edit.before) else 'file'}."
@@ -98,13 +112,15 @@ def why_it_waits(edit: Edit, run: str) -> str:
         return "It is hidden."
     if special_files.is_program(edit.path, edit.after.stamp[0]):
         return "It can be run as a program."
+    if edit.writes and not special_files.is_harmless(edit.path):
+        return "Only kinds of file that are known to be harmless are applied without asking."
     if edit.made_by != run:
         return "This request did not write it, or had not finished writing it."
     return ""
 
 
 def describe(root: Directory | None, edit: Edit, run: str) -> Change:
-    """Without a `root`, the folder is out of reach and conflicts cannot be told."""
+    """An edit as the review lists it. Without a `root`, conflicts cannot be told."""
     version = edit.after or edit.before
     change = Change(
         edit.path,
@@ -119,15 +135,17 @@ def describe(root: Directory | None, edit: Edit, run: str) -> Change:
         return change
     try:
         if root:
-            swap_to_apply(root, edit, force=False)
+            swaps_to_apply(root, edit, force=False)
     except (OSError, Problem) as error:
-        reason = explain(edit.path, error).reason
+        reason = " ".join(
+            filter(None, (explain(edit.path, error).reason, edit.unfinished, edit.doubted))
+        )
         return replace(change, conflict=isinstance(error, Conflict), reason=reason)
     return replace(change, reason=why_it_waits(edit, run) or "It is new.")
 
 
 def _kind(edit: Edit) -> ChangeKind:
-    if edit.source:
+    if edit.source and not edit.rewritten:
         return "moved"
     if edit.after is None:
         return "deleted"

@@ -33,6 +33,8 @@ class Original(Struct, frozen=True):
 
 
 class Filling:
+    """One pass of copying into a working copy, which reports progress and can be stopped."""
+
     def __init__(
         self, copy: Directory, owner: tuple[int, int] | None, progress: Progress, cancel: Cancel
     ) -> None:
@@ -48,7 +50,7 @@ class Filling:
     def fill(
         self, sources: Mapping[str, Original], placed: Callable[[str, Stamp], object]
     ) -> list[str]:
-        """Returns the paths that could not be made. Raises if the disk is full."""
+        """Make each path, and return those that could not be made. Raises if the disk is full."""
         self._total = sum(source.stamp[1] + _FILE_WEIGHT for source in sources.values())
         by_folder = defaultdict(list)
         for path in sources:
@@ -67,7 +69,7 @@ class Filling:
         return failed
 
     def _beside(self, root: Directory, path: str) -> tuple[Directory, str]:
-        """As `Directory.beside`, but a folder is opened once for all the files in it."""
+        """The directory that holds `path`, opened once for all its files, and the name there."""
         folder, _, name = path.rpartition("/")
         if (root, folder) not in self._folders:
             self._folders[root, folder] = self._opened.enter_context(root.reach(folder))
@@ -91,7 +93,7 @@ class Filling:
             os.symlink(target, directory.at(name), dir_fd=directory.fd)
         if self._owner:
             directory.set_owner(name, *self._owner)
-        return stamp_of(os.lstat(directory.at(name), dir_fd=directory.fd))
+        return stamp_of(directory.lstat(name))
 
     def _make_file(self, directory: Directory, name: str, source: Original) -> Stamp:
         reader, size = -1, 0
@@ -126,7 +128,7 @@ class Filling:
         finally:
             os.close(writer)
         directory.set_time(name, modified)
-        return stamp_of(os.lstat(directory.at(name)))
+        return stamp_of(directory.lstat(name))
 
     def _advance(self, weight: int) -> None:
         self._done += weight

@@ -16,6 +16,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Self
 
+from desktop_agent.folder.change_time import with_change_time
+
 WINDOWS = os.name == "nt"
 HAS_DESCRIPTORS = os.open in os.supports_dir_fd
 MAX_DEPTH = 100
@@ -82,9 +84,15 @@ class Directory:
             raise OSError(errno.EINVAL, "This system does not allow that name", name)
         return name if self.fd is not None else os.path.join(self.path, name)
 
+    def lstat(self, name: str) -> os.stat_result:
+        return self._completed(name, os.lstat(self.at(name), dir_fd=self.fd))
+
+    def _completed(self, name: str, status: os.stat_result) -> os.stat_result:
+        return with_change_time(status, os.path.join(self.path, name)) if WINDOWS else status
+
     def status(self, name: str) -> os.stat_result | None:
         try:
-            return os.lstat(self.at(name), dir_fd=self.fd)
+            return self.lstat(name)
         except FileNotFoundError:
             return None
 
@@ -123,7 +131,8 @@ class Directory:
         with os.scandir(self.path if self.fd is None else self.fd) as listing:
             for entry in islice(listing, most):
                 try:
-                    found[entry.name] = entry.stat(follow_symlinks=False)
+                    status = entry.stat(follow_symlinks=False)
+                    found[entry.name] = self._completed(entry.name, status)
                 except FileNotFoundError:
                     continue
         return found

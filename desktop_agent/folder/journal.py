@@ -9,14 +9,15 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 from msgspec.structs import replace
 
 from desktop_agent.folder import special_files
 from desktop_agent.folder.directory import Directory, ancestors
-from desktop_agent.folder.ledger import Journal, Ledger, LedgerStore, Swap
+from desktop_agent.folder.ledger import Edit, Journal, Ledger, LedgerStore, Swap
 from desktop_agent.folder.listing import folded, open_folder
 from desktop_agent.folder.records import Kept
 from desktop_agent.folder.versions import Version, is_folder, look, pour_and_digest, same, stamp_of
@@ -29,8 +30,36 @@ _WINDOWS_IN_USE = (32, 33)
 
 
 class ChangedMeanwhile(Problem):
+    """A file is no longer as it was when its swap was planned."""
+
     def __init__(self) -> None:
         super().__init__(CHANGED, "Look at it, then try again.")
+
+
+class Shortfall:
+    """The files that an Apply has not written in full, and what must therefore stay as it is.
+
+    Whatever a run deletes or overwrites may have gone into one of them. A new file holds back
+    every delete and overwrite. An overwrite holds back every delete.
+    """
+
+    def __init__(self) -> None:
+        self._missing: list[tuple[Edit, str]] = []
+
+    def add(self, edit: Edit, what_of_it: str = "could not be written") -> None:
+        if edit.writes:
+            self._missing.append((edit, what_of_it))
+
+    def check(self, edit: Edit, swap: Swap) -> None:
+        """Raise if the swap would remove something that has to stay."""
+        if not edit.rewritten and (swap.old is None or same(swap.old, swap.new)):
+            return
+        for missing, what_of_it in self._missing:
+            if missing is not edit and (not missing.before or not edit.after):
+                raise Problem(
+                    f"It stays as it is, because {missing.path} {what_of_it}.",
+                    f"First apply or discard {missing.path}, then try again.",
+                )
 
 
 @contextmanager
@@ -43,15 +72,16 @@ def open_ledger(shelf: LedgerStore, task: str) -> Iterator[Ledger]:
 
 
 def carry_out(shelf: LedgerStore, ledger: Ledger, journal: Journal) -> dict[str, Kept]:
-    """Returns what was left as it is, by the id of its edit."""
+    """Save a journal and make its swaps. Returns what was left as it is, by its edit's id."""
     if not journal.swaps:
         return {}
-    ledger.journal = replace(journal, swaps=sorted(journal.swaps, key=_turn))
+    ledger.journal = replace(journal, swaps=_in_turn(journal))
     shelf.save(ledger)
     return finish(shelf, ledger)
 
 
 def finish(shelf: LedgerStore, ledger: Ledger) -> dict[str, Kept]:
+    """Make the swaps of the ledger's journal, if it has one. Returns as `carry_out` does."""
     journal = ledger.journal
     if journal is None:
         return {}
@@ -62,15 +92,17 @@ def finish(shelf: LedgerStore, ledger: Ledger) -> dict[str, Kept]:
         open_folder(ledger.folder) as root,
         shelf.content(ledger.task) as content,
     ):
-        writer = _Writer(root, content, journal)
+        writer, shortfall = _Writer(root, content, journal), Shortfall()
         for swap in journal.swaps:
             edit = edits[swap.edit]
             try:
-                result = writer.make(swap)
+                result = writer.make(swap, partial(shortfall.check, edit, swap))
                 if journal.action == "apply":
                     edit.result = result
             except (OSError, Problem) as error:
                 kept.setdefault(edit.id, explain(edit.path, error))
+                if journal.action == "apply":
+                    shortfall.add(edit)
         writer.close(failed=kept)
     for swap in journal.swaps:
         if journal.action == "apply":
@@ -84,6 +116,7 @@ def finish(shelf: LedgerStore, ledger: Ledger) -> dict[str, Kept]:
 
 
 def explain(path: str, error: OSError | Problem) -> Kept:
+    """An error in the person's words, with what to do about it."""
     if isinstance(error, Problem):
         return Kept(path, error.cause, error.fix)
     if getattr(error, "winerror", None) in _WINDOWS_IN_USE or error.errno == errno.EBUSY:
@@ -120,17 +153,30 @@ def check_free(root: Directory, path: str) -> None:
             raise Problem(f"{name} is only in the cloud.", "Download it, then try again.")
 
 
-def _turn(swap: Swap) -> tuple[int, int]:
-    """Folders are made first and removed last, and nothing is deleted until all is written."""
-    depth = swap.path.count("/")
-    if is_folder(swap.new):
-        return 0, depth
-    if is_folder(swap.old):
-        return 4, -depth
-    return (1 if swap.source else 2 if swap.new else 3), 0
+def _in_turn(journal: Journal) -> list[Swap]:
+    """The swaps in order: folders are made first and removed last, and deletes follow writes.
+
+    Apply first makes all the swaps that remove nothing, and need nothing removed.
+    """
+    taken = {swap.path for swap in journal.swaps if swap.old and not same(swap.old, swap.new)}
+
+    def turn(swap: Swap) -> tuple[bool, int, int]:
+        depth = swap.path.count("/")
+        late = journal.action == "apply" and not taken.isdisjoint(
+            (swap.path, *ancestors(swap.path))
+        )
+        if is_folder(swap.new):
+            return late, 0, depth
+        if is_folder(swap.old):
+            return late, 4, -depth
+        return late, (1 if swap.source else 2 if swap.new else 3), bool(swap.old)
+
+    return sorted(journal.swaps, key=turn)
 
 
 class _Writer:
+    """Makes one journal's swaps in the person's folder."""
+
     def __init__(self, root: Directory, content: Directory, journal: Journal) -> None:
         self._root = root
         self._content = content
@@ -141,11 +187,11 @@ class _Writer:
             with suppress(OSError), root.reach(folder) as directory:
                 directory.unlink(self._draft)
 
-    def make(self, swap: Swap) -> Version | None:
-        """Returns what is at the path afterwards."""
+    def make(self, swap: Swap, allowed: Callable[[], None]) -> Version | None:
+        """Make a swap, unless it is made or `allowed` raises. Returns what is then at its path."""
         now = look(self._root, swap.path, swap.old, swap.new)
         if swap.source:
-            self._move(swap, now)
+            self._move(swap, now, allowed)
         elif same(now, swap.new):
             return now
         else:
@@ -153,6 +199,7 @@ class _Writer:
             midway = now is None and is_folder(swap.old) != is_folder(swap.new)
             if not midway and not same(now, swap.old):
                 raise ChangedMeanwhile
+            allowed()
             check_free(self._root, swap.path)
             with self._root.beside(swap.path, make=swap.new is not None) as (directory, name):
                 self._replace(directory, name, now, swap.new)
@@ -172,14 +219,15 @@ class _Writer:
             with suppress(OSError), self._root.reach(folder) as directory:
                 directory.flush()
 
-    def _move(self, swap: Swap, now: Version | None) -> None:
+    def _move(self, swap: Swap, now: Version | None, allowed: Callable[[], None]) -> None:
         moving = look(self._root, swap.source, swap.new)
         respelt = is_respelling(swap.source, swap.path, moving, now)
-        in_order = same(moving, swap.new) and (respelt or same(now, swap.old))
-        if not in_order:
+        # To respell a name loses nothing, whatever the file holds by now.
+        if not respelt and not (same(moving, swap.new) and same(now, swap.old)):
             if same(now, swap.new):
                 return
             raise ChangedMeanwhile
+        allowed()
         check_free(self._root, swap.source)
         check_free(self._root, swap.path)
         with (

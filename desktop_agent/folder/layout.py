@@ -15,6 +15,8 @@ _SCAFFOLD = "scaffold"
 
 
 class Layout:
+    """The paths that a working copy should hold, each with where its content comes from."""
+
     def __init__(self, survey: Survey, read_only: set[str], real: Directory) -> None:
         self.origins: dict[str, Origin] = {**survey.found, **dict.fromkeys(read_only, STAND_IN)}
         self.read_only = read_only
@@ -77,7 +79,7 @@ class Layout:
         new = edit.after
         if new is None:
             return None
-        if edit.source:
+        if edit.source and not edit.rewritten:
             stamp = self._survey.found.get(edit.source)
             return (
                 Original(stamp, self._real, edit.source)

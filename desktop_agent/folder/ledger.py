@@ -52,6 +52,12 @@ class Edit(Struct, omit_defaults=True):
     # What Apply found at `path`, and what it left there.
     replaced: Version | None = None
     result: Version | None = None
+    # Whether a move also changes the content. That is so only where a name is respelt.
+    rewritten: bool = False
+    # Why it may be incomplete, such as that the step which wrote it was killed.
+    unfinished: str = ""
+    # Why its content is in doubt, such as a warning on the run that wrote it.
+    doubted: str = ""
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -65,12 +71,18 @@ class Edit(Struct, omit_defaults=True):
     def only_a_folder(self) -> bool:
         return is_folder(self.before or self.after) and not (self.before and self.after)
 
+    @property
+    def writes(self) -> bool:
+        """Whether it brings content of its own, which a move, a delete or a folder does not."""
+        has_content = self.after is not None and self.after.kind == "file"
+        return has_content and (self.rewritten or not self.source)
+
     def settle(self, state: ChangeState, dropped: str = "") -> None:
         self.state, self.dropped, self.settled_at = state, dropped, time.time()
 
 
 class Swap(Struct, frozen=True):
-    """Put `new` at `path` if `old` is still there. With a `source`, by renaming that."""
+    """One write: put `new` at `path` if `old` is still there. With a `source`, by renaming that."""
 
     edit: str
     path: str
@@ -80,12 +92,16 @@ class Swap(Struct, frozen=True):
 
 
 class Journal(Struct, frozen=True):
+    """The swaps of one Apply or Undo, in the order in which they are made."""
+
     action: Literal["apply", "undo"]
     swaps: list[Swap]
     id: str = field(default_factory=new_id)
 
 
 class Ledger(Struct):
+    """All of one task's edits, in whatever state."""
+
     task: str
     folder: str = ""
     edits: list[Edit] = []

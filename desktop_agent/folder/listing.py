@@ -91,7 +91,7 @@ def as_listing(
 
 
 def folded(path: str) -> str:
-    """The same for all spellings that Windows or macOS take for one name."""
+    """A form of a path that is equal for all spellings that Windows or macOS take for one."""
     return unicodedata.normalize("NFC", path).casefold()
 
 

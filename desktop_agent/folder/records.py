@@ -20,18 +20,24 @@ EVERYTHING = Selection()
 
 
 class Entry(Struct, frozen=True):
+    """A file that a task is given."""
+
     path: str
     size: int
     modified_ns: int
 
 
 class LeftOut(Struct, frozen=True):
+    """A file or subfolder that a task is not given."""
+
     path: str
     # A phrase that can follow the name and a colon.
     reason: str
 
 
 class Listing(Struct, frozen=True):
+    """What a task's folder holds at the start of a run."""
+
     files: tuple[Entry, ...] = ()
     left_out: tuple[LeftOut, ...] = ()
     # Among `files`, but too large to copy: to be mounted in place.
@@ -41,6 +47,8 @@ class Listing(Struct, frozen=True):
 
 
 class Change(Struct, frozen=True):
+    """What a run did to one path, as the review lists it."""
+
     path: str
     kind: ChangeKind
     source: str | None = None
@@ -54,6 +62,8 @@ class Change(Struct, frozen=True):
 
 
 class ChangeSet(Struct, frozen=True):
+    """One run's changes, with those of earlier runs that it found waiting."""
+
     run: str
     task: str
     folder: str
@@ -69,5 +79,7 @@ class Kept(Struct, frozen=True):
 
 
 class Report(Struct, frozen=True):
+    """The result of Apply, Discard or Undo: the paths done, and the files left as they are."""
+
     done: tuple[str, ...] = ()
     kept: tuple[Kept, ...] = ()

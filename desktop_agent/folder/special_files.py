@@ -17,10 +17,19 @@ _DOCUMENT = (
     r"(?is).*\.(csv|tsv|txt|md|json|jsonl|xml|parquet|xls[xmb]?|od[stp]|docx?|pptx?|pdf|zip"
     r"|png|jpe?g)"
 )
-_PROGRAM = (
-    r"(?is).*\.(exe|com|scr|pif|msi|msix|msp|msc|dll|cpl|bat|cmd|ps1|psm1|vb[se]?|jse?|ws[fh]|hta"
-    r"|lnk|url|scf|reg|inf|chm|jar|pyw|pyz|xll|xlam?|iqy|sh|bash|zsh|csh|ksh|fish|run|desktop"
-    r"|appimage|deb|rpm|so|app|command|terminal|tool|scpt|workflow|webloc|pkg|dylib)[. ]*"
+# Kinds of file that run nothing and call nobody when they are listed or opened. That rules out web
+# pages, SVG, XML, shortcuts of any sort, and every Office format that can hold macros.
+_HARMLESS = frozenset(
+    {".csv", ".tsv", ".tab", ".psv", ".txt", ".md", ".log", ".sql"}
+    | {".json", ".jsonl", ".ndjson", ".geojson", ".parquet", ".feather", ".arrow"}
+    | {".sqlite", ".sqlite3", ".db", ".duckdb"}
+    | {".xlsx", ".docx", ".pptx", ".pdf", ".zip"}
+    | {".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"}
+)
+# Folders that macOS or Windows opens as a program or a plug-in.
+_PROGRAM_FOLDER = (
+    r"(?is).*\.(app|appex|action|bundle|framework|kext|m?pkg|plugin|prefpane|qlgenerator|saver"
+    r"|scptd|service|workflow|xpc|\{[-0-9a-f]{36}\})[. ]*"
 )
 
 
@@ -98,8 +107,14 @@ def is_hidden(path: str) -> bool:
 
 
 def is_program(path: str, mode: int) -> bool:
+    """Whether its mode, or the name of a folder around it, lets it be run."""
     by_mode = stat.S_ISREG(mode) and bool(mode & 0o111)
-    return by_mode or any(re.fullmatch(_PROGRAM, name) for name in path.split("/"))
+    return by_mode or any(re.fullmatch(_PROGRAM_FOLDER, name) for name in path.split("/"))
+
+
+def is_harmless(path: str) -> bool:
+    """Whether it is of a kind that may be applied unasked, and opened with one click."""
+    return posixpath.splitext(path)[1].lower() in _HARMLESS
 
 
 def _exists(directory: Directory, name: str) -> bool:

@@ -8,9 +8,10 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from desktop_agent.folder.directory import Directory, ancestors
+from desktop_agent.folder.journal import is_respelling
 from desktop_agent.folder.ledger import Edit, Ledger, LedgerStore, new_id
 from desktop_agent.folder.listing import BY_CHOICE, TOOL_FOLDERS, folded
-from desktop_agent.folder.versions import Stamp, Version, digest, look, same, stamp_of
+from desktop_agent.folder.versions import Stamp, Version, digest, is_folder, look, same, stamp_of
 
 Origin = Stamp | str
 """Where a path in the copy came from: the real file with this stamp, or the edit with this id."""
@@ -19,7 +20,7 @@ SUPERSEDED = "A later request changed it again."
 
 
 class Staging:
-    """One run's worth. It brings `origins` up to date as well as the ledger."""
+    """The recording of one run's edits. It brings `origins` up to date as well as the ledger."""
 
     def __init__(
         self,
@@ -44,7 +45,7 @@ class Staging:
     def record(
         self, run: str, now: Mapping[str, Stamp], touched: set[str], strays: Collection[str]
     ) -> None:
-        """`strays` are the touched paths that were written between runs, not by this one."""
+        """Add an edit for each touched path. `strays` were written between runs, not by `run`."""
         earlier = [edit for edit in self._ledger.waiting() if not touched.isdisjoint(edit.paths)]
         edits = []
         # Both ends of an earlier move are looked at anew if either was touched.
@@ -59,14 +60,14 @@ class Staging:
                 self._origins.pop(path, None)
         written = touched.difference(strays)
         waiting = {(edit.path, edit.source): edit for edit in earlier}
-        for edit in self._with_moves(edits):
+        for edit in self._with_respellings(self._with_moves(edits)):
             twin = waiting.get((edit.path, edit.source))
             if twin and same(twin.before, edit.before) and self._still(twin, edit):
                 edit = waiting.pop((edit.path, edit.source))
             else:
                 self._ledger.edits.append(edit)
             if self._store(edit) and not written.isdisjoint(edit.paths):
-                edit.made_by = run
+                edit.made_by, edit.unfinished, edit.doubted = run, "", ""
             self._origins.update(dict.fromkeys(edit.paths, edit.id))
         for edit in waiting.values():
             edit.settle("discarded", SUPERSEDED)
@@ -102,7 +103,7 @@ class Staging:
         return version
 
     def _read(self, path: str, version: Version) -> Version:
-        """With its hash. Kept for when sizes agree, since code can make a file of any size."""
+        """The version with its hash. Only for when sizes agree: code can make a huge file."""
         if version.kind == "file" and not version.content:
             with suppress(OSError), self._copy.beside(path) as (directory, name):
                 return replace(version, content=digest(directory, name, version.size))
@@ -154,10 +155,24 @@ class Staging:
                     joined.add(source.id)
         return [edit for edit in edits if edit.id not in joined]
 
+    def _with_respellings(self, edits: list[Edit]) -> list[Edit]:
+        """Join each new file to a deleted one that the real folder takes for the same name."""
+        gone = {folded(edit.path): edit for edit in edits if edit.before and not edit.after}
+        joined = set()
+        for edit in edits:
+            old = gone.get(folded(edit.path))
+            if old and self._real and edit.writes and not edit.before and old.id not in joined:
+                with suppress(OSError):
+                    there, here = look(self._real, old.path), look(self._real, edit.path)
+                    if is_respelling(old.path, edit.path, there, here) and not is_folder(there):
+                        edit.source, edit.before, edit.rewritten = old.path, old.before, True
+                        joined.add(old.id)
+        return [edit for edit in edits if edit.id not in joined]
+
     def _store(self, edit: Edit) -> bool:
         """Keep the edit's content, if it needs any. False if that may not be all of it."""
         after = edit.after
-        if after is None or after.kind != "file" or after.kept or edit.source:
+        if after is None or after.kept or not edit.writes:
             return True
         try:
             # Not flushed: Apply checks the hash, and the person's own file is not at stake.

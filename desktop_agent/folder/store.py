@@ -1,7 +1,7 @@
 """Review, Apply and Undo, from any process or thread."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -23,7 +23,7 @@ _ALL = 1 << 30
 
 
 class ChangeStore:
-    """A run that it does not know is a run that changed nothing."""
+    """Every task's changes, by run. A run that it does not know changed nothing."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
@@ -31,7 +31,7 @@ class ChangeStore:
         self.root = self._shelf.root
 
     def recover(self) -> list[str]:
-        """At launch: finish what a crash cut off. Returns what the person should be told."""
+        """Finish, at launch, what a crash cut off. Returns what the person should be told."""
         sweep_copies(self._places)
         notices = []
         for file in self._shelf.ledger_files():
@@ -67,10 +67,23 @@ class ChangeStore:
                 if edit.dropped == SUPERSEDED and edit.path in awaited
             )
             edits = [edit for edit in edits if edit.state in ("waiting", "undone")]
-            report = apply_edits(self._shelf, ledger, edits, force)
+            report = apply_edits(self._shelf, ledger, run, edits, force)
         return Report(report.done, report.kept + overtaken + unknown)
 
+    def hold(self, run: str, unfinished: Mapping[str, str], doubted: str) -> None:
+        """Record why what `run` did must be reviewed: by path, and for all of it."""
+        with open_ledger(self._shelf, self._task_of(run)) as ledger:
+            own = [edit for edit in ledger.waiting() if edit.made_by == run]
+            for edit in own:
+                edit.doubted = doubted
+                # A move is either made or not.
+                if edit.writes or not edit.source:
+                    edit.unfinished = unfinished.get(edit.path, "")
+            if own:
+                self._shelf.save(ledger)
+
     def apply_plain_new(self, run: str) -> Report:
+        """Apply the new files that need no review."""
         with open_ledger(self._shelf, self._task_of(run)) as ledger:
             waiting = [edit for edit in ledger.listed(run) if edit.state == "waiting"]
             replacing = {edit.path for edit in waiting if edit.before}
@@ -79,14 +92,20 @@ class ChangeStore:
                 for edit in waiting
                 if not conflicts.why_it_waits(edit, run) and replacing.isdisjoint(edit.folders)
             ]
-            return apply_edits(self._shelf, ledger, plain, force=False)
+            return apply_edits(self._shelf, ledger, run, plain, force=False)
 
     def apply_completed(self, run: str, earlier: Collection[str] = ()) -> Report:
-        """Apply all that `run` did, and what it carries from the `earlier` runs that completed."""
+        """Apply all that `run` did, and what it carries from the `earlier` runs that completed.
+
+        What a failed step left behind is not applied, and is named in the report.
+        """
         with open_ledger(self._shelf, self._task_of(run)) as ledger:
             waiting = [edit for edit in ledger.listed(run) if edit.state == "waiting"]
-            finished = [edit for edit in waiting if edit.made_by in (run, *earlier)]
-            return apply_edits(self._shelf, ledger, finished, force=False)
+            made = [edit for edit in waiting if edit.made_by in (run, *earlier)]
+            finished = [edit for edit in made if not edit.unfinished]
+            report = apply_edits(self._shelf, ledger, run, finished, force=False)
+        left = tuple(Kept(edit.path, edit.unfinished) for edit in made if edit.unfinished)
+        return Report(report.done, left + report.kept)
 
     def discard(self, run: str, paths: Collection[str] | None = None) -> Report:
         with open_ledger(self._shelf, self._task_of(run)) as ledger:
@@ -109,14 +128,14 @@ class ChangeStore:
         if edit is None:
             return None, None
         applied = edit.state == "applied"
-        if edit.source:
+        if edit.source and not edit.rewritten:
             moved = _in_folder(ledger, path if applied else edit.source)
             return moved, moved
         before = self._shelf.place_of(ledger.task, edit.replaced)
         after = self._shelf.place_of(ledger.task, edit.after)
         if applied:
             return before, after or (_in_folder(ledger, path, edit.result) if edit.result else None)
-        return None if edit.left_out else _in_folder(ledger, path), after
+        return None if edit.left_out else _in_folder(ledger, edit.source or path), after
 
     def disk_used(self) -> int:
         with Directory.open(self.root) as root:

@@ -20,9 +20,11 @@ _HASHED_BYTES = 32 << 20
 
 
 class TaskFolder(Protocol):
+    """The folder that a task's code works in."""
+
     @property
     def path(self) -> Path:
-        """To be mounted as the sandbox's current directory. It never changes."""
+        """What the sandbox mounts as its current directory. It never changes."""
 
     def refresh(
         self,
@@ -31,13 +33,13 @@ class TaskFolder(Protocol):
         cancel: Cancel | None = None,
         task: str = "",
     ) -> Listing:
-        """Call before each run. With a `task`, its waiting changes are laid over the folder."""
+        """Bring it up to date before a run, with the waiting changes of `task` laid over it."""
 
     def step_changes(self) -> tuple[FileChange, ...]:
         """What happened to files since the last call, or the last refresh."""
 
     def stage(self, run: str, task: str) -> ChangeSet:
-        """Call after each run, however it ended."""
+        """Record a run's changes for review, however it ended."""
 
     def close(self) -> None: ...
 

@@ -15,7 +15,10 @@ from desktop_agent.folder.directory import WINDOWS, Directory, is_link
 from desktop_agent.folder.special_files import is_placeholder
 
 Stamp = tuple[int, int, int, int, int]
-"""Mode, size, modification time, change time and inode: if these are equal, so is the content."""
+"""Mode, size, modification time, change time and inode: if these are equal, so is the content.
+
+The change time is 0 on a drive that keeps none, and then the rest prove nothing.
+"""
 
 DIRECTORY: Stamp = (stat.S_IFDIR, 0, 0, 0, 0)
 _SECOND = 1_000_000_000
@@ -26,9 +29,9 @@ _KERNEL_CHUNK = 32 << 20
 def stamp_of(status: os.stat_result) -> Stamp:
     mode = status.st_mode
     if WINDOWS and (is_link(status) or not stat.S_ISDIR(mode)):
-        # Its calls disagree about the other fields.
+        # Its calls disagree about the inode. A rename moves the change time, which does as well.
         mode = stat.S_IFLNK if is_link(status) else mode & ~0o111
-        return mode, status.st_size, status.st_mtime_ns, 0, 0
+        return mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, 0
     if stat.S_ISDIR(mode):
         return DIRECTORY
     return mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
@@ -44,6 +47,8 @@ def settle(stamps: Iterable[Stamp]) -> None:
 
 
 class Version(Struct, frozen=True, omit_defaults=True):
+    """What is at a path at one moment."""
+
     # "other" is whatever must not be touched: a device, a pipe, a cloud placeholder.
     kind: Literal["file", "directory", "link", "other"]
     stamp: Stamp
@@ -112,7 +117,8 @@ def _describe(
     elif kind == "file" and is_placeholder(directory, name, status):
         kind = "other"
     elif kind == "file":
-        content = next((v.content for v in like if v.stamp == stamp and v.content), "")
+        if stamp[3]:
+            content = next((v.content for v in like if v.stamp == stamp and v.content), "")
         if not content and (read or any(v.content and v.size == stamp[1] for v in like)):
             content = digest(directory, name, stamp[1])
     mode = stat.S_IMODE(status.st_mode if kind == "directory" else stamp[0])

@@ -38,7 +38,7 @@ _UNSAVED: Stamp = (0, 0, 0, 0, 0)
 
 
 class WorkingCopy:
-    """A `Workspace`. `owner` is the user and group that the sandbox runs as, if not the app's."""
+    """A task's copy of the folder. `owner` is the sandbox's user and group, if not the app's."""
 
     def __init__(
         self,
@@ -152,7 +152,7 @@ class WorkingCopy:
         return found
 
     def _adopt_applied(self, ledger: Ledger) -> None:
-        """A file that was applied needs no copying back, and code may still have it open."""
+        """Take applied files as up to date, since code may still have them open."""
         for edit in ledger.edits:
             result = edit.result if edit.state == "applied" else None
             if result and self._origins.get(edit.path) == edit.id and same(result, edit.after):
@@ -199,7 +199,7 @@ class WorkingCopy:
 
 
 def _with_results(selection: Selection, ledger: Ledger) -> Selection:
-    """A task that was given only some files is still given the ones that it has made."""
+    """The selection, widened by the files that the task has made."""
     if not selection.only:
         return selection
     made = [

@@ -1,5 +1,7 @@
 """The end of a run: hashing what it read, showing what it wrote, and applying that."""
 
+import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePath
 
@@ -12,16 +14,18 @@ from desktop_agent.events import (
     Input,
     MadeFile,
     Noted,
+    Outcome,
     RunEnded,
     StepFinished,
 )
-from desktop_agent.folder import ChangeStore, Entry
+from desktop_agent.folder import ChangeStore, Entry, Kept
 from desktop_agent.folder.directory import Directory
 from desktop_agent.folder.versions import digest
 from desktop_agent.history.recorder import Recorder
 from desktop_agent.problems import Problem
 from desktop_agent.tools.context import RunContext
 from desktop_agent_sandbox.protocol.jobs import PreviewFile
+from desktop_agent_sandbox.protocol.steps import Status
 from desktop_agent_sandbox.protocol.tables import Preview
 from desktop_agent_sandbox.protocol.text import counted
 
@@ -31,6 +35,15 @@ PREVIEW_BYTES = 50_000_000
 PREVIEW_SECONDS = 60.0
 # The run waits for this much to be hashed, and no more.
 HASHED_BYTES = 256 << 20
+ENDINGS: dict[Status, str] = {
+    "error": "then failed",
+    "timeout": "ran out of time",
+    "out_of_memory": "ran out of memory",
+    "disk_full": "ran out of disk space",
+    "crashed": "then crashed",
+    "stopped": "was stopped",
+}
+NO_ROOM = re.compile(r"(: |\] )(No space left on device|Disk quota exceeded|File too large)")
 
 
 def show_files(run: RunContext, moved: set[str]) -> None:
@@ -56,7 +69,7 @@ def show_files(run: RunContext, moved: set[str]) -> None:
 
 
 def preview(file: FileChange, rows: int, run: RunContext) -> Preview:
-    """A file is read once in a run, with the rows that were first asked for."""
+    """A look inside a file. It is read once in a run, with the rows first asked for."""
     version = file.path, file.sha256
     if version not in run.previews:
         made = run.sandbox.ask(PreviewFile(file.path, rows), PREVIEW_SECONDS, run.cancel)
@@ -64,9 +77,15 @@ def preview(file: FileChange, rows: int, run: RunContext) -> Preview:
     return run.previews[version]
 
 
-def apply_changes(run: RunContext, store: ChangeStore) -> None:
+def apply_changes(run: RunContext, store: ChangeStore, outcome: Outcome) -> None:
+    """Record why a change must be reviewed, and apply the others as far as the person wants."""
     recorder, choice = run.recorder, run.settings.apply
-    if choice == "none":
+    unfinished = _unfinished(recorder.in_run(StepFinished))
+    warnings = [text for answer in recorder.in_run(Answered) for text in answer.receipt.warnings]
+    if unfinished or warnings:
+        doubted = f"The run that did this has a warning: {warnings[0]}" if warnings else ""
+        store.hold(recorder.run, unfinished, doubted)
+    if outcome != "completed" or choice == "none":
         return
     if choice == "all":
         completed = [
@@ -74,15 +93,41 @@ def apply_changes(run: RunContext, store: ChangeStore) -> None:
             for logged in recorder.logged
             if isinstance(logged.event, RunEnded) and logged.event.outcome == "completed"
         ]
-        report = store.apply_completed(recorder.run, completed)
-    elif any(answer.receipt.warnings for answer in recorder.in_run(Answered)):
+        left = store.apply_completed(recorder.run, completed).kept
+    elif warnings:
         if any(change.state == "waiting" for change in store.get(recorder.run).changes):
             recorder.record(Noted("Because of the warning, this run's files wait for your review."))
         return
     else:
-        report = store.apply_plain_new(recorder.run)
-    for kept in report.kept[:CARDS]:
+        left = store.apply_plain_new(recorder.run).kept
+        changes = store.get(recorder.run).changes if unfinished else ()
+        new = (change.path for change in changes if change.kind == "new")
+        left += tuple(Kept(path, unfinished[path]) for path in new if path in unfinished)
+    for kept in left[:CARDS]:
         recorder.record(Noted(f"{kept.path} was not applied. {kept.reason} {kept.fix}".strip()))
+
+
+def _unfinished(steps: Iterable[StepFinished]) -> dict[str, str]:
+    """The paths that a step which went wrong was the last to write or delete, with the reason."""
+    left: dict[str, tuple[FileChange, str]] = {}
+    for step in steps:
+        result = step.result
+        # A shell carries on after a failed write, and code may catch the error.
+        no_room = NO_ROOM.search(result.stdout + result.stderr)
+        ending = ENDINGS.get("disk_full" if no_room else result.status)
+        earlier = [left.pop(file.path) for file in result.files if file.path in left]
+        moved = {(file.size, file.sha256): (file.path, reason) for file, reason in earlier}
+        for file in result.files:
+            source, reason = moved.get((file.size, file.sha256), (file.path, ""))
+            if ending and file.kind == "deleted":
+                left[file.path] = file, f"Step {step.step} deleted it, and {ending}."
+            elif ending:
+                reason = f"It may be incomplete: step {step.step} wrote it, and {ending}."
+                left[file.path] = file, reason
+            elif source != file.path and file.kind != "deleted":
+                # Half a file is no more whole under another name.
+                left[file.path] = file, reason
+    return {path: reason for path, (_, reason) in left.items()}
 
 
 def _written(recorder: Recorder, moved: set[str]) -> list[FileChange]:
@@ -100,7 +145,7 @@ def _with_preview(file: FileChange, run: RunContext) -> MadeFile:
 
 
 def hash_inputs(run: RunContext) -> tuple[Input, ...]:
-    """Of the files as the run was given them, so this comes before anything is applied."""
+    """The files that were read, as the run was given them. Call before anything is applied."""
     read = {read.path for step in run.recorder.in_run(StepFinished) for read in step.result.reads}
     listing, roots = run.listing, (run.files.path, run.folder)
     inputs = []

@@ -289,8 +289,8 @@ class Task:
             staged = run.files.stage(recorder.run, self.id)
             moved = {change.path for change in staged.changes if change.kind == "moved"}
             delivery.show_files(run, moved)
-            if ending.outcome == "completed" and not self.direct:
-                delivery.apply_changes(run, self._changes)
+            if not self.direct:
+                delivery.apply_changes(run, self._changes, ending.outcome)
             environment = replace(run.environment, added=run.sandbox.added)
             return replace(ending, inputs=inputs, environment=environment)
 

@@ -122,13 +122,13 @@ def test_a_task_sees_only_the_files_that_it_was_given_and_its_own(start):
     bench.refresh(only=("d/given",))
     assert contents(bench.work) == {"d": None, "d/given": "1"}
 
-    write(bench.work, {"out/new": "4", "out/old": "5"})
+    write(bench.work, {"out/new.csv": "4", "out/old": "5"})
     bench.stage()
-    assert bench.store.apply_plain_new("run").done == ("out/new",)
+    assert bench.store.apply_plain_new("run").done == ("out/new.csv",)
     assert bench.store.apply("run", ["out/old"], force=True).done == ()
     bench.store.discard("run")
     found = bench.refresh(only=("d/given",))
-    assert [entry.path for entry in found.files] == ["d/given", "out/new"]
+    assert [entry.path for entry in found.files] == ["d/given", "out/new.csv"]
 
 
 def test_too_many_files_are_refused_before_any_is_copied(start, monkeypatch):

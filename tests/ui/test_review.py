@@ -1,8 +1,11 @@
 """Nothing of the person's changes until they have seen it, and all of it can be undone."""
 
-import openpyxl
-from PySide6.QtWidgets import QTabWidget
+import threading
 
+import openpyxl
+from PySide6.QtWidgets import QPushButton, QTabWidget
+
+from desktop_agent.service import Service
 from tests.scripted import answer, code
 
 EDITS = """
@@ -95,3 +98,26 @@ def test_working_directly_needs_a_yes_and_stays_marked(person, model, folder):
     assert "direct" in chip.text()
     person.click("New task")
     assert "direct" not in chip.text()
+
+
+def test_apply_waits_until_the_review_has_been_drawn(person, model, folder, monkeypatch):
+    compared, compare = threading.Event(), Service.compare
+
+    def slowly(*arguments):
+        compared.wait(60)
+        return compare(*arguments)
+
+    monkeypatch.setattr(Service, "compare", slowly)
+    (folder / "notes.txt").write_text("May\n")
+    model.say(code("open('notes.txt', 'w').write('June\\n'); 1 / 0"), answer("Edited."))
+    person.drop(folder)
+    person.ask("Edit the notes")
+
+    person.sees("Comparing…")
+    person.sees("It may be incomplete: step 1 wrote it, and then failed.")
+    (apply,) = (b for b in person.window.findChildren(QPushButton) if b.text() == "Apply 1 change")
+    waited = not apply.isEnabled()
+    compared.set()
+    person.sees("-May\n+June")
+    assert waited
+    assert apply.isEnabled()

@@ -8,20 +8,15 @@ from pathlib import Path
 from PySide6.QtCore import QProcess, QUrl
 from PySide6.QtGui import QDesktopServices
 
-# Only what the system opens as a document. Web pages, SVG and files with macros can run code.
-DOCUMENTS = frozenset(
-    {".csv", ".tsv", ".txt", ".md", ".log", ".json", ".jsonl", ".parquet"}
-    | {".xlsx", ".docx", ".pptx", ".pdf", ".zip"}
-    | {".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif", ".tiff"}
-)
+from desktop_agent.folder.special_files import is_harmless
 
 
 def is_document(path: str | Path) -> bool:
-    return Path(path).suffix.lower() in DOCUMENTS
+    return is_harmless(Path(path).name)
 
 
 def safe_to_open(file: Path) -> bool:
-    """Reads the disk."""
+    """Whether it is an ordinary document, and no program. This reads the disk."""
     mode = file.lstat().st_mode
     return is_document(file) and stat.S_ISREG(mode) and not (os.name == "posix" and mode & 0o111)
 

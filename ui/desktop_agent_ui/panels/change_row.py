@@ -42,6 +42,8 @@ class ChangeRow(QWidget):
     def __init__(self, change: Change, ticked: bool) -> None:
         super().__init__()
         self.change = change
+        # Whether the row still says "Comparing…", and so does not show what Apply would do.
+        self.comparing = False
         self._comparison: Comparison | None = None
         self._open = change.kind == "changed" and change.state == "waiting"
         name = (change.source or change.path) + ("/" if change.is_dir else "")
@@ -68,10 +70,12 @@ class ChangeRow(QWidget):
         )
         self.setLayout(column(heading, notes, self._content, gap=2))
         self._losses.hide()
+        self._replace: QWidget | None = None
         self._toggle.setVisible(self.comparable)
         if change.conflict:
             notes.addWidget(paragraph(f"Conflict. {change.reason}", "warning"))
             replace = button("Replace", self.replace_wanted.emit, "chip", f"Replace {change.path}")
+            self._replace = replace
             notes.addLayout(row(replace, STRETCH))
         elif change.reason and not (waits and change.reason.startswith(OBVIOUS)):
             calm = not waits or change.reason.startswith(CARRIED_OVER)
@@ -82,18 +86,24 @@ class ChangeRow(QWidget):
         change = self.change
         return not change.is_dir and change.kind != "moved" and change.state != "discarded"
 
+    def offer_replace(self, free: bool) -> None:
+        if self._replace:
+            self._replace.setEnabled(free and not self.comparing)
+
     def show_comparing(self) -> None:
         if self.change.kind == "changed":
+            self.comparing = True
             self._summary.setText(self._described("Comparing…"))
 
     def show_comparison(self, comparison: Comparison) -> None:
-        self._comparison = comparison
+        self._comparison, self.comparing = comparison, False
         self._summary.setText(self._described(comparison.summary or _at_a_glance(self.change)))
         losses = "".join(f"\n• {loss}" for loss in comparison.losses)
         say(self._losses, losses and f"Lost in this edit:{losses}")
         self._draw()
 
     def show_problem(self, problem: Problem) -> None:
+        self.comparing = False
         self._summary.setText(self._described(f"Not compared. {problem}"))
 
     def _described(self, facts: str) -> str:

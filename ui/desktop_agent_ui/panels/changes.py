@@ -173,12 +173,14 @@ class ChangesTab(QWidget):
         self._compare(overwrites + others[:COMPARED_UNASKED])
 
     def _compare(self, entries: list[ChangeRow]) -> None:
-        """One after the other. The chain ends when its rows leave the list."""
+        """Compare rows one after the other. The chain ends when its rows leave the list."""
         if not entries or self._shown is None:
+            self._offer_actions()
             return
         backend, run, entry = self._backend, self._shown.run, entries[0]
         for each in entries:
             each.show_comparing()
+        self._offer_actions()
 
         def show(comparison: Comparison) -> None:
             entry.show_comparison(comparison)
@@ -222,12 +224,16 @@ class ChangesTab(QWidget):
             self._changes("applied"),
         )
         free = not self._acting and not (self._task and self._task.running)
+        drawn = not any(each.comparing and each.change.path in ticked for each in self._rows)
+        self._apply.setToolTip("" if drawn else "Apply waits until the changes are compared.")
+        for entry in self._rows:
+            entry.offer_replace(free)
         self._apply.setText(f"Apply {counted(len(ticked), 'change')}")
         self._undo.setText(f"Undo {counted(len(applied), 'change')}")
         self._tick_all.setText("Tick all" if len(ticked) < len(waiting) else "Untick all")
         self._tick_all.setVisible(len(waiting) > 3)
         for control, offered, usable in (
-            (self._apply, waiting, ticked),
+            (self._apply, waiting, ticked if drawn else []),
             (self._discard, waiting, ticked),
             (self._undo, applied, applied),
             (self._redo, self._changes("undone"), self._changes("undone")),
