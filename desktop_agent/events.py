@@ -119,6 +119,8 @@ class Receipt(Struct, frozen=True):
     sources: tuple[Source, ...] = ()
     # Addresses in the answer that no step gave.
     unfound_links: tuple[str, ...] = ()
+    # The other sheets of workbooks that were read, each as "file (sheet)".
+    unread_sheets: tuple[str, ...] = ()
 
 
 class Input(Struct, frozen=True):

@@ -1,5 +1,7 @@
 """The folder, described for the model within a budget."""
 
+from collections.abc import Mapping
+
 from desktop_agent.agent.privacy import FolderView
 from desktop_agent.agent.tokens import clip, estimate
 from desktop_agent.folder.listing import describe_left_out
@@ -24,9 +26,25 @@ def describe_folder(view: FolderView, request: str, tokens: int) -> str:
     if view.unnamed:
         lines.append(f"Not named here: {counted(view.unnamed, 'file')} that earlier steps made.")
     present = {file.path for file in view.listing.files}
+    lines += _made_earlier(view.made, present)
     if read_only := [path for path in view.listing.read_only if path in present]:
         lines.append(f"Read-only: {some_of(read_only, NAMES_SHOWN)}")
     return "\n".join(lines)
+
+
+def _made_earlier(made: Mapping[str, tuple[str, ...]], named: set[str]) -> list[str]:
+    """Points out earlier outputs. Only the paths in `named` may be spelt out."""
+    by_sources: dict[str, dict[str, None]] = {}
+    for path, sources in made.items():
+        origin = some_of([source for source in sources if source in named], NAMES_SHOWN)
+        name = path if path in named else "a file not named here"
+        by_sources.setdefault(origin or "other files here", {})[name] = None
+    lines = [
+        f"Made by an earlier task: {some_of(list(paths), NAMES_SHOWN)} (from {origin})."
+        for origin, paths in list(by_sources.items())[:NAMES_SHOWN]
+    ]
+    caution = "Read with its sources, as by a wildcard, such a file counts their rows twice."
+    return [*lines, caution] if lines else []
 
 
 def _describe_files(view: FolderView, request: str, tokens: int) -> str:

@@ -56,6 +56,8 @@ class FolderView(Struct, frozen=True):
     withheld: frozenset[str] = frozenset()
     # How many files `listing` lacks for that reason.
     unnamed: int = 0
+    # The files that steps made, named or not, each with those that it was made from.
+    made: Mapping[str, tuple[str, ...]] = {}
 
     def without_profiles(self) -> "FolderView":
         return replace(self, profiles={})

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from desktop_agent.checks.evidence import Evidence
 from desktop_agent.checks.figures import step_output
+from desktop_agent.checks.inputs.unread import unread_sheets
 from desktop_agent.events import (
     Receipt,
     Source,
@@ -29,6 +30,11 @@ def receipt(evidence: Evidence) -> Receipt:
         left_out=tuple(describe_left_out(listing)),
         sources=sources,
         unfound_links=unfound_links(evidence.answer, known),
+        unread_sheets=tuple(
+            f"{path} ({table.sheet})"
+            for path, tables in unread_sheets(reads, evidence.profiles).items()
+            for table in tables
+        ),
     )
 
 

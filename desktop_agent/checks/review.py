@@ -6,8 +6,9 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from desktop_agent.checks import figures, rows
+from desktop_agent.checks import figures, inputs, rows
 from desktop_agent.checks.evidence import Check, Doubt, Evidence, WorkStep
+from desktop_agent.checks.inputs.files import with_workbooks
 from desktop_agent.checks.receipt import receipt
 from desktop_agent.events import Answered, Replied, RunStarted, StepFinished, StepStarted
 from desktop_agent.tools.context import RunContext
@@ -28,7 +29,7 @@ def _scripts_called(evidence: Evidence) -> Iterator[Doubt]:
 
 
 # In the order in which their warnings are shown.
-CHECKS: tuple[Check, ...] = (rows.doubts, figures.doubts, _scripts_called)
+CHECKS: tuple[Check, ...] = (inputs.doubts, rows.doubts, figures.doubts, _scripts_called)
 
 
 def review(
@@ -36,6 +37,7 @@ def review(
 ) -> Review:
     earlier = partial(run.recorder.in_folder, run.folder)
     evidence = Evidence(run, answer, _work_steps(run), _given(run), profiles, earlier)
+    evidence = replace(evidence, profiles=with_workbooks(evidence))
     evidence = replace(evidence, figures=figures.in_answer(evidence))
     doubts: dict[str, Doubt] = {}
     for doubt in (doubt for check in checks for doubt in check(evidence)):

@@ -69,6 +69,7 @@ def receipt_line(answer: Answered) -> str:
     totals = sum(note.rows_left_out for note in notes if note.kind == "totals")
     pages = sum(source.opened for source in receipt.sources)
     tallies = [
+        (len(receipt.unread_sheets), "sheet", " not read"),
         (pages, "web page", " read"),
         (len(receipt.sources) - pages, "search result", " seen"),
         (totals, "total row", " left out"),
@@ -88,6 +89,8 @@ def receipt_details(answer: Answered) -> list[str]:
     lines += map(_source_line, receipt.sources)
     if receipt.unopened:
         lines.append(f"Not opened: {some_of(receipt.unopened)}")
+    if receipt.unread_sheets:
+        lines.append(f"Sheets not read: {some_of(receipt.unread_sheets)}")
     lines += [f"Not available: {text}" for text in receipt.left_out]
     if missing := unverified(answer):
         lines.append(f"No step produced: {'; '.join(missing)}")

@@ -1,7 +1,9 @@
 """A run that a model drives."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
+
+from msgspec.structs import replace
 
 from desktop_agent.agent.budget import Budget
 from desktop_agent.agent.conversation import Conversation
@@ -10,8 +12,10 @@ from desktop_agent.agent.overview import describe_folder
 from desktop_agent.agent.privacy import FolderView, Gate, written_by
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.small.conversation import SmallConversation, needs_help
+from desktop_agent.agent.small.preload import without_outputs
 from desktop_agent.cancel import Cancel
 from desktop_agent.checks.assertions import Assertion
+from desktop_agent.checks.inputs.outputs import made_from
 from desktop_agent.checks.review import review
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.events import Briefed, RunEnded, StepStarted
@@ -43,8 +47,9 @@ class ModelRun:
         run: RunContext,
     ) -> RunEnded:
         profiles = self.profile(run.listing, run.sandbox, request, run.cancel)
-        earlier = partial(run.recorder.in_folder, run.folder)
+        earlier = cache(partial(run.recorder.in_folder, run.folder))
         view = Gate(run.settings).folder(run.listing, profiles, request, earlier)
+        view = replace(view, made=made_from(earlier(), run.listing))
         notes = run.settings.folder_notes.get(str(run.folder), "")
         budget = Budget(run.settings.limits, run.recorder)
         agents = SubAgents(run, self._models, budget, partial(describe_folder, view, request))
@@ -55,8 +60,9 @@ class ModelRun:
             conversation: Conversation
             if tools is None and needs_help(run, model, steps.toolbox, request):
                 has_variables = self._task_sandbox.steps_seen is not None
+                tables = without_outputs(request, view.profiles, view.made)
                 conversation = SmallConversation(
-                    run, model, steps.toolbox, request, view.profiles, has_variables
+                    run, model, steps.toolbox, request, tables, has_variables
                 )
             else:
                 conversation = Conversation(run, model, steps.toolbox)

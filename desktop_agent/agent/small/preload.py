@@ -1,7 +1,7 @@
 """Choosing the table that a request is about, and the code that loads it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
 from msgspec import Struct
@@ -15,6 +15,8 @@ MOST_COLUMNS = 40
 MOST_EXAMPLES = 8
 # Past this, loading is slow and may not fit in memory, so it is left to the model.
 MOST_FILES = 400
+# How a request begins to say where its result should go.
+DESTINATION = r"(into|called|named|(save|write|export)\b[^.]*?\b(as|to|in))\b"
 
 
 class FileSet(Struct, frozen=True):
@@ -43,6 +45,29 @@ def preload(request: str, profiles: Mapping[str, FileInfo]) -> Preload:
         columns += [column.name for column in source.table.columns]
     saving = _saving(sources[0]) if len(sources) == 1 else ""
     return Preload("\n".join(code), "\n".join(description), tuple(columns), saving)
+
+
+def without_outputs(
+    request: str, profiles: Mapping[str, FileInfo], made: Collection[str]
+) -> dict[str, FileInfo]:
+    """The profiles, less the files that earlier steps made. Those would count their sources twice.
+
+    One stays if the request is about it, and does not just name it as the file to write.
+    """
+    about = re.sub(rf"(?i)\b{DESTINATION}.*?(\.\w{{3,7}}\b|$)", "", request)
+
+    def is_asked_for(path: str) -> bool:
+        file = PurePosixPath(path)
+        forms = (file.name, *(f"{file.stem} {noun}" for noun in ("file", "table", "data")))
+        return any(mentions(about, form) for form in forms)
+
+    asked = {path: info for path, info in profiles.items() if path in made and is_asked_for(path)}
+    own = {path: info for path, info in profiles.items() if path not in made}
+    return asked | {
+        path: info
+        for path, info in own.items()
+        if not asked or mentions(request, PurePosixPath(path).stem)
+    }
 
 
 def mentions(request: str, name: str) -> bool:

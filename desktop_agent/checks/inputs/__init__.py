@@ -1,0 +1,19 @@
+"""The check on which files a run read: each once, none overlooked, and none out of date."""
+
+from collections.abc import Iterator
+
+from desktop_agent.checks.evidence import Doubt, Evidence
+from desktop_agent.checks.inputs import doubles, edited, unread
+from desktop_agent.checks.inputs.files import Files
+
+
+def doubts(evidence: Evidence) -> Iterator[Doubt]:
+    files = Files(evidence)
+    yield from doubles.doubts(files)
+    yield from unread.doubts(files)
+    yield from edited.doubts(files)
+
+
+def counted_twice(evidence: Evidence) -> set[str]:
+    """The paths of whole tables that count twice, of which this check warns."""
+    return {double.extra.path for double in doubles.find(Files(evidence))}
