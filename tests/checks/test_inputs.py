@@ -157,7 +157,9 @@ def test_structure_mode_points_out_an_output_without_naming_it(months, warnings,
 )
 def test_a_small_model_is_never_given_an_output_with_its_sources(request_, loaded):
     table = TableInfo(None, 2, (Column("Amount", "number"),))
-    profiles = {path: FileInfo(path, tables=(table,)) for path in ("jan.csv", "feb.csv", "total.csv")}
+    profiles = {
+        path: FileInfo(path, tables=(table,)) for path in ("jan.csv", "feb.csv", "total.csv")
+    }
     source = preload(request_, without_outputs(request_, profiles, ["total.csv"])).code
     assert [path for path in profiles if path in source] == loaded
 
