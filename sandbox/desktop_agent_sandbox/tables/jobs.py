@@ -22,10 +22,10 @@ from desktop_agent_sandbox.tables.choosing import all_tables, chosen_table, no_c
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, shorten
 from desktop_agent_sandbox.tables.formats.detect import Format, TableFile, identify
 from desktop_agent_sandbox.tables.formats.xlsx import widest_first_row
+from desktop_agent_sandbox.tables.layout.numbering import frame_rows
 from desktop_agent_sandbox.tables.limits import memory_limit
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.previews import start_of_text, thumbnail
-from desktop_agent_sandbox.tables.privacy.hiding import frame_rows
 from desktop_agent_sandbox.tables.privacy.names import ROWS_JUDGED, is_beyond_doubt
 from desktop_agent_sandbox.tables.privacy.secrets import looks_secret, samples
 from desktop_agent_sandbox.tables.sheet import Table

@@ -13,10 +13,10 @@ import pyarrow.parquet
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import damaged
 from desktop_agent_sandbox.tables.layout.header import distinct
+from desktop_agent_sandbox.tables.layout.numbering import frame_rows, numbered
 from desktop_agent_sandbox.tables.layout.tidy import column_notes
 from desktop_agent_sandbox.tables.limits import duckdb_advice, require_memory
 from desktop_agent_sandbox.tables.options import Options
-from desktop_agent_sandbox.tables.privacy.hiding import frame_rows, numbered
 from desktop_agent_sandbox.tables.privacy.names import ROWS_JUDGED
 from desktop_agent_sandbox.tables.sheet import Part, Sheet, Table, sheet_of_columns
 from desktop_agent_sandbox.tables.strings import blanked, strings

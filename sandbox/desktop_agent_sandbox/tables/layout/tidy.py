@@ -15,9 +15,9 @@ from desktop_agent_sandbox.tables.errors import TableError, listed
 from desktop_agent_sandbox.tables.layout.blocks import is_list_of_facts, split_tables
 from desktop_agent_sandbox.tables.layout.footnotes import remark_rows, repeated_headers
 from desktop_agent_sandbox.tables.layout.header import distinct, find_header, header_names
+from desktop_agent_sandbox.tables.layout.numbering import first_rows, numbered, sure_header
 from desktop_agent_sandbox.tables.layout.totals import find_totals
 from desktop_agent_sandbox.tables.options import Options
-from desktop_agent_sandbox.tables.privacy.hiding import first_rows, numbered, sure_header
 from desktop_agent_sandbox.tables.sheet import Block, Indices, Sheet, Table, each_column
 from desktop_agent_sandbox.tables.strings import blanked, strings
 from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
