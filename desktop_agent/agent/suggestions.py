@@ -80,7 +80,7 @@ class _Table(Struct, frozen=True):
 
 def suggest(paths: Collection[str], profiles: Iterable[FileInfo]) -> list[str]:
     """`profiles` may cover only some of `paths`, or none."""
-    # A suggestion becomes the request, which is sent whatever the privacy is by then.
+    # The person may yet turn to structure mode, with the suggestion already in the request.
     tables = [table for info in profiles if (table := _main_table(info.with_sure_names()))]
     ideas = [*_from_columns(_by_kind(tables)), *_from_file_names(paths)]
     return list(islice(dict.fromkeys(ideas), SUGGESTED))

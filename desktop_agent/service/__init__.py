@@ -1,7 +1,7 @@
 """What the window and the command line both call. Any thread may call any of it."""
 
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from desktop_agent.engines.doctor import Check, diagnose
 from desktop_agent.events import Table
 from desktop_agent.folder import Change, ChangeStore, Listing, Selection, check_folder, list_folder
 from desktop_agent.history.log import Log, TaskSummary, read_grid
+from desktop_agent.history.private_folders import PrivateFolders
 from desktop_agent.models.service import Models
 from desktop_agent.problems import Problem
 from desktop_agent.runs.profiles import profile, profile_cache
@@ -67,6 +68,7 @@ class Service:
     def recover(self) -> list[str]:
         """Mend what a crash left, once at launch. Gives what the person must be told."""
         notices = self._log.recover() + self.changes.recover()
+        PrivateFolders(self.places).inherit(self._log.last_private)
         # Without readable settings the retention is unknown, so everything is kept.
         with suppress(Problem):
             self.changes.prune(self.settings.undo_days)
@@ -136,10 +138,15 @@ class Service:
 
     def suggestions(self, folder: Path, selection: Selection, direct: bool = False) -> list[str]:
         """Tasks to start from. It starts no sandbox, so it knows the columns once one has."""
+        from desktop_agent.agent.privacy import Gate
+
         folder = folder.expanduser().resolve()
-        files = list(self.list_folder(folder, selection, direct).files)
-        profiles = profile(folder, files, self.places, None, Cancel())
-        return suggest([file.path for file in files], profiles.values())
+        listing = self.list_folder(folder, selection, direct)
+        profiles = profile(folder, list(listing.files), self.places, None, Cancel())
+        # A suggestion becomes the request, so it holds only what the model may be told.
+        gate = Gate(self._tasks.settings_for(folder, selection))
+        view = gate.folder(listing, profiles, "", partial(self._log.read_folder, folder))
+        return suggest([file.path for file in view.listing.files], view.profiles.values())
 
     def preview(self, folder: Path, path: str) -> Preview:
         return self.reader.preview(folder, path)
