@@ -1,6 +1,6 @@
 """The app's own code that an export takes along, and the lines that load it.
 
-The guest's source is read as text, since the host may not import it.
+The sandbox's source is read as text, since the host may not import it.
 """
 
 import base64
@@ -23,6 +23,8 @@ FUNCTIONS = {
 # What a module reads beside itself.
 BESIDE = {"javascript/running.py": "javascript/runner.js"}
 CHART_STYLE = "kernel.style"
+FORMULA_GUARDS = "formulas.guards"
+SAVES_CELLS = re.compile(r"\b(to_excel|to_csv|ExcelWriter|openpyxl|xlsxwriter)\b")
 GUEST_IMPORT = re.compile(rf"from {GUEST_PACKAGE.name}\.([\w.]+) import (\([^)]*\)|.*)")
 
 UNPACK = f"""\
@@ -37,10 +39,12 @@ def _unpack(packed):
 
 
 def preloads(code: str) -> list[str]:
-    """The imports that stand in for the names which `code` found ready in the sandbox."""
+    """The lines that stand in for the names and guards which `code` found ready in the sandbox."""
     words = set(re.findall(r"\w+", code))
     lines = [f"import {module} as {name}" for name, module in ALIASES.items() if name in words]
     lines += [f"from {PACKAGE}.{FUNCTIONS[name]} import {name}" for name in _functions(code)]
+    if SAVES_CELLS.search(code):
+        lines += [f"from {PACKAGE}.{FORMULA_GUARDS} import guard_all", "guard_all()"]
     return lines
 
 
@@ -48,6 +52,7 @@ def sources(code: str, charts: bool) -> dict[str, str]:
     """The files of the `carried` package that `code` needs, by their paths."""
     found = {"__init__.py": Path(__file__).with_name("standins.py").read_text("utf-8")}
     wanted = [FUNCTIONS[name] for name in _functions(code)] + [CHART_STYLE] * charts
+    wanted += [FORMULA_GUARDS] * bool(SAVES_CELLS.search(code))
     while wanted:
         path = wanted.pop().replace(".", "/") + ".py"
         if path in found or not (GUEST_PACKAGE / path).is_file():

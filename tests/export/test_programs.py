@@ -107,6 +107,22 @@ def test_notebook_and_script_repeat_the_task_without_the_app(
     assert "grand total" not in cli("export", first.run, "--format", "py").stdout
 
 
+def test_an_export_keeps_text_as_text_and_formulas_live(ask, folder, cli, run_alone, tmp_path):
+    (folder / "in.csv").write_text("Note,Qty\n=1+1,2\n")
+    copies = {kind: shutil.copytree(folder, tmp_path / kind) for kind in ("py", "ipynb")}
+    last = ask(
+        code("df = pd.read_csv('in.csv')\ndf['Twice'] = [f'=B{r + 2}*2' for r in df.index]"),
+        code("df.to_excel('out.xlsx', index=False)"),
+        answer("Saved."),
+    )
+    pins = metadata_of(cli("export", last.run, "--format", "py").stdout)["dependencies"]
+    for kind, copy in copies.items():
+        cli("export", last.run, "--format", kind, "--output", copy / f"task.{kind}")
+        run_alone(copy / f"task.{kind}", pins)
+        row = openpyxl.load_workbook(copy / "out.xlsx").active[2]
+        assert [cell.data_type for cell in row] == ["s", "n", "f"]
+
+
 def test_a_wrong_export_says_what_to_do(ask, cli, tmp_path):
     run = ask(answer("Nothing to do.")).run
 

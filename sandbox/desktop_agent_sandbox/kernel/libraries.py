@@ -16,6 +16,7 @@ from typing import Any
 
 from wrapt import register_post_import_hook
 
+from desktop_agent_sandbox.formulas.guards import GUARDS
 from desktop_agent_sandbox.kernel import charts, interactive, style
 from desktop_agent_sandbox.kernel.network import is_online
 from desktop_agent_sandbox.kernel.values import MAX_TEXT_COLUMNS, plain_number
@@ -110,7 +111,7 @@ def configure_on_import() -> None:
         "plotly.io._html": interactive.follow_plotly_pages,
         "plotly.io._kaleido": interactive.follow_plotly_pictures,
     }
-    for name, hook in hooks.items():
+    for name, hook in (*hooks.items(), *GUARDS.items()):
         register_post_import_hook(hook, name)
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from desktop_agent_sandbox.formulas.origin import table_was_read
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, listed
 from desktop_agent_sandbox.tables.formats.detect import TableFile, open_parts
@@ -39,6 +40,7 @@ def chosen_table(source: TableFile, sheet: str | int | None, options: Options) -
         else:
             tables, table = _named(parts, sheet, source, options)
             unread = []
+    table_was_read(table.frame)
     others = [name for name in [t.name for t in tables if t is not table] + unread if name]
     if others:
         text = f"Only {listed([table.name or ''])} was read, not {listed(others, 8)} (see sheet=)"

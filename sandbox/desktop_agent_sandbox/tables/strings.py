@@ -66,9 +66,9 @@ def lost_spaces(written: pa.Array, tidy: pa.Array) -> bool:
     return bool(after[-1] - after[0] < before[-1] - before[0])
 
 
-def has_line_break(column: pa.Array) -> bool:
+def has_character(column: pa.Array, character: str) -> bool:
     data = _bytes(column)[0]
-    return bool(data.min() <= ord("\n")) and ord("\n") in data
+    return bool(data.min() <= ord(character)) and ord(character) in data
 
 
 def evenly_spelled(column: pa.Array) -> pa.Array:

@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from desktop_agent_sandbox.formulas.apostrophes import LOOKS_LIKE_FORMULA, marked
 from desktop_agent_sandbox.grids import flattened
 from desktop_agent_sandbox.tables.errors import TableError
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_575, 16_384, 32_767
-_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?![\d.,]*(?:[eE][-+]?\d+)?%?$))|[\t\r]")
 _NOT_AN_AMOUNT = re.compile(
     r"(?i:(?:^|[\W_])(?:id|year|jahr|code|zip|no|number)\b)|[a-z](?:ID|Id)$"
 )
@@ -67,15 +67,8 @@ def _flat(table: Any, index: bool | None) -> pd.DataFrame:
 
 
 def _delimited(frame: pd.DataFrame, separator: str) -> bytes:
-    def guarded(value: object) -> object:
-        return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
-
-    frame = frame.copy(deep=False)
-    for place, dtype in enumerate(frame.dtypes):
-        if dtype.kind in "OUS":
-            frame.isetitem(place, frame.iloc[:, place].astype(object).map(guarded))
-    names = [guarded(name) for name in frame.columns]
-    text: str = frame.to_csv(sep=separator, index=False, header=names, lineterminator="\r\n")
+    guarded = marked(frame, LOOKS_LIKE_FORMULA.match)
+    text: str = guarded.to_csv(sep=separator, index=False, lineterminator="\r\n")
     # Excel takes a file for UTF-8 only if it starts with the mark.
     return text.encode("utf-8-sig", "replace")
 

@@ -57,3 +57,12 @@ def test_a_table_that_cannot_be_written_leaves_the_earlier_file(save):
     with pytest.raises(TableError, match=r"\.csv"):
         write_table(pd.DataFrame({"a": ["x" * 40_000]}), path)
     assert path.read_bytes() == b"earlier"
+
+
+def test_text_comes_back_from_a_csv_file_as_it_was(tmp_path):
+    texts = ["+44 20 7946 0958", "+1-555-0100", "=1+1", "'=1+1", "@ann", "- a remark", "'t Hooft"]
+    frame = pd.DataFrame({"text": texts, "n": 1})
+    write_table(frame, tmp_path / "out.csv")
+    pd.testing.assert_frame_equal(read_table(tmp_path / "out.csv"), frame)
+    # Excel runs no telephone number with spaces, so other programs get it unchanged too.
+    assert pd.read_csv(tmp_path / "out.csv")["text"][0] == texts[0]

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from desktop_agent_sandbox.formulas.apostrophes import unmarked
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError
@@ -25,7 +26,7 @@ from desktop_agent_sandbox.tables.limits import duckdb_advice, require_memory
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Sheet, each_column, require_size, require_width
 from desktop_agent_sandbox.tables.strings import (
-    has_line_break,
+    has_character,
     lost_spaces,
     strings,
     trimmed,
@@ -65,8 +66,18 @@ def read_delimited(path: Path, encoding: str, options: Options) -> Sheet:
     if '="' in start:
         # How some exports stop Excel from dropping leading zeros.
         sheet.columns = [pc.replace_substring_regex(c, r'^="(.+)"$', r"\1") for c in sheet.columns]
+    sheet.columns = [_without_marks(column) for column in sheet.columns]
     sheet.separator = dialect.separator
     return sheet
+
+
+def _without_marks(column: pa.Array) -> pa.Array:
+    """Takes off the apostrophe that was put before a cell to keep Excel from running it."""
+    if not has_character(column, "'"):
+        return column
+    marked = pc.starts_with(column, "'").fill_null(False)
+    cells = strings([unmarked(cell) for cell in column.filter(marked).to_pylist()])
+    return pc.replace_with_mask(column, marked, cells)
 
 
 def _is_prose(records: list[list[str]]) -> bool:
@@ -136,7 +147,7 @@ def _has_swallowed_rows(batch: Batch, separator: str) -> bool:
     cell = f"[^\n{re.escape(separator)}]*"
     pattern = f"\n(?:{cell}{re.escape(separator)}){{{min(len(batch) - 1, 20)}}}"
     return any(
-        has_line_break(column) and pc.match_substring_regex(column, pattern).true_count
+        has_character(column, "\n") and pc.match_substring_regex(column, pattern).true_count
         for column in batch
     )
 
