@@ -30,10 +30,13 @@ def marked(table: Any, needs_mark: Callable[[str], object], *, names: bool = Tru
         frame = frame.rename(index=mark)
     if names and changes(frame.columns):
         frame = frame.rename(columns=mark)
+    for axis, labels in enumerate(frame.axes):
+        if (axis_names := list(map(mark, labels.names))) != list(labels.names):
+            frame = frame.rename_axis(axis_names, axis=axis)
     for place, dtype in enumerate(given.dtypes):
         if dtype.kind in "OUS" and changes(column := given.iloc[:, place]):
             frame = frame.copy(deep=False)
-            frame.isetitem(place, column.astype(object).map(mark))
+            frame.isetitem(place, column.astype(object).map(mark).array)
     return table if frame is given else frame
 
 
