@@ -108,3 +108,18 @@ open('text.txt', 'w').write(df.to_csv(index=False))
     assert (folder / "grouped.csv").read_text().splitlines()[1:] == [f"{n},1" for n in notes]
     assert (folder / "both.csv").read_text().splitlines()[1:] == [f"{n},{n}" for n in notes]
     assert (folder / "text.txt").read_text() == (folder / "in.csv").read_text()
+
+
+def test_a_saved_script_keeps_new_text_as_text(ask, folder, save_script, service):
+    (folder / "in.csv").write_text("Note,Qty\nplain,2\n")
+    save = """
+df = read_table('in.csv')
+df['Twice'] = [f'=B{row + 2}*2' for row in df.index]
+df.to_excel('out.xlsx', index=False)
+"""
+    save_script(ask(code(save), answer("Saved.")))
+    (folder / "out.xlsx").unlink()
+    (folder / "in.csv").write_text("Note,Qty\nplain,3\n=B2+1,4\n")
+
+    assert service.presets.run("Pack").outcome == "completed"
+    assert kinds(folder / "out.xlsx") == ["snf", "snf"]
