@@ -69,7 +69,7 @@ def sources(code: str, charts: bool) -> dict[str, str]:
 
 
 def packed(files: dict[str, str]) -> str:
-    """As a ZIP archive in Base64, which is the same whenever the files are."""
+    """The files as a ZIP archive in Base64, which is the same whenever they are."""
     data = io.BytesIO()
     with ZipFile(data, "w") as archive:
         for path, text in sorted(files.items()):

@@ -52,7 +52,7 @@ def draws_charts(record: Record, code: str) -> bool:
 
 
 def requirements(record: Record, code: str) -> list[str]:
-    """For `code`, which is the steps as they are exported, without their comments."""
+    """The pinned libraries for `code`: the steps as they are exported, without comments."""
     charts = draws_charts(record, code)
     names = _imported(rf"\b{IMPORT}", [code, *preloads(code)])
     names |= _imported(rf"(?m)^{IMPORT}", sources(code, charts).values()) - {*READERS.values()}

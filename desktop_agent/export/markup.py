@@ -32,7 +32,7 @@ class _Column(NamedTuple):
 
     @property
     def width(self) -> int:
-        """In characters, with its padding."""
+        """The width in characters, with the padding."""
         return min(max(map(len, [self.name, *self.texts])), UNBROKEN) + 3
 
 
@@ -66,7 +66,7 @@ def table_html(grid: Grid) -> str:
 
 
 def picture_width(png: bytes) -> int:
-    """Charts are drawn at twice a screen's density."""
+    """The width at which to show a chart, which is drawn at twice a screen's density."""
     (pixels,) = struct.unpack(">I", png[16:20].rjust(4, b"\0"))
     return min(int(pixels) // 2, PAGE_WIDTH)
 

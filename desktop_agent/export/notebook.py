@@ -105,6 +105,6 @@ def _plain(text: str) -> str:
 
 
 def _inert(markdown: str) -> str:
-    """Keeps emphasis, lists and tables, but no HTML, link, picture or formula."""
+    """The Markdown with its emphasis, lists and tables, but no HTML, link, picture or formula."""
     text = re.sub(r"<(?=[A-Za-z/!?])", "&lt;", legible(markdown))
     return re.sub(r"\](?=[(:])", "]\u2060", text).replace("$", "<span>$</span>")

@@ -22,7 +22,10 @@ BLOCKS = (ast.For, ast.While, ast.With, ast.If, ast.Try, ast.Match)
 
 
 def runnable(step: Done, display_last: bool) -> str:
-    """`display_last` is for a script, where a last expression would not show by itself."""
+    """The step as plain Python.
+
+    `display_last` is for a script, where a last expression would not show by itself.
+    """
     code = SANDBOX_PATH.sub(".", step.code.replace("\r\n", "\n")).rstrip()
     worked = step.result.status == "ok"
     if step.tool != "python":
@@ -55,7 +58,7 @@ def comment(text: str) -> str:
 
 
 def _call(step: Done, code: str) -> str:
-    """Of a step in another language, or of a tool."""
+    """The call that runs a step in another language, or stands in for a tool."""
     result = step.result
     if step.needs_the_app:
         if result.status != "ok":
@@ -75,7 +78,7 @@ def _call(step: Done, code: str) -> str:
 
 
 def _statements(code: str) -> list[ast.stmt] | None:
-    """None for what only IPython runs, such as `!ls`, and for what nothing does."""
+    """The code's statements. None for what only IPython runs, such as `!ls`, or nothing does."""
     try:
         with warnings.catch_warnings(action="ignore"):
             # After other code, which is where it will stand.
@@ -86,7 +89,7 @@ def _statements(code: str) -> list[ast.stmt] | None:
 
 
 def _up_to_failure(step: Done, code: str, statements: list[ast.stmt]) -> str:
-    """Later steps may use what a failed one left, so the part that ran must run again."""
+    """The part of a failed step that ran, since later steps may use what it left."""
     line = failing_line(step.result.error) if step.result.error else 0
     ran = [statement for statement in statements if _last_line(statement) < line]
     rest = statements[len(ran) :]

@@ -80,7 +80,7 @@ class Record(Struct, frozen=True):
 
     @property
     def folder_name(self) -> str:
-        """Without the rest of its path, which a reader of the export has no need to learn."""
+        """The folder's name without its path, which a reader of the export need not learn."""
         return Path(self.runs[0].start.folder).name
 
     @property
@@ -106,7 +106,7 @@ def runs_in(log: Sequence[Logged]) -> list[Run]:
 
 
 def legible(text: str) -> str:
-    """Without control characters, and without what an odd file name holds that is not text."""
+    """The text without control characters, or what an odd file name holds that is not text."""
     return UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 

@@ -20,7 +20,7 @@ INCIDENTAL = re.compile(
 
 
 def rewind_files(remove: list[str], restore: dict[str, str]) -> None:
-    """`restore` gives, for a path in the folder, where its earlier content is."""
+    """Puts the inputs back. `restore` gives, for each path, where its earlier content is."""
     for path in remove:
         Path(path).unlink(missing_ok=True)
         with suppress(OSError):
@@ -58,7 +58,7 @@ def _pixels(path: str) -> tuple[tuple[int, int], bytes]:
 
 
 def _parts(path: str) -> dict[str, tuple[int, int]]:
-    """Of an Office file or an archive, without the times at which they were saved."""
+    """The parts of an Office file or an archive, without the times at which they were saved."""
     with zipfile.ZipFile(path) as archive:
         return {
             part.filename: (part.file_size, part.CRC)

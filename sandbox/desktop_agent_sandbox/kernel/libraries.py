@@ -130,7 +130,7 @@ def _configure_pandas(pandas: ModuleType) -> None:
 
 
 def _configure_duckdb(duckdb: Any) -> None:
-    """Left alone it takes most of the host's memory, and spills among the person's files."""
+    """Limits DuckDB, which would take most of the memory and spill among the person's files."""
     connect, numbers = duckdb.connect, itertools.count()
     memory = int(os.environ["DESKTOP_AGENT_MEMORY_BYTES"]) * 3 // 5
 

@@ -31,7 +31,7 @@ class ColumnChange(Struct, frozen=True):
 
 
 class Comparison(Struct, frozen=True):
-    """`summary` counts everything, even where the lists were cut."""
+    """The differences between two versions. `summary` counts all, even where lists were cut."""
 
     kind: Literal["text", "table", "image", "other"]
     # One short line, such as "2 cells; 1 formula became a value".

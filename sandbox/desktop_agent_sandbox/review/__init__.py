@@ -11,7 +11,10 @@ __all__ = ["compare_files"]
 
 
 def compare_files(before: str | None, after: str | None) -> Comparison:
-    """Never raises. With None for a new or a deleted file, it says what the file is."""
+    """The comparison of two versions of a file.
+
+    It never raises. With None for a new or a deleted file, it says what the file is.
+    """
     paths = [Path(path) for path in (before, after) if path is not None]
     try:
         # Not a link, which could lead anywhere, nor a pipe, which would never end.

@@ -76,7 +76,7 @@ def describe(path: Path, is_new: bool) -> Comparison:
 
 
 def compare(before: Path, after: Path, listed: int) -> Comparison:
-    """At most `listed` cells and rows are listed. Nothing else is cut."""
+    """The comparison of two files, which lists at most `listed` cells and rows."""
     deadline = Deadline()
     suffix = (after.suffix or before.suffix).lower()
     old, new = (file_at(path, suffix) for path in (before, after))
@@ -169,7 +169,7 @@ def _format_changes(old: File, new: File, result: Comparison) -> Iterator[str]:
 
 
 def _summary(result: Comparison, features: list[str]) -> str:
-    """Such as "2 cells; 1 formula became a value; loses 1 chart"."""
+    """A line such as "2 cells; 1 formula became a value; loses 1 chart"."""
     named, more = features[:_FEATURES_IN_SUMMARY], len(features) - _FEATURES_IN_SUMMARY
     loses = "loses " + ", ".join(named) + (f" and {more} more" if more > 0 else "")
     line = "; ".join(filter(None, [result.summary, *result.losses, loses if features else ""]))

@@ -23,7 +23,7 @@ class Pairing(NamedTuple):
 
 
 def pair_sheets(old: list[StoredSheet], new: list[StoredSheet], deadline: Deadline) -> Pairs:
-    """By name, and then by content, which finds a renamed sheet."""
+    """The sheets paired by name, and then by content, which finds a renamed one."""
     places = {sheet.name: j for j, sheet in enumerate(new)}
     pairs = {i: places[sheet.name] for i, sheet in enumerate(old) if sheet.name in places}
     added = {j: _values(sheet) for j, sheet in enumerate(new) if j not in pairs.values()}
@@ -116,7 +116,7 @@ def _row_parts(row: Row) -> Set[Hashable]:
 
 
 def _column_parts(column: Row) -> Set[Hashable]:
-    """Its values, wherever they stand, since the rows are not yet paired. The top is enough."""
+    """A column's top values, wherever they stand, since the rows are not yet paired."""
     return {(cell, n) for cell, count in Counter(column[:2000]).items() for n in range(count)}
 
 

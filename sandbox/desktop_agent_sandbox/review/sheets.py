@@ -34,7 +34,7 @@ _SEPARATORS = {
 
 
 class Style(NamedTuple):
-    """Each field is empty where the cell has the default."""
+    """A cell's formatting. Each field is empty where the cell has the default."""
 
     number_format: str = ""
     font: tuple[Any, ...] = ()
@@ -70,7 +70,7 @@ class StoredSheet(Struct, frozen=True):
 
 
 def separator_name(text: str) -> str | None:
-    """None for a table of one column."""
+    """The separator in words, or None for a table of one column."""
     mark = sniff(start_of(io.StringIO(text, newline="")), None).separator
     return None if mark == NO_SEPARATOR else _SEPARATORS.get(mark, repr(mark))
 
@@ -112,7 +112,7 @@ def read_parquet(path: Path, deadline: Deadline) -> list[StoredSheet]:
 
 
 class Collector:
-    """Gathers a file's rows, within the limits."""
+    """A gatherer of a file's rows, which keeps to the limits."""
 
     def __init__(self, deadline: Deadline) -> None:
         self._deadline = deadline

@@ -104,7 +104,7 @@ def _unpaired(pair: _SheetPair, axis: Axis) -> Iterator[tuple[Kind, StoredSheet,
 
 
 def _shown(sheet: StoredSheet, row: int, column: int) -> str:
-    """With the cell's thousands separators, where that hides no digit."""
+    """A cell's text with its thousands separators, where that hides no digit."""
     text = sheet.cell(row, column)
     layout = _GROUPED_FORMAT.search(sheet.style(row, column).number_format)
     if layout and len(text) < 16 and (number := _NUMBER.fullmatch(text)):
@@ -172,7 +172,7 @@ class _Report:
                     self._rows.append(RowChange(pair.new.name, kind, at + 1, sheet.rows[at]))
 
     def columns(self, pair: _SheetPair) -> list[tuple[int, int]]:
-        """Returns the pairs of columns to compare cell by cell."""
+        """The pairs of columns to compare cell by cell."""
         axis = pair.pairing.columns
         compared = list(axis.pairs)
         if not pair.pairing.rows.pairs:

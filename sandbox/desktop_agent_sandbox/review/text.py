@@ -46,7 +46,7 @@ def storage_changes(old: Text, new: Text) -> Iterator[str]:
 
 
 class _KnownMatches(SequenceMatcher[str]):
-    """Borrows difflib's grouping into hunks, without its slow search."""
+    """A matcher that borrows difflib's grouping into hunks, without its slow search."""
 
     def __init__(self, matches: list[Match]) -> None:
         super().__init__()
@@ -81,12 +81,12 @@ def compare_lines(old: list[str], new: list[str], deadline: Deadline) -> Compari
 
 
 def count_lines(path: Path, deadline: Deadline) -> int:
-    """For a file too large to hold."""
+    """The number of lines in a file too large to hold."""
     return sum(map(len, _line_hashes(path, deadline)))
 
 
 def count_changed_lines(before: Path, after: Path, deadline: Deadline) -> str:
-    """For files too large to hold. It takes no notice of the lines' order."""
+    """A summary of the changes in files too large to hold, whatever the lines' order."""
     import numpy
 
     (old, old_counts), (new, new_counts) = (

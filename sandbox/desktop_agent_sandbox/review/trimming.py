@@ -31,7 +31,7 @@ def _values(values: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _cell(change: CellChange) -> CellChange:
-    """Keeps the place where two long values begin to differ."""
+    """The change cut short, round the place where two long values begin to differ."""
     letters = enumerate(zip_longest(change.before, change.after))
     same = next((at for at, (was, now) in letters if was != now), 0)
     start = same - 20 if same > MAX_VALUE_LENGTH - 20 else 0

@@ -12,7 +12,7 @@ class NoTableError(TableError):
 
 
 class TooLargeError(TableError):
-    """It does not fit in memory."""
+    """A refusal of a file that does not fit in memory."""
 
 
 def damaged(what: str, cause: object) -> TableError:

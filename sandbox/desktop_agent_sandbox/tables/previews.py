@@ -16,7 +16,7 @@ _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".tif", ".tiff")
 
 
 def thumbnail(file: Path) -> bytes:
-    """Encoded anew, so that the window never parses the original. Empty for other files."""
+    """A picture as a small PNG, so that the window never parses the original. Else empty."""
     if file.suffix.lower() not in _PICTURES:
         return b""
     from PIL import Image, ImageOps
@@ -36,7 +36,7 @@ def thumbnail(file: Path) -> bytes:
 
 
 def start_of_text(file: Path) -> str:
-    """Empty for a file that has none."""
+    """The start of a file's text. Empty for a file that has none."""
     suffix = file.suffix.lower()
     if suffix == ".pdf":
         with open_pdf(file) as document:

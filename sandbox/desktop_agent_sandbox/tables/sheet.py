@@ -52,7 +52,7 @@ class Sheet:
 
     @cached_property
     def filled(self) -> Mask:
-        """By column, then by row."""
+        """Which cells hold something, by column and then by row."""
         filled = np.ones((len(self.columns), len(self.columns[0]) if self.columns else 0), bool)
         for index, column in enumerate(self.columns):
             if column.null_count:
@@ -61,7 +61,7 @@ class Sheet:
 
     @cached_property
     def grid(self) -> NDArray[np.object_]:
-        """By row, then by column. For a short sheet, this beats asking Arrow again and again."""
+        """The cells by row and then by column. For a short sheet, this beats asking Arrow."""
         cells = pa.concat_arrays(self.columns).fill_null("").to_numpy(zero_copy_only=False)
         grid: NDArray[np.object_] = cells.reshape(len(self.columns), -1).T
         return grid
@@ -147,7 +147,7 @@ class Part(NamedTuple):
 
 
 def _run(indices: Indices) -> slice | Indices:
-    """As a slice if they are consecutive, which saves a copy."""
+    """The indices as a slice if they are consecutive, which saves a copy."""
     if len(indices) and indices[-1] - indices[0] == len(indices) - 1:
         return slice(int(indices[0]), int(indices[-1]) + 1)
     return indices
@@ -159,7 +159,7 @@ def _take(column: pa.Array, rows: Indices) -> pa.Array:
 
 
 def each_column(work: Callable[[T], R], columns: Sequence[T], rows: int) -> list[R]:
-    """Arrow releases the interpreter's lock, so long columns are worth a thread each."""
+    """The result of `work` for each column. Long ones get a thread, as Arrow frees the lock."""
     if rows < 100_000:
         return [work(column) for column in columns]
     with ThreadPoolExecutor(min(pa.cpu_count(), 4)) as pool:

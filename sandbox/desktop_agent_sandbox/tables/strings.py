@@ -41,7 +41,7 @@ def _bytes(column: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
 
 
 def trimmed(column: pa.Array) -> pa.Array:
-    """Without spaces around each cell, and null where that leaves nothing."""
+    """The column without spaces around each cell, and null where that leaves nothing."""
     if not len(column):
         return column
     data, edges = _bytes(column)
@@ -72,9 +72,9 @@ def has_character(column: pa.Array, character: str) -> bool:
 
 
 def evenly_spelled(column: pa.Array) -> pa.Array:
-    """With plain spaces and composed accents, so that cells which look equal are equal.
+    """The column with plain spaces and composed accents, so that what looks equal is equal.
 
-    The very same array if it needs no change.
+    It is the very same array if it needs no change.
     """
     if not len(column) or _bytes(column)[0].max() < 128:
         return column

@@ -72,7 +72,7 @@ def read_delimited(path: Path, encoding: str, options: Options) -> Sheet:
 
 
 def _without_marks(column: pa.Array) -> pa.Array:
-    """Takes off the apostrophe that was put before a cell to keep Excel from running it."""
+    """The column without the apostrophes that kept Excel from running its cells."""
     if not has_character(column, "'"):
         return column
     marked = pc.starts_with(column, "'").fill_null(False)
@@ -94,7 +94,7 @@ def _is_prose(records: list[list[str]]) -> bool:
 def _read_regular(
     path: Path, encoding: str, dialect: Dialect, start: str, width: int, options: Options
 ) -> Sheet | None:
-    """Arrow's parser is many times faster than Python's, but takes only rows of one width."""
+    """The sheet by Arrow's fast parser, or None unless all rows have one width."""
     mark = dialect.separator
     odd_mark = len(mark.encode()) > 1 or mark in (" ", NO_SEPARATOR)
     if (
@@ -143,7 +143,7 @@ def _read_regular(
 
 
 def _has_swallowed_rows(batch: Batch, separator: str) -> bool:
-    """Arrow lets a stray quote run on over later lines, which then sit in one cell."""
+    """Whether Arrow let a stray quote run on over later lines, which then sit in one cell."""
     cell = f"[^\n{re.escape(separator)}]*"
     pattern = f"\n(?:{cell}{re.escape(separator)}){{{min(len(batch) - 1, 20)}}}"
     return any(
@@ -211,7 +211,7 @@ def _read_irregular(
 
 
 def _lacks_name_for_row_labels(records: list[list[str]]) -> bool:
-    """R writes a header that is one cell shorter than every row."""
+    """Whether the header is one cell shorter than every row, as R writes it."""
     header, *rows = records
     rows = [row for row in rows if row]
     return (

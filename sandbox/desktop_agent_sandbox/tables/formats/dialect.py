@@ -36,7 +36,7 @@ class Dialect:
 
 
 class Splitter:
-    """Splits lines into records. A stray quote spoils its own line, never those after it."""
+    """A splitter of lines into records. A stray quote spoils its own line and no other."""
 
     def __init__(self, dialect: Dialect, *, keep_spaces: bool = False) -> None:
         self.dialect = dialect
@@ -91,7 +91,7 @@ class Splitter:
             return False
 
     def _mend(self, line: str) -> list[str]:
-        """Only quotes that touch the separators on both sides enclose a cell."""
+        """The cells of a line with a stray quote. Only quotes beside separators enclose one."""
         self.stray_quotes += 1
         quote, separator = re.escape(self.dialect.quote), re.escape(self.dialect.separator)
         cell = rf"(?:^|{separator})(?:{quote}(.*?){quote}(?={separator}|$)|([^{separator}]*))"
@@ -190,7 +190,7 @@ def _is_one_column_of_numbers(lines: list[str]) -> bool:
 
 
 def _are_words_and_values(lines: list[str]) -> bool:
-    """Single spaces also lie inside names and dates, so they need more proof than other marks."""
+    """Whether single spaces separate cells here. They also lie inside names and dates."""
     last = [line.strip() for line in lines[1:][-20:]]
     named_alike = len(lines[0].split()) == len(lines[-1].split())
     ends_in_values = all(has_values(line.split()[1:]) and not has_values([line]) for line in last)

@@ -54,7 +54,7 @@ def open_text(path: Path, encoding: str) -> TextIO:
 
 
 def encoding_name(encoding: str) -> str:
-    """As a person knows it."""
+    """The encoding's name as a person knows it."""
     if encoding == "utf-8-sig":
         return "UTF-8 with a byte order mark"
     return encoding.replace("cp125", "Windows-125").replace("utf", "UTF")

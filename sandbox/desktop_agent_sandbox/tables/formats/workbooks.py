@@ -118,7 +118,7 @@ def _blank_cell_notes(uncalculated: int, errors: int) -> list[Note]:
 
 
 def _old_workbook_parts(path: Path) -> list[Part]:
-    """xlrd knows the oldest .xls formats, and the quirks of other programs that write them."""
+    """The sheets by xlrd, which knows the oldest .xls formats and other programs' quirks."""
     import xlrd
 
     book = xlrd.open_workbook(path, logfile=io.StringIO())

@@ -29,7 +29,7 @@ def split_tables(block: Block) -> list[Block]:
 
 
 def is_list_of_facts(block: Block) -> bool:
-    """Lines such as "Printed by | Ann" and "Year | 2025", which head a report."""
+    """Whether these are lines such as "Printed by | Ann" and "Year | 2025" above a report."""
     if len(block.rows) > 40 or np.median(block.counts) > 2:
         return False
     pairs = [[cell for cell in row if cell] for row in block.text(np.flatnonzero(block.counts > 1))]
@@ -125,7 +125,7 @@ def _part(block: Block, columns: np.ndarray) -> Block:
 
 
 def _are_separate(left: Block, right: Block) -> bool:
-    """An empty column is often only a spacer, so each side must stand as a table of its own."""
+    """Whether each side stands as a table of its own. An empty column is often only a spacer."""
     left, right = left.only(left.counts > 1), right.only(right.counts > 1)
     if min(len(left.rows), len(right.rows)) < 2:
         return False
@@ -145,7 +145,7 @@ def _are_separate(left: Block, right: Block) -> bool:
 
 
 def _last_full_row(block: Block) -> int:
-    """Totals and footnotes fill only some columns, or hold no values, and do not count."""
+    """The last row of data. Totals and footnotes fill only some columns, or hold no values."""
     start = max(len(block.rows) - 10, 0)
     usual = np.median(block.counts)
     rows = enumerate(block.text(slice(start, None)), start)

@@ -54,7 +54,7 @@ def remark_rows(body: Block) -> list[int]:
 
 
 def _misplaced(row: list[str], typed: set[int]) -> bool:
-    """Words where the data has values, and no value there at all."""
+    """Whether a row has words where the data has values, and no value there at all."""
     kinds = [kind_of(row[index]) for index in typed]
     return Kind.TEXT in kinds and not any(kind.is_value for kind in kinds)
 

@@ -139,7 +139,7 @@ def _ends_in_sums(body: Block, numeric: list[int], decimal: str) -> bool:
 
 
 def _is_named_above(body: Block, position: int, subject: str) -> bool:
-    """ "Total North" sums rows that say North; nothing above "Total Energies" says Energies."""
+    """Whether a row above names the subject, as with "Total North" but not "Total Energies"."""
     above = body.text(slice(max(position - 200, 0), position))
     return not subject or any(cell.lower() == subject for row in above for cell in row)
 

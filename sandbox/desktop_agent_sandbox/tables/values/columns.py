@@ -55,7 +55,7 @@ _TRIAL_ROWS = (4, 2000)
 
 @dataclass
 class Converter:
-    """Converts one column. What it guessed is in `remarks` afterwards."""
+    """The converter of one column. What it guessed is in `remarks` afterwards."""
 
     name: str
     conventions: Conventions
@@ -123,7 +123,7 @@ class Converter:
         return bool(len(suspects) and pc.match_substring_regex(suspects, _IDENTIFIER).true_count)
 
     def _plain_types(self, text: pa.Array, stored: Mask | None) -> list[pa.DataType]:
-        """1.234 can be read as it stands, unless the table writes thousands so."""
+        """The types to try on cells as they stand. Not floats, if 1.234 may mean thousands."""
         all_stored = stored is not None and stored.sum() == len(text) - text.null_count
         if all_stored or self.conventions.likely_decimal == ".":
             return [pa.int64(), pa.float64()]
@@ -252,7 +252,7 @@ def _count(text: pa.Array, cells: Collection[str]) -> int:
 
 
 def _cast(values: pa.Array, *kinds: pa.DataType) -> pa.Array | None:
-    """As the first of these types that fits."""
+    """The column as the first of these types that fits."""
     for kind in kinds:
         with suppress(pa.ArrowInvalid):
             # Each cell that fails is slow, and the first rows usually tell.

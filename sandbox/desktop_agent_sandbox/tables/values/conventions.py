@@ -134,7 +134,7 @@ class Conventions:
 
 
 def _may_be_year_first(stamps: list[Stamp], text: pa.Array) -> bool:
-    """25/01/13, 25/01/14 and 25/02/15 are seldom the 25th in three different years."""
+    """Whether the year may come first: 25/01/13 and 25/02/15 are seldom both a 25th."""
     dates = [stamp.day_first for stamp in stamps if stamp.day_first]
     days, years = {date.day for date in dates}, {date.year for date in dates}
     if len(years) < len(days) + 2 or len(days) > 5 or days & {1, 30, 31}:
@@ -143,7 +143,7 @@ def _may_be_year_first(stamps: list[Stamp], text: pa.Array) -> bool:
 
 
 def _kinds_unless_words(cells: set[str]) -> dict[str, Kind]:
-    """Nothing if over a quarter are words, since such a column proves no convention."""
+    """The cells' kinds, or none if over a quarter are words and so prove no convention."""
     kinds, words = {}, 0
     for cell in cells:
         if not cell.isdigit():
@@ -178,7 +178,7 @@ def conventions_of(body: Block, options: Options) -> Conventions:
 
 
 def are_months(name: str, text: pa.Array) -> bool:
-    """2025.10 is October, and would turn into 2025.1."""
+    """Whether the cells are months such as 2025.10, which would turn into 2025.1."""
     if not _MONTH_NAME.search(name):
         return False
     months = pc.match_substring_regex(text, _MONTH)
@@ -186,7 +186,7 @@ def are_months(name: str, text: pa.Array) -> bool:
 
 
 def may_be_thousands(text: pa.Array) -> bool:
-    """Whoever writes 1.200 for 1.2 also writes 980.000, and not 980."""
+    """Whether the mark may set off thousands: whoever writes 1.200 for 1.2 writes 980.000."""
     cells = text[:200].drop_null().to_pylist()
     return (
         all(map(_THOUSANDS.fullmatch, cells))
@@ -196,7 +196,7 @@ def may_be_thousands(text: pa.Array) -> bool:
 
 
 def may_be_shortened(text: pa.Array, numbers: NDArray[np.float64]) -> bool:
-    """Excel saves a barcode or a card number to CSV as it shows it, with six digits left."""
+    """Whether Excel may have cut long numbers, such as barcodes, to the six digits it shows."""
     large = numbers >= 1e11
     if not large.any():
         return False

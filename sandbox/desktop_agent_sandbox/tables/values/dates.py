@@ -36,7 +36,7 @@ Day = tuple[datetime | None, datetime | None]
 
 
 class Stamp(NamedTuple):
-    """Its value if the day comes first, and if the month does. None where it cannot."""
+    """A date's value if the day comes first, and if the month does. None where it cannot."""
 
     day_first: datetime | None
     month_first: datetime | None
@@ -83,7 +83,7 @@ def is_clock(text: str) -> bool:
 
 
 def date_from_number(text: str) -> Stamp | None:
-    """20250131, or a spreadsheet's count of days, for a column that is known to hold dates."""
+    """The date that 20250131, or a spreadsheet's count of days, means in a column of dates."""
     day = None
     if re.fullmatch(r"(19|20)\d{6}", text):
         day = _day(text[:4], text[4:6], text[6:])

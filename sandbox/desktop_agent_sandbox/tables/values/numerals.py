@@ -37,7 +37,7 @@ _FROM_COMMA = str.maketrans(",", ".", ".' ")
 
 
 class Numeral(NamedTuple):
-    """Its value if the decimal mark is a point, and if it is a comma. None where it cannot be."""
+    """A number's value with a decimal point, and with a comma. None where it cannot be."""
 
     point: float | None
     comma: float | None
