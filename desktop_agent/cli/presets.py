@@ -1,13 +1,14 @@
-"""`preset`, and `notes`."""
+"""The commands `preset` and `notes`."""
 
 import sys
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 import msgspec
 from msgspec.structs import replace
 
+from desktop_agent.cancel import Cancel
 from desktop_agent.cli.consent import consent_options, person_at_terminal
 from desktop_agent.cli.options import (
     checking_the_call,
@@ -30,7 +31,9 @@ from desktop_agent.problems import Problem
 from desktop_agent.service import Service
 from desktop_agent.settings import ApplyChoice, notes_for, with_notes
 
-VERIFIED = "Verified: in a fresh sandbox, the script gave the run's outputs again."
+if TYPE_CHECKING:
+    from desktop_agent.scripts.proposals import Proposal
+
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -50,6 +53,7 @@ def _parameters(context: click.Context, option: click.Parameter, given: tuple[st
 folder_option = click.option(
     "--folder", type=click.Path(path_type=Path), metavar="DIR", help="The folder to work on."
 )
+yes_option = click.option("--yes", is_flag=True, help="Accept the change without being asked.")
 parameter_option = click.option(
     "--parameter",
     "parameters",
@@ -90,8 +94,9 @@ def save(
     saved = replace(draft, name=name, text=text, parameters=parameters)
     if script:
         person = person_at_terminal(allowed)
-        service.presets.add_script(run, saved, progress_aside(), cancel_on_signal(), person)
-        say(VERIFIED, "green")
+        _say_verified(
+            service.presets.add_script(run, saved, progress_aside(), cancel_on_signal(), person)
+        )
     else:
         service.presets.add(saved)
     say(f"Saved “{name}” in {service.presets.file(name)}")
@@ -104,9 +109,9 @@ def save(
 @consent_options
 @click.pass_obj
 def verify(service: Service, /, name: str, **allowed: Any) -> None:
-    """Verify a script that was repaired, edited or imported, against its last run."""
-    service.presets.verify(name, progress_aside(), cancel_on_signal(), person_at_terminal(allowed))
-    say(VERIFIED, "green")
+    """Verify a script against its last run, and on a changed copy of that run's input."""
+    person = person_at_terminal(allowed)
+    _say_verified(service.presets.verify(name, progress_aside(), cancel_on_signal(), person))
 
 
 @preset.command()
@@ -190,6 +195,8 @@ def show(service: Service, name: str, as_json: bool) -> None:
         say_json(_facts(file, shown))
         return
     say(f"{file} · {'Verified script' if shown.is_verified else summary_line(shown)}\n", "cyan")
+    if shown.is_verified:
+        say(f"{shown.verification}\n")
     _print(shown)
 
 
@@ -243,7 +250,7 @@ def delete(service: Service, name: str) -> None:
 @click.argument("name")
 @folder_option
 @set_option
-@click.option("--yes", is_flag=True, help="Accept the change without being asked.")
+@yes_option
 @consent_options
 @click.pass_obj
 def repair(
@@ -259,14 +266,31 @@ def repair(
     cancel, person = cancel_on_signal(), person_at_terminal(allowed)
     proposal = service.presets.repair(name, folder, values, progress_aside(), cancel, person)
     say(f"{proposal.fault}\n", "yellow")
-    for line in proposal.diff.splitlines() or ["The script stays as it is, for the new shape."]:
-        say(line, DIFF_COLOURS.get(line[:1]))
-    say(f"\nTried on a copy of the folder. {proposal.trial}\n")
-    if not (yes or (sys.stdin.isatty() and click.confirm("Use this script?"))) or cancel.is_set():
-        raise Problem("The preset is unchanged.", "To accept a proposal unasked, pass --yes.")
-    service.presets.accept(proposal)
-    say(f"Repaired. The former version is in {service.presets.file(name).with_name('former')}")
-    say("Run it and check its figures. `desktop-agent preset verify` then marks it as verified.")
+    _offer(service, proposal, yes, cancel, "Repaired")
+
+
+@preset.command()
+@click.argument("name")
+@click.argument("words")
+@folder_option
+@set_option
+@yes_option
+@consent_options
+@click.pass_obj
+def change(
+    service: Service,
+    /,
+    name: str,
+    words: str,
+    folder: Path | None,
+    values: dict[str, str],
+    yes: bool,
+    **allowed: Any,
+) -> None:
+    """Say in words what is to be different, and see the change and its trial first."""
+    cancel, person = cancel_on_signal(), person_at_terminal(allowed)
+    proposal = service.presets.change(name, words, folder, values, progress_aside(), cancel, person)
+    _offer(service, proposal, yes, cancel, "Changed")
 
 
 @click.command()
@@ -280,6 +304,27 @@ def notes(service: Service, text: str | None, folder: Path) -> None:
     if text is not None:
         service.save_settings(with_notes(service.settings, folder, text))
     say(notes_for(service.settings, folder) or "This folder has no notes.")
+
+
+def _offer(service: Service, proposal: "Proposal", yes: bool, cancel: Cancel, done: str) -> None:
+    for line in proposal.diff.splitlines() or ["The script stays as it is, for the new shape."]:
+        say(line, DIFF_COLOURS.get(line[:1]))
+    say(f"\nTried on a copy of the folder. {proposal.trial}\n")
+    if not (yes or (sys.stdin.isatty() and click.confirm("Use this version?"))) or cancel.is_set():
+        raise Problem("The preset is unchanged.", "To accept a proposal unasked, pass --yes.")
+    service.presets.accept(proposal)
+    if not proposal.preset.runs_script:
+        say(f"{done}.")
+        return
+    former = service.presets.file(proposal.preset.name).with_name("former")
+    say(f"{done}. The former version is in {former}")
+    say("Run it and check its figures. `desktop-agent preset verify` then marks it as verified.")
+
+
+def _say_verified(verified: Preset) -> None:
+    say(f"Verified: {verified.verification[:1].lower()}{verified.verification[1:]}", "green")
+    for parameter in (each for each in verified.parameters if not each.default):
+        say(f"Each run needs --set {parameter.name}=VALUE: {parameter.title}.")
 
 
 def _print(shown: Preset) -> None:

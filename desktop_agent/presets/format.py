@@ -32,6 +32,8 @@ class _Strict(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Parameter(_Strict, frozen=True):
+    """A value that the person gives at each run."""
+
     name: str
     type: ParameterType = "text"
     label: str = ""
@@ -45,6 +47,8 @@ class Parameter(_Strict, frozen=True):
 
 
 class Permissions(_Strict, frozen=True):
+    """What a preset's runs may do with no question."""
+
     # None: as in the settings.
     apply: ApplyChoice | None = None
     # It can only tighten what the settings say.
@@ -75,12 +79,31 @@ class Input(_Strict, frozen=True):
     read_as: tuple[Layout, ...] = ()
 
 
+class Tried(_Strict, frozen=True):
+    """What a script was found to follow, on a changed copy of its inputs."""
+
+    amounts: bool = False
+    # Such as "month", if it followed the data into the next one.
+    period: str = ""
+    # What could not be tried, as sentences.
+    limits: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        changes = ["other amounts"] * self.amounts
+        changes += [f"the next {self.period}'s data"] * bool(self.period)
+        passed = f"It also ran on a copy with {' and '.join(changes)}, and followed the change."
+        return " ".join([*[passed] * bool(changes), *self.limits])
+
+
 class Record(_Strict, frozen=True):
     """What the app saw when the script was made."""
 
     # Fingerprints: of the code that gave the run's outputs again, and of the description.
     verified: str = ""
     made_from: str = ""
+    # None if it was verified only by giving those outputs again.
+    tried: Tried | None = None
     # Whether its author saw the data's values, and so may have quoted some.
     saw_values: bool = False
     # Whether it knows some columns by number, as a model in structure mode is told them.
@@ -93,6 +116,8 @@ class Record(_Strict, frozen=True):
 
 
 class Preset(_Strict, frozen=True):
+    """A saved request or script, with all that its runs need."""
+
     name: str
     kind: Kind = "task"
     # The request, with {name} where a parameter's value goes.
@@ -130,6 +155,15 @@ class Preset(_Strict, frozen=True):
     def is_verified(self) -> bool:
         return self.runs_script and self.record.verified == fingerprint(self.code)
 
+    @property
+    def verification(self) -> str:
+        """What “verified” stands for in this preset's case. Empty if it is not verified."""
+        if not self.is_verified:
+            return ""
+        tried = self.record.tried
+        more = tried.text if tried else "It was not tried on other amounts or on a later period."
+        return f"In a fresh sandbox, the script gave the run's outputs again. {more}"
+
     def settings(self, saved: Settings) -> Settings:
         private = "structure" in (saved.privacy, self.permissions.privacy)
         return replace(
@@ -156,7 +190,7 @@ def without_consent(preset: Preset) -> Preset:
         limits=None,
         sandbox=None,
         permissions=Permissions("none" if asked.apply == "none" else None, asked.privacy),
-        record=replace(preset.record, verified=""),
+        record=replace(preset.record, verified="", tried=None),
     )
 
 

@@ -1,9 +1,12 @@
 """Asking a model for a script, as a task of its own, so that the history shows what was sent."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.agent.budget import Budget
@@ -13,74 +16,111 @@ from desktop_agent.agent.replies import blocks, split_reasoning
 from desktop_agent.cancel import Cancel, Cancelled, Progress
 from desktop_agent.events import (
     Briefed,
-    Live,
-    Logged,
     ModelAsked,
     Noted,
     Nudged,
     RunEnded,
     ScriptUse,
-    Working,
 )
 from desktop_agent.history.messages import messages
 from desktop_agent.models.client import Model
-from desktop_agent.presets.format import Preset
-from desktop_agent.presets.parameters import Value
+from desktop_agent.presets.format import Parameter, Preset
+from desktop_agent.presets.parameters import Value, with_places
 from desktop_agent.presets.script import Rejected
 from desktop_agent.problems import Problem
 from desktop_agent.runs.script_steps import StepFailed
 from desktop_agent.runs.tasks import Tasks
-from desktop_agent.scripts.trial import TriedScript
+from desktop_agent.scripts.trial import reporting
+from desktop_agent.scripts.typed_periods import unit_in
+from desktop_agent.settings import Settings
 from desktop_agent.tools.context import RunContext
+from desktop_agent_sandbox.protocol.periods import mentions
 
+T = TypeVar("T")
+
+DECLARED = re.compile(r"(?m)^# Parameter: *([^\W\d]\w*) *= *(.*\S)")
 REPORT_TOKENS = 800
 ATTEMPTS = 3
 
 
-def ask_for_script(
-    tasks: Tasks,
-    title: str,
-    preset: Preset,
-    folder: Path,
-    saw_values: bool,
-    message: str,
-    accept: Callable[[str], TriedScript],
-    progress: Progress,
-    cancel: Cancel,
-) -> TriedScript:
-    """`saw_values` says whether the code in `message` was written with the data in view."""
-    settings = preset.settings(tasks.settings_for(folder, preset.selection))
-    tasks.models.check(settings.model)
-    Gate(settings).require_sendable(saw_values)
-    tasks.models.preload(settings.model)
-    made: list[TriedScript] = []
+class Author(Struct, frozen=True):
+    """The model that writes for one preset."""
 
-    def work(run: RunContext) -> RunEnded:
-        model = tasks.models.open(settings.model, run.recorder.progress, cancel)
-        made.append(_write_script(run, model, message, accept))
-        run.recorder.record(Noted("This script passed its trial on a copy of the folder."))
-        return RunEnded("completed")
+    tasks: Tasks
+    preset: Preset
+    folder: Path
+    progress: Progress
+    cancel: Cancel
 
-    def listen(update: Logged | Live) -> None:
-        if isinstance(update, Working):
-            progress(update.text, update.fraction)
+    @property
+    def settings(self) -> Settings:
+        return self.preset.settings(self.tasks.settings_for(self.folder, self.preset.selection))
 
-    task = tasks.new(folder)
-    try:
-        selection = preset.selection
-        summary = task.perform(title, settings, selection, work, listen, cancel, ScriptUse())
-    finally:
-        task.close()
-    if summary.outcome == "stopped":
-        raise Cancelled
-    if not made:
-        raise Problem(summary.reason, " ".join(summary.remedies))
-    return made[0]
+    def require_model(self, saw_values: bool) -> None:
+        """`saw_values` says whether the code to be sent was written with the data in view."""
+        self.tasks.models.check(self.settings.model)
+        Gate(self.settings).require_sendable(saw_values)
+
+    def script(self, title: str, saw_values: bool, message: str, accept: Callable[[str], T]) -> T:
+        """What `accept` makes of the first script that it does not answer with `Rejected`."""
+        self.require_model(saw_values)
+        return self._ask(title, "script_system", message, lambda reply: accept(_script_in(reply)))
+
+    def request(self, title: str, message: str) -> str:
+        """A new text for a task."""
+        self.require_model(saw_values=False)
+
+        def accept(reply: str) -> str:
+            text = max((b.body for b in blocks(reply) if b.closed), key=len, default=reply).strip()
+            if text.split() in ([], self.preset.text.split()):
+                raise Rejected("The model left the text as it was.", "You changed nothing.")
+            return text
+
+        return self._ask(title, "script_text_system", message, accept)
+
+    def _ask(self, title: str, system: str, message: str, accept: Callable[[str], T]) -> T:
+        models, settings, cancel = self.tasks.models, self.settings, self.cancel
+        models.preload(settings.model)
+        made: list[T] = []
+
+        def work(run: RunContext) -> RunEnded:
+            model = models.open(settings.model, run.recorder.progress, cancel)
+            run.recorder.record(Briefed(run.engine, prompt(system), "", message))
+            made.append(_converse(run, model, accept))
+            run.recorder.record(Noted("The app has taken this reply."))
+            return RunEnded("completed")
+
+        task, listen = self.tasks.new(self.folder), reporting(self.progress)
+        try:
+            selection = self.preset.selection
+            summary = task.perform(title, settings, selection, work, listen, cancel, ScriptUse())
+        finally:
+            task.close()
+        if summary.outcome == "stopped":
+            raise Cancelled
+        if not made:
+            raise Problem(summary.reason, " ".join(summary.remedies))
+        return made[0]
 
 
-def parameters_text(values: Mapping[str, Value]) -> str:
+def parameters_text(preset: Preset, values: Mapping[str, Value]) -> str:
     listed = "\n".join(f"params[{name!r}], now {value!r}" for name, value in values.items())
-    return prompt("script_parameters", listed=listed) if values else ""
+    given = prompt("script_parameters", listed=listed) if values else ""
+    # A description's parameters are the person's alone to name.
+    return f"{given}\n{prompt('script_new_parameter') * (preset.kind == 'script')}".strip()
+
+
+def with_declared(preset: Preset, values: Mapping[str, Value]) -> tuple[Preset, dict[str, Value]]:
+    """A preset and its values, with the parameters that a model has declared in its script."""
+    declared = DECLARED.findall(preset.code) if preset.kind == "script" else []
+    new = {name: text.strip("\"'") for name, text in declared if name not in values}
+    added = [Parameter(name, default=text) for name, text in new.items()]
+    text = with_places(preset.text, tuple(added))
+    for at, (name, value) in enumerate(new.items()):
+        # A period has no default, which would be last month's at the next run.
+        if mentions(value) or unit_in(name):
+            added[at] = Parameter(name, label=f"{added[at].title} (such as {value})")
+    return replace(preset, text=text, parameters=(*preset.parameters, *added)), {**values, **new}
 
 
 def rejection(failure: StepFailed, gate: Gate) -> Rejected:
@@ -89,13 +129,10 @@ def rejection(failure: StepFailed, gate: Gate) -> Rejected:
     return Rejected(failure.cause, f"In this part:\n```{call.tool}\n{call.code}\n```\n{report}")
 
 
-def _write_script(
-    run: RunContext, model: Model, message: str, accept: Callable[[str], TriedScript]
-) -> TriedScript:
-    """`accept` tries a script, and raises `Rejected`. The last rejection is passed on."""
+def _converse(run: RunContext, model: Model, accept: Callable[[str], T]) -> T:
+    """Asks until `accept` takes a reply. The last `Rejected` that it raises is passed on."""
     recorder, cancel = run.recorder, run.cancel
     name = model.traits(cancel).name
-    recorder.record(Briefed(run.engine, prompt("script_system"), "", message))
     budget = Budget(run.settings.limits, recorder)
     attempt = 0
     while True:
@@ -109,7 +146,7 @@ def _write_script(
             replace(reply, text=text, remark=text, reasoning=reply.reasoning or thought)
         )
         try:
-            return accept(_script_in(text))
+            return accept(text)
         except Rejected as rejected:
             recorder.record(Noted(rejected.cause))
             if attempt == ATTEMPTS or budget.exhausted():

@@ -1,20 +1,21 @@
 """The run that a preset is made from, together with the earlier runs of its task."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from desktop_agent.checks.evidence import WorkStep
 from desktop_agent.events import (
     Answered,
     Logged,
+    Replied,
     RunEnded,
     RunStarted,
     StepFinished,
-    StepResult,
     StepStarted,
 )
 from desktop_agent.folder import Listing
@@ -39,6 +40,8 @@ class Rewind(Struct, frozen=True):
 
 
 class SourceRun:
+    """A finished run, read from the history, with the steps that led up to it."""
+
     def __init__(self, tasks: Tasks, run: str) -> None:
         self._tasks = tasks
         self._task = tasks.log.task_of(run)
@@ -52,8 +55,8 @@ class SourceRun:
         self.folder = Path(self.start.folder)
         self.completed = any(isinstance(e, RunEnded) and e.outcome == "completed" for e in own)
         self.answer = next((event for event in own if isinstance(event, Answered)), None)
-        self.steps = _steps(self._log)
-        self.results = [result for _, result in self.steps]
+        self.steps = work_steps(self._log)
+        self.results = [result for _, _, result in self.steps]
 
     @property
     def outputs(self) -> Outputs:
@@ -68,6 +71,13 @@ class SourceRun:
     @property
     def saw_values(self) -> bool:
         return any(start.privacy == "full" for start in self.starts)
+
+    @property
+    def given(self) -> str:
+        """The person's own words: requests, replies, and the folder's notes."""
+        replies = (each.event.text for each in self._log if isinstance(each.event, Replied))
+        notes = self._tasks.settings.folder_notes.get(str(self.folder), "")
+        return "\n".join([*(start.request for start in self.starts), *replies, notes])
 
     def draft(self) -> Preset:
         start, usual = self.start, self._tasks.settings
@@ -101,13 +111,13 @@ class SourceRun:
 
     def scripts(self) -> Iterator[str]:
         """The steps that worked. Then also what failed steps did first, which others may need."""
-        worked = [step for step, result in self.steps if result.status == "ok"]
+        worked = [step for _, step, result in self.steps if result.status == "ok"]
         yield script.joined(worked)
         parts = [
             step
             if result.status == "ok"
             else replace(step, code=script.part_that_ran(step, result))
-            for step, result in self.steps
+            for _, step, result in self.steps
         ]
         if len(parts := [step for step in parts if step.code]) > len(worked):
             yield script.joined(parts)
@@ -117,7 +127,7 @@ class SourceRun:
         written = figures_in(" ".join(start.request for start in self.starts))
         returned: dict[str, str] = {}
         copied: dict[str, str] = {}
-        for step, result in self.steps:
+        for _, step, result in self.steps:
             new = figures_in(step.code) - written
             copied |= {figure: returned[figure] for figure in new & returned.keys()}
             written |= new
@@ -127,7 +137,7 @@ class SourceRun:
 
     def rewind(self, listing: Listing, aside: Collection[str]) -> Rewind:
         first: dict[str, str] = {}
-        for _, result in _steps(self._whole):
+        for _, _, result in work_steps(self._whole):
             first = {file.path: file.kind for file in result.files} | first
         made = {path for path, kind in first.items() if kind == "created"}
         restore = self._replaced({path for path in first if path not in made})
@@ -151,7 +161,7 @@ class SourceRun:
         return file if unchanged and not file.is_symlink() else None
 
     def _outside_tools(self) -> tuple[str, ...]:
-        used = {step.kit or step.tool for step, result in self.steps if result.status == "ok"}
+        used = {step.kit or step.tool for _, step, result in self.steps if result.status == "ok"}
         tasks = self._tasks
         sources = named_sources(
             used - script.LANGUAGE_NAMES, tasks.places, tasks.settings, self.folder
@@ -179,13 +189,13 @@ def figures_in(text: str) -> set[str]:
     }
 
 
-def _steps(log: list[Logged]) -> list[tuple[StepStarted, StepResult]]:
-    events = [logged.event for logged in log]
-    results = {event.step: event.result for event in events if isinstance(event, StepFinished)}
+def work_steps(log: Sequence[Logged]) -> list[WorkStep]:
+    results = {e.event.step: e.event.result for e in log if isinstance(e.event, StepFinished)}
     return [
-        (event, results[event.step])
-        for event in events
-        if isinstance(event, StepStarted) and event.role == "work" and event.step in results
+        WorkStep(logged.run, step, results[step.step])
+        for logged in log
+        if isinstance(step := logged.event, StepStarted)
+        if step.role == "work" and step.step in results
     ]
 
 

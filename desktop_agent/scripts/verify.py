@@ -1,7 +1,8 @@
-"""Making a script of a run, and proving that it gives the run's outputs again."""
+"""Making a script of a run, and proving that it repeats the run and follows its data."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice
 
 from msgspec import Struct
@@ -19,10 +20,11 @@ from desktop_agent.presets.script import Rejected
 from desktop_agent.problems import Problem
 from desktop_agent.runs.script_steps import StepFailed
 from desktop_agent.runs.tasks import Tasks
+from desktop_agent.scripts.following import Origin, Unfollowed, require_following
 from desktop_agent.scripts.repeatable import repeatable
-from desktop_agent.scripts.rewrite import ask_for_script, parameters_text, rejection
+from desktop_agent.scripts.rewrite import Author, parameters_text, rejection, with_declared
 from desktop_agent.scripts.source_run import SourceRun, figures_in
-from desktop_agent.scripts.trial import TriedScript, open_trial
+from desktop_agent.scripts.trial import Baseline, OutsideCalls, Trial, TriedScript, open_trial
 from desktop_agent.tools.person import Person
 from desktop_agent_sandbox.protocol.text import some_of
 
@@ -43,43 +45,48 @@ def verified_script(
         raise Problem("This run did not complete, so it cannot become a script.", AGAIN)
     if not any(result.status == "ok" for result in source.results):
         raise Problem("This run has no step that worked.", "Save it as a task.")
-    verifier = _Verifier(tasks, source, preset, values, person, progress, cancel)
+    verifier = _Verifier(tasks, source, person, progress, cancel)
     wanted, scripts = source.outputs, list(source.scripts())
-    failure = None
+    failure: Rejected | None = None
+    tried = scripts[-1]
 
     def verify(code: str, outputs: Outputs) -> TriedScript:
-        _require_parameters(code, values)
+        candidate, given = with_declared(replace(preset, code=repeatable(code)), values)
+        _require_parameters(code, given)
         _refuse_copies(code, source.copied_figures())
-        return verifier.verify(repeatable(code), outputs)
+        return verifier.verify(candidate, given, outputs)
 
     for code in () if values else scripts:
         try:
             return verify(code, wanted)
+        except Unfollowed as unfollowed:
+            failure, tried = unfollowed, code
+            break
         except Rejected as rejected:
             failure = rejected
     message = prompt(
         "script_rewrite",
         request=filled(preset.text, values),
-        code=scripts[-1],
-        parameters=parameters_text(values),
+        code=tried,
+        parameters=parameters_text(preset, values),
         fault=f"Run again as they are, they went wrong.\n{failure.for_model}" if failure else "",
     )
     try:
-        return ask_for_script(
-            tasks,
+        return Author(tasks, preset, source.folder, progress, cancel).script(
             f"Write the script for “{preset.name}”",
-            preset,
-            source.folder,
             source.saw_values,
             message,
             lambda code: verify(code, wanted.essentials(source.answer)),
-            progress,
-            cancel,
         )
     except Problem as problem:
-        replayed = f"Replayed as they are, the steps do not verify. {failure} " if failure else ""
+        if isinstance(failure, Unfollowed):
+            replayed = failure.cause
+        else:
+            replayed = f"Replayed as they are, the steps do not verify. {failure} " * bool(failure)
+        # The model may have left the same lines as they were.
+        why = "it left those lines as they were." if problem.cause == replayed else problem.cause
         raise Problem(
-            f"The script was not saved. {replayed}A model was to rewrite it: {problem.cause}",
+            f"The script was not saved. {replayed}A model was to rewrite it: {why}",
             problem.fix or "Try a larger model, or save it as a task.",
         ) from problem
 
@@ -94,11 +101,13 @@ def verified_again(
     progress: Progress,
     cancel: Cancel,
 ) -> TriedScript:
-    """Of a script that was repaired, edited or imported. `source` is a run of that script."""
+    """A script that was changed or imported, held to `source`, which is a run of it."""
     aside = [path for path in own_files if is_in_the_way(preset.code, path)]
-    verifier = _Verifier(tasks, source, preset, values, person, progress, cancel, aside)
+    verifier = _Verifier(tasks, source, person, progress, cancel, aside)
     try:
-        made = verifier.verify(preset.code, source.outputs)
+        made = verifier.verify(preset, values, source.outputs)
+    except Unfollowed:
+        raise
     except Rejected as rejected:
         raise Problem(
             f"The script did not give its last run's outputs again. {rejected.cause}",
@@ -110,24 +119,32 @@ def verified_again(
 
 
 class _Verifier(Struct, frozen=True):
+    """Holds scripts to one run."""
+
     tasks: Tasks
     source: SourceRun
-    preset: Preset
-    values: Mapping[str, Value]
     person: Person
     progress: Progress
     cancel: Cancel
     # Earlier outputs that the run was not given.
     aside: Collection[str] = ()
+    calls: OutsideCalls = {}
 
-    def verify(self, code: str, wanted: Outputs) -> TriedScript:
-        source, preset = self.source, replace(self.preset, code=code)
+    def verify(self, preset: Preset, values: Mapping[str, Value], wanted: Outputs) -> TriedScript:
+        """Raises `Rejected`, which is an `Unfollowed` if only the changed copy found a fault."""
+        source = self.source
         gate = Gate(preset.settings(self.tasks.settings_for(source.folder, preset.selection)))
-        inputs, folder = input_reads(source.results), source.folder
-        with open_trial(
-            self.tasks, preset, folder, self.person, self.progress, self.cancel
-        ) as trial:
-            trial.rewind(rewind := source.rewind(trial.context.listing, self.aside))
+        made, baseline = self._repeat(preset, values, wanted, gate)
+        origin = Origin(f"{preset.text}\n{source.given}", source.steps)
+        tried = require_following(self._staged, made.preset, values, baseline, origin, gate)
+        record = replace(made.preset.record, verified=fingerprint(preset.code), tried=tried)
+        return TriedScript(replace(preset, record=record), made.last_run)
+
+    def _repeat(
+        self, preset: Preset, values: Mapping[str, Value], wanted: Outputs, gate: Gate
+    ) -> tuple[TriedScript, Baseline]:
+        source, inputs = self.source, input_reads(self.source.results)
+        with self._staged(preset, self.person) as trial:
             trial.look_at(list(dict.fromkeys(read.path for read in inputs)))
 
             def same_file(path: str) -> bool:
@@ -136,29 +153,36 @@ class _Verifier(Struct, frozen=True):
                 return trial.same_content(file, path)
 
             try:
-                results = trial.run(preset, self.values)
+                results = trial.run(preset, values, self.calls)
                 self.progress("Comparing the outputs…", None)
                 got = Outputs.of(results, trial.context.recorder.blob)
                 found = list(islice(mismatches(wanted, got, same_file, trial.same_content), NAMED))
                 if inputs and not input_reads(results):
                     found.append(Mismatch("no input file is read", ""))
                 if not found:
+                    baseline = trial.baseline(results)
                     trial.check(preset, results)
-                    made = trial.made(preset, results, source.saw_values)
-                    record = replace(made.preset.record, verified=fingerprint(code))
-                    return TriedScript(replace(preset, record=record), made.last_run)
+                    return trial.made(preset, results, source.saw_values), baseline
                 whole = f"The outputs differ: {'; '.join(map(str, found))}."
                 kinds = f"The outputs differ: {'; '.join(each.kind for each in found)}."
                 rejected = Rejected(whole, gate.text(whole, kinds))
             except StepFailed as failure:
                 rejected = rejection(failure, gate)
-        if rewind.lost:
+        if lost := source.rewind(trial.context.listing, self.aside).lost:
             raise Problem(
                 "This run cannot be verified, because its input is no longer as it was: "
-                f"{some_of(rewind.lost, NAMED)}. Nothing was saved.",
+                f"{some_of(lost, NAMED)}. Nothing was saved.",
                 AGAIN,
             )
         raise rejected
+
+    @contextmanager
+    def _staged(self, preset: Preset, person: Person) -> Iterator[Trial]:
+        """A trial on the folder as the task found it."""
+        folder = self.source.folder
+        with open_trial(self.tasks, preset, folder, person, self.progress, self.cancel) as trial:
+            trial.rewind(self.source.rewind(trial.context.listing, self.aside))
+            yield trial
 
 
 def _require_parameters(code: str, values: Mapping[str, Value]) -> None:

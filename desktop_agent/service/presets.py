@@ -1,4 +1,4 @@
-"""Saving, running and repairing presets. Any thread may call any of it.
+"""Saving, running and changing presets. Any thread may call any of it.
 
 Each part is imported where it is used, so that a run starts its sandbox sooner.
 """
@@ -32,11 +32,13 @@ from desktop_agent.tools.person import NOBODY, Person
 from desktop_agent.tools.tool import ToolSource
 
 if TYPE_CHECKING:
-    from desktop_agent.scripts.repair import Repair
+    from desktop_agent.scripts.proposals import Proposal, Proposer
     from desktop_agent.scripts.trial import TriedScript
 
 
 class Presets:
+    """The person's presets, as both clients see them."""
+
     def __init__(self, tasks: Tasks) -> None:
         self._tasks = tasks
         self._store = Store(tasks.places)
@@ -85,8 +87,9 @@ class Presets:
 
     def verify(
         self, name: str, progress: Progress, cancel: Cancel, person: Person = NOBODY
-    ) -> None:
-        """Hold a script that was repaired, edited or imported to the outputs of its last run."""
+    ) -> Preset:
+        """Hold a script to the outputs of its last run, and see that it follows its data."""
+        from desktop_agent.scripts.following import Unfollowed
         from desktop_agent.scripts.source_run import SourceRun
         from desktop_agent.scripts.trial import for_trials
         from desktop_agent.scripts.verify import verified_again
@@ -102,10 +105,18 @@ class Presets:
         values = values_for(preset, (source.start.script or ScriptUse()).values, source.folder)
         own = {*preset.record.outputs, *last_run.made.get(last_run.folder, ())} - {*values.values()}
         person = for_trials(person, preset, tasks.settings)
-        made = verified_again(tasks, source, preset, values, own, person, progress, cancel)
+        try:
+            made = verified_again(tasks, source, preset, values, own, person, progress, cancel)
+        except Unfollowed as unfollowed:
+            if preset.is_verified and self.get(name) == preset:
+                record = replace(preset.record, verified="", tried=None)
+                self._store.update(name, replace(preset, record=record))
+            fix = "It is not verified. Edit those lines, or ask in words for them to be changed."
+            raise Problem(unfollowed.cause, fix) from None
         if self.get(name) != preset:
             raise Problem("The preset has been edited meanwhile.", "Run it, and verify it again.")
-        self._keep(made)
+        self._keep(made.preset, made.last_run)
+        return made.preset
 
     def update(self, name: str, preset: Preset) -> None:
         former = self.get(name)
@@ -191,9 +202,41 @@ class Presets:
         progress: Progress,
         cancel: Cancel,
         person: Person = NOBODY,
-    ) -> "Repair":
+    ) -> "Proposal":
         """A model's proposal, tried on a copy of the folder. Nothing changes before `accept`."""
-        from desktop_agent.scripts.repair import propose_repair
+        return self._proposer(name, folder, values, progress, cancel, person).repair()
+
+    def change(
+        self,
+        name: str,
+        words: str,
+        folder: Path | None,
+        values: Mapping[str, str],
+        progress: Progress,
+        cancel: Cancel,
+        person: Person = NOBODY,
+    ) -> "Proposal":
+        """A proposal like that of `repair`, for a change that the person asks for in words."""
+        return self._proposer(name, folder, values, progress, cancel, person).change(words)
+
+    def accept(self, proposal: "Proposal") -> None:
+        if self.get(name := proposal.former.name) != proposal.former:
+            raise Problem("The preset has been edited since this proposal.", "Ask for it again.")
+        if proposal.last_run:
+            self._keep(proposal.preset, proposal.last_run)
+        else:
+            self._store.update(name, proposal.preset)
+
+    def _proposer(
+        self,
+        name: str,
+        folder: Path | None,
+        values: Mapping[str, str],
+        progress: Progress,
+        cancel: Cancel,
+        person: Person,
+    ) -> "Proposer":
+        from desktop_agent.scripts.proposals import Proposer
         from desktop_agent.scripts.trial import for_trials
 
         file, preset = self._store.find(name)
@@ -201,12 +244,7 @@ class Presets:
         last_run = load_last_run(self._last_run_file(file))
         checked = values_for(preset, values, folder)
         tasks, person = self._tasks, for_trials(person, preset, self._tasks.settings)
-        return propose_repair(tasks, preset, folder, checked, last_run, person, progress, cancel)
-
-    def accept(self, repair: "Repair") -> None:
-        if self.get(repair.former.name) != repair.former:
-            raise Problem("The preset has been edited since this proposal.", "Repair it again.")
-        self._keep(repair.made)
+        return Proposer(tasks, preset, folder, checked, last_run, person, progress, cancel)
 
     def _run(
         self,
@@ -256,7 +294,7 @@ class Presets:
             unasked = Person(person.allows)
             made = self._script_of(summary.run, preset, typed, unasked, progress, cancel)
             if self.get(preset.name) == preset:
-                self._keep(made)
+                self._keep(made.preset, made.last_run)
         except (Problem, Cancelled) as problem:
             cause = problem.cause if isinstance(problem, Problem) else "You stopped it."
             reason = f"No script was kept, so the next run asks the model again. {cause}"
@@ -285,13 +323,13 @@ class Presets:
         person = for_trials(person, preset, tasks.settings)
         return verified_script(tasks, source, preset, values, person, progress, cancel)
 
-    def _keep(self, made: "TriedScript") -> None:
-        file, former = self._store.find(made.preset.name)
+    def _keep(self, preset: Preset, trial: LastRun) -> None:
+        file, former = self._store.find(preset.name)
         earlier = load_last_run(self._last_run_file(file))
-        self._store.update(former.name, made.preset)
+        self._store.update(former.name, preset)
         # The next run is compared with the last real one, if there has been one.
-        last_run: LastRun = earlier if earlier.time else made.last_run
-        last_run = replace(last_run, reads=made.last_run.reads)
+        last_run = earlier if earlier.time else trial
+        last_run = replace(last_run, reads=trial.reads)
         save_record(self._last_run_file(file), last_run)
 
     def _last_run_file(self, file: Path) -> Path:

@@ -178,10 +178,10 @@ def test_a_rewrite_is_saved_only_if_it_gives_the_same(ask, save_script, service,
 
 
 def test_a_description_becomes_a_script_that_takes_values(service, cli, model, folder, happened):
-    sales.write_month(folder, "2025-01", 11, 22)
+    sales.write_month(folder, "all", 11, 22)
     text = "Total the revenue of {region}"
     cli("preset", "describe", "Pack", text, "--folder", folder, "--parameter", "region=North")
-    total = "s = read_table('sales 2025-01.csv')\nprint({0}, s[s.Region == {0}].Revenue.sum())"
+    total = "s = read_table('sales all.csv')\nprint({0}, s[s.Region == {0}].Revenue.sum())"
     model.say(
         code(total.format("'North'")), answer("11."), fenced(total.format("params['region']"))
     )

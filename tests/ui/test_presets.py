@@ -42,6 +42,7 @@ def test_a_run_is_saved_as_a_script_run_again_and_repaired(person, model, folder
     person.fill("Name", "Monthly <b>pack</b>")
     person.click("Verify and save")
     person.sees("Verified and saved")
+    person.sees("with other amounts and the next month's data")
     person.click("OK")
     closed(person)
 
@@ -124,3 +125,22 @@ def test_an_import_shows_its_code_first_and_a_broken_file_is_named(person, servi
     assert service.presets.get("Theirs") == Preset("Theirs", "script", code=theirs.code)
     open_preset(person, "merge-files.yaml")
     person.sees("merge-files.yaml, line 2")
+
+
+def test_a_preset_is_changed_in_words_after_its_diff_and_trial(person, service, model, folder):
+    sales.write_year(folder)
+    script = f"{sales.READ}\nprint(sales.Revenue.sum())\n"
+    service.presets.add(Preset("Pack", "script", folder=str(folder), code=script))
+    person.window.returned.emit()
+    model.say(fenced(script.replace("sales.Revenue", "'Units', sales.Units")))
+
+    choose(open_preset(person, "Pack"), "Change in Words…")
+    person.named("What to change", QPlainTextEdit).setPlainText("Total the units")
+    person.click("Propose a change")
+    person.sees("+print('Units', sales.Units.sum())")
+    person.sees("Units 9")
+    assert service.presets.get("Pack").code == script
+    person.click("Use this script")
+    closed(person)
+
+    assert "sales.Units" in service.presets.get("Pack").code

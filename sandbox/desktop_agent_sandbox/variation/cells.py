@@ -10,6 +10,7 @@ from itertools import zip_longest
 from typing import Any, Literal, NamedTuple
 
 from desktop_agent_sandbox.protocol.periods import Period, Step, mentions, month_of, moved
+from desktop_agent_sandbox.tables.layout.totals import is_total_label
 from desktop_agent_sandbox.tables.values.numerals import parse_numeral
 from desktop_agent_sandbox.variation.documents import Sheet
 
@@ -162,12 +163,12 @@ def _column(cells: tuple[Any, ...], below: int, hint: Period | None) -> Column:
     heading = next((c for c in reversed(cells[:top]) if isinstance(c, str) and c.strip()), "")
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[_.\s]+", " ", heading).strip().lower()
     filled = [cell for cell in cells[top:] if cell not in (None, "")]
-    sample = filled[:: len(filled) // SAMPLE + 1]
+    sample = [c for c in filled[:: len(filled) // SAMPLE + 1] if not is_total_label(str(c))]
     numbers = [cell for cell in sample if _is_number(cell)]
     periods = [cell for cell in sample if period_in(cell)]
     # 202503 is a month only under a heading that says so.
     says_when = bool(MONTHS.match(words) or "date" in words)
-    if len(periods) * 2 >= len(sample) and (len(periods) > len(numbers) or says_when):
+    if len(periods) * 2 > len(sample) and (len(periods) > len(numbers) or says_when):
         if BIRTHS.search(words):
             return Column("other")
         return Column("periods", top, month_first=_is_month_first(periods, hint))

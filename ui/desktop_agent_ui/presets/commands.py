@@ -21,17 +21,16 @@ from desktop_agent_ui.messages import (
 from desktop_agent_ui.presets.editor import PresetEditor
 from desktop_agent_ui.presets.import_dialog import ImportDialog
 from desktop_agent_ui.presets.notes_dialog import NotesDialog
-from desktop_agent_ui.presets.repair_dialog import RepairDialog
+from desktop_agent_ui.presets.proposal_dialog import ChangeDialog, RepairDialog
 from desktop_agent_ui.presets.run_form import RunForm
 from desktop_agent_ui.presets.schedule_dialog import edit_schedule
 from desktop_agent_ui.presets.trial import VerifyDialog
 from desktop_agent_ui.window import Window
 
-VERIFIED = "In a fresh sandbox, “{}” gave this run's results again. It now runs with no model."
-VERIFIED_AGAIN = "In a fresh sandbox, “{}” gave its last run's results again."
-
 
 class PresetCommands(QObject):
+    """The actions behind the Presets menu, the sidebar's list and a preset's form."""
+
     changed = Signal()
 
     def __init__(self, window: Window) -> None:
@@ -42,6 +41,7 @@ class PresetCommands(QObject):
     def for_preset(self, name: str) -> dict[str, Callable[[], object]]:
         return {
             "Edit…": partial(self._with, name, self._edit),
+            "Change in Words…": partial(self._with, name, self._change_in_words),
             "Duplicate": partial(self._duplicate, name),
             "Schedule…": partial(
                 edit_schedule, self._window, self._backend, name, self.changed.emit
@@ -53,9 +53,9 @@ class PresetCommands(QObject):
     def run(self, name: str, folder: Path | None = None, values: Mapping[str, str] = {}) -> None:
         def show(preset: Preset) -> None:
             window, more = self._window, self.for_preset(name)
-            if preset.runs_script and not preset.is_verified:
+            if preset.runs_script and not (preset.is_verified and preset.record.tried):
                 more["Verify…"] = partial(self._verify, preset)
-            where = folder or (Path(preset.folder) if preset.folder else window.task.folder)
+            where = folder or self._folder_of(preset)
             present(RunForm(window, self._backend, preset, where, values, more, window.run_preset))
 
         self._with(name, show)
@@ -87,7 +87,8 @@ class PresetCommands(QObject):
 
         def saved(preset: Preset) -> None:
             if preset.is_verified:
-                tell(self, "Verified and saved", VERIFIED.format(preset.name))
+                text = f"{preset.verification}\n\n“{preset.name}” now runs with no model."
+                tell(self, "Verified and saved", text)
 
         run_in_background(self, lambda: backend.service.presets.draft(run), show)
 
@@ -128,9 +129,16 @@ class PresetCommands(QObject):
         )
 
     def _verify(self, preset: Preset) -> None:
-        dialog = VerifyDialog(self._window, self._backend, preset)
-        dialog.accepted.connect(lambda: tell(self, "Verified", VERIFIED_AGAIN.format(preset.name)))
-        self._present(dialog)
+        def verified(preset: Preset) -> None:
+            tell(self, "Verified", preset.verification)
+
+        self._present(VerifyDialog(self._window, self._backend, preset, verified))
+
+    def _change_in_words(self, preset: Preset) -> None:
+        self._present(ChangeDialog(self._window, self._backend, preset, self._folder_of(preset)))
+
+    def _folder_of(self, preset: Preset) -> Path | None:
+        return Path(preset.folder) if preset.folder else self._window.task.folder
 
     def _duplicate(self, name: str) -> None:
         self._change(lambda: self._backend.service.presets.duplicate(name))

@@ -26,7 +26,8 @@ KINDS: dict[Kind, str] = {
 IN_TEXT = "Write {name} in the text where a parameter's value goes."
 IN_SCRIPT = 'The script gets each parameter as params["name"].'
 TO_VERIFY = (
-    "The steps run again in a fresh sandbox, and are saved only if they give the same results. "
+    "The steps run again in a fresh sandbox, and are saved only if they give the same results, "
+    "and follow a copy with other amounts and the next period's data. "
     "To make a constant a parameter, add it with the value that this run used: the model then "
     "rewrites the script."
 )
@@ -34,7 +35,7 @@ EDITED = "A script that you change is no longer marked as verified. The former o
 
 
 class PresetEditor(PresetDialog):
-    """With a `run`, it saves that run. Otherwise it edits `preset`, which is new if unnamed."""
+    """A preset's form. It saves `run`, or else edits `preset`, which is new if unnamed."""
 
     def __init__(
         self,

@@ -45,6 +45,8 @@ class RunForm(PresetDialog):
         self.body.addWidget(form)
         settings = backend.preset_settings(preset, folder)
         self.body.addWidget(paragraph(_how_it_runs(preset, settings), "small"))
+        if preset.is_verified:
+            self.body.addWidget(paragraph(preset.verification, "small"))
         if risk := _risk(preset, settings):
             self.body.addWidget(paragraph(risk, "warning"))
         self.body.addStretch(1)

@@ -15,15 +15,21 @@ from desktop_agent_ui.presets.dialog_base import PresetDialog
 
 INTRODUCTION = (
     "If the results of this script's last run were right, verify it. It runs again in a fresh "
-    "sandbox, on a copy of that run's input, and is marked as verified if it gives the same."
+    "sandbox, on a copy of that run's input, and is marked as verified if it gives the same, "
+    "and then follows a copy with other amounts and the next period's data."
 )
 
 
 class VerifyDialog(PresetDialog):
-    def __init__(self, parent: QWidget, backend: Backend, preset: Preset) -> None:
+    """Verifies a script that is saved already."""
+
+    def __init__(
+        self, parent: QWidget, backend: Backend, preset: Preset, done: Callable[[Preset], object]
+    ) -> None:
         super().__init__(parent, f"Verify “{preset.name}”", "Verify")
         self._backend = backend
         self._preset = preset
+        self._done = done
         self.body.addWidget(paragraph(INTRODUCTION))
 
     def submit(self) -> None:
@@ -32,10 +38,14 @@ class VerifyDialog(PresetDialog):
     def _verify(self, person: Person) -> None:
         backend, name = self._backend, self._preset.name
 
-        def verify(progress: Progress, cancel: Cancel) -> None:
-            backend.service.presets.verify(name, progress, cancel, person)
+        def verify(progress: Progress, cancel: Cancel) -> Preset:
+            return backend.service.presets.verify(name, progress, cancel, person)
 
-        self.attempt(verify, lambda _: self.accept())
+        self.attempt(verify, self._finish)
+
+    def _finish(self, preset: Preset) -> None:
+        self.accept()
+        self._done(preset)
 
 
 def allow_trial(owner: QWidget, preset: Preset, then: Callable[[Person], object]) -> None:

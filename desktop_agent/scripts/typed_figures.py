@@ -1,0 +1,5 @@
+from desktop_agent.scripts.standstill import Finding
+
+
+def typed_figures(*a: object) -> list[Finding]:
+    return []
