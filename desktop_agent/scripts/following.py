@@ -62,7 +62,7 @@ def require_following(
         *standstills(script, suspects, variation, before, after, bool(values)),
     ]
     if found:
-        raise _refusal(script, found, gate)
+        raise refusal(script, found, gate)
     tried = what_it_passed(variation, suspects, before, after)
     if after.stopped_at is not None and variation.timeline:
         variation, after = _on_changed_copy(stage, preset, values, baseline, next_period=False)
@@ -138,7 +138,7 @@ def _on_changed_copy(
             return variation, Seen(stopped_at="")
 
 
-def _refusal(script: Script, found: Sequence[Finding], gate: Gate) -> Unfollowed:
+def refusal(script: Script, found: Sequence[Finding], gate: Gate) -> Unfollowed:
     first = {finding.line: finding for finding in reversed(found)}
     lines = sorted(first)
 

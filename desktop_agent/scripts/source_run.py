@@ -1,6 +1,5 @@
 """The run that a preset is made from, together with the earlier runs of its task."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -26,8 +25,6 @@ from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.outputs import Outputs
 from desktop_agent.runs.script_steps import named_sources
 from desktop_agent.runs.tasks import Tasks
-
-NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?!\w)")
 
 
 class Rewind(Struct, frozen=True):
@@ -122,19 +119,6 @@ class SourceRun:
         if len(parts := [step for step in parts if step.code]) > len(worked):
             yield script.joined(parts)
 
-    def copied_figures(self) -> dict[str, str]:
-        """Those that a step first wrote after a tool had returned them, each with that tool."""
-        written = figures_in(" ".join(start.request for start in self.starts))
-        returned: dict[str, str] = {}
-        copied: dict[str, str] = {}
-        for _, step, result in self.steps:
-            new = figures_in(step.code) - written
-            copied |= {figure: returned[figure] for figure in new & returned.keys()}
-            written |= new
-            if step.tool not in script.LANGUAGE_NAMES:
-                returned |= dict.fromkeys(figures_in(f"{result.stdout} {result.value}"), step.tool)
-        return copied
-
     def rewind(self, listing: Listing, aside: Collection[str]) -> Rewind:
         first: dict[str, str] = {}
         for _, _, result in work_steps(self._whole):
@@ -178,15 +162,6 @@ class SourceRun:
                     if file and file.is_file() and not file.is_symlink():
                         found[path] = file
         return found
-
-
-def figures_in(text: str) -> set[str]:
-    """Without years and round numbers, which code may well hold by chance."""
-    return {
-        number
-        for number in NUMBER.findall(text)
-        if len(number.replace(".", "").strip("0")) > 2 and not re.fullmatch(r"(19|20)\d\d", number)
-    }
 
 
 def work_steps(log: Sequence[Logged]) -> list[WorkStep]:

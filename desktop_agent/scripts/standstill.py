@@ -175,10 +175,10 @@ def _same_result(
         for texts in (after.titles, after.written, lines):
             if (old := names(texts, timeline.latest)) and not names(texts, timeline.next):
                 return f"it still gave “{old[:100].strip()}”."
-    figures = [text for text in {*NUMBER.findall(before.text)} if _size(text) > 31 or "." in text]
+    figures = [text for text in {*NUMBER.findall(before.text)} if size_of(text) > 31 or "." in text]
     was_shown, is_shown = _finder(before.text), _finder(after.text)
     if not variation.added:
-        moved = any(is_shown(text, NEXT) for text in figures if _size(text))
+        moved = any(is_shown(text, NEXT) for text in figures if size_of(text))
         emptied = len(NOTHING.findall(after.text)) > len(NOTHING.findall(before.text))
         return "its results were empty." if emptied and not moved else ""
     for text in sorted(figures) if not DROPS_REPEATS.search(script.code) else ():
@@ -192,16 +192,16 @@ def _is(period: Period, other: Period) -> bool:
     return period.unit in (other.unit, "day") and period.overlaps(other)
 
 
-def _size(text: str) -> float:
+def size_of(text: str) -> float:
     return float(text.replace(",", ""))
 
 
 def _finder(text: str) -> Callable[[str, float], bool]:
     """Says whether the text has a figure times a factor, allowing for its rounding."""
-    sizes = sorted({_size(each) for each in NUMBER.findall(text)})
+    sizes = sorted({size_of(each) for each in NUMBER.findall(text)})
 
     def has(figure: str, factor: float) -> bool:
-        size = _size(figure) * factor
+        size = size_of(figure) * factor
         slack = max(10.0 ** -len(figure.partition(".")[2]) * (factor + 1) / 2, size * 1e-12)
         at = bisect_left(sizes, size - slack)
         return at < len(sizes) and sizes[at] <= size + slack

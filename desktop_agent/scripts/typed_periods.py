@@ -174,7 +174,9 @@ class _Search:
             return "sure" if period.overlaps(latest) or is_end or is_one else None
         if period.overlaps(latest):
             january = any(each.start.month == 1 for each in self._beside(literal))
-            return None if is_whole_year and january else "sure"
+            if is_whole_year and january:
+                return "year" if period.has_year else None
+            return "sure"
         is_asked = any(each.unit == period.unit and each.overlaps(period) for each in self._asked)
         is_start |= self._grows and period.overlaps(first) and not selects
         return (

@@ -20,11 +20,13 @@ from desktop_agent.presets.script import Rejected
 from desktop_agent.problems import Problem
 from desktop_agent.runs.script_steps import StepFailed
 from desktop_agent.runs.tasks import Tasks
-from desktop_agent.scripts.following import Origin, Unfollowed, require_following
+from desktop_agent.scripts.following import Origin, Unfollowed, refusal, require_following
+from desktop_agent.scripts.literals import Script
 from desktop_agent.scripts.repeatable import repeatable
 from desktop_agent.scripts.rewrite import Author, parameters_text, rejection, with_declared
-from desktop_agent.scripts.source_run import SourceRun, figures_in
+from desktop_agent.scripts.source_run import SourceRun
 from desktop_agent.scripts.trial import Baseline, OutsideCalls, Trial, TriedScript, open_trial
+from desktop_agent.scripts.typed_figures import copied_from_tools
 from desktop_agent.tools.person import Person
 from desktop_agent_sandbox.protocol.text import some_of
 
@@ -53,7 +55,6 @@ def verified_script(
     def verify(code: str, outputs: Outputs) -> TriedScript:
         candidate, given = with_declared(replace(preset, code=repeatable(code)), values)
         _require_parameters(code, given)
-        _refuse_copies(code, source.copied_figures())
         return verifier.verify(candidate, given, outputs)
 
     for code in () if values else scripts:
@@ -134,8 +135,10 @@ class _Verifier(Struct, frozen=True):
         """Raises `Rejected`, which is an `Unfollowed` if only the changed copy found a fault."""
         source = self.source
         gate = Gate(preset.settings(self.tasks.settings_for(source.folder, preset.selection)))
+        script, origin = Script(preset.code), Origin(f"{preset.text}\n{source.given}", source.steps)
+        if copies := copied_from_tools(script, origin.steps, origin.given):
+            raise refusal(script, copies, gate)
         made, baseline = self._repeat(preset, values, wanted, gate)
-        origin = Origin(f"{preset.text}\n{source.given}", source.steps)
         tried = require_following(self._staged, made.preset, values, baseline, origin, gate)
         record = replace(made.preset.record, verified=fingerprint(preset.code), tried=tried)
         return TriedScript(replace(preset, record=record), made.last_run)
@@ -190,13 +193,4 @@ def _require_parameters(code: str, values: Mapping[str, Value]) -> None:
     unused = [name for name in values if not re.search(use.format(name), code, re.I)]
     if unused or (values and re.search(r"(?m)^\s*params\s*(\[.*\])?\s*=[^=]", code)):
         fault = f"The script must take {', '.join(unused or values)} from `params`, as given."
-        raise Rejected(fault, fault)
-
-
-def _refuse_copies(code: str, copied: Mapping[str, str]) -> None:
-    for figure in figures_in(code) & copied.keys():
-        fault = (
-            f"The code holds {figure}, copied from what the tool “{copied[figure]}” returned, so a "
-            "later run would repeat it. It must compute with what `use_tool` returns."
-        )
         raise Rejected(fault, fault)

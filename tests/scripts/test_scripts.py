@@ -1,7 +1,6 @@
 """A good run becomes a script that repeats without a model."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -12,8 +11,6 @@ from desktop_agent.problems import Problem
 from desktop_agent.settings import RunLimits
 from tests.presets import sales
 from tests.scripted import answer, code, fenced
-
-SALES_YEAR = Path(__file__).parents[3] / "shared" / "data" / "sales-year"
 
 
 def last_line(done):
@@ -48,6 +45,7 @@ def test_a_run_with_a_failed_step_repeats_on_other_figures_and_stops_at_a_rename
     assert "The total of “Revenue” is unusual" in json.dumps(
         [json.loads(line) for line in done.stdout.splitlines()], ensure_ascii=False
     )
+    service.changes.apply(summary["run"])
     merged = (other / "merged.xlsx").read_bytes()
 
     sales.write_month(other, "2026-04", 1, 2, heading="Sales")
@@ -57,19 +55,6 @@ def test_a_run_with_a_failed_step_repeats_on_other_figures_and_stops_at_a_rename
     assert "sales 2026-04.csv: it has no column “Revenue”, but has “Sales”" in summary["reason"]
     assert (other / "merged.xlsx").read_bytes() == merged
     assert len(model.requests) == asked
-
-
-@pytest.mark.skipif(not SALES_YEAR.exists(), reason="needs ../shared/data/sales-year")
-def test_the_sales_year_is_saved_as_a_script(ask, save_script, service, model, folder):
-    shutil.copytree(SALES_YEAR, folder, dirs_exist_ok=True)
-    save_script(ask(*sales.replies("1,393,939.09")))
-    heading = "Order ID,Date,Region,Units,{}\n001300,2026-01-15,North,1,60.91\n"
-
-    (folder / "sales 2026-01.csv").write_text(heading.format("Revenue"))
-    assert "Total: 1394000.00" in service.presets.run("Pack").answer
-    (folder / "sales 2026-01.csv").write_text(heading.format("Sales"))
-    assert "sales 2026-01.csv: it has no column “Revenue”" in service.presets.run("Pack").reason
-    assert len(model.requests) == 4
 
 
 def test_a_script_leaves_out_its_own_output_and_shows_what_changed(

@@ -142,7 +142,7 @@ def test_a_script_has_its_tool_and_its_package_only_with_consent(
     model.say(fenced(REWRITE))
     with pytest.raises(Problem, match="--allow-tool money"):
         save_script(run)
-    assert "The code holds 1.0837, copied from" in model.last_told()
+    assert "holds 1.0837, copied from what the tool" in model.last_told()
     assert (tools / "calls").read_text() == "USD\n"
 
     model.say(fenced(REWRITE))
