@@ -14,7 +14,7 @@ from desktop_agent.scripts.standstill import NUMBER, Finding, Seen, size_of
 # Such as any formula may hold.
 CONSTANTS = {252, 255, 256, 365, 365.25, 366, 1024, 86400, 1.96, 0.975, 0.995, 0.999}
 # In SQL or a query, before a number that picks rows.
-PICKS = re.compile(r"(?i)(\b(where|and|or|when|on)\b[^=]*=|==|\bin\s*[(\[][\d\s,']*)\s*'?$")
+PICKS = re.compile(r"(?is)(\bselect\b.*(=|\bin\s*\([\d\s,']*)|==)\s*'?$")
 ADVICE = "holds a figure that is typed in. It must be worked out from the files."
 
 
