@@ -54,6 +54,8 @@ class Question(Struct, frozen=True):
 
 class Notice(Struct, frozen=True):
     text: str
+    # It says how a script's results differ from its last run's.
+    compares: bool = False
 
 
 Content = Request | Remark | Step | Question | Display | Answered | MadeFile | Notice | RunEnded
@@ -179,7 +181,7 @@ def _contents(event: events.Event) -> Iterator[Content]:
         case events.Noted():
             yield Notice(event.text)
         case events.Compared():
-            yield Notice(event.text)
+            yield Notice(event.text, compares=True)
             if event.table:
                 yield event.table
         case events.ScriptBegan() | events.Replied():

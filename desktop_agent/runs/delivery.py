@@ -77,8 +77,11 @@ def preview(file: FileChange, rows: int, run: RunContext) -> Preview:
     return run.previews[version]
 
 
-def apply_changes(run: RunContext, store: ChangeStore, outcome: Outcome) -> None:
-    """Record why a change must be reviewed, and apply the others as far as the person wants."""
+def apply_changes(run: RunContext, store: ChangeStore, outcome: Outcome, heed: bool) -> None:
+    """Record why a change must be reviewed, and apply the others as far as the person wants.
+
+    With `heed`, a warning holds every change, even where all are to be applied.
+    """
     recorder, choice = run.recorder, run.settings.apply
     unfinished = _unfinished(recorder.in_run(StepFinished))
     warnings = [text for answer in recorder.in_run(Answered) for text in answer.receipt.warnings]
@@ -87,7 +90,7 @@ def apply_changes(run: RunContext, store: ChangeStore, outcome: Outcome) -> None
         store.hold(recorder.run, unfinished, doubted)
     if outcome != "completed" or choice == "none":
         return
-    if choice == "all":
+    if choice == "all" and not (heed and warnings):
         completed = [
             logged.run
             for logged in recorder.logged

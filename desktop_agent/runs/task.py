@@ -73,6 +73,8 @@ class Task:
         self.id = task_sandbox.task
         self.folder = task_sandbox.folder
         self.direct = task_sandbox.direct
+        # Set where "apply all" was chosen in advance, by someone who could not see a warning.
+        self.heeds_warnings = False
         self._last_start = next(reversed(log.starts(self.id).values()), None)
 
     @cached_property
@@ -290,7 +292,7 @@ class Task:
             moved = {change.path for change in staged.changes if change.kind == "moved"}
             delivery.show_files(run, moved)
             if not self.direct:
-                delivery.apply_changes(run, self._changes, ending.outcome)
+                delivery.apply_changes(run, self._changes, ending.outcome, self.heeds_warnings)
             environment = replace(run.environment, added=run.sandbox.added)
             return replace(ending, inputs=inputs, environment=environment)
 

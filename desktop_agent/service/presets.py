@@ -171,6 +171,7 @@ class Presets:
         if unattended:
             settings = replace(settings, tools_allowed=())
         task = self._tasks.new(folder, preset.permissions.direct)
+        task.heeds_warnings = unattended or apply != "all"
         run = partial(self._run, task, file, preset, typed, checked, settings)
         network = preset.permissions.network
         return Launch(task, settings, preset.selection, run, network, not preset.runs_script)

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from desktop_agent.service import Service
 
 CUT_OFF = "The run was cut off, as happens when the computer shuts down. Run it again."
+NOT_APPLIED = "Nothing was applied."
+ALREADY_CHANGED = "It works directly in the folder, so check what it has changed there."
 
 
 class Schedules:
@@ -190,6 +192,10 @@ class Schedules:
             if summary.outcome != "completed":
                 reason = " ".join([summary.reason, *summary.remedies])
                 self._tell(Notice(summary.run, schedule.preset, "failed", now, reason))
+            elif summary.warnings:
+                direct = self._log.starts(self._log.task_of(summary.run))[summary.run].direct
+                reason = " ".join([ALREADY_CHANGED if direct else NOT_APPLIED, *summary.warnings])
+                self._tell(Notice(summary.run, schedule.preset, "warning", now, reason))
             elif waiting := summary.waiting:
                 reason = (
                     f"It left {counted(len(waiting), 'change')} for you: {some_of(waiting, 3)}."

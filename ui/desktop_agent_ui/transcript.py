@@ -27,6 +27,7 @@ from desktop_agent_ui.cards.file import FileCard
 from desktop_agent_ui.cards.question import QuestionCard
 from desktop_agent_ui.cards.step import StepCard
 from desktop_agent_ui.cards.text_cards import (
+    ComparisonCard,
     EndingCard,
     LiveCard,
     NoticeCard,
@@ -159,7 +160,7 @@ class TranscriptView(LongList):
             case MadeFile():
                 return FileCard(self._backend, item.run, content)
             case Notice():
-                return NoticeCard(content.text)
+                return (ComparisonCard if content.compares else NoticeCard)(content.text)
             case Question():
                 return QuestionCard(content.asked, partial(self._reply, content.asked))
             case RunEnded():

@@ -53,13 +53,18 @@ class Notice(Stored, frozen=True):
 
     run: str
     preset: str
-    kind: Literal["failed", "missed", "waiting"]
+    kind: Literal["failed", "missed", "waiting", "warning"]
     time: datetime
     reason: str
 
     @property
     def title(self) -> str:
-        what = {"failed": "failed", "missed": "was missed", "waiting": "needs your review"}
+        what = {
+            "failed": "failed",
+            "missed": "was missed",
+            "waiting": "needs your review",
+            "warning": "has a warning",
+        }
         return f"“{self.preset}” {what[self.kind]}"
 
 

@@ -1,5 +1,6 @@
 """Tables, as the sandbox describes them to the host."""
 
+from datetime import date
 from typing import Literal
 
 from msgspec import Struct
@@ -27,6 +28,8 @@ class ReadColumn(Struct, frozen=True):
     name: str
     kind: Kind
     total: float | None = None
+    # Of a column of dates or months: the earliest, the middle one and the latest.
+    dates: tuple[date, ...] = ()
 
 
 class Note(Struct, frozen=True):

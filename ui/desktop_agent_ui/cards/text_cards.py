@@ -102,6 +102,18 @@ class NoticeCard(QFrame):
         self.setLayout(column(paragraph(text, "small"), margins=(14, 8, 14, 8)))
 
 
+class ComparisonCard(QFrame):
+    """How one of a script's tables differs from last time: a sentence, and the changed values."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.setProperty("role", "card")
+        lines = text.splitlines()
+        heading = [paragraph(lines.pop(0), "strong")] if lines[0].endswith(":") else []
+        body = paragraph("\n•  ".join(lines), "result")
+        self.setLayout(column(*heading, body, gap=4, margins=(14, 10, 14, 10)))
+
+
 class EndingCard(QFrame):
     """Why a run ended without an answer, and what could be done about it."""
 

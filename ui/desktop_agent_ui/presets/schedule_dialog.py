@@ -28,7 +28,7 @@ APPLY = {"new": "Only new files", "none": "Nothing", "all": "Everything"}
 APPLY_HINTS = {
     "new": "Overwrites, moves and deletes wait for your review.",
     "none": "All changes wait for your review.",
-    "all": "Files are overwritten, moved and deleted with no review.",
+    "all": "Files are overwritten, moved and deleted with no review, unless there is a warning.",
 }
 USUAL = Weekly(time(8), 0)
 

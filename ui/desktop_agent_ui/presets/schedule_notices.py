@@ -1,4 +1,4 @@
-"""The bar that tells of unattended runs which failed, were missed or wait for review."""
+"""The bar that tells of unattended runs which need the person's attention."""
 
 from datetime import datetime
 
@@ -11,7 +11,7 @@ from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import Line, button, column, frame, label, paragraph, row, say
 
 POLL_MS = 30_000
-REASON_LENGTH = 300
+REASON_LENGTH = 500
 
 
 class NoticeBar(QWidget):
@@ -28,7 +28,7 @@ class NoticeBar(QWidget):
         self._newest = Newest()
         self._title = Line(role="strong")
         self._time = label(role="small")
-        self._reason = paragraph(role="small")
+        self._reason = paragraph()
         self._all = button("", lambda: self._dismiss(self._notices), "link")
         heading = row(
             self._title,
