@@ -1,14 +1,20 @@
 """Finding the numbers in a text, however they are written, and passing over mere digits."""
 
 import re
-from collections.abc import Container, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 # Chinese, Japanese and Korean put no space round a number, so their letters start no name.
 _LETTER = "A-Za-zÀ-ÖØ-öø-ӿ"
 _SPACES = " \u00a0\u202f\u2009"
 _CURRENCIES = "$€£¥₹₩₽₺₪"
-_CODES = ("USD", "EUR", "GBP", "CHF", "JPY", "INR", "CAD", "AUD", "CNY")
+_CODES = (
+    *("USD", "EUR", "GBP", "CHF", "JPY", "INR", "CAD", "AUD", "CNY", "NZD", "SGD", "HKD", "ZAR"),
+    *("SEK", "NOK", "DKK", "PLN", "CZK", "BRL", "MXN", "AED", "RMB", "Rs", "Rp", "RM", "kr", "zł"),
+)
+# After money, a small m is no metre.
+_MONEY_SCALES = {"m": "M", "mm": "M", "b": "B", "t": "tn", "T": "tn", "L": "lakh", "cr": "crore"}
 _SCALES = {
     word: 10.0**power
     for power, words in {
@@ -18,7 +24,7 @@ _SCALES = {
         6: "M MM mn mln million millions Mio Million Millionen millones millón milioni milhões",
         7: "crore crores",
         8: "亿 億 억",
-        9: "B bn billion billions Billion Mrd Milliarde Milliarden milliard milliards",
+        9: "B bn Bn bln billion billions Billion Mrd Milliarde Milliarden milliard milliards",
         12: "tn trillion Trillion",
     }.items()
     for word in words.split()
@@ -45,14 +51,16 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-_UNIT = re.compile(_UNITS)
+_UNIT = re.compile(_UNITS + "|[a-z]{3,}|yr|wk|mo|pc")
 _LEAD = re.compile(
     rf"(?P<open>\()?(?:(?<![\w%)\-])(?P<sign>[-−–+]))?"
-    rf"(?:(?P<currency>[{_CURRENCIES}]|{'|'.join(_CODES)})[{_SPACES}]?(?P<late>[-−])?)?"
+    rf"(?:(?P<currency>[{_CURRENCIES}]|(?<![a-z])(?:{'|'.join(_CODES)})(?:(?<=Rs)\.)?)"
+    rf"[{_SPACES}]?(?P<late>[-−])?)?"
     rf"(?P<point>(?<![\w.)%])\.)?\Z"
 )
 _POINT = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?")
 _COMMA = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?")
+_PART = re.compile(r"[\d.]+")
 _UNSPACED = str.maketrans("", "", _SPACES + "'’")
 _BARE = str.maketrans("", "", _SPACES + "'’.,")
 
@@ -65,12 +73,12 @@ class Numeral(NamedTuple):
     size: float
     # What the last digit counts: 100000.0 for "1.4 million".
     unit: float
-    negative: bool
+    negative: bool = False
     # Accountants mean a minus by it, and everyone else an aside.
-    bracketed: bool
-    percent: bool
-    money: bool
-    scaled: bool
+    bracketed: bool = False
+    percent: bool = False
+    money: bool = False
+    scaled: bool = False
 
 
 def leading_digits(digits: str) -> str:
@@ -97,31 +105,47 @@ def prose_numerals(text: str, decimal_comma: bool) -> Iterator[Numeral]:
             yield from _parts(match)
 
 
-def printed_numerals(text: str, leads: Container[str]) -> Iterator[Numeral]:
+class PrintedNumerals:
     """Each fair reading of what code printed, where a comma or a space may also part a list.
 
-    Only numbers whose `leading_digits` are among `leads` are parsed, since there can be a million.
+    A number is parsed only when its `leading_digits` are asked for, since there can be a million.
     """
-    for match in _numbers(text):
-        digits = match["digits"]
-        start, end = match.span("digits")
-        if leading_digits(digits) in leads and (whole := _numeral(match, start, end, False)):
-            yield whole
-        if "," in digits or " " in digits:
-            in_row = text[start - 1 : start] == "," and not text[start - 2 : start - 1].isspace()
-            grouped = _POINT.fullmatch(digits) or ("." in digits and _COMMA.fullmatch(digits))
-            if in_row or not grouped:
-                yield from (part for part in _parts(match) if leading_digits(part.digits) in leads)
+
+    def __init__(self, text: str) -> None:
+        self._places: dict[str, list[tuple[re.Match[str], int, int]]] = defaultdict(list)
+        for match in _numbers(text):
+            digits = match["digits"]
+            start, end = match.span("digits")
+            self._places[leading_digits(digits)].append((match, start, end))
+            if "," in digits or " " in digits:
+                in_row = text[start - 1 : start] == "," and not text[start - 2 : start - 1].isspace()
+                grouped = _POINT.fullmatch(digits) or ("." in digits and _COMMA.fullmatch(digits))
+                for part in _PART.finditer(text, start, end) if in_row or not grouped else ():
+                    self._places[leading_digits(part[0])].append((match, *part.span()))
+
+    def __iter__(self) -> Iterator[Numeral]:
+        return self.starting_with(list(self._places))
+
+    def starting_with(self, leads: Iterable[str]) -> Iterator[Numeral]:
+        for lead in filter(self._places.__contains__, leads):
+            for place in self._places[lead]:
+                if numeral := _numeral(*place, decimal_comma=False):
+                    yield numeral
 
 
 def _numbers(text: str) -> Iterator[re.Match[str]]:
     for match in _TOKEN.finditer(text):
-        if match["digits"] and (not match["rest"] or _UNIT.fullmatch(match["rest"])):
+        if match["digits"] and (not (rest := match["rest"]) or _is_unit(rest, match)):
             yield match
 
 
+def _is_unit(rest: str, match: re.Match[str]) -> bool:
+    before = match.string[max(0, match.start() - 1) : match.start()]
+    return bool(_UNIT.fullmatch(rest) or (before and before in _CURRENCIES and rest in _MONEY_SCALES))
+
+
 def _parts(match: re.Match[str]) -> Iterator[Numeral]:
-    for part in re.compile(r"[\d.]+").finditer(match.string, *match.span("digits")):
+    for part in _PART.finditer(match.string, *match.span("digits")):
         if numeral := _numeral(match, *part.span(), decimal_comma=False):
             yield numeral
 
@@ -148,9 +172,8 @@ def _numeral(match: re.Match[str], start: int, end: int, decimal_comma: bool) ->
     if end == match.end("digits"):
         power, scale, percent = match.group("power", "scale", "percent")
         end = match.start("rest") if match["rest"] else match.end()
-        # After money, a small m is no metre.
-        if lead["currency"] and match["rest"] == "m":
-            scale, end = "M", match.end()
+        if lead["currency"] and match["rest"] in _MONEY_SCALES:
+            scale, end = _MONEY_SCALES[match["rest"]], match.end()
     factor = float("1e" + (power or "0").replace("−", "-")) * _SCALES.get(scale or "", 1)
     sign = lead["sign"] or lead["late"]
     return Numeral(

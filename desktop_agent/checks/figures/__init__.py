@@ -1,0 +1,10 @@
+"""The check of figures: each one in an answer or a report was worked out from data, or is marked.
+
+`outputs` follows the steps' code, to tell which printed numbers were only typed in. `matching` ties
+a text's figures to the others.
+"""
+
+from desktop_agent.checks.figures.answer import check_figures, doubts, in_answer, step_output
+from desktop_agent.checks.figures.typed import TypedFigure, typed_in
+
+__all__ = ["TypedFigure", "check_figures", "doubts", "in_answer", "step_output", "typed_in"]
