@@ -11,6 +11,7 @@ from markdown_it.token import Token
 
 from desktop_agent.events import Answered
 from desktop_agent.history.links import source_at
+from desktop_agent.history.markdown import with_file_links
 from desktop_agent_sandbox.protocol.tables import Cell, Grid
 from desktop_agent_sandbox.protocol.text import counted
 
@@ -42,7 +43,7 @@ def answer_html(answer: Answered) -> str:
         if figure.step is None:
             start, end = figure.start, figure.end
             text = f"{text[:start]}{OPEN}{text[start:end]}{CLOSE}{text[end:]}"
-    parser = MarkdownIt("js-default", {"breaks": True}).disable("reference")
+    parser = with_file_links(MarkdownIt("js-default", {"breaks": True}).disable("reference"))
     # No text of the model's reaches an attribute.
     parser.add_render_rule("link_open", lambda *_: "")
     parser.add_render_rule("link_close", lambda _, tokens, at, *rest: _cited(tokens, at, answer))

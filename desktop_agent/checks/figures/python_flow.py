@@ -116,7 +116,7 @@ class Python:
                 items = self._items(source)
                 with self._under(items):
                     for _ in range(2):
-                        self._assign(target, items)
+                        self._assign(target, items, source)
                         self._either(body, rest)
             case ast.While(test, body, rest):
                 for _ in range(2):

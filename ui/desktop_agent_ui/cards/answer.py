@@ -21,8 +21,8 @@ from desktop_agent_ui.views.markdown import MarkdownView, figure_hint, pictures_
 
 MOST_DETAILS = 200
 CAVEAT = (
-    "A blue figure appears in a step's output: click it to see where. That shows that a step "
-    "produced it, not that it is right. A dotted figure appears in no step's output."
+    "A blue figure was worked out by a step: click it to see where. That does not show that the "
+    "step's method is right. A dotted figure needs checking: point at it to see why."
 )
 
 

@@ -12,7 +12,7 @@ from desktop_agent_sandbox.protocol.text import counted, file_size
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.cards.displays import TableCard, load_picture
-from desktop_agent_ui.controls import Line, button, column, row
+from desktop_agent_ui.controls import Line, button, column, paragraph, row
 from desktop_agent_ui.messages import show_problem
 from desktop_agent_ui.open_file import is_document, open_document, safe_to_open, show_in_folder
 from desktop_agent_ui.views.code import CodeView
@@ -57,6 +57,8 @@ class FileCard(QFrame):
         )
         self._layout = column(heading, margins=(15, 7, 11, 8))
         self.setLayout(self._layout)
+        for text in file.warnings:
+            self._layout.addWidget(paragraph(text, "caution"))
         if file.table or file.png_blob or file.text:
             self._toggle = button("Preview", self._toggle_preview, "quiet", f"Preview {file.path}")
             heading.addWidget(self._toggle)

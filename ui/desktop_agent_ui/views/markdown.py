@@ -17,8 +17,9 @@ from PySide6.QtCore import QEvent, QSize, Qt, QUrl, Signal
 from PySide6.QtGui import QHelpEvent, QImage, QResizeEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QToolTip
 
-from desktop_agent.events import Figure, Source
+from desktop_agent.events import Figure, Mark, Source
 from desktop_agent.history.links import source_at
+from desktop_agent.history.markdown import with_file_links
 from desktop_agent_ui.controls import tooltip
 from desktop_agent_ui.theme import MONOSPACE, colours
 from desktop_agent_ui.views.picture import resampled
@@ -27,11 +28,20 @@ from desktop_agent_ui.views.picture import resampled
 OPEN, NUMBERED, CLOSE = "\uf8f0", "\uf8f1", "\uf8f2"
 MARKS = re.compile(f"{OPEN}(\\d+){NUMBERED}|{CLOSE}")
 PICTURE_WIDTH = 400
+CURRENCY_BEFORE = re.compile(r"(?<!\\)(?:\b[A-Z]{1,2}\$|[$€£¥₹₩₽₺₪])\Z")
+CURRENCY_AFTER = re.compile(r"[ \u00a0\u202f]?[€£$₽₺](?! ?\d)")
+HINTS: dict[Mark, str] = {
+    "not_found": "No step produced this figure.",
+    "derived": "No step produced this figure, though it follows from those beside it.",
+    "typed": "This figure was typed into the code, not worked out from your data.",
+    "sign": "A step gave {found}, which has the opposite sign.",
+    "label": "A step gave {found} under another name.",
+}
 
 
 def figure_hint(figure: Figure) -> str:
     if figure.step is None:
-        return "No step produced this figure. Check it before you use it."
+        return f"{HINTS[figure.mark].format(found=figure.found)} Check it before you use it."
     return f"Step {figure.step} produced {figure.found or figure.text}. Click to see it."
 
 
@@ -182,9 +192,13 @@ class _Page:
         parts, reached = [], 0
         for number, figure in enumerate(self._figures):
             if figure.start >= reached:
-                inside = text[figure.start : figure.end]
-                parts += [text[reached : figure.start], f"{OPEN}{number}{NUMBERED}{inside}{CLOSE}"]
-                reached = figure.end
+                # An amount and its currency sign are one thing to the eye.
+                sign = CURRENCY_BEFORE.search(text, max(reached, figure.start - 3), figure.start)
+                start = sign.start() if sign else figure.start
+                sign = CURRENCY_AFTER.match(text, figure.end)
+                end = sign.end() if sign else figure.end
+                parts += [text[reached:start], f"{OPEN}{number}{NUMBERED}{text[start:end]}{CLOSE}"]
+                reached = end
         return "".join(parts) + text[reached:]
 
     def _resolve(self, inline: list[Token]) -> None:
@@ -237,7 +251,7 @@ def _picture_width(image: QImage) -> int:
 @cache
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
-    return parser.enable(["table", "strikethrough"])
+    return with_file_links(parser.enable(["table", "strikethrough"]))
 
 
 def _style(pixels: int) -> str:
