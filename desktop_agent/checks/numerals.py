@@ -60,6 +60,22 @@ _LEAD = re.compile(
 )
 _POINT = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?")
 _COMMA = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?")
+_SMALL = {
+    word: number
+    for number, word in zip(
+        [*range(1, 20), *range(20, 100, 10)],
+        "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+        "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty "
+        "ninety".split(),
+        strict=True,
+    )
+}
+_LARGE = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9}
+_IN_WORDS = re.compile(
+    rf"\b(?P<words>(?:{'|'.join(_SMALL)})\b"
+    rf"(?:(?:[ -]|(?<=hundred) and )(?:{'|'.join([*_SMALL, *_LARGE])})\b)*)(?P<percent> per ?cent\b)?",
+    re.IGNORECASE,
+)
 _PART = re.compile(r"[\d.]+")
 _UNSPACED = str.maketrans("", "", _SPACES + "'’")
 _BARE = str.maketrans("", "", _SPACES + "'’.,")
@@ -79,6 +95,24 @@ class Numeral(NamedTuple):
     percent: bool = False
     money: bool = False
     scaled: bool = False
+
+
+def numerals_in_words(text: str) -> Iterator[Numeral]:
+    """Such as "two million" and "forty-five percent". A plain "two" is as often no figure."""
+    for match in _IN_WORDS.finditer(text):
+        words = [word for word in re.split("[ -]", match["words"].lower()) if word != "and"]
+        total, group, unit = 0.0, 0.0, 1.0
+        for word in words:
+            unit = _LARGE.get(word, 1.0)
+            if word == "hundred":
+                group *= unit
+            elif word in _LARGE:
+                total, group = total + group * unit, 0
+            else:
+                group += _SMALL[word]
+        size, percent = total + group, bool(match["percent"])
+        if size > 20 or percent:
+            yield Numeral(*match.span(), f"{size:.0f}", size, unit, percent=percent)
 
 
 def leading_digits(digits: str) -> str:

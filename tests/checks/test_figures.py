@@ -1,3 +1,5 @@
+import random
+
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -10,6 +12,11 @@ def steps(answer, output="", stated=""):
     figures = check_figures(answer, {1: output}, stated)
     assert all(answer[figure.start : figure.end] == figure.text for figure in figures)
     return [(figure.text, figure.step) for figure in figures]
+
+
+def marks(answer, output=""):
+    figures = check_figures(answer, {1: output}, "")
+    return {figure.text: figure.mark for figure in figures if figure.step is None}
 
 
 def test_a_figure_that_no_step_printed_is_marked():
@@ -129,6 +136,9 @@ def test_a_row_index_vouches_for_nothing(show, title):
         "Q1 of SKU-1042 in sales_2024.csv, `año 1.csv` and cell B12, by Python 3.11.7",
         "[the chart](charts/12.png) at https://example.org/77",
         "```python\nx = 42\n```",
+        "```\ndf.head(42)\n```\nUse `=SUM(B2:B13)*42` or `df.head(42)`.",
+        "Top 5, the bottom 10, the 3 largest, a 30-day mean, all 12 months, to 2 decimal places.",
+        "Cust 2 and Store 14 are in [Sales (1) 22.xlsx](Sales (1) 22.xlsx).",
         "On 2025-03-14 at 10:30, 14 March 2025, March 3, 2024, 03/14/2025, in 2023, 2023–24.",
         "Significant (p < 0.05), with a 95% confidence interval.",
         "| Rank | Name |\n|---|---|\n| 1 | a |\n| 2 | b |\n",
@@ -139,9 +149,9 @@ def test_digits_that_are_no_figures_are_left_alone(answer):
 
 
 def test_what_the_person_gave_is_not_marked_but_links_if_a_step_produced_it():
-    request = "Top 5 above 10k, at a rate of 0.2"
-    assert steps("The top 5 above 10,000 at 20%, not 5%", "5", request)[0] == ("5", 1)
-    assert steps("The top 5 above 10,000 at 20%, not 5%", "", request) == [("5%", None)]
+    request = "Find 5 above 10k, at a rate of 0.2"
+    assert steps("The 5 above 10,000 at 20%, not 5%", "5", request)[0] == ("5", 1)
+    assert steps("The 5 above 10,000 at 20%, not 5%", "", request) == [("5%", None)]
 
 
 def test_a_year_of_the_data_is_not_marked():
@@ -175,3 +185,150 @@ def test_figures_never_overlap_whatever_the_text(text):
     figures = check_figures(text, {1: text}, "")
     edges = [edge for figure in figures for edge in (figure.start, figure.end)]
     assert edges == sorted(edges)
+
+
+@pytest.mark.parametrize(
+    ("answer", "text", "output"),
+    [
+        ("Sales per week 4500", "4500", "4500"),
+        ("Sales per week 45", "45", "45"),
+        ("product line 8100", "8100", "8100"),
+        ("Rs99999", "99999", "99999"),
+        ("Rs.99999", "99999", "99999"),
+        ("£4.5b", "4.5b", "4512000000"),
+        ("$2.1T", "2.1T", "2.1e12"),
+        ("45days", "45", "45"),
+        ("1200units", "1200", "1200"),
+        ("```\nNorth  4,500\n```", "4,500", "4500"),
+        ("```text\n   total\n0   4500\n```", "4500", "4500"),
+        ("```csv\nNorth,4500\n```", "4500", "4500"),
+        ("```\nTotal = 4500\n```", "4500", "4500"),
+        ("It is `4500`", "4500", "4500"),
+        ("@mean[45.5]", "45.5", "45.5"),
+        ("forty-five percent", "forty-five percent", "0.452"),
+        ("Twelve thousand five hundred orders", "Twelve thousand five hundred", "12500"),
+        ("about two million", "two million", "2040000"),
+    ],
+)
+def test_a_figure_is_checked_in_every_spelling(answer, text, output):
+    assert steps(answer, "nothing") == [(text, None)]
+    assert steps(answer, output) == [(text, 1)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "wrong", "right"),
+    [
+        ("Sales fell by 12.5%.", "+12.5", "-12.5"),
+        ("Sales fell by 12.5%.", "12.5", "decline: 12.5"),
+        ("Sales are down **12.5%**.", "growth 0.125", "growth -0.125"),
+        ("That is a 12.5% drop.", "change: 12.5%", "change: -12.5%"),
+        ("Sales dropped by £1,250.", "change 1250", "1250"),
+        ("Sales rose 12.5% as costs fell.", "-12.5", "12.5"),
+        ("The change is +12.5%, with lower costs.", "-12.5", "12.5"),
+        ("The change is -12.5%.", "12.5", "-12.5"),
+        ("Der Umsatz ist um 5,2 % gefallen.", "0.052", "-0.052"),
+        ("Les ventes ont baissé de 5,2 %.", "+5.2", "-0.052"),
+    ],
+)
+def test_a_rise_is_no_fall(answer, wrong, right):
+    assert list(marks(answer, wrong).values()) == ["sign"]
+    assert marks(answer, right) == {}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["The share fell to 12.5%.", "It fell from 12.5% last year.", "It is 12.5% lower."],
+)
+def test_a_level_has_no_direction(answer):
+    assert marks(answer, "12.5") == {}
+
+
+REGIONS = pd.Series({"North": 5120.5, "South": 3075.0, "East": 990.0}, name="amount")
+PRINTOUTS = [
+    str(REGIONS),
+    str(REGIONS.to_dict()),
+    str(REGIONS.reset_index()),
+    REGIONS.to_frame().T.to_string(),
+    REGIONS.to_csv(),
+    "North: 5,120.50\nSouth: 3,075.00",
+    "North 5120.5 South 3075.0",
+]
+SENTENCES = [
+    "North sold {} and South sold {}.",
+    "North: {}, South: {}",
+    "- **North**: £{}\n- **South**: £{}",
+    "We took {} in the North and {} in the South.",
+    "North ({}) is ahead, while South ({}) trails.",
+    "| Region | Sales |\n|---|---|\n| North | {} |\n| South | {} |",
+    "| North | South |\n|---|---|\n| {} | {} |",
+]
+
+
+@pytest.mark.parametrize("output", PRINTOUTS)
+@pytest.mark.parametrize("answer", SENTENCES)
+def test_swapped_names_are_marked(answer, output):
+    assert marks(answer.format("5,120.50", "3,075"), output) == {}
+    assert set(marks(answer.format("3,075", "5,120.50"), output).values()) == {"label"}
+
+
+@pytest.mark.parametrize("output", PRINTOUTS)
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "North and South sold 5,120.50 and 3,075.",
+        "North and South sold 5,120.50 and 3,075 respectively.",
+        "North leads. It beat South with 5,120.50.",
+        "North is ahead of South, at 5,120.50 against 3,075.",
+        "North outsold South (5,120.50 vs 3,075).",
+        "South is second to North's 5,120.50, with 3,075.",
+        "North made 5,120.50, more than South and East together.",
+        "South trails North: 3,075 to 5,120.50.",
+        "The best region sold 5,120.50 and South only 3,075.",
+    ],
+)
+def test_naming_a_neighbour_is_no_swap(answer, output):
+    assert marks(answer, output) == {}
+
+
+def test_one_figure_under_another_rows_name_is_marked():
+    assert marks("South led with 5,120.50.", str(REGIONS)) == {"5,120.50": "label"}
+    assert marks("March made 410.", "2025-02 410\n2025-03 520") == {"410": "label"}
+    assert marks("February made 410.", "2025-02 410\n2025-03 520") == {}
+
+
+def test_invented_figures_do_not_link_to_a_long_table_by_chance():
+    dice = random.Random(1)
+    names = [f"Shop{n}" for n in range(60)]
+    table = pd.DataFrame({"shop": names, "share": [dice.random() for _ in names]})
+    for output in (str(table), table.to_csv(), str(table.share.tolist() * 3)):
+        linked = [n for n in range(1, 101) if not marks(f"The margin is {n}%.", output)]
+        assert len(linked) <= 5
+    for shop, share in table.to_numpy():
+        assert marks(f"{shop} has {share:.0%}.", str(table)) == {}
+        assert marks(f"One has {share:.2%}.", str(table)) == {}
+    assert marks(f"The highest is {table.share.max():.0%}.", str(table)) == {}
+
+
+def test_the_digits_of_a_name_are_no_link():
+    output = "Buyer 2 410.5\nBuyer 7 2\n"
+    assert steps("Buyer 2 spent £410.50.", output) == [("410.50", 1)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "output"),
+    [
+        ("There are 3 regions.", str(REGIONS)),
+        ("I found 2 problems:\n\n- blanks\n- repeats", ""),
+        ("It has 3 sheets (Jan, Feb and Mar).", ""),
+        ("@outliers[0]", "[]"),
+        ("@p_value[0.0000], below the 0.05 significance level", "1.2e-30"),
+    ],
+)
+def test_a_count_of_things_in_plain_sight_is_not_marked(answer, output):
+    assert marks(answer, output) == {}
+
+
+def test_a_figure_that_follows_from_its_neighbours_says_so():
+    answer = "North sold 5,120.50 and South 3,075, which is 2,045.50 less, or {} less."
+    assert marks(answer.format("40%"), str(REGIONS)) == {"2,045.50": "derived", "40%": "derived"}
+    assert marks(answer.format("45%"), str(REGIONS))["45%"] == "not_found"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from desktop_agent.checks.evidence import Doubt, Evidence
+from desktop_agent.checks.figures.claims import written_numerals
 from desktop_agent.checks.figures.known import Known
 from desktop_agent.checks.figures.matching import figures_of
 from desktop_agent.checks.figures.outputs import Output, Work
@@ -42,7 +43,7 @@ def work_of(evidence: Evidence) -> Work:
 
 
 def in_answer(evidence: Evidence) -> tuple[Figure, ...]:
-    if not any(map(str.isdigit, evidence.answer)):
+    if not written_numerals(evidence.answer):
         return ()
     found = figures_of(evidence.answer, work_of(evidence), Known.of(evidence))
     return tuple(figure for figure, _ in found)

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from desktop_agent.checks.numerals import (
     Numeral,
     leading_digits,
+    numerals_in_words,
     prose_numerals,
     uses_decimal_comma,
 )
@@ -59,7 +60,8 @@ class Claim(NamedTuple):
 
 def written_numerals(text: str) -> list[Numeral]:
     comma = _COMMA_LANGUAGES.search(text) or uses_decimal_comma(text)
-    return list(prose_numerals(text, bool(comma) and not _ENGLISH.search(text)))
+    in_digits = prose_numerals(text, bool(comma) and not _ENGLISH.search(text))
+    return sorted([*in_digits, *numerals_in_words(text)])
 
 
 def claim_of(numeral: Numeral, prose: str) -> Claim:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
+from desktop_agent.checks.figures.claims import written_numerals
 from desktop_agent.checks.figures.prose import without_other_digits
-from desktop_agent.checks.numerals import prose_numerals
 from desktop_agent_sandbox.protocol.layout import FOLDER
 
 # Lists up to this long may have been added up by group, so each part of them gets a sum.
@@ -119,11 +119,11 @@ class Step:
         return Value(literals=literals, constant=text)
 
     def _in_text(self, text: str, line: int, last_line: int) -> Iterator[Literal]:
-        if not re.search(r"\d", text):
+        if not re.search(r"[\d ]", text):
             return
         prose = without_other_digits(_PLACEHOLDER.sub(lambda m: " " * len(m[0]), text))
         reached = 0
-        for each in prose_numerals(prose, decimal_comma=False):
+        for each in written_numerals(prose):
             line, reached = line + text.count("\n", reached, each.start), each.start
             before = text[max(0, each.start - 40) : each.start]
             yield Literal(

@@ -145,7 +145,8 @@ def _seen(text: str, work: Work) -> Iterator[int]:
             for block in re.findall(r"(?:^(?!Name:|dtype|\[\d+ row).*\d.*\n?)+", output.text, re.M):
                 yield len(block.strip().split("\n"))
             yield from (each.count(",") + 1 for each in re.findall(r"[\[{].+?[\]}]", output.text))
-            yield len(lines) if len(lines) > 1 else -1
+            if len(lines) > 1 and not re.search(r"\d", output.text):
+                yield len(lines)
 
 
 def _was_stated(numeral: Numeral, stated: set[tuple[float, bool]]) -> bool:

@@ -26,8 +26,8 @@ from desktop_agent.checks.figures.text_flow import follow_script, follow_sql
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
-# Loops are followed twice and functions at each call, so some code would take for ever.
-MOST_NODES, DEEPEST_CALL = 30_000, 4
+# A function is followed at each call, so some code would take for ever.
+MOST_NODES, DEEPEST_CALL = 20_000, 4
 _OPERATORS: dict[type[ast.operator], Callable[[float, float], float]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -86,7 +86,7 @@ class Python:
 
     def follow(self, code: str, step: Step) -> None:
         self._step, self._flow, self._names = step, step.flow, step.flow.variables
-        self._nodes, self._steered = 0, False
+        self._nodes, self._steered, self._in_loop = 0, False, False
         self._returns: list[list[Value]] = []
         if not (tree := _parsed(code)):
             code, magics = _MAGIC.sub(r"\1pass", code), _only_magics(code)
@@ -115,11 +115,11 @@ class Python:
             case ast.For(target, source, body, rest):
                 items = self._items(source)
                 with self._under(items):
-                    for _ in range(2):
+                    for _ in self._rounds():
                         self._assign(target, items, source)
                         self._either(body, rest)
             case ast.While(test, body, rest):
-                for _ in range(2):
+                for _ in self._rounds():
                     with self._under(self._value(test)):
                         self._either(body, rest)
             case ast.If(test, body, rest):
@@ -149,6 +149,12 @@ class Python:
                     self._names.pop(name, None)
             case ast.Expr(given):
                 self._value(given)
+
+    def _rounds(self) -> Iterator[int]:
+        """What one round of a loop sets, the next may use. An inner loop gets its outer's rounds."""
+        was_in_loop, self._in_loop = self._in_loop, True
+        yield from range(1 if was_in_loop else 2)
+        self._in_loop = was_in_loop
 
     def _either(self, *branches: Sequence[ast.stmt]) -> None:
         """Afterwards a variable holds what any of the branches left in it."""
@@ -330,7 +336,7 @@ class Python:
         if function := self._function(node.func):
             value = self._enter(function, plain, named)
             for each in nodes if value.from_data or joined(given).from_data else ():
-                if self._names.get(_root(each), DATA).series:
+                if not isinstance(self._value(each).constant, int | float | str):
                     self._add_to(_root(each), DATA)
             return value
         for function in filter(None, map(self._function, nodes)):

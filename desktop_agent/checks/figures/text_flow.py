@@ -66,6 +66,7 @@ def follow_sql(code: str, step: Step, line: int = 1, bound: Value = NOTHING) -> 
 def follow_script(code: str, step: Step) -> None:
     """For bash and JavaScript, whose steps keep no variables."""
     code = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), code)
+    code = re.sub(r"\\[nt]", " ; ", code)
     own_files = re.search(r"writeFile|>\s*[\"']?[\w/-]+\.[a-z]", code)
     opens = _OPENS.search(code) and not own_files
     source = DATA if _LOOKS_AROUND.search(code) else step.read or Value(bool(opens))
