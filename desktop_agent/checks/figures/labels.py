@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from desktop_agent.checks.figures.prose import MONTH, THING, YEAR
+from desktop_agent.checks.figures.prose import MONTH, THING, YEAR, printed_figures
 
 Words = frozenset[str]
 
@@ -129,7 +129,7 @@ class Layout:
     def sizes(self, block: range) -> list[float]:
         """All the numbers in a block, in rising order."""
         if block not in self._sizes:
-            text = "\n".join(self.lines[block.start : block.stop])
+            text = printed_figures("\n".join(self.lines[block.start : block.stop]))
             found = re.findall(r"(?<![\w.:/])(?<!\d-)\d+(?:,\d{3})*(?:\.\d+)?(?![\w:/-])", text)
             self._sizes[block] = sorted(float(each.replace(",", "")) for each in found)
         return self._sizes[block]
