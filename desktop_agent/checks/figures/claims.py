@@ -45,6 +45,7 @@ DECLINE = re.compile(
 _SHARE = re.compile(
     r"%\)|pct|perc|(?<![a-z])(?:rate|share|ratio|growth|change|margin)|(?<!\d)%", re.IGNORECASE
 )
+_HEADER = re.compile(r"^[^\d\n]*+\n", re.MULTILINE)
 _SLACK = 1e-12
 
 
@@ -118,19 +119,20 @@ def possible_leads(claim: Claim) -> list[str]:
 
 def size_as_claimed(claim: Claim, printed: Numeral, output: str) -> float | None:
     """What the printed number comes to in the figure's terms, if it could be its source."""
-    sizes = _sizes(claim.numeral, printed, output)
-    return next((size for size in sizes if claim.low <= size <= claim.high), None)
+    written = claim.numeral
+    size = next((each for each in _sizes(written, printed) if claim.low <= each <= claim.high), None)
+    # A bare whole number is more likely a count than a percentage.
+    is_bare = written.percent and not printed.percent and printed.unit >= 1
+    return None if size is None or (is_bare and not _is_labelled_share(printed, output)) else size
 
 
-def _sizes(written: Numeral, printed: Numeral, output: str) -> Iterator[float]:
+def _sizes(written: Numeral, printed: Numeral) -> Iterator[float]:
     if written.percent and not printed.percent:
         if printed.scaled or printed.money:
             return
         if printed.unit < 1:
             yield printed.size * 100
-        # A bare whole number is more likely a count than a percentage.
-        if printed.unit < 1 or _is_labelled_share(printed, output):
-            yield printed.size
+        yield printed.size
     elif printed.percent and not written.percent:
         if written.unit < 1 and not (written.scaled or written.money):
             yield printed.size
@@ -143,6 +145,5 @@ def _is_labelled_share(printed: Numeral, output: str) -> bool:
     if printed.end - printed.start + 2 >= len(output):
         return True  # It is all that the step printed.
     label = output[max(0, printed.start - 40) : printed.start].rpartition("\n")[2]
-    above = reversed(output[max(0, printed.start - 2000) : printed.start].split("\n")[:-1])
-    header = next((line for line in above if not re.search(r"\d", line)), "")
-    return bool(_SHARE.search(label) or _SHARE.search(header))
+    headers = _HEADER.findall(output, max(0, printed.start - 1500), printed.start)
+    return bool(_SHARE.search(label) or _SHARE.search(" ".join(headers[-2:])))

@@ -11,9 +11,12 @@ from desktop_agent.checks.figures.prose import without_other_digits
 from desktop_agent_sandbox.protocol.layout import FOLDER
 
 # Lists up to this long may have been added up by group, so each part of them gets a sum.
-GROUPED = 7
+GROUPED, MOST_LISTS = 7, 20
 _UNITS = (12, 24, 52, 60, 180, 252, 360, 365, 365.25, 1024, 3600, 86400)
-_PLACEHOLDER = re.compile(r"\{[^{}\s]*\}|%[-+0#]*\d*(?:\.\d+)?[sdfgeir]|<style.*?</style>", re.S)
+_PLACEHOLDER = re.compile(
+    r"\{\w*(?:[!:][^{}\s]*)?\}|(?<!\d)%[-+0#]*\d*(?:\.\d+)?[sdfgeir]|<style.*?</style>|<[a-z][^<>]*>",
+    re.DOTALL,
+)
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -179,8 +182,9 @@ def made_from(source: Value, numbers: Iterable[float]) -> frozenset[Literal]:
 def with_totals(value: Value) -> Value:
     """Adds what summing or averaging its lists may give, to tell that from data's results."""
     totals: set[float] = set()
-    for numbers in value.series:
+    for numbers in sorted(value.series, key=len)[-MOST_LISTS:]:
         totals |= {sum(numbers), sum(numbers) / len(numbers)}
-        for count in range(2, len(numbers) if len(numbers) <= GROUPED else 0):
+        is_short = len(numbers) <= GROUPED and not value.from_data
+        for count in range(2, len(numbers) if is_short else 0):
             totals.update(map(sum, combinations(numbers, count)))
     return joined([value, Value(literals=made_from(value, totals))])

@@ -27,6 +27,7 @@ _SCALE = re.compile(r"(?:\b(?:per|out of|(?:adds?|sums?)(?: up)? to)|[×÷]) \Z"
 _COUNTS = re.compile(r"[*_`]*(?: [^\W\d]|\)| ?[×x] ?\d| of \d)")
 _LISTS = re.compile(r"(?:^[ \t]*(?:[-*+]|\d+[.)]) .*\n*)+|(?:^\|.*\n?)+", re.MULTILINE)
 _ENUMERATION = re.compile(r"[:(—–-] ?([^:()\n]+?)(?:\)|\.(?:\s|\Z)|$)", re.MULTILINE)
+_TOTAL = re.compile(r"\b(?:All|Total)\b")
 _NOTHING_FOUND = re.compile(r"\[\]|\{\}|set\(\)|Empty DataFrame|\b(?:No|no|None|False)\b")
 
 
@@ -70,6 +71,7 @@ class Known:
             or (counts and numeral.size <= COUNTABLE and numeral.size in _seen(text, work))
             or (is_count and re.search(rf"(?i)(?<!per )\b{THING} \Z", before))
             or (numeral.size in (100, 1000) and _SCALE.search(before))
+            or (0 < numeral.size < 1 and numeral.unit == 0.1 and re.search(r"[<>≤≥]=? ?\Z", before))
             or (written == "100%" and re.search(r"(?i)\btotal\b[ *]*\|", text))
             or (written == "0" and any(_NOTHING_FOUND.search(each.text) for each in work.outputs))
             or (len(line) > len(written) + 8 and any(line in each.text for each in work.outputs))
@@ -143,7 +145,10 @@ def _seen(text: str, work: Work) -> Iterator[int]:
         if len(output.text) < 5000:
             lines = output.text.strip().split("\n")
             for block in re.findall(r"(?:^(?!Name:|dtype|\[\d+ row).*\d.*\n?)+", output.text, re.M):
-                yield len(block.strip().split("\n"))
+                rows = block.strip().split("\n")
+                # With or without a total.
+                for count in (len(rows), len(re.findall(r"\d[\d.,]*", rows[-1]))):
+                    yield from (count, count - 1) if _TOTAL.search(output.text) else (count,)
             yield from (each.count(",") + 1 for each in re.findall(r"[\[{].+?[\]}]", output.text))
             if len(lines) > 1 and not re.search(r"\d", output.text):
                 yield len(lines)

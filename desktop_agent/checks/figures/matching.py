@@ -24,6 +24,7 @@ MOST_SIGHTINGS = 60
 _SIGNED = re.compile(r"change|growth|delta|increase|yoy|mom\b|trend|gain|rise", re.IGNORECASE)
 _UNSIGNED = re.compile(r"abs\(|(?:fall|fell|drop|declin|decreas|loss|reduc)\w*\s*=[^=]", re.I)
 _EXTREME = re.compile(r"(?i)\b(?:\w{2,}est|most|least|max\w*|min\w*|peak\w*|rang\w+)\b")
+_RELATIVE = words("previous prior before earlier last next following rest remaining second after")
 _STATISTICS = words("count mean std min max median average unique top freq")
 
 
@@ -121,7 +122,7 @@ def _with_fault(
         if other := mistaken_for(label, context):
             # A word that the code spells out is more likely a caption than a name in the data.
             is_name = not (other & _STATISTICS or other <= words(output.code))
-            labels = label.own, other, label.is_row and is_name
+            labels = label.own, other, label.is_row and is_name and not context.nearby & _RELATIVE
             return match._replace(fault="label", labels=labels)
     return match
 

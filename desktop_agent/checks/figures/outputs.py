@@ -214,7 +214,7 @@ class Work:
             step.shown.append(value := follow_sql(code, step))
             self.flow.variables["sql_result"] = value
         elif tool in ("bash", "javascript"):
-            follow_script(code, step)
+            follow_script(code, step, is_shell=tool == "bash")
 
     def _note_files(self, result: StepResult, step: Step, before: dict[str, Value]) -> None:
         files = self.flow.files

@@ -26,6 +26,8 @@ _OTHER_DIGITS = re.compile(
           |quarter|week|version|column|line)s?)\ \d{{1,3}}|(?i:rows?|no\.|(?:on|at|in)\ line)\ \d+)
         {_WHOLE}(?:(?:,\ |\ and\ |\ to\ |[-–])\d\d?{_WHOLE})*(?P<reference>)
     | \b(?i:top|bottom|first|best|worst|erste?n?)\ (?:100|\d\d?)(?![.,]?\d|\ ?(?:%|[kKmM]))
+    | \b(?:from|between)\ (?:[-−]1|0)\ (?:to|and)\ \+?1(?![.,]?\d|\ ?%)
+    | \b(?:50/50|60/40|70/30|75/25|80/20|90/10)\b | \b1\ in\ \d\d?(?![.,]?\d)
     | \b\d\d?\ (?=decimal|d\.?p\b|significant\ [df])
     | \b{MONTH}\.?\ {_DAY}{_WHOLE}(?:[-–]{_DAY})?(?:st|nd|rd|th)?(?:,?\ {YEAR}{_WHOLE})?
     | (?<![\d.,])\b(?:{_DAY}(?:[-–]|\ to\ |\ and\ ))?{_DAY}\.?[ -]{MONTH}(?:[ -]{YEAR}{_WHOLE})?

@@ -40,7 +40,7 @@ _OPERATORS: dict[type[ast.operator], Callable[[float, float], float]] = {
 _FOLDED: dict[str, Callable[..., Any]] = {
     each.__name__: each for each in (sum, min, max, abs, float, int)
 }
-_PROVIDED = {"pd", "np", "plt", "duckdb", "read_table", "write_table", "display", *dir(builtins)}
+_PROVIDED = {"pd", "np", "plt", "read_table", "write_table", "display", *dir(builtins)}
 _PRINTS = re.compile(r"p?print|pp")
 _PRINTS_ITSELF = re.compile(r"info|show|print_.*|run|system|call|check_call")
 _SPANS = re.compile(r"[Tt]imedelta|relativedelta|DateOffset")
@@ -67,6 +67,8 @@ _KEEPS = re.compile(
     r"|Markdown|HTML|tabulate|render|substitute"
 )
 _TOTALS = re.compile(r"f?sum|nansum|cumsum|mean|average|agg|aggregate|pivot_table|describe")
+# In place of a path, for a file or a text that is open to be read.
+_READING = "<reading>"
 _BLANK = re.compile(r"\{[^{}]*\}|%[-+0#]*\d*(?:\.\d+)?[sdfgeir]")
 _MAGIC = re.compile(r"^([ \t]*)[!%](?=[A-Za-z%]).*", re.MULTILINE)
 
@@ -83,6 +85,8 @@ class Python:
         self._functions: dict[str, tuple[Function, int]] = {}
         # `sheet = book.active`: what changes the one changes the other.
         self._part_of: dict[str, str] = {}
+        # Of the latest query, which a cursor gives later.
+        self._last_rows = DATA
 
     def follow(self, code: str, step: Step) -> None:
         self._step, self._flow, self._names = step, step.flow, step.flow.variables
@@ -139,6 +143,10 @@ class Python:
                 self._either(body)
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
                 self._functions[name] = node, self._step.number
+            case ast.ClassDef(name, body=body):
+                numbers = (each for each in ast.walk(node) if isinstance(each, ast.Constant))
+                acts = any(isinstance(each, ast.FunctionDef) for each in body)
+                self._names[name] = _narrowed(joined([Value(acts), *map(self._value, numbers)]))
             case ast.Return(given) if given and self._returns:
                 self._returns[-1].append(self._steered_value(self._value(given)))
             case ast.Import(names) | ast.ImportFrom(_, names):
@@ -319,7 +327,7 @@ class Python:
         if both.from_data:
             for side in (left, right):
                 self._flow.steers(() if side.from_data else side.literals, as_factor=True)
-            return DATA
+            return _narrowed(with_totals(both) if isinstance(how, ast.Add) else both)
         if isinstance(one, int | float) and isinstance(other, int | float):
             with suppress(ArithmeticError, KeyError):
                 return _result(both, _OPERATORS[type(how)](float(one), float(other)))
@@ -368,10 +376,7 @@ class Python:
                 self._add_to(root, DATA)
         library = self._modules.get(root, root)
         known = root in self._names or root in _PROVIDED or _CALCULATES.fullmatch(library)
-        if root and not known:
-            fetches = library in ("requests", "httpx") or root not in self._modules
-            return joined([value, DATA if fetches else self._step.read or NOTHING])
-        return value
+        return value if known or not root else _narrowed(joined([value, DATA]))
 
     def _outside(self, name: str, owner: Value, given: list[Value]) -> Value | None:
         """For a call that reads or writes something. None for any other."""
@@ -389,13 +394,20 @@ class Python:
                 holes = [each for each in pieces if isinstance(each, Value)]
                 found = follow_sql(query, self._step, line, joined(given[1:]))
                 flow.steers(joined(holes).literals if found.from_data else ())
-                return joined([found, *holes])
+                self._last_rows = joined([found, *holes])
+                return self._last_rows
+        if _QUERIES.fullmatch(name) and name != "query":
+            self._last_rows = DATA
+            return DATA
+        if name in ("fetchone", "fetchall", "fetchmany"):
+            return self._last_rows
         if name in ("StringIO", "BytesIO"):
-            return joined(given)._replace(path="<memory>")
+            return joined(given)._replace(path=_READING) if given else DATA
         if name == "Path":
             return Value(everything.from_data, constant=first.constant if len(given) == 1 else None)
-        if name in ("open", "ExcelWriter") and (name != "open" or {"w", "wb", "x", "a"} & {*texts}):
-            if path and "a" not in texts:
+        mode = next((text for text in texts if re.fullmatch(r"[wxa][bt+]*", text)), "")
+        if name == "ExcelWriter" or (name == "open" and mode):
+            if path and "a" not in mode:
                 flow.files[path] = NOTHING
             return Value(path=path or "<unnamed>")
         if name in ("writer", "DictWriter"):
@@ -411,12 +423,11 @@ class Python:
             self._step.written.append(content)
             return NOTHING
         if _READS.fullmatch(name) or (name in ("Document", "Presentation") and given):
-            if handle == "<memory>":
-                return everything
-            if path or everything.literals:
-                return flow.read(path) if path else joined([owner, first])
-            return self._step.read or (DATA if given or owner is not NOTHING else None)
-        return DATA if _OUTSIDE.fullmatch(name) else None
+            if handle == _READING:
+                return joined(each for each in [owner, *given] if each.path)
+            content = flow.read(path) if path else self._step.read or DATA
+            return content._replace(path=_READING if name == "open" else "")
+        return _narrowed(joined([everything, DATA])) if _OUTSIDE.fullmatch(name) else None
 
     def _calculated(self, name: str, owner: Value, given: list[Value], on_variable: bool) -> Value:
         first, everything = given[0] if given else NOTHING, joined([owner, *given])
@@ -435,7 +446,9 @@ class Python:
                 return everything
             options = joined(each for each in given if not each.from_data)
             self._flow.steers(options.literals)
-            return _narrowed(joined(each for each in [owner, *given] if each.from_data))
+            passes = name in ("max", "min", "where", "fillna")
+            value = joined(each for each in [owner, *given] if each.from_data or passes)
+            return _narrowed(with_totals(value) if _TOTALS.fullmatch(name) else value)
         if name in _FOLDED and len(given) == 1 and first.constant is not None:
             with suppress(TypeError, ValueError, ArithmeticError):
                 return _result(everything, _FOLDED[name](first.constant))
@@ -511,7 +524,7 @@ def _narrowed(value: Value) -> Value:
     """In a part or a summary of data, a common number is more likely the data's own."""
     if not value.from_data:
         return value
-    return Value(True, frozenset(each for each in value.literals if each.is_distinct))
+    return value._replace(literals=frozenset(each for each in value.literals if each.is_distinct))
 
 
 def _result(source: Value, number: object) -> Value:

@@ -20,6 +20,7 @@ _TERM = rf"(?:\( *)*{_NUMBER}(?: *\))*"
 _SUM = re.compile(rf"{_TERM}(?: *[-+*/] *{_TERM}){{1,40}}")
 _SQL_TOKEN = re.compile(r"'(?:[^']|'')*'|\"[^\"]*\"|--.*|/\*(?s:.*?)\*/|;")
 _SQL_SOURCE = re.compile(r"""(?i)\b(?:from|join|pivot|summarize|describe)\s+('[^']*'|"[^"]*"|\w+)""")
+_SQL_LISTED = re.compile(r"(?i)\bfrom\s+\w+(?:\s+(?:as\s+)?\w+)?\s*,\W*(\w+)")
 _SQL_ALIAS = re.compile(r"(?i)(\w+)\s*(?:\([^()]*\))?\s+as\s*(?:materialized\s*)?\(")
 _SQL_TARGET = re.compile(r"(?i)\b(?:table|view|(into))\s+(?:if\s+not\s+exists\s+)?\"?(\w+)")
 _SQL_COPY = re.compile(r"(?is)\bcopy\b.*\bto\s+'([^']+)'")
@@ -33,9 +34,14 @@ _ASSIGNED = re.compile(rf"\b([A-Za-z_]\w*) *= *({_NUMBER})(?= *(?:[;,\n]|$))")
 _ARRAY = re.compile(r"\[[^\[\]]*\]")
 _PUTS_OUT = re.compile(r"\b(?:echo|printf?|console\.\w+|write\w*)\b")
 _LOOKS_AROUND = re.compile(
-    r"(?:^|[;|&(`!]|\bdo)\s*(?:ls|find|du|df|stat|date|curl|wget|pip|nproc|uname|id|free)\b"
-    r"|\bin [^\n;]*\*|PARAM_|readdir|statSync|\bfetch\(|\bDate\b|process\.(?:env|version)",
-    re.MULTILINE,
+    r"\bin [^\n;]*\*|PARAM_|readdir|statSync|exec\w*Sync|\bfetch\(|\bDate\b|process\.(?:env|version)"
+    r"|glob|listdir"
+)
+_QUOTED = re.compile(r"""<<-? *['"]?(\w+)(?s:.*?)\n\1\b|'[^']*'|"[^"]*\"""")
+_COMMAND = re.compile(r"(?:^|[;|&`!]|\$\((?!\()|\bdo\b)[ \t]*([a-z./][\w./-]*(?![\w=]).*?)(?=[;|&]|$)", re.M)
+_CALCULATOR = re.compile(
+    r"(?:echo|printf|expr|bc|awk|seq|cat|tee|let|for|do|done|set|export|paste|sort|mkdir|cd)\b"
+    r"|(?:python3?|node)(?: +-[ce]?)?\s*$"
 )
 _OPENS = re.compile(r"\b(?:cat|wc|awk|grep|cut|head|tail|sort|readFile\w*)\b[^\n]*\w\.[a-z]{2,7}\b")
 
@@ -63,13 +69,14 @@ def follow_sql(code: str, step: Step, line: int = 1, bound: Value = NOTHING) -> 
     return joined(results)
 
 
-def follow_script(code: str, step: Step) -> None:
+def follow_script(code: str, step: Step, is_shell: bool = True) -> None:
     """For bash and JavaScript, whose steps keep no variables."""
     code = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), code)
     code = re.sub(r"\\[nt]", " ; ", code)
     own_files = re.search(r"writeFile|>\s*[\"']?[\w/-]+\.[a-z]", code)
     opens = _OPENS.search(code) and not own_files
-    source = DATA if _LOOKS_AROUND.search(code) else step.read or Value(bool(opens))
+    looks_around = _LOOKS_AROUND.search(code) or (is_shell and _runs_programs(code))
+    source = DATA if looks_around else step.read or Value(bool(opens))
     typed = _numbers(_with_values(code), step, 1, _OPTION)
     lists = (tuple(map(_size, re.findall(_NUMBER, each))) for each in _ARRAY.findall(code))
     typed = with_totals(typed._replace(series=frozenset(each for each in lists if len(each) > 1)))
@@ -86,6 +93,12 @@ def follow_script(code: str, step: Step) -> None:
     step.flow.worded |= typed.literals
     for put_out in (step.printed, step.shown, step.written):
         put_out.append(value)
+
+
+def _runs_programs(code: str) -> bool:
+    """Whether a command may know more than it is told."""
+    bare = _QUOTED.sub(lambda text: text[0] if "$(" in text[0] else " ", code)
+    return any(not _CALCULATOR.match(each) for each in _COMMAND.findall(bare))
 
 
 def _says(line: str) -> bool:
@@ -119,9 +132,14 @@ def _sql_sources(statement: str, step: Step) -> Iterator[Value]:
             paths = re.findall(r"'([^']+\.\w+)'", statement)
             yield joined(map(flow.read, paths)) if paths else DATA
         elif name.lower() not in own:
-            yield flow.sql_tables.get(name.lower()) or flow.variables.get(name) or flow.read(name)
+            variable = flow.variables.get(name)
+            frame = variable if variable and variable.constant is None else None
+            yield flow.sql_tables.get(name.lower()) or frame or flow.read(name)
     # After a comma, a source has no word of its own before it.
-    if re.search(r"(?i)\bfrom\b[^;]*,\s*(?:'[^']+\.\w+'|read_)", statement):
+    for listed in _SQL_LISTED.findall(statement):
+        if listed.lower() not in own:
+            yield DATA
+    if re.search(r"\)\s*,\s*(?:'[^']+\.\w+'|read_)", statement):
         yield step.read or NOTHING
     if re.search(r"(?i)\b(?:current_\w+|now|today|version)\b", statement):
         yield DATA
