@@ -64,9 +64,7 @@ _SMALL = {
     word: number
     for number, word in zip(
         [*range(1, 20), *range(20, 100, 10)],
-        "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-        "sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty "
-        "ninety".split(),
+        ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"],
         strict=True,
     )
 }
@@ -147,12 +145,15 @@ class PrintedNumerals:
 
     def __init__(self, text: str) -> None:
         self._places: dict[str, list[tuple[re.Match[str], int, int]]] = defaultdict(list)
+        self._parsed: dict[str, list[Numeral]] = {}
         for match in _numbers(text):
             digits = match["digits"]
             start, end = match.span("digits")
             self._places[leading_digits(digits)].append((match, start, end))
             if "," in digits or " " in digits:
-                in_row = text[start - 1 : start] == "," and not text[start - 2 : start - 1].isspace()
+                in_row = (
+                    text[start - 1 : start] == "," and not text[start - 2 : start - 1].isspace()
+                )
                 grouped = _POINT.fullmatch(digits) or ("." in digits and _COMMA.fullmatch(digits))
                 for part in _PART.finditer(text, start, end) if in_row or not grouped else ():
                     self._places[leading_digits(part[0])].append((match, *part.span()))
@@ -162,9 +163,10 @@ class PrintedNumerals:
 
     def starting_with(self, leads: Iterable[str]) -> Iterator[Numeral]:
         for lead in filter(self._places.__contains__, leads):
-            for place in self._places[lead]:
-                if numeral := _numeral(*place, decimal_comma=False):
-                    yield numeral
+            if lead not in self._parsed:
+                readings = (_numeral(*place, decimal_comma=False) for place in self._places[lead])
+                self._parsed[lead] = list(filter(None, readings))
+            yield from self._parsed[lead]
 
 
 def _numbers(text: str) -> Iterator[re.Match[str]]:
@@ -175,7 +177,9 @@ def _numbers(text: str) -> Iterator[re.Match[str]]:
 
 def _is_unit(rest: str, match: re.Match[str]) -> bool:
     before = match.string[max(0, match.start() - 1) : match.start()]
-    return bool(_UNIT.fullmatch(rest) or (before and before in _CURRENCIES and rest in _MONEY_SCALES))
+    return bool(
+        _UNIT.fullmatch(rest) or (before and before in _CURRENCIES and rest in _MONEY_SCALES)
+    )
 
 
 def _parts(match: re.Match[str]) -> Iterator[Numeral]:

@@ -39,7 +39,9 @@ def _lines(content: bytes, suffix: str) -> Iterator[str]:
 def _office_lines(content: bytes) -> Iterator[str]:
     def text_of(element: Any) -> str:
         parts = element.iter("{*}t", "{*}p", "{*}tab", "{*}br")
-        return "".join(part.text or "" if part.tag.endswith("}t") else " " for part in parts).strip()
+        return "".join(
+            part.text or "" if part.tag.endswith("}t") else " " for part in parts
+        ).strip()
 
     with ZipFile(io.BytesIO(content)) as archive:
         for part in archive.infolist():

@@ -279,7 +279,7 @@ def test_swapped_names_are_marked(answer, output):
         "North and South sold 5,120.50 and 3,075 respectively.",
         "North leads. It beat South with 5,120.50.",
         "North is ahead of South, at 5,120.50 against 3,075.",
-        "South did better on the 990 of the region before.",
+        "South fell short on the 5,120.50 of the region before.",
         "North outsold South (5,120.50 vs 3,075).",
         "South is second to North's 5,120.50, with 3,075.",
         "North made 5,120.50, more than South and East together.",

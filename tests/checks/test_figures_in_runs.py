@@ -99,4 +99,7 @@ def test_figures_copied_from_pictures_are_to_be_compared_with_them(ask, folder):
         *[answer("They come to £209.05.")] * 2,
     )
     assert run.unverified == ["209.05"]
-    assert "Expenses.xlsx holds figures that were typed into the code: 75.77, 133.28" in run.warnings[1]
+    assert (
+        "Expenses.xlsx holds figures that were typed into the code: 75.77, 133.28"
+        in run.warnings[1]
+    )

@@ -210,7 +210,9 @@ def test_so_is_a_small_or_round_one(run, code, answer):
 def test_a_figure_that_follows_the_data_is_not_marked(run, codes, answer):
     steps = run(*codes)
     assert marks(steps, answer) == {}
-    assert all(each.copied or "guess" in each.code or "limit" in each.code for each in typed_in(steps, ""))
+    assert all(
+        each.copied or "guess" in each.code or "limit" in each.code for each in typed_in(steps, "")
+    )
 
 
 @pytest.mark.parametrize(

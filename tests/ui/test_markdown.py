@@ -1,13 +1,14 @@
 """An answer can show what the task made, and nothing else."""
 
 import re
+from typing import get_args
 
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QImage, QTextCharFormat
 
-from desktop_agent.events import Figure
-from desktop_agent_ui.views.markdown import MarkdownView, named_path
+from desktop_agent.events import Figure, Mark
+from desktop_agent_ui.views.markdown import MarkdownView, figure_hint, named_path
 
 
 @pytest.fixture
@@ -98,3 +99,24 @@ def test_figures_are_linked_or_marked_wherever_they_stand(view):
         assert look.isAnchor()
         assert (look.underlineStyle() == QTextCharFormat.UnderlineStyle.DotLine) == (step is None)
     assert not look_of(view, "and").isAnchor()
+
+
+@pytest.mark.parametrize("name", ["Management pack.xlsx", "out/Sales (1) copy.xlsx"])
+def test_a_link_may_name_a_file_with_spaces(view, name):
+    view.show_markdown(f"See [{name}]({name}) (new) and `[a](b c.txt)`.", files=[name])
+    assert view.toPlainText() == f"See {name} (new) and [a](b c.txt)."
+    assert look_of(view, name).isAnchor()
+
+
+def test_a_currency_sign_has_its_amounts_colour(view):
+    view.show_markdown("**£1,200** or 77 €.", [Figure("1,200", 3, 8, 1), Figure("77", 14, 16, 1)])
+    assert view.toPlainText() == "£1,200 or 77 €."
+    assert look_of(view, "£").anchorHref() == look_of(view, "1,200").anchorHref() != ""
+    assert look_of(view, "€").anchorHref() == look_of(view, "77").anchorHref() != ""
+
+
+def test_the_hint_says_why_a_figure_is_marked():
+    hints = {mark: figure_hint(Figure("5", 0, 1, None, "-5", mark)) for mark in get_args(Mark)}
+    assert "typed into the code" in hints["typed"]
+    assert "-5, which has the opposite sign" in hints["sign"]
+    assert len(set(hints.values())) == len(hints)

@@ -8,4 +8,12 @@ from desktop_agent.checks.figures.answer import check_figures, doubts, in_answer
 from desktop_agent.checks.figures.reports import report_doubts
 from desktop_agent.checks.figures.typed import TypedFigure, typed_in
 
-__all__ = ["TypedFigure", "check_figures", "doubts", "in_answer", "report_doubts", "step_output", "typed_in"]
+__all__ = [
+    "TypedFigure",
+    "check_figures",
+    "doubts",
+    "in_answer",
+    "report_doubts",
+    "step_output",
+    "typed_in",
+]

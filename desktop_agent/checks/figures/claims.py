@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from desktop_agent.checks.numerals import (
@@ -120,7 +121,9 @@ def possible_leads(claim: Claim) -> list[str]:
 def size_as_claimed(claim: Claim, printed: Numeral, output: str) -> float | None:
     """What the printed number comes to in the figure's terms, if it could be its source."""
     written = claim.numeral
-    size = next((each for each in _sizes(written, printed) if claim.low <= each <= claim.high), None)
+    size = next(
+        (each for each in _sizes(written, printed) if claim.low <= each <= claim.high), None
+    )
     # A bare whole number is more likely a count than a percentage.
     is_bare = written.percent and not printed.percent and printed.unit >= 1
     return None if size is None or (is_bare and not _is_labelled_share(printed, output)) else size
@@ -145,5 +148,12 @@ def _is_labelled_share(printed: Numeral, output: str) -> bool:
     if printed.end - printed.start + 2 >= len(output):
         return True  # It is all that the step printed.
     label = output[max(0, printed.start - 40) : printed.start].rpartition("\n")[2]
+    if not _speaks_of_shares(output):
+        return False
     headers = _HEADER.findall(output, max(0, printed.start - 1500), printed.start)
     return bool(_SHARE.search(label) or _SHARE.search(" ".join(headers[-2:])))
+
+
+@lru_cache(maxsize=16)
+def _speaks_of_shares(output: str) -> bool:
+    return bool(_SHARE.search(" ".join(set(re.findall(r"[A-Za-z_%)]+", output)))))

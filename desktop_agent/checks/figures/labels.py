@@ -20,8 +20,7 @@ _WORD = re.compile(
     rf"|(?<![\d,.]){YEAR}(?![\d,]|\.\d)|[^\W\d_][^\W_]*(?:-\d+)?"
 )
 _COMMON = frozenset(
-    "total totals sum all grand overall name value values dtype np float64 int64 the of in is was"
-    " and for to by on with nan none true false other".split()
+    ["total", "totals", "sum", "all", "grand", "overall", "name", "value", "values", "dtype", "np", "float64", "int64", "the", "of", "in", "is", "was", "and", "for", "to", "by", "on", "with", "nan", "none", "true", "false", "other"]
 )
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
 _CLAUSE_END = re.compile(r"[,;](?=\s)|\b(?:and|but|while|whereas|und|et|vs|versus|against|then)\b")

@@ -60,7 +60,9 @@ def figures_of(text: str, work: Work, known: Known) -> list[tuple[Figure, Numera
                 figures.append((replace(figure, step=match.step, found=match.found), numeral))
         elif not known.explains(numeral, text, work, typed=bool(match and match.fault == "typed")):
             mark = match.fault if match and match.fault else "not_found"
-            figures.append((replace(figure, mark=mark, found=match.found if match else ""), numeral))
+            figures.append(
+                (replace(figure, mark=mark, found=match.found if match else ""), numeral)
+            )
     return [(_if_derived(figure, numeral, figures), numeral) for figure, numeral in figures]
 
 
@@ -169,8 +171,12 @@ def _is_chance(
     own = layout.lines[row]
     if len(own) > 300:
         own = own[max(0, column - 40) : column].rpartition(",")[2]
-    others = [words(each[:300]) for each in layout.lines[max(block.start, row - 30) : block.stop][:60]]
-    telling = [w for w in words(own) if 3 * sum(w in each for each in others) <= max(3, len(others))]
+    others = [
+        words(each[:300]) for each in layout.lines[max(block.start, row - 30) : block.stop][:60]
+    ]
+    telling = [
+        w for w in words(own) if 3 * sum(w in each for each in others) <= max(3, len(others))
+    ]
     key = re.match(r"\D*?(\d+)\b(?![.-]\d)", own[:column])
     named = key and re.search(rf"(?<![\d.,]){key[1]}(?![.,]?\d| ?%)", line)
     is_end = _EXTREME.search(line) and (

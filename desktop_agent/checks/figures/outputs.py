@@ -191,12 +191,14 @@ class Work:
     def _was_worked_out(self, literal: Literal) -> bool:
         if literal not in self._copied:
             self._copied[literal] = False
-            numeral = Numeral(0, 0, literal.text, literal.size, literal.unit, percent=literal.percent)
+            numeral = Numeral(
+                0, 0, literal.text, literal.size, literal.unit, percent=literal.percent
+            )
             reach = literal.unit / 2 if literal.size >= 10 or literal.unit < 1 else 0
             claim = Claim(numeral, (literal.size - reach) * 0.999999999, literal.size + reach)
             earlier = [output for output in self.outputs if output.step < literal.step]
             self._copied[literal] = any(
-                not (origin := self.origin(output, printed)) or origin.typed and origin.copied
+                not (origin := self.origin(output, printed)) or (origin.typed and origin.copied)
                 for output, printed, _ in sightings(claim, earlier)
             )
         return self._copied[literal]

@@ -49,7 +49,9 @@ _CODE = re.compile(
     r"|[a-z_]\.[a-z_]+\(|\b(?:print|read_table)\(|\w\[['\"]",
     re.MULTILINE,
 )
-_INLINE_CODE = re.compile(r"`(?!@)[^`\n]*?(?:\w[(\[]|\w=|(?<=`)=|--\w)[^`\n]*`|`[^`\n]*`(?P<plain>)")
+_INLINE_CODE = re.compile(
+    r"`(?!@)[^`\n]*?(?:\w[(\[]|\w=|(?<=`)=|--\w)[^`\n]*`|`[^`\n]*`(?P<plain>)"
+)
 _INDENTED = re.compile(r"(?:^ {4}.*\n?)+", re.MULTILINE)
 _TABLE = re.compile(r"(?:^\|.*\n?){3,}", re.MULTILINE)
 _FIRST_CELL = re.compile(r"^\|[ *]*(\d+)[ *.]*\|", re.MULTILINE)

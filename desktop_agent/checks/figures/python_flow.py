@@ -339,7 +339,9 @@ class Python:
         owner = self._value(node.func.value) if isinstance(node.func, ast.Attribute) else NOTHING
         nodes = [*node.args, *(keyword.value for keyword in node.keywords)]
         given = [NOTHING if self._function(each) else self._value(each) for each in nodes]
-        named = dict(zip((each.arg for each in node.keywords), given[len(node.args) :], strict=True))
+        named = dict(
+            zip((each.arg for each in node.keywords), given[len(node.args) :], strict=True)
+        )
         plain = given[: len(node.args)]
         if function := self._function(node.func):
             value = self._enter(function, plain, named)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from desktop_agent.checks.evidence import Doubt, Evidence
-from desktop_agent.checks.figures.answer import NAMED, work_of, worded
+from desktop_agent.checks.figures.answer import NAMED, worded, work_of
 from desktop_agent.checks.figures.claims import written_numerals
 from desktop_agent.checks.figures.flow import Literal, words_beside
 from desktop_agent.checks.figures.known import Known
@@ -56,7 +56,9 @@ def report_doubts(evidence: Evidence) -> Iterator[Doubt]:
 
 
 def _typed_from_pictures(path: str, work: Work) -> Iterator[Doubt]:
-    typed = {each for origin in work.typed_into(path) if origin.is_doubtful for each in origin.typed}
+    typed = {
+        each for origin in work.typed_into(path) if origin.is_doubtful for each in origin.typed
+    }
     if texts := [each.text for each in sorted(typed, key=lambda each: (each.line, each.size))]:
         yield Doubt(
             f"{path} holds figures that were typed into the code: {some_of(texts, NAMED)}. If they "

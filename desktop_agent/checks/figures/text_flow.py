@@ -19,12 +19,16 @@ _NUMBER = r"(?<![\w.$])\d[\d_]{0,30}(?:\.\d+)?(?![\w.])"
 _TERM = rf"(?:\( *)*{_NUMBER}(?: *\))*"
 _SUM = re.compile(rf"{_TERM}(?: *[-+*/] *{_TERM}){{1,40}}")
 _SQL_TOKEN = re.compile(r"'(?:[^']|'')*'|\"[^\"]*\"|--.*|/\*(?s:.*?)\*/|;")
-_SQL_SOURCE = re.compile(r"""(?i)\b(?:from|join|pivot|summarize|describe)\s+('[^']*'|"[^"]*"|\w+)""")
+_SQL_SOURCE = re.compile(
+    r"""(?i)\b(?:from|join|pivot|summarize|describe)\s+('[^']*'|"[^"]*"|\w+)"""
+)
 _SQL_LISTED = re.compile(r"(?i)\bfrom\s+\w+(?:\s+(?:as\s+)?\w+)?\s*,\W*(\w+)")
 _SQL_ALIAS = re.compile(r"(?i)(\w+)\s*(?:\([^()]*\))?\s+as\s*(?:materialized\s*)?\(")
 _SQL_TARGET = re.compile(r"(?i)\b(?:table|view|(into))\s+(?:if\s+not\s+exists\s+)?\"?(\w+)")
 _SQL_COPY = re.compile(r"(?is)\bcopy\b.*\bto\s+'([^']+)'")
-_SQL_OPTION = re.compile(r"(?i)(?:[<>=]|\b(?:limit|offset|by|between|and|interval|top|in ?\())\s*\Z")
+_SQL_OPTION = re.compile(
+    r"(?i)(?:[<>=]|\b(?:limit|offset|by|between|and|interval|top|in ?\())\s*\Z"
+)
 _SQL_DIGITS = re.compile(r"(?i)(?<=\w\)),\s*\d\s*\)|\b(?:decimal|numeric|varchar)\s*\([\d, ]*\)")
 _SQL_TYPED = re.compile(r"(?i)\bvalues\b|\bunion\b")
 _OPTION = re.compile(r"(?:[<>]=?|-(?:n|[gl][te])?|(?:slice|toFixed)\([\d, ]*)\s*\Z")
@@ -38,7 +42,9 @@ _LOOKS_AROUND = re.compile(
     r"|glob|listdir"
 )
 _QUOTED = re.compile(r"""<<-? *['"]?(\w+)(?s:.*?)\n\1\b|'[^']*'|"[^"]*\"""")
-_COMMAND = re.compile(r"(?:^|[;|&`!]|\$\((?!\()|\bdo\b)[ \t]*([a-z./][\w./-]*(?![\w=]).*?)(?=[;|&]|$)", re.M)
+_COMMAND = re.compile(
+    r"(?:^|[;|&`!]|\$\((?!\()|\bdo\b)[ \t]*([a-z./][\w./-]*(?![\w=]).*?)(?=[;|&]|$)", re.M
+)
 _CALCULATOR = re.compile(
     r"(?:echo|printf|expr|bc|awk|seq|cat|tee|let|for|do|done|set|export|paste|sort|mkdir|cd)\b"
     r"|(?:python3?|node)(?: +-[ce]?)?\s*$"
@@ -164,7 +170,9 @@ def _numbers(code: str, step: Step, line: int, option: re.Pattern[str]) -> Value
                 found.append(Value(literals=literals))
         worded = step.text_at(re.sub(r"\$\d\b(?![.,]\d)", "", text), number).literals
         step.flow.worded -= worded
-        found.append(Value(literals=frozenset(each for each in worded if each.size not in steering)))
+        found.append(
+            Value(literals=frozenset(each for each in worded if each.size not in steering))
+        )
         for match in _SUM.finditer(text[:2000]):
             parts = [step.number_at(_size(each), number) for each in re.findall(_NUMBER, match[0])]
             found.append(Value(literals=made_from(joined(parts), _worked_out(match[0]))))
