@@ -60,19 +60,17 @@ _LEAD = re.compile(
 )
 _POINT = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d+)?")
 _COMMA = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?")
-_SMALL = {
-    word: number
-    for number, word in zip(
-        [*range(1, 20), *range(20, 100, 10)],
-        ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"],
-        strict=True,
-    )
-}
+_SMALL_WORDS = (
+    "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|thirteen|fourteen|fifteen"
+    "|sixteen|seventeen|eighteen|nineteen|twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety"
+)
+_SMALL = dict(zip(_SMALL_WORDS.split("|"), [*range(1, 20), *range(20, 100, 10)], strict=True))
 _LARGE = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 _IN_WORDS = re.compile(
-    rf"\b(?P<words>(?:{'|'.join(_SMALL)})\b"
-    rf"(?:(?:[ -]|(?<=hundred) and )(?:{'|'.join([*_SMALL, *_LARGE])})\b)*)(?P<percent> per ?cent\b)?",
-    re.IGNORECASE,
+    rf"\b(?P<words>(?:{_SMALL_WORDS})\b"
+    rf"(?:(?:[ -]|(?<=hundred) and )(?:{_SMALL_WORDS}|{'|'.join(_LARGE)})\b)*)"
+    r"(?P<percent> per ?cent\b)?",
+    re.IGNORECASE | re.ASCII,
 )
 _PART = re.compile(r"[\d.]+")
 _UNSPACED = str.maketrans("", "", _SPACES + "'’")

@@ -92,10 +92,19 @@ def marks(steps, answer, given=""):
         [HAND, "u = t.copy()", "print(u['paid'].apply(lambda x: x).sum())"],
         [HAND + "write_table(t, 'mine.csv')", "read_table('mine.csv').paid.sum()"],
         [HAND + "t.to_csv('mine.csv')\nprint(pd.read_csv('mine.csv').paid.sum())"],
-        [HAND + "name = 'mine'\nt.to_csv(f'{name}.csv')", ("sql", "SELECT sum(paid) FROM 'mine.csv'")],
-        ["with open('m.csv', 'w') as f:\n    f.write('x\\n48000\\n250')", "read_table('m.csv').x.sum()"],
+        [
+            HAND + "name = 'mine'\nt.to_csv(f'{name}.csv')",
+            ("sql", "SELECT sum(paid) FROM 'mine.csv'"),
+        ],
+        [
+            "with open('m.csv', 'w') as f:\n    f.write('x\\n48000\\n250')",
+            "read_table('m.csv').x.sum()",
+        ],
         ["import io\npd.read_csv(io.StringIO('s,x\\na,48000\\nb,250')).x.sum()"],
-        ["from pathlib import Path\nPath('n.txt').write_text('48250')", "print(open('n.txt').read())"],
+        [
+            "from pathlib import Path\nPath('n.txt').write_text('48250')",
+            "print(open('n.txt').read())",
+        ],
         [LOAD + "print('Total:', 48250)"],
         [LOAD + "print(f'{len(df)} rows, worth 48,250')"],
         [LOAD + "print(df)\nprint(48250)"],
@@ -117,16 +126,21 @@ def marks(steps, answer, given=""):
         ["class Result:\n    total = 48250\nprint(Result.total)"],
         ["import json\nprint(json.loads('{\"total\":48250}')['total'])"],
         ["print(eval('48250'))"],
-        ["import sqlite3\nc = sqlite3.connect(':memory:').cursor()\nc.execute('create table t(x)')\n"
-         "c.executemany('insert into t values (?)', [(48000,), (250,)])\n"
-         "c.execute('select sum(x) from t')\nprint(c.fetchone())"],
+        [
+            "import sqlite3\nc = sqlite3.connect(':memory:').cursor()\nc.execute('create table t(x)')\n"
+            "c.executemany('insert into t values (?)', [(48000,), (250,)])\n"
+            "c.execute('select sum(x) from t')\nprint(c.fetchone())"
+        ],
         [("bash", "cat > m.csv <<EOF\nx\n48000\n250\nEOF"), "read_table('m.csv').x.sum()"],
         [("bash", "echo 48000 250 | awk '{print $1 + $2}'")],
         ["print(duckdb.sql('SELECT 48000 + 250').fetchall())"],
         [("sql", "SELECT 48250 AS total")],
         [("sql", "SELECT sum(x) FROM (VALUES (48000), (250)) t(x)")],
         [("sql", "WITH t(x) AS (SELECT 48000 UNION ALL SELECT 250) SELECT sum(x) FROM t")],
-        [("sql", "CREATE TABLE t(x INT); INSERT INTO t VALUES (48000), (250)"), ("sql", "SELECT sum(x) FROM t")],
+        [
+            ("sql", "CREATE TABLE t(x INT); INSERT INTO t VALUES (48000), (250)"),
+            ("sql", "SELECT sum(x) FROM t"),
+        ],
         [("sql", "SELECT count(*), 48250 AS total FROM 'sales.csv'")],
         [("sql", "SELECT 193 AS x"), "print(sql_result.x[0] * 250)"],
         [("bash", "echo Total: 48,250")],
@@ -138,7 +152,7 @@ def marks(steps, answer, given=""):
         [("python", "!echo 48250", "48250")],
     ],
     ids=str,
-)  # fmt: skip
+)
 def test_a_figure_that_comes_only_from_literals_is_marked_as_typed_in(run, codes):
     steps = run(*codes)
     assert marks(steps, "The total is 48,250.") == {"48,250": "typed"}
@@ -166,53 +180,109 @@ def test_so_is_a_small_or_round_one(run, code, answer):
     [
         ([LOAD + "df.amount.sum()"], "1,818"),
         ([LOAD, "print(df.amount.sum() * 1.2, df.amount.sum() / 1000)"], "2,181.60, or 1.8"),
-        ([LOAD + "vat = 0.175\nprint(f'VAT at {vat:.1%}: {df.amount.sum() * vat}')"], "318.15 at 17.5%"),
+        (
+            [LOAD + "vat = 0.175\nprint(f'VAT at {vat:.1%}: {df.amount.sum() * vat}')"],
+            "318.15 at 17.5%",
+        ),
         ([LOAD + "print('Orders above 250:', (df.amount > 250).sum())"], "2 are above £250."),
-        ([LOAD + "print(len(df[df.amount > 1.5 * df.amount.mean()]))"], "1 is over 1.5 times the mean"),
+        (
+            [LOAD + "print(len(df[df.amount > 1.5 * df.amount.mean()]))"],
+            "1 is over 1.5 times the mean",
+        ),
         ([LOAD + "print('Top 3')\nprint(df.nlargest(3, 'amount'))"], "The top 3 start at 1,203."),
-        ([LOAD + "for q in [0.25, 0.75]:\n    print(q, df.amount.quantile(q))"], "0.25 gives 106.4"),
+        (
+            [LOAD + "for q in [0.25, 0.75]:\n    print(q, df.amount.quantile(q))"],
+            "0.25 gives 106.4",
+        ),
         ([LOAD + "n = 0\nfor x in df.amount:\n    if x > 50:\n        n += 1\nprint(n * 5)"], "20"),
         ([LOAD + "out = []\nfor x in df.amount:\n    out.append(x)\nprint(sum(out) * 3)"], "5,454"),
         ([LOAD + "d = {'n': 5}\ndef add(x):\n    d['n'] += x\ndf.amount.apply(add)\nd"], "1,823"),
         ([LOAD + "def add(d, x):\n    d['n'] += x\nd = {'n': 5}\nadd(d, len(df))\nd"], "It is 9"),
-        ([LOAD + "r = {'North': 0.1, 'South': 0.3}\n(df.region.map(r) * df.amount).sum()"], "411.35"),
+        (
+            [LOAD + "r = {'North': 0.1, 'South': 0.3}\n(df.region.map(r) * df.amount).sum()"],
+            "411.35",
+        ),
         ([LOAD + "t = pd.DataFrame({'k': [5, 7]})\nt['n'] = t.k * len(df)\nt.n.sum()"], "48"),
         ([LOAD + "if df.duplicated().sum() == 0:\n    print('0 duplicates')"], "0 duplicates"),
-        ([LOAD + "print('=' * 40)\nlimit = 35\nprint(limit)\ndf.info()"], "4 entries"),
-        ([LOAD + "write_table(df, 'copy.csv')", "read_table('copy.csv').amount.sum() * 3"], "5,454"),
+        ([LOAD + "print('=' * 40)\nprint('I guess', 35)\ndf.info()"], "4 entries"),
+        (
+            [LOAD + "write_table(df, 'copy.csv')", "read_table('copy.csv').amount.sum() * 3"],
+            "5,454",
+        ),
         ([LOAD + "print(df.amount.sum())", "print('Year to date: 1818')"], "1,818"),
         ([LOAD + "print(df.amount.sum(), df.amount.max())", "print(1818 - 1203)"], "615"),
         (["print('I guess 1818')", LOAD + "df.amount.sum()"], "1,818"),
         ([LOAD + "assert df.amount.sum() == 1818\nprint(df.amount.sum())"], "1,818"),
         ([LOAD + "df['x']", "df.amount.sum()"], "1,818"),
-        (["import csv\nprint(sum(float(r[1]) for r in list(csv.reader(open('sales.csv')))[1:]) * 3)"], "5,454"),
-        (["for m in ['sal', 'sal']:\n    t = read_table(f'{m}es.csv', header=0)\nt.amount.sum() * 3"], "5,454"),
+        (
+            [
+                "import csv\nprint(sum(float(r[1]) for r in list(csv.reader(open('sales.csv')))[1:]) * 3)"
+            ],
+            "5,454",
+        ),
+        (
+            [
+                "for m in ['sal', 'sal']:\n    t = read_table(f'{m}es.csv', header=0)\nt.amount.sum() * 3"
+            ],
+            "5,454",
+        ),
         (["for f in ['sales.csv']:\n    print(len(open(f).readlines()) * 3)"], "15"),
-        (["import sqlite3\nc = sqlite3.connect('s.db')\n" + LOAD + "df.to_sql('s', c)\nk = c.cursor()",
-          "k.execute('select sum(amount) from s')\nprint(k.fetchone()[0] * 3)\nc.close()"], "5,454"),
+        (
+            [
+                "import sqlite3\nc = sqlite3.connect('s.db')\n"
+                + LOAD
+                + "df.to_sql('s', c)\nk = c.cursor()",
+                "k.execute('select sum(amount) from s')\nprint(k.fetchone()[0] * 3)\nc.close()",
+            ],
+            "5,454",
+        ),
         ([("bash", "pylint --max-line-length 120 shop", "17 problems")], "17 problems"),
-        ([("sql", "CREATE TABLE s AS FROM 'sales.csv'"),
-          ("sql", "WITH r(x) AS (VALUES (3)) SELECT sum(amount * x) FROM r, s")], "5,454"),
+        (
+            [
+                ("sql", "CREATE TABLE s AS FROM 'sales.csv'"),
+                ("sql", "WITH r(x) AS (VALUES (3)) SELECT sum(amount * x) FROM r, s"),
+            ],
+            "5,454",
+        ),
         (["import os\nprint(os.path.getsize('sales.csv') * 8)"], "456 bits"),
         (["import glob\nprint(len(glob.glob('*.csv')) * 45)"], "45.0"),
         (["duckdb.sql(\"SELECT sum(amount) * 1.2 FROM 'sales.csv'\").fetchall()"], "2,181.60"),
-        ([("sql", "SELECT round(sum(amount) / 7, 2) FROM 'sales.csv' WHERE amount > 95")], "246.29 over 95"),
-        ([("sql", "WITH r(x) AS (VALUES (1.2)) SELECT sum(amount * x) FROM r, 'sales.csv'")], "2,181.6"),
-        ([("sql", "CREATE TABLE s AS FROM 'sales.csv'"), ("sql", "SELECT count(*) * 3 FROM s")], "12"),
-        ([("sql", "SELECT count(*) FROM 'sales.csv' GROUP BY region ORDER BY 1 LIMIT 3")], "1 or 2"),
+        (
+            [("sql", "SELECT round(sum(amount) / 7, 2) FROM 'sales.csv' WHERE amount > 95")],
+            "246.29 over 95",
+        ),
+        (
+            [("sql", "WITH r(x) AS (VALUES (1.2)) SELECT sum(amount * x) FROM r, 'sales.csv'")],
+            "2,181.6",
+        ),
+        (
+            [("sql", "CREATE TABLE s AS FROM 'sales.csv'"), ("sql", "SELECT count(*) * 3 FROM s")],
+            "12",
+        ),
+        (
+            [("sql", "SELECT count(*) FROM 'sales.csv' GROUP BY region ORDER BY 1 LIMIT 3")],
+            "1 or 2",
+        ),
         ([("bash", "awk -F, 'NR > 1 {s += $2} END {print s * 1.2}' sales.csv")], "2,181.6"),
         ([("bash", "tail -n +2 sales.csv | cut -d, -f2 | head -4 | wc -l")], "4 rows"),
-        ([("javascript", "const n = fs.readFileSync('sales.csv').length\nconsole.log(n * 8)", "456")], "456"),
+        (
+            [
+                (
+                    "javascript",
+                    "const n = fs.readFileSync('sales.csv').length\nconsole.log(n * 8)",
+                    "456",
+                )
+            ],
+            "456",
+        ),
         ([("rate", '{"amount": 250}', "1.0842"), "print(1.0842 * 100)"], "1.0842, so 108.42"),
     ],
     ids=str,
-)  # fmt: skip
+)
 def test_a_figure_that_follows_the_data_is_not_marked(run, codes, answer):
     steps = run(*codes)
     assert marks(steps, answer) == {}
-    assert all(
-        each.copied or "guess" in each.code or "limit" in each.code for each in typed_in(steps, "")
-    )
+    assert all(each.copied or "guess" in each.code for each in typed_in(steps, ""))
 
 
 @pytest.mark.parametrize(

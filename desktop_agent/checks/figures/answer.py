@@ -33,7 +33,7 @@ _DOUBTS: dict[Mark, tuple[str, str]] = {
     ),
     "label": (
         "The steps gave {figures} under another name than the answer does: two may be swapped.",
-        "Your answer gives a figure to another row or column than the one that a step showed it in.",
+        "Your answer gives a figure to another row or column than a step showed it in.",
     ),
 }
 

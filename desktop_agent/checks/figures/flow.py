@@ -103,6 +103,8 @@ class Step:
         # What the files that it was seen to read hold. None if it read none.
         read = [flow.read(path) for path in reads]
         self.read = joined(read) if read else None
+        # Whether data decides if, or how often, the code that is being followed runs.
+        self.steered = False
         self.printed: list[Value] = []
         self.shown: list[Value] = []
         # What went into files whose names the code does not spell out.

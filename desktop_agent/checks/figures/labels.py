@@ -19,8 +19,9 @@ _WORD = re.compile(
     rf"(?P<year>\b{YEAR})-(?P<month>0[1-9]|1[0-2])(?:-\d\d)?\b|(?P<name>\b{MONTH})|\b{THING} \d+\b"
     rf"|(?<![\d,.]){YEAR}(?![\d,]|\.\d)|[^\W\d_][^\W_]*(?:-\d+)?"
 )
-_COMMON = frozenset(
-    ["total", "totals", "sum", "all", "grand", "overall", "name", "value", "values", "dtype", "np", "float64", "int64", "the", "of", "in", "is", "was", "and", "for", "to", "by", "on", "with", "nan", "none", "true", "false", "other"]
+_COMMON = re.compile(
+    r"totals?|sum|all|grand|overall|name|values?|dtype|np|float64|int64|the|of|in|is|was|and|for"
+    r"|to|by|on|with|nan|none|true|false|other"
 )
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
 _CLAUSE_END = re.compile(r"[,;](?=\s)|\b(?:and|but|while|whereas|und|et|vs|versus|against|then)\b")
@@ -54,10 +55,10 @@ def words(text: str) -> Words:
     for word in _WORD.finditer(text):
         if word["month"]:
             found |= {word["year"], "@" + calendar.month_abbr[int(word["month"])]}
-        else:
+        elif not _COMMON.fullmatch(word[0].casefold()):
             found.add("@" + word[0][:3] if word["name"] else word[0].casefold())
     # Alone, a small "a" is an article, and a capital one a name.
-    return frozenset(found - _COMMON - (set() if re.search(r"\bA\b(?! [a-z]+ )", text) else {"a"}))
+    return frozenset(found - (set() if re.search(r"\bA\b(?! [a-z]+ )", text) else {"a"}))
 
 
 def context_of(text: str, start: int, end: int, previous: int, following: int) -> Context:

@@ -43,7 +43,8 @@ _LOOKS_AROUND = re.compile(
 )
 _QUOTED = re.compile(r"""<<-? *['"]?(\w+)(?s:.*?)\n\1\b|'[^']*'|"[^"]*\"""")
 _COMMAND = re.compile(
-    r"(?:^|[;|&`!]|\$\((?!\()|\bdo\b)[ \t]*([a-z./][\w./-]*(?![\w=]).*?)(?=[;|&]|$)", re.M
+    r"(?:^|[;|&`!]|\$\((?!\()|\bdo\b)[ \t]*([a-z./][\w./-]*(?![\w=]).*?)(?=[;|&]|$)",
+    re.MULTILINE,
 )
 _CALCULATOR = re.compile(
     r"(?:echo|printf|expr|bc|awk|seq|cat|tee|let|for|do|done|set|export|paste|sort|mkdir|cd)\b"
