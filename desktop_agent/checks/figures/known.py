@@ -68,7 +68,7 @@ class Known:
         line = (before.rpartition("\n")[2] + written + after.partition("\n")[0]).strip()
         return bool(
             work.is_setting(numeral.size, numeral.percent)
-            or (counts and numeral.size <= COUNTABLE and numeral.size in _seen(text, work))
+            or (counts and numeral.size <= COUNTABLE and int(numeral.size) in _seen(text, work))
             or (is_count and re.search(rf"(?i)(?<!per )\b{THING} \Z", before))
             or (numeral.size in (100, 1000) and _SCALE.search(before))
             or (0 < numeral.size < 1 and numeral.unit == 0.1 and re.search(r"[<>≤≥]=? ?\Z", before))

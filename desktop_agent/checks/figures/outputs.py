@@ -262,7 +262,8 @@ def _lines(pieces: Iterable[str | Value]) -> list[Pieces]:
     """Text and blanks in turn. Blanks that only spaces part cannot be told apart, and are one."""
     lines: list[Pieces] = [[]]
     for piece in pieces:
-        for number, part in enumerate(piece.split("\n") if isinstance(piece, str) else [piece]):
+        parts: Pieces = [*piece.split("\n")] if isinstance(piece, str) else [piece]
+        for number, part in enumerate(parts):
             if number:
                 lines.append([])
             line, last = lines[-1], lines[-1][-1] if lines[-1] else None

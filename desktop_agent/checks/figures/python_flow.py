@@ -266,7 +266,8 @@ class Python:
     def _comprehension(
         self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
     ) -> Value:
-        outer, self._names, found = self._names, dict(self._names), []
+        outer, self._names = self._names, dict(self._names)
+        found: list[Value] = []
         for loop in node.generators:
             self._assign(loop.target, items := self._items(loop.iter))
             found += map(bare, [items, *map(self._value, loop.ifs)])
@@ -311,8 +312,8 @@ class Python:
             self._flow.steers(joined(given).literals)
         if _LOOKS.fullmatch(name):
             return bare(joined([owner, *given]))
-        if (value := self._sources.call(self._step, name, owner, given)) is not None:
-            return value
+        if (outside := self._sources.call(self._step, name, owner, given)) is not None:
+            return outside
 
         value = calculated(self._flow, name, owner, given, is_method and root in self._names)
         if is_method:

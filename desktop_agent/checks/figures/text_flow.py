@@ -38,8 +38,8 @@ _ASSIGNED = re.compile(rf"\b([A-Za-z_]\w*) *= *({_NUMBER})(?= *(?:[;,\n]|$))")
 _ARRAY = re.compile(r"\[[^\[\]]*\]")
 _PUTS_OUT = re.compile(r"\b(?:echo|printf?|console\.\w+|write\w*)\b")
 _LOOKS_AROUND = re.compile(
-    r"\bin [^\n;]*\*|PARAM_|readdir|statSync|exec\w*Sync|\bfetch\(|\bDate\b|process\.(?:env|version)"
-    r"|glob|listdir"
+    r"\bin [^\n;]*\*|PARAM_|readdir|statSync|exec\w*Sync|\bfetch\(|\bDate\b"
+    r"|process\.(?:env|version)|glob|listdir"
 )
 _QUOTED = re.compile(r"""<<-? *['"]?(\w+)(?s:.*?)\n\1\b|'[^']*'|"[^"]*\"""")
 _COMMAND = re.compile(
