@@ -56,11 +56,12 @@ def _office_lines(content: bytes) -> Iterator[str]:
 
 
 def _html_lines(text: str) -> Iterator[str]:
-    page = html.document_fromstring(b"<html>" + text.encode(), html.HTMLParser(encoding="utf-8"))
+    source = "<html>" + re.sub(r"[\0-\x1f]", " ", text)
+    page = html.document_fromstring(source.encode(), html.HTMLParser(encoding="utf-8"))
     etree.strip_elements(page, "script", "style", "svg", with_tail=False)
     # A line end in the source is only a space on the page.
     for each in page.iter(*_HTML_BLOCKS, "td", "th"):
-        opening, closing = ("| ", " ") if each.tag in ("td", "th") else ("\f", "\f")
+        opening, closing = ("| ", " ") if each.tag in ("td", "th") else ("\u2029", "\u2029")
         each.text = opening + (each.text or "")
         each.tail = ("|" if each.tag == "tr" else "") + closing + (each.tail or "")
-    return (" ".join(line.split()) for line in page.text_content().split("\f"))
+    return (" ".join(line.split()) for line in page.text_content().split("\u2029"))

@@ -127,7 +127,8 @@ def marks(steps, answer, given=""):
         ["import json\nprint(json.loads('{\"total\":48250}')['total'])"],
         ["print(eval('48250'))"],
         [
-            "import sqlite3\nc = sqlite3.connect(':memory:').cursor()\nc.execute('create table t(x)')\n"
+            "import sqlite3\nc = sqlite3.connect(':memory:').cursor()\n"
+            "c.execute('create table t(x)')\n"
             "c.executemany('insert into t values (?)', [(48000,), (250,)])\n"
             "c.execute('select sum(x) from t')\nprint(c.fetchone())"
         ],
@@ -216,13 +217,15 @@ def test_so_is_a_small_or_round_one(run, code, answer):
         ([LOAD + "df['x']", "df.amount.sum()"], "1,818"),
         (
             [
-                "import csv\nprint(sum(float(r[1]) for r in list(csv.reader(open('sales.csv')))[1:]) * 3)"
+                "import csv\nrows = list(csv.reader(open('sales.csv')))[1:]\n"
+"print(sum(float(r[1]) for r in rows) * 3)"
             ],
             "5,454",
         ),
         (
             [
-                "for m in ['sal', 'sal']:\n    t = read_table(f'{m}es.csv', header=0)\nt.amount.sum() * 3"
+                "for m in ['sal', 'sal']:\n    t = read_table(f'{m}es.csv', header=0)\n"
+"t.amount.sum() * 3"
             ],
             "5,454",
         ),
