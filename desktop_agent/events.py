@@ -17,6 +17,8 @@ Outcome = Literal["completed", "interrupted", "stopped", "limit", "failed", "mis
 # Only work is a source of figures and a part of a script. A check tests the work, and talk is
 # with the person or with another agent.
 StepRole = Literal["work", "check", "talk"]
+# Why a figure is marked. A derived one was in no output, but follows from the figures beside it.
+Mark = Literal["not_found", "derived", "typed", "sign", "label"]
 ConsentKind = Literal["install", "network", "tool"]
 # The replies to a request for consent.
 ALLOW, REFUSE = "Allow", "Do not allow"
@@ -100,13 +102,15 @@ class Usage(Struct, frozen=True):
 
 
 class Figure(Struct, frozen=True):
-    """A number in an answer, and the step whose output holds it, if one does."""
+    """A number in an answer, and the step that worked it out, if one did."""
 
     text: str
     start: int
     end: int
     step: int | None
     found: str = ""
+    # Why it has no step. It means nothing where it has one.
+    mark: Mark = "not_found"
 
 
 class Receipt(Struct, frozen=True):
@@ -119,6 +123,8 @@ class Receipt(Struct, frozen=True):
     sources: tuple[Source, ...] = ()
     # Addresses in the answer that no step gave.
     unfound_links: tuple[str, ...] = ()
+    # Those of the warnings that are about a file that the run wrote, each after its path.
+    file_warnings: tuple[tuple[str, str], ...] = ()
     # The other sheets of workbooks that were read, each as "file (sheet)".
     unread_sheets: tuple[str, ...] = ()
 
@@ -142,6 +148,7 @@ class MadeFile(Struct, frozen=True):
     table: Table | None = None
     png_blob: str = ""
     text: str = ""
+    warnings: tuple[str, ...] = ()
 
 
 class ScriptUse(Struct, frozen=True):

@@ -20,6 +20,8 @@ class Doubt(Struct, frozen=True):
     advice: str = ""
     # Whether a better answer would mend it, with no new step.
     in_wording: bool = False
+    # The file that the run wrote and that this is about, whose card then shows it.
+    path: str = ""
 
 
 class WorkStep(NamedTuple):

@@ -29,7 +29,13 @@ def _scripts_called(evidence: Evidence) -> Iterator[Doubt]:
 
 
 # In the order in which their warnings are shown.
-CHECKS: tuple[Check, ...] = (inputs.doubts, rows.doubts, figures.doubts, _scripts_called)
+CHECKS: tuple[Check, ...] = (
+    inputs.doubts,
+    rows.doubts,
+    figures.doubts,
+    figures.report_doubts,
+    _scripts_called,
+)
 
 
 def review(
@@ -42,7 +48,8 @@ def review(
     doubts: dict[str, Doubt] = {}
     for doubt in (doubt for check in checks for doubt in check(evidence)):
         doubts.setdefault(doubt.text, doubt)
-    whole = replace(receipt(evidence), warnings=tuple(doubts))
+    of_files = tuple((doubt.path, doubt.text) for doubt in doubts.values() if doubt.path)
+    whole = replace(receipt(evidence), warnings=tuple(doubts), file_warnings=of_files)
     return Review(Answered(answer, evidence.figures, whole), tuple(doubts.values()))
 
 

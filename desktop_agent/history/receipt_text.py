@@ -2,7 +2,7 @@
 
 import re
 
-from desktop_agent.events import Answered, ChartPage, Outcome, Source, Usage
+from desktop_agent.events import Answered, ChartPage, Mark, Outcome, Source, Usage
 from desktop_agent_sandbox.protocol.tables import DATA_SUFFIXES, Note, Read
 from desktop_agent_sandbox.protocol.text import counted, some_of
 
@@ -22,6 +22,15 @@ NETWORK_WARNING = (
 ARGUMENT_HINT = re.compile(
     r' \((see \w+=\w*|\w+=\w+ swaps them)\)|; if [a-z ]+, set \w+=("."|(?!\w))'
 )
+_NOT_FOUND = " not found in any step", "No step produced"
+# How marked figures are counted, and how their list is headed.
+MARKS: dict[Mark, tuple[str, str]] = {
+    "typed": (" typed in", "Typed in, not worked out from data"),
+    "not_found": _NOT_FOUND,
+    "derived": _NOT_FOUND,
+    "sign": (" with the opposite sign", "A step gave the opposite sign"),
+    "label": (" under another name", "A step gave another name to"),
+}
 TITLES = {"javascript": "JavaScript", "sql": "SQL"}
 
 
@@ -57,6 +66,19 @@ def unverified(answer: Answered) -> list[str]:
     return list(dict.fromkeys(figure.text for figure in answer.figures if figure.step is None))
 
 
+def marked_lines(answer: Answered) -> list[str]:
+    """The unverified figures, by the reason for it."""
+    return [f"{heading}: {'; '.join(texts)}" for (_, heading), texts in _marked(answer).items()]
+
+
+def _marked(answer: Answered) -> dict[tuple[str, str], dict[str, None]]:
+    marked: dict[tuple[str, str], dict[str, None]] = {}
+    for figure in answer.figures:
+        if figure.step is None:
+            marked.setdefault(MARKS[figure.mark], {})[figure.text] = None
+    return marked
+
+
 def warning_lines(answer: Answered) -> list[str]:
     """What stands above the answer, wherever it is shown."""
     return [f"Warning: {text}" for text in answer.receipt.warnings]
@@ -76,7 +98,7 @@ def receipt_line(answer: Answered) -> str:
         (unsure, "ambiguous reading", ""),
         (len(receipt.left_out), "item", " in the folder not available"),
         (len(receipt.warnings), "warning", ""),
-        (len(unverified(answer)), "figure", " not found in any step"),
+        *((len(texts), "figure", tail) for (tail, _), texts in _marked(answer).items()),
         (len(receipt.unfound_links), "link", " not found in any step"),
     ]
     parts = [counted(number, noun) + tail for number, noun, tail in tallies if number]
@@ -92,8 +114,7 @@ def receipt_details(answer: Answered) -> list[str]:
     if receipt.unread_sheets:
         lines.append(f"Sheets not read: {some_of(receipt.unread_sheets)}")
     lines += [f"Not available: {text}" for text in receipt.left_out]
-    if missing := unverified(answer):
-        lines.append(f"No step produced: {'; '.join(missing)}")
+    lines += marked_lines(answer)
     lines += [f"No step gave this link: {link}" for link in receipt.unfound_links]
     return lines
 

@@ -21,7 +21,8 @@ def test_a_typed_in_figure_rests_on_no_file_even_by_way_of_one(ask, task, folder
         code("print(pd.read_csv('x.csv'))"),
         answer("975"),
     )
-    assert receipt_line(events(task, Answered)[0]) == "This answer is based on no file"
+    line = receipt_line(events(task, Answered)[0])
+    assert line == "This answer is based on no file · 1 warning · 1 figure typed in"
 
 
 def test_the_receipt_says_what_was_read_left_out_and_never_opened(ask, task, folder):

@@ -218,14 +218,14 @@ def test_so_is_a_small_or_round_one(run, code, answer):
         (
             [
                 "import csv\nrows = list(csv.reader(open('sales.csv')))[1:]\n"
-"print(sum(float(r[1]) for r in rows) * 3)"
+                "print(sum(float(r[1]) for r in rows) * 3)"
             ],
             "5,454",
         ),
         (
             [
                 "for m in ['sal', 'sal']:\n    t = read_table(f'{m}es.csv', header=0)\n"
-"t.amount.sum() * 3"
+                "t.amount.sum() * 3"
             ],
             "5,454",
         ),

@@ -56,6 +56,10 @@ def _work(job: jobs.AnyJob) -> Callable[[], bytes]:
             from desktop_agent_sandbox.replay import same_content
 
             return lambda: job.encode_result(same_content(one, other))
+        case jobs.ReadReport(path, earlier):
+            from desktop_agent_sandbox.reports import new_text
+
+            return lambda: job.encode_result(new_text(path, earlier))
         case jobs.ChartScript(library):
             from desktop_agent_sandbox.kernel.interactive import chart_script
 

@@ -73,6 +73,13 @@ class SameContent(Job[bool], frozen=True):
     other: str
 
 
+class ReadReport(Job[str], frozen=True):
+    """The text of a document, less what its earlier version had."""
+
+    path: str
+    before: bytes
+
+
 class ChartScript(Job[bytes], frozen=True):
     library: ChartLibrary
 
@@ -87,5 +94,6 @@ AnyJob = (
     | VaryInputs
     | ReadContents
     | SameContent
+    | ReadReport
     | ChartScript
 )
