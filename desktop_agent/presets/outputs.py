@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from desktop_agent.checks.figures import check_figures
+from desktop_agent.checks.figures import check_figures, grid_text
 from desktop_agent.events import Answered, Chart, FileChange, StepResult, Table
 from desktop_agent.history.log import grid_or_empty
 from desktop_agent.presets.differences import same_cell
@@ -107,8 +107,8 @@ def mismatches(
     if lost := [line for line in _lines(wanted.printed) if not had[_gist(line)]]:
         yield Mismatch("a printed line is missing or differs", lost[0][:200])
     if wanted.answer:
-        cells = [str(cell) for grid in got.tables for each in grid.cells for cell in each[:500]]
-        found = check_figures(wanted.answer.text, {1: "\n".join([*got.printed, *cells])}, "")
+        cells = [grid_text(grid, 500) for grid in got.tables]
+        found = check_figures(wanted.answer.text, {1: "\n\n".join([*got.printed, *cells])}, "")
         given = {figure.start for figure in found if figure.step}
         for figure in wanted.answer.figures:
             if figure.step and figure.start not in given:

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePath
 
+from msgspec.structs import replace
+
 from desktop_agent.cancel import Cancelled
 from desktop_agent.events import (
     Answered,
@@ -53,6 +55,8 @@ def show_files(run: RunContext, moved: set[str]) -> None:
     shown = (each for step in recorder.in_run(StepFinished) for each in step.result.displays)
     # A blob is named by its hash, which tells when a file is a chart that needs no second drawing.
     charts = {PurePath(each.blob).stem: each.blob for each in shown if isinstance(each, Chart)}
+    answers = recorder.in_run(Answered)
+    doubted = dict.fromkeys(each for answer in answers for each in answer.receipt.file_warnings)
     cards = []
     for number, file in enumerate(written[:CARDS]):
         card = MadeFile(file.path, file.size)
@@ -61,7 +65,8 @@ def show_files(run: RunContext, moved: set[str]) -> None:
         elif number < PREVIEWS and file.size <= PREVIEW_BYTES and not run.cancel.is_set():
             with suppress(Problem, Cancelled):
                 card = _with_preview(file, run)
-        cards.append(card)
+        warnings = tuple(text for path, text in doubted if path == file.path)
+        cards.append(replace(card, warnings=warnings))
     if cards:
         recorder.record(FilesMade(tuple(cards)))
     if more := len(written) - len(cards):

@@ -4,7 +4,13 @@
 a text's figures to the others.
 """
 
-from desktop_agent.checks.figures.answer import check_figures, doubts, in_answer, step_output
+from desktop_agent.checks.figures.answer import (
+    check_figures,
+    doubts,
+    grid_text,
+    in_answer,
+    step_output,
+)
 from desktop_agent.checks.figures.reports import report_doubts
 from desktop_agent.checks.figures.typed import TypedFigure, typed_in
 
@@ -12,6 +18,7 @@ __all__ = [
     "TypedFigure",
     "check_figures",
     "doubts",
+    "grid_text",
     "in_answer",
     "report_doubts",
     "step_output",

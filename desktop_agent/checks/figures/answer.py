@@ -11,6 +11,7 @@ from desktop_agent.checks.figures.outputs import Output, Work
 from desktop_agent.events import Figure, Mark, StepResult, Table
 from desktop_agent.history.log import grid_or_empty
 from desktop_agent.history.recorder import Recorder
+from desktop_agent_sandbox.protocol.tables import Grid
 from desktop_agent_sandbox.protocol.text import some_of
 
 # Of a larger table, only the rows that the model saw are searched.
@@ -71,13 +72,16 @@ def step_output(result: StepResult, recorder: Recorder) -> str:
     return "\n".join([result.stdout, result.value, _cells(result, recorder)])
 
 
+def grid_text(grid: Grid, most_rows: int = CELLS_SEARCHED) -> str:
+    """With tabs between its cells, so that each stays beside its row's name."""
+    rows = zip(*(column[:most_rows] for column in grid.cells), strict=False)
+    lines = [[column.name for column in grid.columns], *rows]
+    return "\n".join("\t".join("" if cell is None else str(cell) for cell in row) for row in lines)
+
+
 def _cells(result: StepResult, recorder: Recorder) -> str:
-    """The tables that a step showed, with tabs between their cells."""
-    tables = []
-    for table in result.displays:
-        if isinstance(table, Table) and table.rows * table.columns <= CELLS_SEARCHED:
-            grid = grid_or_empty(recorder.blob(table.blob))
-            rows = [[column.name for column in grid.columns], *zip(*grid.cells, strict=False)]
-            cells = (("" if cell is None else str(cell) for cell in row) for row in rows)
-            tables.append("\n".join(map("\t".join, cells)))
-    return "\n\n".join(tables)
+    return "\n\n".join(
+        grid_text(grid_or_empty(recorder.blob(table.blob)))
+        for table in result.displays
+        if isinstance(table, Table) and table.rows * table.columns <= CELLS_SEARCHED
+    )
