@@ -164,7 +164,19 @@ def run_preset(
     summary = launch.run(listen, cancel_on_signal(), person_at_terminal(allowed))
     if summary.outcome == "completed" and summary.reason:
         say_aside(summary.reason)
+    if summary.warnings and not (launch.needs_model or as_json):
+        say_aside(f'If this is as it should be: desktop-agent preset accept "{name}"')
     finish(summary, printer, as_json)
+
+
+@preset.command()
+@click.argument("name")
+@click.pass_obj
+def accept(service: Service, name: str) -> None:
+    """Accept the warnings of a script's last run, so that they do not come again."""
+    for warning in service.presets.accept_warnings(name):
+        say(f"Accepted: {warning}")
+    say("This applies nothing. Apply that run's files, or run the preset again.")
 
 
 @preset.command("list")

@@ -1,10 +1,12 @@
 """What is remembered of a script's last run. It quotes the data, so it stays out of the preset."""
 
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct, field
 
 from desktop_agent.storage import Damaged, Stored, load_record
+from desktop_agent_sandbox.protocol.periods import Period
 from desktop_agent_sandbox.protocol.tables import Grid, Read
 
 
@@ -12,6 +14,29 @@ class ResultTable(Struct, frozen=True):
     # The file that it was saved as. Empty for one that was only shown.
     path: str
     grid: Grid
+
+
+class Facts(Struct, frozen=True):
+    """What one run of a script read and gave, as far as a later run is judged by it."""
+
+    time: float = 0.0
+    folder: str = ""
+    # Fingerprints: of the script, and of the parameters' values. Empty where they are not known.
+    script: str = ""
+    values: str = ""
+    reads: list[Read] = field(default_factory=list)
+    # Of the inputs whose reader told nothing of their content, such as pictures.
+    hashes: dict[str, str] = field(default_factory=dict)
+    printed: list[str] = field(default_factory=list)
+    # A fingerprint of each table, chart and file that it gave.
+    results: list[str] = field(default_factory=list)
+    # The periods whose rows or columns it filled in, by workbook.
+    filled: dict[str, list[Period]] = field(default_factory=dict)
+    # Whether each period's files have been seen to take the place of the last one's.
+    is_replaced: bool = False
+    # sound: it had no warning, or the script was made on it. accepted: the person accepted its
+    # warnings. unchecked: it ran before there were any.
+    standing: Literal["sound", "accepted", "unchecked"] = "unchecked"
 
 
 class LastRun(Stored, frozen=True):
@@ -25,6 +50,14 @@ class LastRun(Stored, frozen=True):
     # The run, and the fingerprint of the script that it ran. Empty for a trial.
     run: str = ""
     script: str = ""
+    # The last run with no open warning, by which the next is judged. None for a trial, and in the
+    # first release's records.
+    baseline: Facts | None = None
+    # While this run has open warnings: their texts by their keys, and its facts.
+    warnings: dict[str, str] = field(default_factory=dict)
+    doubted: Facts | None = None
+    # The keys of the warnings that the person has accepted.
+    accepted: list[str] = field(default_factory=list)
 
 
 def load_last_run(file: Path) -> LastRun:

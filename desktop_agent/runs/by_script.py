@@ -9,8 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from desktop_agent.checks.evidence import Doubt
-from desktop_agent.checks.review import CHECKS, review
+from desktop_agent.checks.review import review
 from desktop_agent.events import Compared, Noted, RunEnded, ScriptBegan, StepResult, Table
 from desktop_agent.history.log import grid_or_empty
 from desktop_agent.history.receipt_text import is_data_file
@@ -23,8 +22,8 @@ from desktop_agent.presets.last_run import LastRun, ResultTable, load_last_run
 from desktop_agent.presets.outputs import net_changes
 from desktop_agent.presets.own_outputs import is_in_the_way, own_files, set_aside
 from desktop_agent.presets.parameters import Value
+from desktop_agent.presets.reruns.watch import Watch
 from desktop_agent.presets.script import parts
-from desktop_agent.presets.size_warnings import jumps
 from desktop_agent.problems import Problem
 from desktop_agent.runs import delivery
 from desktop_agent.runs.script_steps import (
@@ -71,6 +70,7 @@ def _run_script(
     drift = Drift(preset.record.inputs, preset.code, files, partial(look, run))
     steps = parts(preset.code, values)
     provide_packages(run, preset.record.added)
+    watch = Watch(preset, values, last, run)
     try:
         with script_tools(run, steps) as toolbox, set_aside(run.files.path, aside, run.places):
             run.files.step_changes()
@@ -85,10 +85,10 @@ def _run_script(
         recorder.record(Noted(f"New columns: {some_of(added, NAMED)}."))
     tables = result_tables(results, run)
     _record_differences(recorder, last, tables, folder)
-    jumped = [Doubt(text) for text in _jumps(last, drift, preset.code)]
-    answer = review(run, {}, answer_text(results), (*CHECKS, lambda _: jumped)).answer
     # An earlier output is no data that the run overlooked.
     outputs = {*own, *preset.record.outputs, *last.made.get(folder, ())}
+    check = partial(watch.doubts, results, tables, outputs)
+    answer = review(run, {}, answer_text(results), [check]).answer
     unopened = tuple(path for path in answer.receipt.unopened if path not in outputs)
     recorder.record(replace(answer, receipt=replace(answer.receipt, unopened=unopened)))
 
@@ -98,7 +98,7 @@ def _run_script(
         ever = last.made | {folder: sorted({*last.made.get(folder, ()), *made})}
         reads, script = drift.reads_by_input(), fingerprint(preset.code)
         now = LastRun(time.time(), folder, reads, tables, ever, recorder.run, script)
-        save_record(last_run_file, now)
+        save_record(last_run_file, watch.remembered(now))
     return RunEnded("completed")
 
 
@@ -167,11 +167,6 @@ def _remarks(preset: Preset, run: RunContext, own: Collection[str]) -> Iterator[
         yield f"The script was made with other package versions: {some_of(updated, NAMED)}."
     if own:
         yield f"Not taken as input, because this script made it: {some_of(list(own), NAMED)}."
-
-
-def _jumps(last_run: LastRun, drift: Drift, code: str) -> Iterator[str]:
-    for before, now in zip(last_run.reads, drift.reads_by_input(), strict=False):
-        yield from jumps(before, now, code)
 
 
 def _record_differences(

@@ -12,14 +12,14 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.checks.evidence import WorkStep
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.presets.format import Preset, Tried
+from desktop_agent.presets.literals import Script
 from desktop_agent.presets.parameters import Value, filled
 from desktop_agent.presets.script import Rejected
+from desktop_agent.presets.typed_periods import Suspect, typed_periods, unit_in
 from desktop_agent.problems import Problem
-from desktop_agent.scripts.literals import Script
 from desktop_agent.scripts.standstill import Finding, Seen, standstills, unread_files
 from desktop_agent.scripts.trial import Baseline, Trial
 from desktop_agent.scripts.typed_figures import typed_figures
-from desktop_agent.scripts.typed_periods import Suspect, typed_periods, unit_in
 from desktop_agent.settings import Consent
 from desktop_agent.tools.person import Person
 from desktop_agent_sandbox.protocol.periods import mentions, moved

@@ -27,11 +27,11 @@ from desktop_agent.models.client import Model
 from desktop_agent.presets.format import Parameter, Preset
 from desktop_agent.presets.parameters import Value, with_places
 from desktop_agent.presets.script import Rejected
+from desktop_agent.presets.typed_periods import unit_in
 from desktop_agent.problems import Problem
 from desktop_agent.runs.script_steps import StepFailed
 from desktop_agent.runs.tasks import Tasks
 from desktop_agent.scripts.trial import reporting
-from desktop_agent.scripts.typed_periods import unit_in
 from desktop_agent.settings import Settings
 from desktop_agent.tools.context import RunContext
 from desktop_agent_sandbox.protocol.periods import mentions

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from desktop_agent.scripts.literals import Script
-from desktop_agent.scripts.typed_periods import Kind, Suspect
+from desktop_agent.presets.literals import Script
+from desktop_agent.presets.typed_periods import Kind, Suspect
 from desktop_agent_sandbox.protocol.periods import Period, mentions
 from desktop_agent_sandbox.protocol.variation import (
     EARLIER,

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 from desktop_agent.checks.evidence import WorkStep
 from desktop_agent.presets.inputs import input_reads
+from desktop_agent.presets.literals import Literal, Script
 from desktop_agent.presets.script import LANGUAGE_NAMES
-from desktop_agent.scripts.literals import Literal, Script
 from desktop_agent.scripts.standstill import NUMBER, Finding, Seen, size_of
 
 # Such as any formula may hold.

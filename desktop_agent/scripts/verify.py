@@ -13,6 +13,7 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.presets.format import Preset, fingerprint
 from desktop_agent.presets.inputs import input_reads
+from desktop_agent.presets.literals import Script
 from desktop_agent.presets.outputs import Mismatch, Outputs, mismatches
 from desktop_agent.presets.own_outputs import is_in_the_way
 from desktop_agent.presets.parameters import Value, filled
@@ -21,7 +22,6 @@ from desktop_agent.problems import Problem
 from desktop_agent.runs.script_steps import StepFailed
 from desktop_agent.runs.tasks import Tasks
 from desktop_agent.scripts.following import Origin, Unfollowed, refusal, require_following
-from desktop_agent.scripts.literals import Script
 from desktop_agent.scripts.repeatable import repeatable
 from desktop_agent.scripts.rewrite import Author, parameters_text, rejection, with_declared
 from desktop_agent.scripts.source_run import SourceRun

@@ -13,13 +13,14 @@ from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel, Cancelled, Progress
-from desktop_agent.events import RunEnded, ScriptUse, Working
+from desktop_agent.events import Answered, RunEnded, ScriptUse, Working
 from desktop_agent.history.log import Busy
 from desktop_agent.history.recorder import Listener
 from desktop_agent.presets.format import Preset, Record, fingerprint, without_consent
 from desktop_agent.presets.inputs import uses_numbered
 from desktop_agent.presets.last_run import LastRun, load_last_run
 from desktop_agent.presets.parameters import Value, filled, values_for
+from desktop_agent.presets.reruns.acceptance import with_warnings_accepted
 from desktop_agent.presets.store import PresetList, Store
 from desktop_agent.presets.yaml_file import as_yaml, check_preset, read_preset
 from desktop_agent.problems import Problem
@@ -195,6 +196,27 @@ class Presets:
         finally:
             launch.task.close()
 
+    def accept_warnings(self, name: str, run: str = "") -> list[str]:
+        """Accept and return those of the script's last run. `run` is where they were seen."""
+        file, preset = self._store.find(name)
+        with self._alone(file, preset.name):
+            last_run = load_last_run(self._last_run_file(file))
+            warnings = list(last_run.warnings.values())
+            if not (warnings and preset.runs_script):
+                raise Problem(
+                    f"“{preset.name}” has no warning to accept.",
+                    "Only the open warnings of a script's last run can be accepted.",
+                )
+            seen = (each.event for each in self._tasks.log.read_run(run))
+            texts = {text for e in seen if isinstance(e, Answered) for text in e.receipt.warnings}
+            if run and not texts.issuperset(warnings):
+                raise Problem(
+                    f"“{preset.name}” has run again since, and has other warnings now.",
+                    "Open its last run, and accept them there.",
+                )
+            save_record(self._last_run_file(file), with_warnings_accepted(last_run))
+        return warnings
+
     def repair(
         self,
         name: str,
@@ -329,9 +351,7 @@ class Presets:
         earlier = load_last_run(self._last_run_file(file))
         self._store.update(former.name, preset)
         # The next run is compared with the last real one, if there has been one.
-        last_run = earlier if earlier.time else trial
-        last_run = replace(last_run, reads=trial.reads)
-        save_record(self._last_run_file(file), last_run)
+        save_record(self._last_run_file(file), earlier if earlier.time else trial)
 
     def _last_run_file(self, file: Path) -> Path:
         return self._store.state / f"{file.stem}.json"

@@ -1,4 +1,4 @@
-"""Drift, jumps and differences, on tables that are described and not read."""
+"""Drift and differences, on tables that are described and not read."""
 
 import matplotlib.figure
 import openpyxl
@@ -10,7 +10,6 @@ from desktop_agent.presets.drift import Drift
 from desktop_agent.presets.inputs import record_inputs
 from desktop_agent.presets.last_run import ResultTable
 from desktop_agent.presets.own_outputs import is_in_the_way
-from desktop_agent.presets.size_warnings import jumps
 from desktop_agent_sandbox.protocol.tables import (
     Column,
     FileInfo,
@@ -83,15 +82,6 @@ def test_drift_names_the_file_the_sheet_and_the_column():
     assert fault([costs], [orders], "'costs.csv'") == "costs.csv is not in the folder."
     assert "no rows" in fault([costs], [read("costs.csv", rows=0, Cost="empty")])
     assert "no input" in fault([costs], [])
-
-
-def test_a_large_jump_is_a_warning_and_a_further_month_is_not():
-    year = [read(f"{month}.csv", total=100 + month, Cost="number") for month in range(12)]
-    assert not list(jumps(year, [*year, read("new.csv", Cost="number")], "Cost"))
-    [warning] = jumps(year, [*year, read("new.csv", total=11_000, Cost="number")], "Cost")
-    assert "“Cost” is unusual in new.csv (11,000)" in warning
-    [warning] = jumps(year[:1], [read("0.csv", rows=2, Cost="number")], "Cost")
-    assert "rows went from 10 to 2" in warning
 
 
 def test_result_rows_are_matched_by_name_and_not_by_place():

@@ -12,12 +12,12 @@ import pandas as pd
 
 from desktop_agent.checks.evidence import WorkStep
 from desktop_agent.events import FileChange, StepResult, StepStarted
+from desktop_agent.presets.literals import Script
 from desktop_agent.presets.script import cells
+from desktop_agent.presets.typed_periods import typed_periods
 from desktop_agent.scripts.following import next_values, what_it_passed
-from desktop_agent.scripts.literals import Script
 from desktop_agent.scripts.standstill import Seen, standstills
 from desktop_agent.scripts.typed_figures import typed_figures
-from desktop_agent.scripts.typed_periods import typed_periods
 from desktop_agent_sandbox.protocol.tables import Read
 from desktop_agent_sandbox.tables import read_table
 from desktop_agent_sandbox.variation.contents import contents_of

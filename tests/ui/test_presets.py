@@ -144,3 +144,23 @@ def test_a_preset_is_changed_in_words_after_its_diff_and_trial(person, service, 
     closed(person)
 
     assert "sales.Units" in service.presets.get("Pack").code
+
+
+def test_a_scripts_warning_is_accepted_by_its_button(person, service, folder):
+    sales.write_year(folder)
+    script = f"{sales.READ}\n{sales.SUM}"
+    service.presets.add(Preset("Pack", "script", folder=str(folder), code=script))
+    service.presets.run("Pack")
+    sales.write_month(folder, "2025-04", 11_000, 20_000)
+    choose(person.window, "New Preset…")
+    person.click("Cancel")
+    closed(person)
+
+    open_preset(person, "Pack")
+    person.click("Run")
+    person.sees("is unusual in sales 2025-04.csv (31,000)")
+    person.wait_for_the_end()
+    person.click("Accept")
+    person.sees("Accepted for this input")
+
+    assert service.presets.run("Pack").warnings == []

@@ -151,7 +151,9 @@ class TranscriptView(LongList):
             case Table():
                 return TableCard(self._backend, content)
             case Answered():
-                answer = AnswerCard(self._backend, content)
+                answer = AnswerCard(
+                    self._backend, content, item.run, self._task.script_of(item.run)
+                )
                 answer.show_with(
                     items[:position] + [i for i in items[position:] if i.run == item.run]
                 )

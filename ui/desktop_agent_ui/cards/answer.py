@@ -7,19 +7,21 @@ from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QCursor, QDesktopServices, QGuiApplication, QImage
 from PySide6.QtWidgets import QLayout, QToolTip, QWidget
 
-from desktop_agent.events import Answered, Chart, Figure, MadeFile
+from desktop_agent.events import Answered, Chart, Figure, MadeFile, ScriptUse
 from desktop_agent.history.receipt_text import receipt_details, receipt_line
 from desktop_agent.history.transcript import Item
 from desktop_agent.problems import Problem
-from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.cards.displays import load_picture
 from desktop_agent_ui.cards.file import open_made_file
+from desktop_agent_ui.cards.warnings import WarningsBox
 from desktop_agent_ui.controls import acknowledge, button, column, frame, paragraph, row, tooltip
 from desktop_agent_ui.views.markdown import MarkdownView, figure_hint, pictures_named
 
 MOST_DETAILS = 200
+# In large print, a longer line would wrap, and a printed table would fall apart.
+LARGE_LINE = 64
 CAVEAT = (
     "A blue figure was worked out by a step: click it to see where. That does not show that the "
     "step's method is right. A dotted figure needs checking: point at it to see why."
@@ -30,13 +32,17 @@ class AnswerCard(QWidget):
     figure_chosen = Signal(object)
     unfolded = Signal()
 
-    def __init__(self, backend: Backend, answer: Answered) -> None:
+    def __init__(
+        self, backend: Backend, answer: Answered, run: str = "", script: ScriptUse | None = None
+    ) -> None:
         super().__init__()
         self._backend = backend
         self._answer = answer
         self._newest = Newest()
         self._run_that_made: dict[str, str] = {}
-        self.text = MarkdownView("Answer", pixels=15)
+        # What a script prints is its result, and no aside.
+        is_large = script and all(len(line) <= LARGE_LINE for line in answer.text.splitlines())
+        self.text = MarkdownView("Answer", pixels=15, code_pixels=17 if is_large else 0)
         self.text.figure_clicked.connect(self._figure_clicked)
         self.text.file_clicked.connect(self._open_file)
         self.text.source_clicked.connect(lambda url: QDesktopServices.openUrl(QUrl(url)))
@@ -51,7 +57,10 @@ class AnswerCard(QWidget):
         self._details = paragraph(role="small")
         self._well = frame(column(self._details, margins=(14, 10, 14, 10)), "well")
         self._well.hide()
-        parts: list[QWidget | QLayout] = [*_warnings(answer), self.text, line, self._well]
+        parts: list[QWidget | QLayout] = [self.text, line, self._well]
+        if answer.receipt.warnings:
+            preset = script.preset if script else ""
+            parts.insert(0, WarningsBox(backend, answer.receipt.warnings, preset, run))
         self.setLayout(column(*parts, gap=6, margins=(0, 9, 0, 5)))
 
     def show_with(self, items: Sequence[Item]) -> None:
@@ -103,16 +112,6 @@ class AnswerCard(QWidget):
     def _copy_answer(self) -> None:
         QGuiApplication.clipboard().setText(self._answer.text)
         acknowledge(self._copy, "Copied")
-
-
-def _warnings(answer: Answered) -> list[QWidget]:
-    texts = answer.receipt.warnings
-    if not texts:
-        return []
-    title = paragraph(f"{counted(len(texts), 'warning')}: check before you use this", "caution")
-    box = frame(column(title, *map(paragraph, texts), gap=6, margins=(14, 10, 14, 10)), "alert")
-    box.setAccessibleName("Warnings")
-    return [box]
 
 
 def _load(backend: Backend, blobs: dict[str, str]) -> dict[str, QImage]:

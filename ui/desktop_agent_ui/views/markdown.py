@@ -68,7 +68,7 @@ class MarkdownView(QTextBrowser):
     file_clicked = Signal(str)
     source_clicked = Signal(str)
 
-    def __init__(self, name: str, pixels: int) -> None:
+    def __init__(self, name: str, pixels: int, code_pixels: int = 0) -> None:
         super().__init__(openLinks=False)
         self.setAccessibleName(name)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -78,7 +78,7 @@ class MarkdownView(QTextBrowser):
         self.setFont(font)
         self.document().setDocumentMargin(0)
         self.document().setIndentWidth(22)
-        self.document().setDefaultStyleSheet(_style(pixels))
+        self.document().setDefaultStyleSheet(_style(pixels, code_pixels or pixels - 2))
         self._page = _Page((), (), {}, ())
         self.anchorClicked.connect(self._follow)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
@@ -254,7 +254,7 @@ def _parser() -> MarkdownIt:
     return with_file_links(parser.enable(["table", "strikethrough"]))
 
 
-def _style(pixels: int) -> str:
+def _style(pixels: int, code_pixels: int) -> str:
     look = colours()
     return f"""
         p, ul, ol, pre, table {{ margin-top: 0; margin-bottom: 9px; }}
@@ -265,7 +265,7 @@ def _style(pixels: int) -> str:
         strong {{ font-weight: 600; }}
         a {{ color: {look.link}; text-decoration: none; }}
         a.unverified {{ color: {look.caution}; }}
-        code, pre {{ font-family: {", ".join(map(repr, MONOSPACE))}; font-size: {pixels - 2}px; }}
+        code, pre {{ font-family: {", ".join(map(repr, MONOSPACE))}; font-size: {code_pixels}px; }}
         pre {{ margin-bottom: 0; white-space: pre-wrap; }}
         td.code {{ background: {look.panel}; padding: 9px 12px; border-bottom: none; }}
         blockquote {{ color: {look.muted}; margin-left: 16px; }}

@@ -9,7 +9,7 @@ from posixpath import basename, splitext
 from typing import Literal as OneOf
 from typing import NamedTuple
 
-from desktop_agent.scripts.literals import Literal, Script
+from desktop_agent.presets.literals import Literal, Script
 from desktop_agent_sandbox.protocol.periods import Period, Step, Unit, mentions
 from desktop_agent_sandbox.protocol.variation import PLANS, Timeline, Variation
 

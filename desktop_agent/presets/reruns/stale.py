@@ -1,0 +1,222 @@
+"""Inputs that are out of date: left over from last time, not renewed, or there in two versions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import timedelta
+
+from desktop_agent.presets.reruns.rerun import Rerun
+from desktop_agent.presets.reruns.series import (
+    NAMED,
+    Series,
+    Table,
+    earlier_self,
+    is_before,
+    is_unchanged,
+    latest_of,
+    listed,
+    member_of,
+    month,
+    newest,
+    size,
+)
+from desktop_agent_sandbox.protocol.periods import Period
+from desktop_agent_sandbox.protocol.text import some_of
+
+# The files concerned, and the warning.
+Fault = tuple[list[Table], str]
+# An input that is further behind than this is kept for comparison.
+JUST_BEHIND = timedelta(days=100)
+
+
+def warnings(rerun: Rerun) -> Iterator[str]:
+    twice = "\n".join(text for text in rerun.told.splitlines() if " twice" in text)
+    blamed = {table.path for table in rerun.tables if table.path in twice}
+    for series, was in rerun.pairs:
+        if series[0].is_reference:
+            continue
+        for rule in (_versions, _old_content, _left_over, _not_renewed, _absent, _whole_input):
+            for tables, text in rule(series, was, rerun):
+                if blamed.isdisjoint(paths := {table.path for table in tables}):
+                    blamed |= paths
+                    yield text
+
+
+def _versions(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
+    """Exact copies are another check's, which knows whether the code left them out."""
+
+    def versions(tables: Series) -> list[Series]:
+        groups: dict[object, Series] = defaultdict(list)
+        for table in sorted(tables, key=lambda table: (len(table.name), table.name)):
+            if table.period and table.read.rows:
+                groups[table.member, table.period].append(table)
+        return [group for group in groups.values() if len({table.path for table in group}) > 1]
+
+    is_usual = rerun.before.standing == "sound" and versions(was)
+    for first, *others in () if is_usual else versions(series):
+        others = [t for t in others if t.path != first.path and not t.same_as(first)]
+        if extra := [table for table in others if _overlap(first, table)]:
+            yield (
+                extra,
+                (
+                    f"{listed(extra)}{size(extra)} and {first.name} look like versions of one "
+                    f"file for {first.period}, and each was read. Rows may count twice."
+                ),
+            )
+
+
+def _overlap(one: Table, other: Table) -> bool:
+    """The two halves of a month are no versions of each other."""
+    if not (one.dates and other.dates):
+        return True
+    return one.dates[0] <= other.dates[1] <= one.dates[2] or one.dates[0] == other.dates[0]
+
+
+def _old_content(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
+    """A file with a new name, and last time's rows."""
+    is_sound = rerun.before.standing == "sound"
+    for table in series:
+        if not table.named or table.fits_name or (is_sound and is_unchanged(table, was)):
+            continue
+        named = f"{table.name}{size([table])} is named for {table.named}"
+        sources = (old for old in was if is_before(old.named, table.named) and old.same_as(table))
+        is_telling = table.dates or table.sha256 or any(n in rerun.code for n in table.amounts)
+        # Where no file's dates fit its name, files are named for the day on which they were made.
+        if table.dates and any(other.fits_name for other in (*series, *was)):
+            if is_before(held := month(table.dates[1]), table.named):
+                yield [table], f"{named}, but its dates are in {held}."
+        elif is_telling and (old := next(sources, None)) and not earlier_self(old, series):
+            yield [table], f"{named}, but holds the same data as {old.name} did last time."
+
+
+def _left_over(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
+    """Last period's file, among those of a period that has several."""
+    now, then = _by_period(series), _by_period(was)
+    if len(now) < 2 or not (latest := latest_of(now)):
+        return
+    current = now.pop(latest)
+    behind = [table for tables in now.values() for table in tables]
+    if rerun.before.standing == "sound" and len(then) > 1:
+        # The script adds up several periods, or is meant to have an old file.
+        return
+    if len(then) == 1:
+        # With all of the old files still there, the folder may be one that grows.
+        is_stray = len(behind) < len(was) or rerun.before.is_replaced
+    else:
+        has_new = all(table.member in {each.member for each in current} for table in behind)
+        is_stray = len(behind) * 2 <= len(current) and (len(current) > 2 or not has_new)
+        is_stray = is_stray and all(period.unit == latest.unit for period in now)
+    if is_stray:
+        one, periods = len(behind) == 1, some_of([str(period) for period in now], NAMED)
+        yield (
+            behind,
+            (
+                f"{listed(behind)}{size(behind)} {'is' if one else 'are'} for {periods}, and "
+                f"{'was' if one else 'were'} read with {_others(current)} for {latest}."
+            ),
+        )
+
+
+def _not_renewed(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
+    """One of several files that keep their names from period to period."""
+    pairs = [(t, old) for t in series if not t.named and (old := earlier_self(t, was))]
+    same = [table for table, old in pairs if table.same_as(old)]
+    changed = [(table, old) for table, old in pairs if not table.same_as(old)]
+    if not (same and changed):
+        return
+    reach, former = newest(t for t, _ in changed), newest(old for _, old in changed)
+    if reach and former:
+        moved = is_before(former, reach) or all(t.dates[:1] > old.dates[2:] for t, old in changed)
+        same = [t for t in same if moved and not is_before(t.reach, former)]
+    elif reach:
+        same = [t for t in same if _is_just_before(t.reach, reach) and len(changed) >= len(same)]
+    elif len(changed) < 2 * len(same) or len(changed) < 2:
+        # One file that changes by itself has been corrected.
+        return
+    if same:
+        yield (
+            same,
+            (
+                f"{listed(same)}{size(same)} {'is' if len(same) == 1 else 'are'} the same as last "
+                f"time, though {listed(table for table, _ in changed)} changed."
+            ),
+        )
+
+
+def _absent(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
+    """A branch that had a file for the period before, and has none for the latest."""
+    now, then = _by_period(series), _by_period(was)
+    if not (latest := latest_of(now)) or rerun.chosen:
+        return
+    is_as_before = latest in then and len(then[latest]) <= len(now[latest])
+    if is_as_before and rerun.before.standing != "unchecked":
+        return
+    earlier = now | then if rerun.is_same_job else dict(now)
+    if is_as_before or latest not in then or not rerun.is_same_job:
+        del earlier[latest]
+    if not (previous := latest_of(p for p in earlier if not is_before(latest, p))):
+        return
+    members, had = ({t.member for t in tables} for tables in (now[latest], earlier[previous]))
+    present = members | {member_of(path) for path in rerun.unread if path in rerun.told}
+    gone = [table for table in earlier[previous] if table.member not in present]
+    # Numbered parts, such as one for each receipt, come in any number.
+    is_numbered = any(isinstance(word, int) for member in had for word in member)
+    if gone and members < had and not is_numbered:
+        yield (
+            gone,
+            (
+                f"For {latest}, there is no file like {listed(gone)}{size(gone)}. "
+                f"The results cover only {_others(now[latest])}."
+            ),
+        )
+
+
+def _whole_input(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
+    """An input that used to keep up with another, and no longer does."""
+    reach = newest(series)
+    for leader, led in rerun.pairs:
+        if not reach or not (latest := newest(leader)) or not _is_just_before(reach, latest):
+            continue
+        last = [table for table in series if table.reach == reach]
+        starts = [table.dates[0] for table in leader if table.dates]
+        runs_alike = all(
+            t.dates and starts and abs(t.dates[0] - min(starts)) < JUST_BEHIND for t in last
+        )
+        is_periodic = all(t.fits_name or (t.period and not t.named) for t in last) or runs_alike
+        in_step = bool(was and newest(led)) and not is_before(newest(was), newest(led))
+        is_stale = is_periodic or (in_step and all(table.named for table in last))
+        if rerun.before.standing != "unchecked" and was:
+            is_stale &= is_before(newest(led), latest) and all(is_unchanged(t, was) for t in last)
+        if is_stale and any(table.amounts or not table.columns for table in last):
+            ahead = [table for table in leader if table.reach == latest]
+            go, have = "go" if last[1:] else "goes", "have" if ahead[1:] else "has"
+            yield (
+                last,
+                (
+                    f"{listed(last)}{size(last)} {go} no further than {reach}, "
+                    f"though {listed(ahead)} {have} moved on to {latest}."
+                ),
+            )
+
+
+def _by_period(series: Series) -> dict[Period, Series]:
+    """Without numbered parts that have only their dates to go by, such as a month's weeks."""
+    found: dict[Period, Series] = defaultdict(list)
+    for table in series:
+        if table.period and (table.named or not re.search(r"\d", table.name)):
+            found[table.period].append(table)
+    return dict(found)
+
+
+def _is_just_before(one: Period | None, other: Period) -> bool:
+    if not one or not is_before(one, other):
+        return False
+    # Two exports of one month are seldom made on the same day.
+    if "day" in (one.unit, other.unit) and month(one.start).overlaps(other):
+        return False
+    gap = (other.start - one.in_year_of(other).end).days
+    return (gap if one.has_year and other.has_year else gap % 365) < JUST_BEHIND.days
+
+
+def _others(tables: Series) -> str:
+    return tables[0].name if len(tables) == 1 else f"{len(tables):,} files"
