@@ -45,6 +45,12 @@ ERRORS = {name for name in vars(builtins) if name.endswith("Error")} | {
 TYPES = {"DataFrame", "Series", "Index", "ndarray", "list", "tuple", "dict", "set", "str", "bool"}
 TYPES |= {"int", "int64", "float", "float64", "Timestamp"}
 VARIABLES_SHOWN = 30
+GUESSED = Note("ambiguous", "ambiguous, so read_table has to guess.")
+SECRET_NAME = Note(
+    "ambiguous",
+    "a name in <> looks like a secret and is not shown, so take that column by its position. "
+    "The first row may be data (header=None).",
+)
 
 
 class FolderView(Struct, frozen=True):
@@ -103,7 +109,7 @@ class Gate:
     ) -> FolderView:
         """`earlier` gives the events of every task on this folder."""
         if self.shows_values:
-            return FolderView(listing, profiles)
+            return FolderView(listing, {p: _without_secrets(info) for p, info in profiles.items()})
         written = written_by(earlier())
         hidden = {path for path, created in written.items() if created and path not in request}
         files = tuple(file for file in listing.files if file.path not in hidden)
@@ -118,6 +124,12 @@ class Gate:
         )
         shapes = {path: _shape(info) for path, info in profiles.items() if path not in written}
         return FolderView(named, shapes, frozenset(written), len(listing.files) - len(files))
+
+    def drift(self, fault: str, layouts: Iterable[Mapping[str, str]], code: str) -> str:
+        """Why a script no longer fits. `layouts` are the columns that it was made for."""
+        # A name, as the script once read it, may be a value. Those in its code are sent anyway.
+        used = [{name: kind for name, kind in each.items() if name in code} for each in layouts]
+        return self.text(fault, f"The input has changed. It was made for these columns: {used}")
 
     def require_sendable(self, saw_values: bool) -> None:
         """For code that is to be sent. `saw_values`: it was written with the data in view."""
@@ -139,17 +151,43 @@ def written_by(log: Sequence[Logged]) -> dict[str, bool]:
 
 def _shape(info: FileInfo) -> FileInfo:
     """Names, types and counts. A sheet's name can be a value."""
-    guess = Note("ambiguous", "ambiguous, so read_table has to guess.")
     tables = (
         TableInfo(
             None,
             table.rows,
             tuple(Column(column.name, column.type) for column in table.columns),
-            (guess,) if any(note.kind == "ambiguous" for note in table.notes) else (),
+            (GUESSED,) if any(note.kind == "ambiguous" for note in table.notes) else (),
         )
-        for table in info.tables
+        for table in info.with_sure_names().tables
     )
     return FileInfo(info.path, info.error and "not a table", tuple(tables))
+
+
+def _without_secrets(info: FileInfo) -> FileInfo:
+    """A profile has no secret among its examples, but its names, notes and error may quote one."""
+    error = info.error and re.split(r"""\s*[(:"“]|\s'""", info.error)[0]
+    return replace(info, error=error, tables=tuple(map(_table_without_secrets, info.tables)))
+
+
+def _table_without_secrets(table: TableInfo) -> TableInfo:
+    secret = [c.name for c in table.columns if c.secret or c.name in table.secret_names]
+    if not (secret or table.secret_names):
+        return table
+    ordinary = [column.name for column in table.columns if column.name not in secret]
+
+    def is_harmless(note: Note) -> bool:
+        """It is about one ordinary column."""
+        return note.text.startswith(tuple(f'"{name}": ' for name in ordinary))
+
+    notes = [n if is_harmless(n) else GUESSED for n in table.notes if n.kind == "ambiguous"]
+    columns = tuple(
+        replace(column, name=f"<column {number}>") if column.name in table.secret_names else column
+        for number, column in enumerate(table.columns, 1)
+    )
+    if columns != table.columns:
+        notes.insert(0, SECRET_NAME)
+    sheet = None if table.sheet in table.secret_names else table.sheet
+    return TableInfo(sheet, table.rows, columns, tuple(notes))
 
 
 def _structure_report(result: StepResult, code: str) -> str:

@@ -50,6 +50,7 @@ class ModelRun:
         earlier = cache(partial(run.recorder.in_folder, run.folder))
         view = Gate(run.settings).folder(run.listing, profiles, request, earlier)
         view = replace(view, made=made_from(earlier(), run.listing))
+        run.sandbox.sure_names = not Gate(run.settings).shows_values
         notes = run.settings.folder_notes.get(str(run.folder), "")
         budget = Budget(run.settings.limits, run.recorder)
         agents = SubAgents(run, self._models, budget, partial(describe_folder, view, request))

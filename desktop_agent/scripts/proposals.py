@@ -95,9 +95,8 @@ class Proposer:
             self._try(preset, self._values, as_recorded=True)
         except Drifted as drifted:
             fault = drifted.cause
-            # A column's name, as a script read it, may be a value from the first row.
             layouts = [layout for source in preset.record.inputs for layout in source.columns]
-            told = gate.text(drifted.fault, f"It was made for these columns: {layouts}")
+            told = gate.drift(drifted.fault, layouts, preset.code)
         except Rejected as rejected:
             fault, told = rejected.cause, rejected.for_model
         else:
@@ -138,10 +137,15 @@ class Proposer:
     def _script(
         self, title: str, preset: Preset, message: str, must_differ: bool = False
     ) -> Proposal:
+        # It is written for the names in the overview.
+        numbered = preset.record.numbered or not self._gate.shows_values
+        record = replace(preset.record, numbered=numbered)
+
         def accept(code: str) -> Proposal:
             if must_differ and code.strip() == preset.code.strip():
                 raise Rejected("The model left the script as it was.", "You changed nothing.")
-            return self._try(*with_declared(replace(preset, code=repeatable(code)), self._values))
+            proposed = replace(preset, code=repeatable(code), record=record)
+            return self._try(*with_declared(proposed, self._values))
 
         return self._author.script(title, preset.record.saw_values, message, accept)
 

@@ -38,6 +38,8 @@ def lines(text):
         ("Oksana,Sales,Manager|Tariq,IT,Engineer|Ines,Legal,Clerk", "#1,#2,#3", 3),
         ("Oksana,Payroll,Supervisor|Tariq,Warehouse,Operator", "#1,#2,#3", 2),
         ("Oksana Vrba,Customer Service,Account Manager|Tariq Aziz,Legal,Clerk", "#1,#2,#3", 2),
+        ("shop,me,MADEUP-pw-2|club,you,MADEUP-pw-3", "#1,#2,#3", 2),
+        ("Payroll,Oksana Vrba|Legal,Tariq Aziz", "#1,#2", 2),
         ("Sales,Oksana,Leeds|Legal,Tariq,York", "#1,#2,#3", 2),
         ("Oksana Vrba|Tariq Aziz|Ines Roth", "#1", 3),
         ("Oksana,unknown|Tariq,51|Ines,47", "#1,#2", 3),
@@ -174,6 +176,7 @@ def test_an_ordinary_column_keeps_its_examples(save, name, value):
     [
         ("t.csv", "setting,value|town,Leeds|password,opensesame"),
         ("t.csv", "password,opensesame|town,Leeds|user,me"),
+        ("t.csv", "shop,Leeds,Opensesame-pw-1|club,York,Letmein-pw-2"),
         ("t.csv", "bank,Leeds,opensesame1|shop,York,letmein22"),
         ("t.csv", "Oksana,Leeds,opensesame@vrba.cz|Tariq,York,t@aziz.eg"),
         ("t.csv", "Town,Passport opensesame 445566|Leeds,1"),
@@ -185,4 +188,4 @@ def test_an_ordinary_column_keeps_its_examples(save, name, value):
 )
 def test_a_secret_is_kept_back_in_a_list_of_settings_and_in_a_first_row(save, name, text):
     told = shown(save(lines(text), name))
-    assert ("opensesame" in told, "Leeds" in told) == (False, True)
+    assert ("opensesame" in told.lower(), "Leeds" in told) == (False, True)

@@ -89,7 +89,7 @@ class Welcome(QScrollArea):
     def _suggest(self) -> None:
         """From the files' names at first, and again once the sandbox has seen their columns."""
         backend, task = self._backend, self._task
-        basis = task.ready, task.without
+        basis = task.ready, task.without, task.privacy
         if not self._started or basis == self._basis:
             return
         self._basis = basis

@@ -42,6 +42,7 @@ _CAPITALISED = re.compile(r"[^\W\d_a-z][^\W\d_A-Z]+(?: [^\W\d_a-z][^\W\d_A-Z]+)+
 # A single letter, or an ending that no name has.
 _ORDINARY = re.compile(r"[a-z]|\w{4,}(tion|tional|ical|ness|ology|ific|ivity|ility|ment)s?")
 _NESTED_KEY = re.compile(r"\w\.\w")
+_CODE = re.compile(r"[\d@]")
 _LONGEST = 200
 
 
@@ -94,12 +95,14 @@ def is_header(top: Sequence[str], below: Rows) -> bool:
     typed = value_columns([list(row) for row in below])
     if recurring and not set(recurring) <= set(typed):
         return False
-    alike = any(_is_like_column(top[i], columns[i]) for i in filled if i not in typed)
-    if (labels or not alike) and any(_heads_values(top, i, columns[i]) for i in typed):
+    words = [index for index in filled if index not in typed]
+    alike = any(_is_like_column(top[index], columns[index]) for index in words)
+    personal = alike or any(_read(top[index]).barred and columns[index] for index in words)
+    if (labels or not personal) and any(_heads_values(top, i, columns[i]) for i in typed):
         return True
     # Departments and jobs are made of the same words as labels, and so are the cells below them.
     apart = [i for i in labels if sum(map(is_plain, columns[i])) * 2 < len(columns[i])]
-    return leads or (not alike and len(apart) * 2 > len(filled))
+    return not alike if leads else not personal and len(apart) * 2 > len(filled)
 
 
 def sure_names(names: Sequence[str], below: Rows) -> list[bool]:
@@ -214,12 +217,13 @@ def _heads_values(top: Sequence[str], index: int, column: Sequence[str]) -> bool
 
 
 def _is_like_column(cell: str, column: Sequence[str]) -> bool:
-    """A person above people, or an address above addresses."""
-    if not column:
+    """A person above people, or a code above codes."""
+    if not column or is_plain(cell):
         return False
-    if _read(cell).barred:
+    cells = [cell, *column[:3]]
+    if all(map(_CAPITALISED.fullmatch, cells)) or all(map(_CODE.search, cells)):
         return True
-    return not is_plain(cell) and all(map(_CAPITALISED.fullmatch, [cell, *column[:3]]))
+    return _read(cell).barred and any(_read(other).barred for other in column)
 
 
 def _is_form(top: Sequence[str], columns: list[list[str]]) -> bool:

@@ -141,8 +141,11 @@ def _is_secret_name(names: Sequence[str], index: int, named: bool, secret: bool)
     if looks_secret(name) or _is_card(name) or (is_secret_label(name) and _DIGITS.search(name)):
         return True
     labelled = index > 0 and is_secret_label(names[index - 1]) and not is_secret_label(name)
+    if secret and _PASSWORD.fullmatch(name):
+        return True
     if named:
-        return labelled and (len(names) == 2 or bool(_CODE.fullmatch(name)))
+        is_code = bool(_CODE.fullmatch(name)) and not is_secret_label(name)
+        return (labelled and len(names) == 2) or ((labelled or secret) and is_code)
     return labelled or bool(_CODE.fullmatch(name)) or (secret and not is_secret_label(name))
 
 
