@@ -63,6 +63,7 @@ WRITERS = {
     "b.csv": joined(" ; ", "\r\n"),
     "a.tsv": joined("\t"),
     "a.txt": joined("|"),
+    "d.txt": joined("\x01"),
     "b.txt": joined("   "),
     "c.txt": joined(" "),
     "a.xlsx": lambda path: CLEAN.to_excel(path, index=False, startrow=3, startcol=2),

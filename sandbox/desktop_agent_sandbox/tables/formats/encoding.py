@@ -18,8 +18,9 @@ _ENCODINGS = (
     *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)),
     *("gb18030", "big5hkscs", "euc_jis_2004", "koi8-r", "koi8-u", "mac-roman"),
 )
-# chardet knows words. It would take the sign in "£5" for a Polish letter.
-_LONE_SIGN = re.compile(rb"(?<![@-\xff\0])[\x80-\xff](?![@-\xff\0])")
+# chardet knows words. It would take the sign in "£5" for a Polish letter, and a file
+# with Hive's separator, the byte 1, for binary data.
+_NO_LETTER = re.compile(rb"(?<![@-\xff\0])[\x80-\xff](?![@-\xff\0])|\x01")
 _FIRST_CELLS = 6
 _CHUNK = 2**16
 _EVIDENCE_BYTES = 2**21
@@ -38,7 +39,7 @@ def detect_encoding(path: Path, options: Options) -> str | None:
     sampled = options.sample and not options.count
     cells = _telling_cells(islice(_chunks(path), _SAMPLED_CHUNKS if sampled else None))
     name = chardet.detect(
-        _LONE_SIGN.sub(b" ", cells),
+        _NO_LETTER.sub(b" ", cells),
         include_encodings=_ENCODINGS,
         max_bytes=_EVIDENCE_BYTES,
         prefer_superset=not cells.isascii(),
