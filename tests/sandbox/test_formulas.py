@@ -54,7 +54,7 @@ def inputs(folder):
     book = openpyxl.Workbook()
     book.active.append(["Note", "Qty", "Price"])
     for row, note in enumerate(NOTES, 2):
-        book.active.append([note, 2, 3])
+        book.active.append([note, row + 5, 4])
         book.active.cell(row, 1).data_type = "s"
     book.save(folder / "in.xlsx")
     return book
