@@ -11,7 +11,7 @@ from lxml import etree, html
 
 from desktop_agent_sandbox.tables.limits import require_memory
 
-MOST_CHARACTERS = 200_000
+MOST_CHARACTERS = 100_000
 # Not a chart's own data, nor a slide's layout.
 _TEXT_PARTS = re.compile(
     r"word/(?:document|header|footer|footnotes|endnotes)\d*\.xml"
@@ -33,6 +33,8 @@ def _lines(content: bytes, suffix: str) -> Iterator[str]:
         return _office_lines(content)
     is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
     text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+    # Pictures and scripts may take up most of a page.
+    text = re.sub(r";base64,[\w+/=]+|<script.*?</script>", "", text, flags=re.DOTALL)[: 10 * MOST_CHARACTERS]
     return _html_lines(text) if suffix in (".html", ".htm") else iter(text.splitlines())
 
 
@@ -58,7 +60,7 @@ def _office_lines(content: bytes) -> Iterator[str]:
 def _html_lines(text: str) -> Iterator[str]:
     source = "<html>" + re.sub(r"[\0-\x1f]", " ", text)
     page = html.document_fromstring(source.encode(), html.HTMLParser(encoding="utf-8"))
-    etree.strip_elements(page, "script", "style", "svg", with_tail=False)
+    etree.strip_elements(page, "style", "svg", with_tail=False)
     # A line end in the source is only a space on the page.
     for each in page.iter(*_HTML_BLOCKS, "td", "th"):
         opening, closing = ("| ", " ") if each.tag in ("td", "th") else ("\u2029", "\u2029")

@@ -180,6 +180,8 @@ def test_so_is_a_small_or_round_one(run, code, answer):
     ("codes", "answer"),
     [
         ([LOAD + "df.amount.sum()"], "1,818"),
+        ([LOAD + "for k in [1203, 4205]:\n    print(k, len(df[df.amount == k]))"], "4205 has 0"),
+        ([LOAD + "print(len(df[df.amount.between(95.25, 12570)]))"], "3 are below £12,570"),
         ([LOAD, "print(df.amount.sum() * 1.2, df.amount.sum() / 1000)"], "2,181.60, or 1.8"),
         (
             [LOAD + "vat = 0.175\nprint(f'VAT at {vat:.1%}: {df.amount.sum() * vat}')"],

@@ -12,7 +12,7 @@ from desktop_agent.checks.figures.answer import (
     step_output,
 )
 from desktop_agent.checks.figures.reports import report_doubts
-from desktop_agent.checks.figures.typed import TypedFigure, typed_in
+from desktop_agent.checks.figures.typed import TypedFigure, script_doubts, typed_in
 
 __all__ = [
     "TypedFigure",
@@ -21,6 +21,6 @@ __all__ = [
     "grid_text",
     "in_answer",
     "report_doubts",
-    "step_output",
+    "script_doubts", "step_output",
     "typed_in",
 ]

@@ -88,6 +88,8 @@ def calculated(flow: Flow, name: str, owner: Value, given: list[Value], on_varia
             return everything
         options = joined(each for each in given if not each.from_data)
         flow.steers(options.literals)
+        if name in ("isin", "between", "eq", "query", "cut", "drop"):
+            flow.settings |= options.literals
         passes = name in ("max", "min", "where", "fillna")
         value = joined(each for each in [owner, *given] if each.from_data or passes)
         return narrowed(with_totals(value) if _TOTALS.fullmatch(name) else value)

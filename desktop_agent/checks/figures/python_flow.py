@@ -231,18 +231,22 @@ class Python:
                 return arithmetic(self._flow, self._value(left), how, self._value(right))
             case ast.Compare(left, hows, others):
                 value = joined(map(self._value, [left, *others]))
-                if value.from_data and not isinstance(hows[0], ast.Eq | ast.NotEq):
+                if value.from_data and isinstance(left, ast.Subscript | ast.Attribute) and not self._value(left).literals:
+                    self._flow.settings |= value.literals  # It picks rows by a column.
+                elif value.from_data and not isinstance(hows[0], ast.Eq | ast.NotEq):
                     self._flow.steers(value.literals)
                 return bare(value)
             case ast.List(parts) | ast.Tuple(parts) | ast.Set(parts):
                 return collection(list(map(self._value, parts)))
             case ast.Dict(keys, parts):
                 labels = joined(self._value(key) for key in keys if key)
+                self._flow.settings |= {each for each in labels.literals if each.beside is None}
                 value = collection(list(map(self._value, parts)))
                 return joined([value, labels])._replace(constant=value.constant)
             case ast.Subscript(whole, key):
                 value, chosen = self._value(whole), self._value(key)
-                self._flow.steers(chosen.literals if value.from_data else ())
+                if value.from_data:
+                    self._flow.settings |= chosen.literals
                 return narrowed(joined([value, bare(chosen)]))
             case ast.Attribute(whole, name):
                 value = self._value(whole)

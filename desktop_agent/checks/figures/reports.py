@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from desktop_agent.checks.evidence import Doubt, Evidence
 from desktop_agent.checks.figures.answer import NAMED, worded, work_of
@@ -51,7 +52,8 @@ def report_doubts(evidence: Evidence) -> Iterator[Doubt]:
     for file in tables:
         yield from _typed_from_pictures(file.path, work)
     for file in reports[:MOST_REPORTS]:
-        if typed := work.flow.worded | work.flow.read(file.path).literals:
+        spelled_out = work.flow.worded | work.flow.read(file.path).literals
+        if typed := [each for each in spelled_out if work.origin_of([each]).typed]:
             yield from _in_report(file.path, _new_text(file, run), typed, work, evidence)
 
 
@@ -68,7 +70,7 @@ def _typed_from_pictures(path: str, work: Work) -> Iterator[Doubt]:
 
 
 def _in_report(
-    path: str, text: str, typed: set[Literal], work: Work, evidence: Evidence
+    path: str, text: str, typed: list[Literal], work: Work, evidence: Evidence
 ) -> Iterator[Doubt]:
     # Indented text is no code here, and a table of results need not be searched at all.
     lines = [line.strip() for line in text.split("\n")]
@@ -76,13 +78,13 @@ def _in_report(
         line
         for line in lines
         if not line.startswith("```")
-        if any(_is_typed(numeral, line, typed, work) for numeral in written_numerals(line))
+        if any(_is_typed(numeral, line, typed) for numeral in written_numerals(line))
     )
     marked = [
         figure
         for figure, numeral in (figures_of(text, work, Known.of(evidence)) if text else ())
         if figure.step is None and figure.mark != "derived"
-        if _is_typed(numeral, text, typed, work) and not _is_no_result(figure, numeral, text)
+        if _is_typed(numeral, text, typed) and not _is_no_result(figure, numeral, text)
     ]
     mistaken = [figure for figure in marked if figure.mark in ("sign", "label")]
     invented = [figure for figure in marked if figure not in mistaken]
@@ -95,13 +97,12 @@ def _in_report(
             yield Doubt(f"In {path}, {worded(sentence, figures)}", _ADVICE, path=path)
 
 
-def _is_typed(numeral: Numeral, text: str, typed: set[Literal], work: Work) -> bool:
+def _is_typed(numeral: Numeral, text: str, typed: list[Literal]) -> bool:
     """A common number may be a result too, so it must have the same word beside it in the code."""
-    beside = words_beside(text, numeral.start, numeral.end)
+    beside = partial(words_beside, text, numeral.start, numeral.end)
     return any(
-        each.is_distinct or (not each.is_plain if each.beside is None else each.beside & beside)
+        each.is_distinct or (not each.is_plain if each.beside is None else each.beside & beside())
         for each in equal_to(numeral, typed)
-        if work.origin_of([each]).typed
     )
 
 

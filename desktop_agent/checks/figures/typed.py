@@ -4,8 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from desktop_agent.checks.evidence import WorkStep
+from desktop_agent.checks.evidence import Doubt, Evidence, WorkStep
+from desktop_agent.checks.figures.answer import NAMED
+from desktop_agent.checks.figures.claims import written_numerals
+from desktop_agent.checks.figures.flow import significant_digits
 from desktop_agent.checks.figures.outputs import Origin, Work
+from desktop_agent.events import ScriptBegan
+from desktop_agent_sandbox.protocol.text import some_of
 
 # Of one output. What was typed in comes early, or is in a short one.
 NUMBERS_SEARCHED = 2000
@@ -42,6 +47,33 @@ def typed_in(steps: Sequence[WorkStep], given: str) -> list[TypedFigure]:
         if not each.is_year
     }
     return [found[place] for place in sorted(found)]
+
+
+def script_doubts(evidence: Evidence) -> Iterator[Doubt]:
+    """A script's answer is only the last thing that it printed, so its other results count too."""
+    if not any(evidence.run.recorder.in_run(ScriptBegan)):
+        return
+    # The answer's own doubt has said that this script holds such figures.
+    if any(figure.step is None and figure.mark == "typed" for figure in evidence.figures):
+        return
+    captions = {step.start.step: step.start.caption for step in evidence.steps}
+    found = [
+        each
+        for each in typed_in(evidence.steps, evidence.given)
+        if not each.copied and _is_amount(each.text)
+    ]
+    if found:
+        texts = some_of(list(dict.fromkeys(each.text for each in found)), NAMED)
+        yield Doubt(
+            f"The script's results hold figures that are typed into it, and do not follow your "
+            f"data: {texts}. See line {found[0].line} of the step “{captions[found[0].step]}”."
+        )
+
+
+def _is_amount(text: str) -> bool:
+    """Unlike a rate or a round limit, which a script may well keep from month to month."""
+    sizes = (each.size for each in written_numerals(text))
+    return any(size >= 10 and significant_digits(size) > 2 for size in sizes)
 
 
 def _origins(work: Work, steps: Sequence[WorkStep]) -> Iterator[Origin]:
