@@ -40,11 +40,17 @@ CHECKS: tuple[Check, ...] = (
 
 
 def review(
-    run: RunContext, profiles: Mapping[str, FileInfo], answer: str, checks: Sequence[Check] = CHECKS, request: str = ""
+    run: RunContext,
+    profiles: Mapping[str, FileInfo],
+    answer: str,
+    checks: Sequence[Check] = CHECKS,
+    request: str = "",
 ) -> Review:
     """`request` is the one that a script was saved from, whose numbers are the person's own."""
     earlier = partial(run.recorder.in_folder, run.folder)
-    evidence = Evidence(run, answer, _work_steps(run), f"{_given(run)}\n{request}", profiles, earlier)
+    evidence = Evidence(
+        run, answer, _work_steps(run), f"{_given(run)}\n{request}", profiles, earlier
+    )
     evidence = replace(evidence, profiles=with_workbooks(evidence))
     evidence = replace(evidence, figures=figures.in_answer(evidence))
     doubts: dict[str, Doubt] = {}

@@ -88,7 +88,7 @@ def _run_script(
     # An earlier output is no data that the run overlooked.
     outputs = {*own, *preset.record.outputs, *last.made.get(folder, ())}
     check = partial(watch.doubts, results, tables, outputs)
-    answer = review(run, {}, answer_text(results), [check]).answer
+    answer = review(run, {}, answer_text(results), [check], preset.text).answer
     unopened = tuple(path for path in answer.receipt.unopened if path not in outputs)
     recorder.record(replace(answer, receipt=replace(answer.receipt, unopened=unopened)))
 

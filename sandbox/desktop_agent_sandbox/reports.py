@@ -34,7 +34,9 @@ def _lines(content: bytes, suffix: str) -> Iterator[str]:
     is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
     text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
     # Pictures and scripts may take up most of a page.
-    text = re.sub(r";base64,[\w+/=]+|<script.*?</script>", "", text, flags=re.DOTALL)[: 10 * MOST_CHARACTERS]
+    text = re.sub(r";base64,[\w+/=]+|<script.*?</script>", "", text, flags=re.DOTALL)[
+        : 10 * MOST_CHARACTERS
+    ]
     return _html_lines(text) if suffix in (".html", ".htm") else iter(text.splitlines())
 
 

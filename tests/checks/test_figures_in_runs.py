@@ -1,11 +1,16 @@
 """Whole runs, through the sandbox: what the person and the model are told of figures."""
 
+from functools import partial
+
 import docx
 import pytest
 from PIL import Image
 
-from desktop_agent.events import Answered, FilesMade
+from desktop_agent.cancel import Cancel
+from desktop_agent.events import Answered, FilesMade, ScriptUse
 from desktop_agent.history.receipt_text import receipt_details, receipt_line
+from desktop_agent.presets.format import Preset
+from desktop_agent.runs.by_script import run_script
 from tests.happened import events
 from tests.scripted import answer, code
 
@@ -103,3 +108,23 @@ def test_figures_copied_from_pictures_are_to_be_compared_with_them(ask, folder):
         "Expenses.xlsx holds figures that were typed into the code: 75.77, 133.28"
         in run.warnings[1]
     )
+
+
+@pytest.mark.parametrize(
+    ("steps", "told"),
+    [
+        (["print('Year to date: 1818')"], "1818 was typed into the code"),
+        (["print('Year to date: 1818')", "print('Done')"], "1818. See line 1 of the step “Work”"),
+        (["print(round(total))", "print('Year to date: 640099')"], ""),
+        (["print('Target: 612,500')\nprint(read_table('sales.csv'))"], ""),
+    ],
+)
+def test_a_script_that_holds_an_old_total_is_a_warning(service, task, steps, told):
+    script = "".join(f"# %% Step: Work\n{step}\n" for step in [TOTAL, *steps])
+    preset = Preset("Totals", "script", "Compare with the target of 612,500", code=script)
+    work = partial(run_script, preset, {}, None)
+    run = task.perform(
+        "Totals", service.settings, task.selection, work, lambda _: None, Cancel(), ScriptUse()
+    )
+    assert run.outcome == "completed"
+    assert [told in warning for warning in run.warnings] == ([True] if told else [])

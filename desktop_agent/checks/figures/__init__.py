@@ -21,6 +21,7 @@ __all__ = [
     "grid_text",
     "in_answer",
     "report_doubts",
-    "script_doubts", "step_output",
+    "script_doubts",
+    "step_output",
     "typed_in",
 ]

@@ -231,7 +231,11 @@ class Python:
                 return arithmetic(self._flow, self._value(left), how, self._value(right))
             case ast.Compare(left, hows, others):
                 value = joined(map(self._value, [left, *others]))
-                if value.from_data and isinstance(left, ast.Subscript | ast.Attribute) and not self._value(left).literals:
+                if (
+                    value.from_data
+                    and isinstance(left, ast.Subscript | ast.Attribute)
+                    and not self._value(left).literals
+                ):
                     self._flow.settings |= value.literals  # It picks rows by a column.
                 elif value.from_data and not isinstance(hows[0], ast.Eq | ast.NotEq):
                     self._flow.steers(value.literals)
