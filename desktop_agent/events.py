@@ -9,7 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct, to_builtins
 
 from desktop_agent.settings import ApplyChoice, ModelChoice, Privacy, RunLimits, SandboxLimits
-from desktop_agent_sandbox.protocol.steps import Environment, Status, StepError, Variable
+from desktop_agent_sandbox.protocol.steps import Environment, Finding, Status, StepError, Variable
 from desktop_agent_sandbox.protocol.tables import Read
 
 # Only a schedule can miss a run, which then has no steps.
@@ -84,6 +84,8 @@ class StepResult(Struct, frozen=True):
     # The version of each package that was installed for this step, with its dependencies.
     installed: dict[str, str] = {}
     sources: tuple[Source, ...] = ()
+    # What became of the rows. `warnings` has the same faults in words, among other notes.
+    findings: tuple[Finding, ...] = ()
 
 
 class NativeCall(Struct, frozen=True):

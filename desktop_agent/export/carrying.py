@@ -20,6 +20,9 @@ FUNCTIONS = {
     "run_sql": "sql.running",
     "run_javascript": "javascript.running",
 }
+# What the sandbox changes in a library so that a file always gives the same table, by the word of
+# the code that needs it.
+INSTALLS = {"duckdb": "sql.from_python", "concat": "codes"}
 # What a module reads beside itself.
 BESIDE = {"javascript/running.py": "javascript/runner.js"}
 CHART_STYLE = "kernel.style"
@@ -45,6 +48,8 @@ def preloads(code: str) -> list[str]:
     lines += [f"from {PACKAGE}.{FUNCTIONS[name]} import {name}" for name in _functions(code)]
     if SAVES_CELLS.search(code):
         lines += [f"from {PACKAGE}.{FORMULA_GUARDS} import guard_all", "guard_all()"]
+    for module in _installs(code):
+        lines += [f"import {PACKAGE}.{module}", f"{PACKAGE}.{module}.install()"]
     return lines
 
 
@@ -52,7 +57,7 @@ def sources(code: str, charts: bool) -> dict[str, str]:
     """The files of the `carried` package that `code` needs, by their paths."""
     found = {"__init__.py": Path(__file__).with_name("standins.py").read_text("utf-8")}
     wanted = [FUNCTIONS[name] for name in _functions(code)] + [CHART_STYLE] * charts
-    wanted += [FORMULA_GUARDS] * bool(SAVES_CELLS.search(code))
+    wanted += [FORMULA_GUARDS] * bool(SAVES_CELLS.search(code)) + _installs(code)
     while wanted:
         path = wanted.pop().replace(".", "/") + ".py"
         if path in found or not (GUEST_PACKAGE / path).is_file():
@@ -79,3 +84,7 @@ def packed(files: dict[str, str]) -> str:
 
 def _functions(code: str) -> list[str]:
     return [name for name in FUNCTIONS if re.search(rf"\b{name}\b", code)]
+
+
+def _installs(code: str) -> list[str]:
+    return [module for word, module in INSTALLS.items() if re.search(rf"\b{word}\b", code)]

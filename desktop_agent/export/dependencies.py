@@ -58,7 +58,7 @@ def requirements(record: Record, code: str) -> list[str]:
     names |= _imported(rf"(?m)^{IMPORT}", sources(code, charts).values()) - {*READERS.values()}
     names |= {library for sign, library in IMPLIED.items() if re.search(sign, code)}
     names |= {"matplotlib"} if charts else set()
-    if re.search(r"\b(read_table|run_sql|read_excel|ExcelFile)\b", code):
+    if re.search(r"\b(read_table|run_sql|duckdb|read_excel|ExcelFile)\b", code):
         formats = _formats_read(record)
         names |= {name for kind, name in READERS.items() if re.search(rf" ({kind}) ", formats)}
     said = (step.code + step.result.stdout + step.result.value for step in record.work)

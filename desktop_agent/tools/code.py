@@ -46,6 +46,7 @@ def _run(language: Language, use: Use) -> StepResult:
         displays=tuple(kept_displays(output, run)),
         reads=output.reads,
         warnings=output.warnings,
+        findings=output.findings,
         variables=output.variables,
         installed=installer.installed,
     )

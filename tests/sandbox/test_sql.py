@@ -9,7 +9,6 @@ import pytest
 
 from desktop_agent_sandbox.code_error import CodeError
 from desktop_agent_sandbox.sql import running, sqlite
-from desktop_agent_sandbox.sql.session import Session
 from desktop_agent_sandbox.watch import watching
 
 UNTIDY = """Sales report
@@ -53,7 +52,6 @@ class Steps:
 @pytest.fixture
 def sql(folder, monkeypatch):
     monkeypatch.chdir(folder)
-    monkeypatch.setattr(running, "_session", Session())
     (folder / "sales.csv").write_text(UNTIDY)
     database(folder / "shop.db", SHOP)
     with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:

@@ -48,6 +48,7 @@ class Steps:
             output,
             reads=tuple(observed.reads),
             warnings=(*observed.warnings, *output.warnings),
+            findings=tuple(observed.findings),
         )
 
     def _python(self, code: str) -> StepOutput:

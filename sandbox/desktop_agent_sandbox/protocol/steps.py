@@ -9,6 +9,9 @@ from desktop_agent_sandbox.protocol.tables import Read
 Language = Literal["python", "bash", "sql", "javascript"]
 ChartLibrary = Literal["vega", "plotly"]
 Status = Literal["ok", "error", "timeout", "out_of_memory", "disk_full", "crashed", "stopped"]
+FindingKind = Literal[
+    "unmatched", "multiplied", "blank_groups", "columns_differ", "stacked_twice", "blanked"
+]
 
 
 class Environment(Struct, frozen=True):
@@ -59,6 +62,26 @@ class Variable(Struct, frozen=True):
     shape: tuple[int, ...] = ()
 
 
+class Finding(Struct, frozen=True):
+    """What became of the rows in one join, grouping, stack or conversion.
+
+    Code can forge any of this, and only `kind` cannot hold a value from the data.
+    """
+
+    kind: FindingKind
+    # For the person, with the fault's size. Empty where the work went right, which mends an
+    # earlier finding of this kind that is about the same thing.
+    text: str
+    # The columns or files by which the same work is known when it is done again.
+    about: tuple[str, ...] = ()
+    # Where the rows came from, if that is known.
+    files: tuple[str, ...] = ()
+    # In the step's own Python.
+    line: int | None = None
+    # It is in a count of the sort that is often only a first look at the data.
+    minor: bool = False
+
+
 class StepOutput(Struct, frozen=True):
     status: Status
     stdout: str = ""
@@ -75,3 +98,4 @@ class StepOutput(Struct, frozen=True):
     variables: tuple[Variable, ...] = ()
     # Something in the step tried to reach a network, and found none.
     missed_network: bool = False
+    findings: tuple[Finding, ...] = ()

@@ -2,5 +2,7 @@
 
 `statements` splits the text, and `references` finds where it names a table. `folder` says which
 file or database that means, `loading` copies it into DuckDB, and `session` points the statement at
-the copy. Exported scripts carry this package, so it needs nothing of the kernel.
+the copy. `from_python` does the same for `duckdb.sql`.
+
+Exported scripts carry this package, so it needs nothing of the kernel.
 """

@@ -19,6 +19,9 @@ _MAX_FILES = 20_000
 _TIDIED = (*sorted(DATA_SUFFIXES - {".parquet"}), ".txt", ".html", ".htm", ".pdf")
 # Options that ask for what happens anyway. With any other, DuckDB's own reader is meant.
 _NEEDLESS = {"header", "auto_detect", "union_by_name", "filename"}
+_SEPARATORS = ("delim", "sep", "delimiter")
+# These only help DuckDB's own reader past faults that do not stop ours.
+_HARMLESS = {"sample_size", "ignore_errors", "null_padding", "strict_mode", "union_by_name"}
 _CATALOGUES = ("sqlite_master", "sqlite_schema")
 
 
@@ -95,10 +98,18 @@ class Folder:
                     own["dtype"] = "text"
                 return _files(paths, dict(zip(["sheet"], sheet, strict=False)) | own)
             case "read_csv" | "read_csv_auto", (str() | list() as paths,):
-                plain = all(name in _NEEDLESS and value is True for name, value in options.items())
+                own = {k: v for k, v in options.items() if k not in _NEEDLESS or v is not True}
+                seps = [str(own.pop(name)) for name in _SEPARATORS if name in own]
+                tidying = {"sep": seps[0].replace(r"\t", "\t")} if seps else {}
+                if own.pop("all_varchar", False):
+                    tidying["dtype"] = "text"
                 packed = str(paths).rstrip("']").endswith((".gz", ".zst"))
-                return _files(paths, {}) if plain and not packed else []
+                return [] if own.keys() - _HARMLESS or packed else _files(paths, tidying)
         return []
+
+
+def names_a_file(reference: Reference) -> bool:
+    return reference.is_call or ".".join(reference.names).lower().endswith(_TIDIED)
 
 
 def _files(paths: str | list[str], options: dict[str, Any]) -> list[TableLocation]:

@@ -46,6 +46,8 @@ class _Copy(NamedTuple):
 class Copies:
     def __init__(self) -> None:
         self._copies: dict[str, _Copy] = {}
+        # By each view's schema: what it reads, and what stands for each table after FROM.
+        self.files: dict[str, list[tuple[Read, str]]] = {}
 
     def view(
         self, connection: DuckDBPyConnection, key: object, sources: list[TableLocation], named: bool
@@ -54,18 +56,19 @@ class Copies:
 
         It has its file's or its table's name, which a query may use to tell columns apart.
         """
+        copies = [self._current(connection, source) for source in sources]
         parts = [
-            f"SELECT *{f', {literal(source.path.as_posix())} AS filename' * named} "
-            f"FROM {self._current(connection, source)}"
-            for source in sources
+            f"SELECT *{f', {literal(source.path.as_posix())} AS filename' * named} FROM {copy.sql}"
+            for source, copy in zip(sources, copies, strict=True)
         ]
+        self.files[OWN + _digest(key)] = [(copy.reads[-1], copy.sql) for copy in copies]
         schema = f"memory.{OWN}{_digest(key)}"
         name = f"{schema}.{identifier(sources[0].table or sources[0].path.stem)}"
         connection.execute(f"CREATE SCHEMA IF NOT EXISTS {schema}")
         connection.execute(f"CREATE OR REPLACE VIEW {name} AS {_union(parts)}")
         return name
 
-    def _current(self, connection: DuckDBPyConnection, source: TableLocation) -> str:
+    def _current(self, connection: DuckDBPyConnection, source: TableLocation) -> _Copy:
         name = _digest((source.path.absolute(), source.table, source.options))
         files = (source.path, Path(f"{source.path}-wal"))
         stamp = [
@@ -82,7 +85,7 @@ class Copies:
         for listener in listeners:
             for read in copy.reads:
                 listener(read)
-        return copy.sql
+        return copy
 
 
 def _copy_file(

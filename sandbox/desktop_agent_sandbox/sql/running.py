@@ -11,8 +11,9 @@ import pandas as pd
 from desktop_agent_sandbox.code_error import CodeError
 from desktop_agent_sandbox.grids import flattened
 from desktop_agent_sandbox.protocol.text import counted
+from desktop_agent_sandbox.sql.inspectors import Query, among, inspected
 from desktop_agent_sandbox.sql.loading import OWN
-from desktop_agent_sandbox.sql.session import Session
+from desktop_agent_sandbox.sql.session import session_of
 from desktop_agent_sandbox.sql.statements import Statement, identifier, statements
 from desktop_agent_sandbox.tables.errors import TooLargeError
 from desktop_agent_sandbox.tables.limits import memory_limit
@@ -25,18 +26,19 @@ _QUERIES = {"select", "from", "values", "table", "("}
 _EXCERPT = re.compile(r"\s*^LINE (\d+):.*", re.M | re.S)
 _NO_SUCH_TABLE = re.compile(r"(Table|Schema|Catalog) (with name )?.* does not exist")
 
-_session = Session()
-
 
 def run_sql(code: str, variables: dict[str, Any], show: Callable[[pd.DataFrame], None]) -> None:
     """Shows each query's rows, and leaves the last among the variables. Raises `CodeError`."""
     # The default one, so that Python's `duckdb.sql` sees the same tables.
     connection = duckdb.default_connection()
+    session = session_of(connection)
     for statement in statements(code):
-        frames = _frames(variables)
+        frames, results = _frames(variables), list[pd.DataFrame]()
         try:
-            text = _session.prepare(connection, statement, frames)
-            rows = _run(connection, text, statement.words[0], frames) if text else None
+            if text := session.prepare(connection, statement, frames):
+                with inspected(Query(connection, text, frames, session.files, results)):
+                    rows = _run(connection, text, statement.words[0], frames)
+                    results += [] if rows is None else [rows]
         except BaseException as error:
             # The next step must not find a transaction that can only fail.
             with suppress(duckdb.Error):
@@ -44,7 +46,7 @@ def run_sql(code: str, variables: dict[str, Any], show: Callable[[pd.DataFrame],
             if isinstance(error, Exception):
                 raise _described(error, statement, frames) from error
             raise
-        if rows is not None:
+        for rows in results:
             variables[RESULT] = rows
             show(rows)
     _complete_files(connection)
@@ -70,8 +72,7 @@ def _frames(variables: dict[str, Any]) -> dict[str, pd.DataFrame]:
 def _run(
     connection: duckdb.DuckDBPyConnection, text: str, verb: str, frames: dict[str, pd.DataFrame]
 ) -> pd.DataFrame | None:
-    # DuckDB looks for a DataFrame among the variables of the code that calls it.
-    eval("_execute(_text)", {**frames, "_execute": connection.execute, "_text": text})
+    among(frames, connection.execute, text)
     columns = [(column[0], str(column[1])) for column in connection.description or ()]
     if verb not in _QUERIES and columns in ([], [("Count", "BIGINT")], [("Success", "BOOLEAN")]):
         for (count,) in connection.fetchall():
@@ -115,5 +116,5 @@ def _described(
             message = re.sub(
                 r'\nDid you mean "(pg_|sqlite_|duckdb_|pragma_|[0-9a-f]{16}).*', "", message
             )
-            message += f"\n{_session.hint(frames)}"
+            message += f"\n{session_of(duckdb.default_connection()).hint(frames)}"
     return CodeError(type(error).__name__, re.sub(r"\n\s*\n", "\n", message).strip(), line)

@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
+import duckdb
 from duckdb import DuckDBPyConnection
 
 from desktop_agent_sandbox.sql import sqlite
-from desktop_agent_sandbox.sql.folder import Folder
+from desktop_agent_sandbox.sql.folder import Folder, names_a_file
 from desktop_agent_sandbox.sql.loading import OWN, Copies
 from desktop_agent_sandbox.sql.references import Reference, references
 from desktop_agent_sandbox.sql.statements import Statement, literal, statements
@@ -21,6 +23,9 @@ _NEEDLESS = re.compile(
     r"|set (global )?sqlite_.*|(call|select \* from) sqlite_attach .*"
 )
 _NEW_VIEW = re.compile(r"create (or replace )?(temp\w* )?view (if not exists )?(\S+ \. )*")
+_IS_ON_DISK = (
+    "SELECT path IS NOT NULL FROM duckdb_databases() WHERE database_name = current_database()"
+)
 
 
 class Session:
@@ -29,6 +34,9 @@ class Session:
         self._copies = Copies()
         # What each view reads, so that it follows its files and the receipt names them.
         self._views: dict[str, list[tuple[Reference, bool]]] = {}
+        self.files = self._copies.files
+        # What Python has given a name with `register`.
+        self.registered: dict[str, object] = {}
 
     def prepare(
         self, connection: DuckDBPyConnection, statement: Statement, frames: Mapping[str, object]
@@ -52,6 +60,24 @@ class Session:
             case ["pragma", "table_info", "(", *_, ")"]:
                 (statement,) = statements(f"DESCRIBE {statement.text.partition('(')[2][:-1]}")
         return self._redirected(connection, statement, frames)
+
+    def with_files_tidied(self, connection: DuckDBPyConnection, statement: Statement) -> str:
+        """For a statement from Python, where any name but a file's is DuckDB's to find."""
+        found = [reference for reference in references(statement) if names_a_file(reference)]
+        follows_views = self._views.keys() & {token.value.lower() for token in statement.tokens}
+        if not found and not follows_views:
+            return statement.text
+        [(on_disk,)] = connection.execute(_IS_ON_DISK).fetchall()
+        # A view in a person's own database must not rest on copies that end with the task.
+        if on_disk and _NEW_VIEW.match(" ".join(statement.words)):
+            return statement.text
+        try:
+            if on_disk:
+                connection.execute("ATTACH IF NOT EXISTS ':memory:' AS memory (READ_WRITE)")
+            return self._redirected(connection, statement, {}, only_files=True)
+        except TableError:
+            # DuckDB may yet read it, and says so itself if it cannot.
+            return statement.text
 
     def hint(self, frames: Mapping[str, object]) -> str:
         """For a table that does not exist."""
@@ -90,7 +116,11 @@ class Session:
         return " UNION ALL ".join([own, *others]) + " ORDER BY 2, 1"
 
     def _redirected(
-        self, connection: DuckDBPyConnection, statement: Statement, frames: Mapping[str, object]
+        self,
+        connection: DuckDBPyConnection,
+        statement: Statement,
+        frames: Mapping[str, object],
+        only_files: bool = False,
     ) -> str:
         found, words = list(references(statement)), statement.words
         taken = {name.lower() for name in frames} | (_own_tables(connection) if found else set())
@@ -100,6 +130,8 @@ class Session:
                 for each in self._views.get(reference.names[-1].lower(), []):
                     self._view(connection, *each)
                     used.append(each)
+            elif only_files and not names_a_file(reference):
+                continue
             elif view := self._view(connection, reference, "filename" in words):
                 used.append((reference, "filename" in words))
                 lines = "\n" * text.count("\n", reference.start, reference.end)
@@ -119,6 +151,18 @@ class Session:
         named = wants_filename and (several or "filename" in reference.options)
         key = (reference.names, reference.arguments, reference.options, named)
         return self._copies.view(connection, key, sources, named)
+
+
+_sessions: WeakKeyDictionary[DuckDBPyConnection, Session] = WeakKeyDictionary()
+# DuckDB would make a new object for its default connection whenever nothing held the last one.
+_default: list[DuckDBPyConnection] = []
+
+
+def session_of(connection: DuckDBPyConnection) -> Session:
+    _default[:] = [duckdb.default_connection()]
+    if connection not in _sessions:
+        _sessions[connection] = Session()
+    return _sessions[connection]
 
 
 def _own_tables(connection: DuckDBPyConnection) -> set[str]:

@@ -16,7 +16,7 @@ from desktop_agent_sandbox.shapes import columns_of
 from desktop_agent_sandbox.tables.choosing import chosen_table
 from desktop_agent_sandbox.tables.errors import TableError, listed
 from desktop_agent_sandbox.tables.formats.detect import identify
-from desktop_agent_sandbox.tables.listeners import listeners
+from desktop_agent_sandbox.tables.listeners import listeners, table_listeners
 from desktop_agent_sandbox.tables.options import Options, Wanted, wants_sure_names
 
 # pandas' arguments for what happens here anyway.
@@ -114,6 +114,8 @@ def read_table(
     )
     for listener in listeners:
         listener(read)
+    for table_listener in table_listeners:
+        table_listener(frame, read)
     return frame
 
 

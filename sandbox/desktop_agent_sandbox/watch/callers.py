@@ -3,12 +3,13 @@
 import os
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import wraps
 from types import FrameType
 from typing import Any, NamedTuple
 
 from desktop_agent_sandbox.watch.observed import Observed, current
+
+_WRAPPERS = (__name__, "desktop_agent_sandbox.codes")
 
 
 class WatchedCall(NamedTuple):
@@ -49,10 +50,15 @@ def pandas_entry(frame: FrameType) -> str | None:
         package = module_of(each).partition(".")[0]
         if package == "pandas":
             entry = each.f_code.co_name
-        elif module_of(each) != __name__:
+        elif module_of(each) not in _WRAPPERS:
             library = "-packages" in each.f_code.co_filename or package == "desktop_agent_sandbox"
             return None if library else entry
     return None
+
+
+def by_the_step(call: WatchedCall, *entries: str) -> bool:
+    """Whether the step made this call itself, or through one of these pandas functions."""
+    return pandas_entry(call.caller) in ("", *entries)
 
 
 def observe(owner: Any, name: str, inspect: Callable[[Observed, WatchedCall], None]) -> None:
@@ -64,8 +70,10 @@ def observe(owner: Any, name: str, inspect: Callable[[Observed, WatchedCall], No
         result = original(*args, **kwargs)
         for observed in current:
             # A check that fails must not fail the step.
-            with suppress(Exception):
+            try:  # noqa: SIM105, as `suppress` would slow a loop of small calls.
                 inspect(observed, WatchedCall(args, kwargs, result, sys._getframe(1)))
+            except Exception:
+                pass
         return result
 
     # pandas pins its warnings on the first caller from outside its folder: the step, not this.

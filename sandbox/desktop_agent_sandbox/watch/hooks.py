@@ -4,13 +4,14 @@ import os
 import sys
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
 from types import FrameType, ModuleType
 from typing import Any
 
 from wrapt import register_post_import_hook
 
 from desktop_agent_sandbox.protocol.tables import Read
-from desktop_agent_sandbox.watch import conversions, joins, readers
+from desktop_agent_sandbox.watch import origins, readers
 from desktop_agent_sandbox.watch.callers import callers, in_read_table, module_of
 from desktop_agent_sandbox.watch.observed import current
 
@@ -23,11 +24,27 @@ def install() -> None:
     sys.addaudithook(_audit)
     register_post_import_hook(_watch_pandas, "pandas")
     register_post_import_hook(_listen_to_read_table, "desktop_agent_sandbox.tables.listeners")
+    register_post_import_hook(_watch_duckdb, "duckdb")
 
 
 def _watch_pandas(pandas: ModuleType) -> None:
-    for part in (conversions, joins, readers):
+    # Late, as these need pandas, and a step that does not should not wait for it.
+    from desktop_agent_sandbox import codes
+    from desktop_agent_sandbox.watch import conversions, groups, joins, stacks
+
+    for part in (origins, conversions, groups, joins, readers, stacks):
         part.install(pandas)
+    codes.install()
+
+
+def _watch_duckdb(_: ModuleType) -> None:
+    # First, as its own hook installs some of the modules that these import.
+    import_module("pandas")
+    from desktop_agent_sandbox.sql import from_python, inspectors
+    from desktop_agent_sandbox.watch import queries
+
+    from_python.install()
+    inspectors.inspectors.append(queries.inspecting)
 
 
 def _listen_to_read_table(module: ModuleType) -> None:
@@ -36,6 +53,7 @@ def _listen_to_read_table(module: ModuleType) -> None:
             observed.table_read(read)
 
     module.listeners.append(table_read)
+    module.table_listeners.append(origins.came_from)
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:

@@ -11,6 +11,7 @@ from desktop_agent_sandbox.protocol.tables import Read
 from desktop_agent_sandbox.shapes import columns_of
 from desktop_agent_sandbox.watch.callers import WatchedCall, in_read_table, observe
 from desktop_agent_sandbox.watch.observed import Observed
+from desktop_agent_sandbox.watch.origins import came_from
 
 _FILE_READERS = (
     *("read_csv", "read_table", "read_fwf", "read_json", "read_xml", "read_html"),
@@ -43,7 +44,9 @@ def _file_read(observed: Observed, call: WatchedCall) -> None:
         tables = call.result if isinstance(call.result, list) else [call.result]
         if all(hasattr(table, "iloc") for table in tables):
             columns = columns_of(tables[0]) if len(tables) == 1 else ()
-            observed.table_read(Read(path, rows=sum(map(len, tables)), columns=columns))
+            observed.table_read(read := Read(path, rows=sum(map(len, tables)), columns=columns))
+            for table in tables:
+                came_from(table, read)
         else:
             observed.opened(path)
             if hasattr(call.result, "get_chunk"):
@@ -63,4 +66,5 @@ def _sheets_read(observed: Observed, call: WatchedCall) -> None:
         asked = call.argument(1, "sheet_name", default=0)
         for sheet, table in (result if isinstance(result, dict) else {asked: result}).items():
             name = sheet if isinstance(sheet, str) else workbook.sheet_names[sheet]
-            observed.table_read(Read(path, name, len(table), columns=columns_of(table)))
+            observed.table_read(read := Read(path, name, len(table), columns=columns_of(table)))
+            came_from(table, read)

@@ -7,22 +7,39 @@ import pytest
 
 # Watching patches pandas for good, so steps run in another process, with one folder for each test.
 RUNNER = """
-import json, os, sys, traceback
+import contextlib, io, json, os, sys, traceback
 from pathlib import Path
 import msgspec
 from desktop_agent_sandbox.watch import watching
 
+__name__, spaces = "runner", {}
 for line in sys.stdin:
-    folder, code = json.loads(line)
+    folder, language, code = json.loads(line)
     os.chdir(folder)
-    error = None
-    with watching(Path(folder)) as seen:
+    if folder not in spaces and "duckdb" in sys.modules:
+        sys.modules["duckdb"].default_connection().close()
+    space = spaces.setdefault(folder, {"__name__": "__main__"})
+    error, before = None, {name: id(value) for name, value in space.items()}
+    with watching(Path(folder)) as seen, contextlib.redirect_stdout(io.StringIO()) as printed:
         try:
-            exec(code, {"__name__": "__main__"})
+            exec("import os, pathlib, shutil, subprocess, pandas as pd", space)
+            if "read_table(" in code:
+                exec("from desktop_agent_sandbox.tables import read_table", space)
+            if language == "sql":
+                from desktop_agent_sandbox.sql.running import run_sql
+                run_sql(code, space, print)
+            else:
+                exec(code, space)
         except Exception:
             error = traceback.format_exc()
-    reads = [(read.path, read.sheet, read.rows) for read in seen.reads]
-    print(json.dumps({"reads": reads, "warnings": seen.warnings, "error": error}), flush=True)
+    print(msgspec.json.encode({
+        "reads": [(read.path, read.sheet, read.rows) for read in seen.reads],
+        "warnings": seen.warnings,
+        "findings": seen.findings,
+        "variables": [name for name, value in space.items() if before.get(name) != id(value)],
+        "stdout": printed.getvalue(),
+        "error": error,
+    }).decode(), flush=True)
 """
 
 
@@ -35,11 +52,10 @@ def runner():
 
 @pytest.fixture
 def step(runner, tmp_path):
-    def run(code):
-        imports = "import os, pathlib, shutil, subprocess\nimport pandas as pd\n"
-        print(json.dumps([str(tmp_path), imports + code]), file=runner.stdin, flush=True)
+    def run(code, language="python", may_fail=False):
+        print(json.dumps([str(tmp_path), language, code]), file=runner.stdin, flush=True)
         seen = SimpleNamespace(**json.loads(runner.stdout.readline()))
-        assert seen.error is None, seen.error
+        assert may_fail or seen.error is None, seen.error
         seen.reads = sorted(map(tuple, seen.reads))
         return seen
 

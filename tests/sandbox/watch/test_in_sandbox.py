@@ -14,7 +14,7 @@ def test_reads_and_warnings_come_out_of_a_real_sandbox(prepared, tmp_path):
     with Box(prepared, folder, in_place) as box:
         assert box.ok("wc -l t.csv", "bash").reads == (Read("t.csv"),)
         assert box.ok("cp t.csv copy.csv", "bash").reads == ()
-        query = "import duckdb\nduckdb.sql(\"from 'very large.csv'\").fetchall()"
+        query = "import duckdb\nduckdb.sql(\"from read_text('very large.csv')\").fetchall()"
         assert box.ok(query).reads == (Read("very large.csv"),)
 
         output = box.ok("import pandas as pd\npd.to_numeric(pd.read_csv('t.csv').a, 'coerce')")

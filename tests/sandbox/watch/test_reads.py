@@ -55,8 +55,8 @@ def test_read_table_counts_a_workbook_once(step):
         ("import python_calamine as c; c.load_workbook('t.xlsx')", ["t.xlsx"]),
         ("import sqlite3; sqlite3.connect('t.db').execute('select * from t')", ["t.db"]),
         ("import pyarrow.csv; pyarrow.csv.read_csv('t.csv')", ["t.csv"]),
-        ("import duckdb; duckdb.sql(\"from 't.csv'\").fetchall()", ["t.csv"]),
-        ("import duckdb; duckdb.sql(\"from 'año/*.csv'\").df()", ["año/1.csv", "año/2.csv"]),
+        ("import duckdb; duckdb.sql(\"from read_text('t.csv')\").fetchall()", ["t.csv"]),
+        ("import duckdb; duckdb.sql(\"from read_text('año/*')\").df()", ["año/1.csv", "año/2.csv"]),
         ("subprocess.run('wc -l t.csv > /dev/null', shell=True)", ["t.csv"]),
         ("shutil.copy('t.csv', 'u.csv'); open('t.csv').read()", ["t.csv"]),
     ],
@@ -109,5 +109,15 @@ def test_watching_imports_no_heavy_library(tmp_path):
         "import pathlib, sys\nfrom desktop_agent_sandbox.watch import watching\n"
         "with watching(pathlib.Path.cwd()): pass\n"
         "assert not {'pandas', 'numpy', 'duckdb'} & sys.modules.keys()"
+    )
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == 0
+
+
+def test_duckdb_can_be_the_first_library_to_be_imported(tmp_path):
+    code = (
+        "import pathlib\nfrom desktop_agent_sandbox.watch import watching\n"
+        "with watching(pathlib.Path.cwd()) as seen:\n"
+        "    import duckdb; duckdb.sql(\"from 't.csv'\")\n"
+        "assert seen.reads[0].rows == 3"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == 0
