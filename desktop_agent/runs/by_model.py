@@ -38,6 +38,7 @@ class ModelRun:
         self._task_sandbox = task_sandbox
         self._models = models
         self._listing_told: Listing | None = None
+        self._privacy_told = ""
 
     def work(
         self,
@@ -95,7 +96,8 @@ class ModelRun:
         known = [logged.event for logged in conversation.known]
         told = [event.overview for event in known if isinstance(event, Briefed) and event.overview]
         overview, remarks = "", []
-        if told and self._listing_told:
+        # Columns can have other names under the other privacy.
+        if told and self._listing_told and self._privacy_told == run.settings.privacy:
             ours = view.withheld | written_by(run.recorder.logged).keys()
             remarks.append(briefing.news(self._listing_told, run.listing, ours))
         else:
@@ -105,6 +107,6 @@ class ModelRun:
             remarks.append(prompt("variables_gone"))
         if notes:
             remarks.append(prompt("folder_notes", notes=notes))
-        self._listing_told = run.listing
+        self._listing_told, self._privacy_told = run.listing, run.settings.privacy
         message = "\n\n".join([*filter(None, remarks), f"Task: {request}"])
         conversation.brief("" if overview in told[-1:] else overview, message)

@@ -117,10 +117,14 @@ class Task:
         self, usual: Privacy, selection: Selection, chosen: Privacy | None = None
     ) -> Ruling:
         """A follow-up stays private until the person chooses otherwise."""
-        only, without = selection.only, selection.without
-        ruling = self._folders().ruling(self.folder, self.privacy or usual, only, without, chosen)
+        ruling = self._ruling(self.privacy or usual, selection, chosen)
         keeps = self.privacy == "structure" and not chosen
         return replace(ruling, privacy="structure") if keeps else ruling
+
+    def _ruling(self, usual: Privacy, given: Selection, chosen: Privacy | None = None) -> Ruling:
+        # In the real folder, code can read even what was left out.
+        given = Selection() if self.direct else given
+        return self._folders().ruling(self.folder, usual, given.only, given.without, chosen)
 
     def _folders(self) -> PrivateFolders:
         folders = PrivateFolders(self._sandbox.places)
@@ -183,7 +187,7 @@ class Task:
     ) -> RunSummary:
         """One run: prepare, work, deliver. However it goes, the last event is a `RunEnded`."""
         # Whoever asks, a private folder stays private.
-        ruling = self._folders().ruling(self.folder, "full", selection.only, selection.without)
+        ruling = self._ruling("full", selection)
         if ruling.privacy == "structure":
             settings = replace(settings, privacy="structure")
         start = self._start(request, settings, selection, script, person)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 import desktop_agent
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Noted
+from desktop_agent.folder import Selection
 from desktop_agent.presets.format import Preset
 from tests.scripted import answer, code
 from tests.ui.recorded import record
@@ -42,7 +43,7 @@ def test_a_folder_stays_private_until_the_person_says_otherwise(
     shown = cli("run", "Look", "--folder", folder, "--privacy", "full", "--preview")
     assert "Zqbcd" in shown.stdout
     assert len(model.requests) == 4
-    assert service.new_task(folder).next_privacy("full", Preset("").selection).privacy != "full"
+    assert service.new_task(folder).next_privacy("full", Selection()).privacy != "full"
 
     assert run(folder, privacy="full")
     assert run(folder)
@@ -65,6 +66,22 @@ def test_a_task_on_the_folder_above_is_private_and_says_why(ask, service, model,
 
     assert not sees_values(model)
     assert any(str(inner) in note.text for note in happened(summary, Noted))
+
+
+def test_leaving_a_private_folder_out_is_enough_only_on_a_copy(service, folder):
+    (inner := folder / "Payroll").mkdir()
+    service.new_task(inner).choose_privacy("structure")
+
+    tasks = (service.new_task(folder, direct) for direct in (False, True))
+    rulings = (task.next_privacy("full", Selection((), ("Payroll",))) for task in tasks)
+
+    assert [ruling.privacy for ruling in rulings] == ["full", "structure"]
+
+
+def test_turning_to_full_data_describes_the_folder_again(ask, model):
+    ask(answer("Done."), privacy="structure")
+    ask(answer("Done."))
+    assert sees_values(model)
 
 
 @pytest.mark.parametrize("earlier", [("full", "structure"), ("structure", "full")])

@@ -142,8 +142,8 @@ class OpenTask(QObject):
         usual = self._backend.settings.privacy
         ruling = Ruling(usual)
         if self.folder:
-            folders = self._backend.private_folders
-            ruling = folders.ruling(self.folder, usual, self.only, self.without)
+            given = ((), ()) if self.direct else (self.only, self.without)
+            ruling = self._backend.private_folders.ruling(self.folder, usual, *given)
         return replace(ruling, privacy="structure") if self.private else ruling
 
     @property
