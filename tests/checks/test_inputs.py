@@ -130,6 +130,10 @@ def test_an_earlier_output_is_pointed_out_and_never_counts_with_its_sources(
     assert f"Made by an earlier task: merged.csv (from {sources})" in str(model.requests[asked])
     assert (run.answer, run.warnings) == ("912", [])
 
+    merged = months / "merged.csv"
+    merged.write_bytes(merged.read_bytes().replace(b"\n", b"\r\n"))
+    assert "merged.csv was made earlier" in warnings(SUM_ALL, task=service.new_task(months))[0]
+
     save(months / "sales 2025-04.csv", rows(4))
     append = (
         "df = pd.concat([read_table('merged.csv'), read_table('sales 2025-0{}.csv')])\n" + TOTAL
@@ -182,11 +186,13 @@ def test_a_file_is_no_sibling_if_it_is_set_apart_or_of_another_kind(months, warn
     assert warnings(SUM_SALES) == []
 
     save(months / "Sales 2025-04.csv", rows(4))
+    assert warnings(SUM_SALES, says="January was worst, and March best.") != []
     assert warnings(SUM_SALES, says="From January to March only.") == []
     assert warnings(SUM_SALES, says="Sales 2025-04.csv is left out.") == []
     assert warnings("print(read_table('sales 2025-03.csv').Amount.sum())") == []
     assert warnings(SUM_SALES, SUM_SALES.replace("sales", "[sS]ales").replace("??", "0[1-4]")) == []
     assert warnings(SUM_SALES, request="Total sales for Q1") == []
+    assert warnings(SUM_SALES, request="Once more") == []
     assert warnings(SUM_SALES, request="Now January to April") != []
     assert warnings(SUM_SALES, request="Now all months except April") == []
 

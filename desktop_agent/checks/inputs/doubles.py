@@ -10,6 +10,7 @@ from typing import NamedTuple
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.checks.inputs.files import Files
 from desktop_agent.checks.inputs.names import is_version_of, label, names
+from desktop_agent.checks.inputs.outputs import Output
 from desktop_agent.checks.inputs.results import Loaded, Result
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent_sandbox.protocol.tables import Read
@@ -27,8 +28,8 @@ OUTPUT_ADVICE = (
 )
 
 COMBINES = re.compile(
-    r"(?i)concat|\.append\(|\.extend\(|\+=|\bsum\s*\(|\bunion\b|vstack|\b(cat|awk|tail) "
-    r"|\b(from|read_\w+)\W+[^\n]*[*\[]"
+    r"(?i)concat|\.extend\(|\+=|\bsum\s*\(|\bunion\b|vstack|\b(cat|awk|tail) "
+    r"|writerows?\(|\.save\(|\b(from|read_\w+)\W+[^\n]*[*\[]"
 )
 REMOVES_DOUBLES = re.compile(
     r"(?i)drop_duplicates|~.*\bduplicated\(|select\s+distinct|\bunion\s+(?!\s*all)|\bqualify\b"
@@ -105,11 +106,13 @@ def _sources(loaded: Loaded, files: Files) -> frozenset[Read]:
     task = {(each.run, each.start.step) for each in files.evidence.steps}
     since = {place for place in task if place[1] >= step.start.step}
     size = entry.size if (entry := files.entries.get(path)) else None
-    before = [
-        each
-        for each in writings
-        if (place := (each.run, each.step)) not in since and (place in task or each.size == size)
-    ]
+
+    def is_this_file(output: Output) -> bool:
+        # Saving it in Excel changes its size, but not its rows.
+        merged = loaded.read.rows == _rows(list(output.sources)) and len(output.sources) > 1
+        return (output.run, output.step) in task or output.size == size or merged
+
+    before = [w for w in writings if (w.run, w.step) not in since and is_this_file(w)]
     if before:
         return before[-1].sources
     created = any(file.path == path and file.kind == "created" for file in step.result.files)

@@ -17,6 +17,7 @@ from desktop_agent.checks.inputs.names import (
     names,
     words,
 )
+from desktop_agent.events import Replied, RunStarted
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent_sandbox.protocol.tables import FileInfo, Read, TableInfo
 from desktop_agent_sandbox.protocol.text import counted, some_of
@@ -43,6 +44,14 @@ PART_OF_THE_TIME = re.compile(
     r"(half|quarter|month|week|day|file|sheet)s?)\b"
 )
 LEAVING_OUT = re.compile(r"(?i)\b(except|exclud\w+|without|ignor\w+|skip\w*|leave|not|but)\b.*")
+LIMITS = re.compile(
+    r"(?im)^.*(?:\b(?:to|through|until|only|from|between|based|covers?|read|used)\b"
+    r"|–|[a-z]-[a-z]).*$"
+)
+WORKS_OUT = re.compile(
+    r"(?i)\b(sum|mean|avg|median|min|max|count|value_counts|groupby|pivot_table|len|nunique"
+    r"|describe|nlargest|to_csv|to_excel|write_table|plot)\b"
+)
 SUMS_UP = frozenset({"all", "combined", "consolidated", "merged", "summary", "total", "totals"})
 
 
@@ -158,28 +167,36 @@ def _meant(
 ) -> list[str]:
     """Those of `missed` that neither the request nor the answer sets apart from `group`.
 
-    `by_default`: the code did not choose what it read.
+    `by_default`: one table was read where nothing shows that it alone was meant.
     """
-    script = files.start.script
-    request = " ".join(script.values.values()) if script else files.evidence.given
-    # A script's answer is what it prints, and explains nothing.
-    answer = "" if script else files.evidence.answer
-    most = len(group) > 1 and len(missed) <= len(group)
-    everything = bool(EVERYTHING.search(request))
-    if not (most or by_default or everything) or len(missed) > MOST_MISSED:
-        return []
     shared = set.intersection(*(set(words(name)) for name in [*group, *missed]))
+
+    def says(text: str, name: str) -> bool:
+        own = set(words(name)) - shared
+        said = {w for w in words(f"{text} ") if isinstance(w, str) or is_year(w)}
+        return names(text, name) or (bool(own) and own <= said | months_named(text))
+
+    def sets_a_scope(text: str) -> bool:
+        in_words = EVERYTHING.search(text) or PART_OF_THE_TIME.search(text)
+        return bool(in_words) or any(says(text, name) for name in [*group, *missed])
+
+    if not missed or len(missed) > MOST_MISSED:
+        return []
+    # A follow-up keeps to what was last asked for, unless it says otherwise.
+    request = next(filter(sets_a_scope, _requests(files)), "")
+    # A script's answer is what it prints, and explains nothing.
+    answer = "" if files.start.script else files.evidence.answer
+    everything = bool(EVERYTHING.search(request))
+    most = len(group) > 1 and len(missed) <= len(group)
+    works_out = any(WORKS_OUT.search(result.code) for result in files.standing)
+    if not (most or (works_out and (by_default or everything))):
+        return []
     refused = " ".join(match[0] for match in LEAVING_OUT.finditer(request))
     wanted = LEAVING_OUT.sub("", request)
     numbers = {
         name: _numbers(w for w in words(name) if w not in shared) for name in [*group, *missed]
     }
     span = sorted(numbers[name] for name in group)
-
-    def says(text: str, name: str) -> bool:
-        own = set(words(name)) - shared
-        said = {w for w in words(f"{text} ") if isinstance(w, str) or is_year(w)}
-        return names(text, name) or (bool(own) and own <= said | months_named(text))
 
     def is_meant(name: str) -> bool:
         if says(refused, name) or says(answer, name):
@@ -196,9 +213,24 @@ def _meant(
             return False
         ends = sorted(group, key=numbers.__getitem__)
         ends = [ends[0], ends[-1]] if numbers[name] else ends
-        return everything or not all(says(answer, each) for each in ends)
+        # To list results by month is not yet to say that other months are left out.
+        limits = answer if len(group) == 1 else " ".join(LIMITS.findall(answer))
+        return everything or not all(says(limits, each) for each in ends)
 
     return list(filter(is_meant, missed))
+
+
+def _requests(files: Files) -> list[str]:
+    """What the person has said, the latest first, and last the folder's notes."""
+    if script := files.start.script:
+        return [" ".join(script.values.values())]
+    events = (logged.event for logged in files.run.recorder.logged)
+    said = [
+        event.request if isinstance(event, RunStarted) else event.text
+        for event in events
+        if isinstance(event, RunStarted | Replied)
+    ]
+    return [*reversed(said), files.run.settings.folder_notes.get(str(files.run.folder), "")]
 
 
 def _sheets(files: Files, reads: Sequence[Read]) -> Iterator[Doubt]:
@@ -217,7 +249,10 @@ def _sheets(files: Files, reads: Sequence[Read]) -> Iterator[Doubt]:
         }
         if not alike or any(SUMS_UP.intersection(words(sheet)) for sheet in sheets):
             continue
-        chosen = any(re.search(rf"""["']{re.escape(sheet)}\\?["']""", code) for sheet in sheets)
+        quoted = (rf"""["']{re.escape(sheet)}\\?["']""" for sheet in sheets)
+        chosen = re.search("|".join([r"\bsheet(_name)?\s*=", *quoted]), code)
+        # A model that takes one month of several has to say so.
+        by_default = not chosen or (bool(months_named(sheets[0])) and not files.start.script)
         # One sheet's name shares nothing with the others, but for the kind of name that it is.
         dated = all(_numbers(words(sheet)) for sheet in sheets)
         like = [
@@ -227,7 +262,7 @@ def _sheets(files: Files, reads: Sequence[Read]) -> Iterator[Doubt]:
             and (SUMS_UP | VERSION_WORDS).isdisjoint(words(sheet))
             and not any(is_version_of(sheet, each) for each in sheets)
         ]
-        if meant := _meant(files, sheets, like, by_default=not chosen):
+        if meant := _meant(files, sheets, like, by_default):
             missed |= {f"{path} (sheet {sheet})": alike[sheet] for sheet in meant}
             read += sheets
     if missed:
