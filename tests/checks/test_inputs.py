@@ -197,6 +197,15 @@ def test_a_file_is_no_sibling_if_it_is_set_apart_or_of_another_kind(months, warn
     assert warnings(SUM_SALES, request="Now all months except April") == []
 
 
+def test_a_pattern_that_misses_most_of_the_year_is_caught_unless_that_kind_was_asked_for(
+    months, warnings
+):
+    for month in range(4, 9):
+        save(months / f"sales 2025-{month:02}.xlsx", rows(month))
+    assert "with 10 rows, were not read" in warnings(SUM_SALES)[0]
+    assert warnings(SUM_SALES, request="Add up all the CSV files") == []
+
+
 def test_a_branch_whose_export_is_a_workbook_is_a_sibling(folder, warnings):
     for number, name in enumerate(["North 2026-11.csv", "East 2026-11.csv", "West 2026-11.xlsx"]):
         save(folder / name, rows(number + 1))

@@ -43,6 +43,7 @@ PART_OF_THE_TIME = re.compile(
     r"|(first|second|third|fourth|last|this|previous|past)\s+(\w+\s+)?"
     r"(half|quarter|month|week|day|file|sheet)s?)\b"
 )
+KIND_OF_FILE = re.compile(r"(?i)\b(?:the|all|every|each|only) \.?(csv|tsv|xlsx|excel|json)s?\b")
 LEAVING_OUT = re.compile(r"(?i)\b(except|exclud\w+|without|ignor\w+|skip\w*|leave|not|but)\b.*")
 LIMITS = re.compile(
     r"(?im)^.*(?:\b(?:to|through|until|only|from|between|based|covers?|read|used)\b"
@@ -177,8 +178,8 @@ def _meant(
         return names(text, name) or (bool(own) and own <= said | months_named(text))
 
     def sets_a_scope(text: str) -> bool:
-        in_words = EVERYTHING.search(text) or PART_OF_THE_TIME.search(text)
-        return bool(in_words) or any(says(text, name) for name in [*group, *missed])
+        in_words = any(each.search(text) for each in (EVERYTHING, PART_OF_THE_TIME, KIND_OF_FILE))
+        return in_words or any(says(text, name) for name in [*group, *missed])
 
     if not missed or len(missed) > MOST_MISSED:
         return []
@@ -187,7 +188,11 @@ def _meant(
     # A script's answer is what it prints, and explains nothing.
     answer = "" if files.start.script else files.evidence.answer
     everything = bool(EVERYTHING.search(request))
-    most = len(group) > 1 and len(missed) <= len(group)
+    # A pattern such as *.csv can miss most of a year.
+    kinds = {_kind(name) for name in group}
+    most = len(group) > 1 and sum(_kind(name) in kinds for name in missed) <= len(group)
+    if asked := {kind.lower().replace("xlsx", "excel") for kind in KIND_OF_FILE.findall(request)}:
+        missed = [name for name in missed if _kind(name) in asked or not kinds <= asked]
     works_out = any(WORKS_OUT.search(result.code) for result in files.standing)
     if not (most or (works_out and (by_default or everything))):
         return []
@@ -218,6 +223,12 @@ def _meant(
         return everything or not all(says(limits, each) for each in ends)
 
     return list(filter(is_meant, missed))
+
+
+def _kind(name: str) -> str:
+    """A file's extension, but one for all workbooks. A sheet's name has none."""
+    suffix = posixpath.splitext(name)[1].lower() if is_data_file(name) else ""
+    return "excel" if suffix in WORKBOOKS else suffix[1:]
 
 
 def _requests(files: Files) -> list[str]:
