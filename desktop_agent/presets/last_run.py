@@ -25,7 +25,7 @@ class Facts(Struct, frozen=True):
     script: str = ""
     values: str = ""
     reads: list[Read] = field(default_factory=list)
-    # Of the inputs whose reader told nothing of their content, such as pictures.
+    # Of the inputs that have no totals to be known by, such as pictures.
     hashes: dict[str, str] = field(default_factory=dict)
     printed: list[str] = field(default_factory=list)
     # A fingerprint of each table, chart and file that it gave.

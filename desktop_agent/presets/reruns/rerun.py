@@ -43,6 +43,10 @@ class Rerun(Struct, frozen=True, dict=True):
             [kept for each in series_of(facts) if (kept := self._inputs(each))]
             for facts in (self.now, self.before)
         )
+        by_name = {table.name: table for series in before for table in series}
+        for table in (table for series in now for table in series):
+            if old := by_name.get(table.name):
+                table.namesake, old.namesake = old, table
         return [(series, counterpart(series, before)) for series in now]
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from functools import cached_property, lru_cache
@@ -29,10 +30,10 @@ OLDER = re.compile(
 class Table:
     """One input, with what its name and its dates say."""
 
-    def __init__(self, read: Read, sha256: str = "") -> None:
+    def __init__(self, read: Read, sha256: str, is_one_of_sheets: bool) -> None:
         self.read = read
         self.path = read.path
-        self.name = label(read) if read.sheet and named_period(read.sheet) else read.path
+        self.name = label(read) if is_one_of_sheets or named_period(read.sheet or "") else read.path
         self.columns = frozenset(column.name for column in read.columns)
         self.totals = {c.name: c.total for c in read.columns if c.total is not None}
         self.amounts = {name: self.totals[name] for name in self.totals if _is_amount(name)}
@@ -41,6 +42,8 @@ class Table:
         self.named = named_period(self.name)
         self.member = member_of(self.name)
         self.sha256 = sha256
+        # The table of the same name in the other of the two runs that are compared.
+        self.namesake: Table | None = None
         # A budget, a price list and the like rightly stay as they are.
         self.is_reference = bool(PLANS.search(label(read)) or OLDER.search(label(read)))
 
@@ -69,6 +72,10 @@ class Table:
         first, last = (self.dates[0], self.dates[2]) if self.dates else (date.min, date.min)
         return 1 if last - first <= ONE_MONTH else round((last - first).days / 30.4)
 
+    @property
+    def is_unchanged(self) -> bool:
+        return bool(self.namesake and self.same_as(self.namesake))
+
     def same_as(self, other: "Table") -> bool:
         """Whether both hold the same, as far as is known. Rows may come in another order."""
         if self.sha256 and other.sha256:
@@ -84,8 +91,9 @@ Series = list[Table]
 
 def series_of(facts: Facts) -> list[Series]:
     found: list[Series] = []
+    sheets = Counter(read.path for read in facts.reads)
     for read in facts.reads:
-        table = Table(read, facts.hashes.get(read.path, ""))
+        table = Table(read, facts.hashes.get(read.path, ""), sheets[read.path] > 1)
         if series := counterpart([table], found):
             series.append(table)
         else:
@@ -108,14 +116,6 @@ def counterpart(series: Series, others: Iterable[Series]) -> Series:
 
     best = max(others, key=likeness, default=[])
     return best if best and likeness(best) >= 0.75 else []
-
-
-def earlier_self(table: Table, before: Iterable[Table]) -> Table | None:
-    return next((old for old in before if old.name == table.name), None)
-
-
-def is_unchanged(table: Table, before: Iterable[Table]) -> bool:
-    return bool((old := earlier_self(table, before)) and table.same_as(old))
 
 
 def newest(tables: Iterable[Table]) -> Period | None:
@@ -175,10 +175,9 @@ def size(tables: Sequence[Table]) -> str:
 
 
 def _is_amount(column: str) -> bool:
-    """Whether its total means something. "Paid" does not end in an ID."""
-    found = NO_AMOUNT.search(column)
-    is_word = found and not re.search(r"[a-z]{2}$", column[: found.start() + 1])
-    return not (is_word or (found and found[1].lower() == column.lower()))
+    """Whether its total means something. "Paid" ends in "id" only by chance."""
+    last_word = words(f"{column} ")[-1:]
+    return not (last_word and NO_AMOUNT.fullmatch(str(last_word[0])))
 
 
 def _folder(table: Table) -> tuple[str | int, ...]:

@@ -6,7 +6,7 @@ from statistics import median, median_low
 
 from desktop_agent.presets.differences import shown
 from desktop_agent.presets.reruns.rerun import Rerun
-from desktop_agent.presets.reruns.series import Series, Table, earlier_self, is_unchanged, listed
+from desktop_agent.presets.reruns.series import Series, Table, listed
 from desktop_agent_sandbox.protocol.text import some_of
 
 FACTOR = 2
@@ -28,14 +28,14 @@ def _jumps(series: Series, was: Series, column: str | None, rerun: Rerun) -> Ite
     old, new = _amounts(was, column), _amounts(series, column)
     if old and new and not (rerun.chosen and _are_other_branches(old, new)):
         # One odd month among twelve hardly moves the sum.
-        odd = [t for t in new if not is_unchanged(t, was) and _is_odd(t, new[t], old)]
+        odd = [t for t in new if not t.is_unchanged and _is_odd(t, new[t], old)]
         usual = _usual(old)
         if odd and len(old) + len(new) > 2:
             had = " to ".join(dict.fromkeys(map(shown, (min(usual), max(usual)))))
             yield f"{what} is unusual in {_with_amounts(odd, new)}. Last time, each file had {had}."
         before, total = sum(old.values()), sum(new.values())
         is_told = any(table.path in rerun.told for table in old)
-        has_lost = all(earlier_self(table, was) for table in new) and not is_told
+        has_lost = all(table.namesake for table in new) and not is_told
         if odd or (len(new) < len(old) and has_lost and _is_far(total, [before])):
             yield f"{what} went from {shown(before)} to {shown(total)}, in {listed(new)}."
     if column and len(new) > 2 and rerun.before.standing == "unchecked":

@@ -10,9 +10,7 @@ from desktop_agent.presets.reruns.series import (
     NAMED,
     Series,
     Table,
-    earlier_self,
     is_before,
-    is_unchanged,
     latest_of,
     listed,
     member_of,
@@ -76,16 +74,17 @@ def _old_content(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
     """A file with a new name, and last time's rows."""
     is_sound = rerun.before.standing == "sound"
     for table in series:
-        if not table.named or table.fits_name or (is_sound and is_unchanged(table, was)):
+        if not table.named or table.fits_name or (is_sound and table.is_unchanged):
             continue
         named = f"{table.name}{size([table])} is named for {table.named}"
         sources = (old for old in was if is_before(old.named, table.named) and old.same_as(table))
-        is_telling = table.dates or table.sha256 or any(n in rerun.code for n in table.amounts)
+        is_known = table.sha256 or table.amounts
+        is_telling = table.dates or not table.columns or any(n in rerun.code for n in table.amounts)
         # Where no file's dates fit its name, files are named for the day on which they were made.
         if table.dates and any(other.fits_name for other in (*series, *was)):
             if is_before(held := month(table.dates[1]), table.named):
                 yield [table], f"{named}, but its dates are in {held}."
-        elif is_telling and (old := next(sources, None)) and not earlier_self(old, series):
+        elif is_known and is_telling and (old := next(sources, None)) and not old.namesake:
             yield [table], f"{named}, but holds the same data as {old.name} did last time."
 
 
@@ -119,7 +118,7 @@ def _left_over(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
 
 def _not_renewed(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
     """One of several files that keep their names from period to period."""
-    pairs = [(t, old) for t in series if not t.named and (old := earlier_self(t, was))]
+    pairs = [(t, old) for t in series if not t.named and (old := t.namesake)]
     same = [table for table, old in pairs if table.same_as(old)]
     changed = [(table, old) for table, old in pairs if not table.same_as(old)]
     if not (same and changed):
@@ -186,7 +185,7 @@ def _whole_input(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
         in_step = bool(was and newest(led)) and not is_before(newest(was), newest(led))
         is_stale = is_periodic or (in_step and all(table.named for table in last))
         if rerun.before.standing != "unchecked" and was:
-            is_stale &= is_before(newest(led), latest) and all(is_unchanged(t, was) for t in last)
+            is_stale &= is_before(newest(led), latest) and all(t.is_unchanged for t in last)
         if is_stale and any(table.amounts or not table.columns for table in last):
             ahead = [table for table in leader if table.reach == latest]
             go, have = "go" if last[1:] else "goes", "have" if ahead[1:] else "has"

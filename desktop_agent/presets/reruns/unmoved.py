@@ -11,9 +11,7 @@ from desktop_agent.presets.reruns.rerun import Rerun
 from desktop_agent.presets.reruns.series import (
     NAMED,
     Table,
-    earlier_self,
     is_before,
-    is_unchanged,
     listed,
     month,
     newest,
@@ -40,7 +38,7 @@ USES_CLOCK = re.compile(r"\b(today|now|current_date)\b")
 
 
 def warnings(rerun: Rerun) -> Iterator[str]:
-    changed = [table for table in rerun.tables if not is_unchanged(table, rerun.old_tables)]
+    changed = [table for table in rerun.tables if not table.is_unchanged]
     found = [text for text in (_held_period(rerun), _overwritten(rerun)) if text]
     if found:
         yield " ".join(found)
@@ -89,7 +87,9 @@ def _held_period(rerun: Rerun) -> str:
     lines = list(dict.fromkeys(each.line for each in held))
     for line in lines[:1] if labels else lines[:2]:
         value = next(each.value for each in held if each.line == line)
-        said.append(f"Its line {line} holds “{value}”: {script.quote(line)}")
+        caption = script.caption(line)
+        step = f", in the step “{caption}”," if caption else ""
+        said.append(f"Its line {line}{step} holds the value “{value}”.")
     return " ".join(said)
 
 
@@ -133,9 +133,14 @@ def _overwritten(rerun: Rerun) -> str:
             continue
         is_covered = any(each.overlaps(other) for each in periods for other in covered)
         if rerun.has_moved_on or not (is_covered or any(t.months > 1 for t in rerun.tables)):
-            places = some_of([str(month(each.start)) for each in periods], NAMED)
+            places = some_of([str(_as_label(each, latest)) for each in periods], NAMED)
             return f"In {path} it wrote over the figures of {places}, and not in those of {latest}."
     return ""
+
+
+def _as_label(period: Period, latest: Period) -> Period:
+    """A month's row is often labelled with one of its days."""
+    return period.widened(latest.unit) if period.unit == "day" else period
 
 
 def _typed(rerun: Rerun, changed: list[Table]) -> str:
@@ -170,7 +175,7 @@ def _all_the_same(rerun: Rerun, changed: list[Table]) -> str:
         return ""
     lines = [line for line in now.printed if _figures(line) and line in before.printed]
     changed = [table for table in changed if not table.is_reference]
-    is_new = rerun.has_moved_on or any(not earlier_self(t, rerun.old_tables) for t in changed)
+    is_new = rerun.has_moved_on or any(not t.namesake for t in changed)
     is_renamed = all(any(t.same_as(old) for old in rerun.old_tables) for t in changed if t.columns)
     is_used = any(name in rerun.code for name in _moved_columns(rerun, changed))
     if not changed or not (lines or now.results) or (is_renamed and changed[0].columns):
@@ -212,7 +217,7 @@ def _change(changed: list[Table]) -> str:
 
 
 def _moved_columns(rerun: Rerun, changed: list[Table]) -> set[str]:
-    olds = ((table, earlier_self(table, rerun.old_tables)) for table in changed)
+    olds = ((table, table.namesake) for table in changed)
     return {
         name
         for table, old in olds

@@ -107,7 +107,8 @@ class Watch:
     ) -> Facts:
         run, code = self._run, self._preset.code
         reads = [read for read in input_reads(results) if read.path in files.entries]
-        unknown = [read.path for read in reads if not read.columns and read.path not in edited]
+        unknown = [read.path for read in reads if not any(c.total for c in read.columns)]
+        unknown = [path for path in unknown if path not in edited]
         is_small = sum(files.entries[path].size for path in unknown) <= HASHED_BYTES
         now = Facts(
             time.time(),

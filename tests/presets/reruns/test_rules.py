@@ -1,5 +1,6 @@
 """What a script's run is warned of, on inputs that are described and not read."""
 
+import random
 from datetime import date
 
 import pytest
@@ -77,6 +78,8 @@ SOUND = {
         [table("export 2025-05-01.csv", 4)],
     ),
     "weeks across two months": ([], [table(f"part {n}.csv", 10 + (n > 1)) for n in range(1, 6)]),
+    "sheets of one workbook": 2
+    * ([replace(table("book.xlsx", total=50.0 + n), sheet=at) for n, at in enumerate(BRANCHES)],),
     "downloads": ([], [table("export.csv", 1), table("export (1).csv", 2)]),
     "over the new year, by name": (
         [table(f"{each} Dec.csv") for each in BRANCHES],
@@ -271,8 +274,8 @@ def test_a_title_that_a_default_value_keeps_in_the_old_month_is_named():
 
 
 def test_writing_over_last_months_row_is_a_warning():
-    [warning] = warned(OCTOBER, NOVEMBER, filled={"Pack.xlsx": [month_of(10, 2025)]})
-    assert "In Pack.xlsx it wrote over the figures of October 2025" in warning
+    [warning] = warned(OCTOBER, NOVEMBER, filled={"Pack.xlsx": [month_of(10)]})
+    assert "In Pack.xlsx it wrote over the figures of October, and" in warning
     assert warned(OCTOBER, NOVEMBER, filled={"Pack.xlsx": [month_of(11)]}) == []
     assert warned(APRIL, APRIL, filled={"Pack.xlsx": [month_of(3)]}) == []
 
@@ -305,6 +308,29 @@ def test_results_that_rightly_stay_are_not():
     assert warned(then, now, "budget = 1818\nfee = 250") == []
     for line in ("March: 606", "Latest budget: 5,000", "Rent: 1,200"):
         assert warned(then, now, was=[line], prints=["Total: 2430", line]) == []
+
+
+def test_any_input_is_judged_and_is_sound_when_it_comes_again():
+    chance = random.Random(1)
+    stems = ["a", "North", "budget", "2024/b", "", "Q{}", "week {}", "x 2025-{:02}", "May {}", "{}"]
+    stems += ["Feb", "Dec 24", "29.02.2024", "2020-W53", "c (1)", "2025", "{}/Okt", "2025-03-{:02}"]
+
+    def some():
+        for _ in range(chance.randint(1, 6)):
+            name = " ".join(chance.sample(stems, 2)).format(*chance.choices(range(1, 13), k=2))
+            total, month = chance.choice([0.0, -5.0, 7.5, 1e12]), chance.randint(0, 12)
+            column = chance.choice(["Amount", "ID", ""])
+            read = table(f"{name}.csv", month, total, chance.choice([0, 1, 90]), column)
+            yield read if chance.random() < 0.8 else Read(read.path)
+
+    for _ in range(300):
+        then, now, unread = ([*{r.path: r for r in some()}.values()] for _ in range(3))
+        code = chance.choice([SUM, "x = d[d.month == 3].Amount", "t = 'Q1 2025'", "!ls", "("])
+        standing = chance.choice(["sound", "accepted", "unchecked"])
+        unread = {read.path: True for read in unread}
+        found = warned(then, now, code, standing, unread=unread, titles=["Feb 2024"])
+        assert all(text.endswith(".") for text in found)
+        assert warned(now, now, code, was=["9,999"]) == []
 
 
 def test_an_acceptance_covers_the_same_fault_and_no_other():
