@@ -28,8 +28,8 @@ def _jumps(series: Series, was: Series, column: str | None, rerun: Rerun) -> Ite
     old, new = _amounts(was, column), _amounts(series, column)
     if old and new and not (rerun.chosen and _are_other_branches(old, new)):
         # One odd month among twelve hardly moves the sum.
-        odd = [t for t in new if not t.is_unchanged and _is_odd(t, new[t], old)]
         usual = _usual(old)
+        odd = [t for t in new if not t.is_unchanged and _is_odd(t, new[t], old, usual)]
         if odd and len(old) + len(new) > 2:
             had = " to ".join(dict.fromkeys(map(shown, (min(usual), max(usual)))))
             yield f"{what} is unusual in {_with_amounts(odd, new)}. Last time, each file had {had}."
@@ -51,13 +51,15 @@ def _are_other_branches(old: dict[Table, float], new: dict[Table, float]) -> boo
     return {table.member for table in old}.isdisjoint(table.member for table in new)
 
 
-def _is_odd(table: Table, amount: float, old: dict[Table, float]) -> bool:
+def _is_odd(table: Table, amount: float, old: dict[Table, float], usual: list[float]) -> bool:
+    if not _is_far(amount, usual):
+        return False
     own = {each: old[each] for each in old if each.member == table.member}
-    ranges = [_usual(each) for each in (own, old) if each]
+    ranges = [_usual(own)] if own else []
     # A file that grows through the year is judged month by month.
     rates = [was / each.months for each, was in own.items() if each.months != table.months]
     ranges += [[rate * table.months] for rate in rates if table.dates]
-    return all(_is_far(amount, usual) for usual in ranges)
+    return all(_is_far(amount, each) for each in ranges)
 
 
 def _usual(amounts: dict[Table, float]) -> list[float]:

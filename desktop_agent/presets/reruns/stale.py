@@ -28,6 +28,9 @@ JUST_BEHIND = timedelta(days=100)
 
 
 def warnings(rerun: Rerun) -> Iterator[str]:
+    before, now = rerun.before, rerun.now
+    if before.standing == "sound" and (before.reads, before.hashes) == (now.reads, now.hashes):
+        return
     twice = "\n".join(text for text in rerun.told.splitlines() if " twice" in text)
     blamed = {table.path for table in rerun.tables if table.path in twice}
     for series, was in rerun.pairs:
@@ -54,13 +57,11 @@ def _versions(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
     for first, *others in () if is_usual else versions(series):
         others = [t for t in others if t.path != first.path and not t.same_as(first)]
         if extra := [table for table in others if _overlap(first, table)]:
-            yield (
-                extra,
-                (
-                    f"{listed(extra)}{size(extra)} and {first.name} look like versions of one "
-                    f"file for {first.period}, and each was read. Rows may count twice."
-                ),
+            text = (
+                f"{listed(extra)}{size(extra)} and {first.name} look like versions of one "
+                f"file for {first.period}, and each was read. Rows may count twice."
             )
+            yield extra, text
 
 
 def _overlap(one: Table, other: Table) -> bool:
@@ -73,18 +74,20 @@ def _overlap(one: Table, other: Table) -> bool:
 def _old_content(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
     """A file with a new name, and last time's rows."""
     is_sound = rerun.before.standing == "sound"
+    dates_fit = any(table.fits_name for table in (*series, *was))
+    gone = [old for old in was if not old.namesake]
     for table in series:
         if not table.named or table.fits_name or (is_sound and table.is_unchanged):
             continue
         named = f"{table.name}{size([table])} is named for {table.named}"
-        sources = (old for old in was if is_before(old.named, table.named) and old.same_as(table))
+        sources = (old for old in gone if old.same_as(table) and is_before(old.named, table.named))
         is_known = table.sha256 or table.amounts
         is_telling = table.dates or not table.columns or any(n in rerun.code for n in table.amounts)
         # Where no file's dates fit its name, files are named for the day on which they were made.
-        if table.dates and any(other.fits_name for other in (*series, *was)):
+        if table.dates and dates_fit:
             if is_before(held := month(table.dates[1]), table.named):
                 yield [table], f"{named}, but its dates are in {held}."
-        elif is_known and is_telling and (old := next(sources, None)) and not old.namesake:
+        elif is_known and is_telling and (old := next(sources, None)):
             yield [table], f"{named}, but holds the same data as {old.name} did last time."
 
 
@@ -102,18 +105,16 @@ def _left_over(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
         # With all of the old files still there, the folder may be one that grows.
         is_stray = len(behind) < len(was) or rerun.before.is_replaced
     else:
-        has_new = all(table.member in {each.member for each in current} for table in behind)
+        has_new = {table.member for table in behind} <= {table.member for table in current}
         is_stray = len(behind) * 2 <= len(current) and (len(current) > 2 or not has_new)
         is_stray = is_stray and all(period.unit == latest.unit for period in now)
     if is_stray:
         one, periods = len(behind) == 1, some_of([str(period) for period in now], NAMED)
-        yield (
-            behind,
-            (
-                f"{listed(behind)}{size(behind)} {'is' if one else 'are'} for {periods}, and "
-                f"{'was' if one else 'were'} read with {_others(current)} for {latest}."
-            ),
+        text = (
+            f"{listed(behind)}{size(behind)} {'is' if one else 'are'} for {periods}, and "
+            f"{'was' if one else 'were'} read with {_others(current)} for {latest}."
         )
+        yield behind, text
 
 
 def _not_renewed(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
@@ -133,13 +134,11 @@ def _not_renewed(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
         # One file that changes by itself has been corrected.
         return
     if same:
-        yield (
-            same,
-            (
-                f"{listed(same)}{size(same)} {'is' if len(same) == 1 else 'are'} the same as last "
-                f"time, though {listed(table for table, _ in changed)} changed."
-            ),
+        text = (
+            f"{listed(same)}{size(same)} {'is' if len(same) == 1 else 'are'} the same as last "
+            f"time, though {listed(table for table, _ in changed)} changed."
         )
+        yield same, text
 
 
 def _absent(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
@@ -161,13 +160,11 @@ def _absent(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
     # Numbered parts, such as one for each receipt, come in any number.
     is_numbered = any(isinstance(word, int) for member in had for word in member)
     if gone and members < had and not is_numbered:
-        yield (
-            gone,
-            (
-                f"For {latest}, there is no file like {listed(gone)}{size(gone)}. "
-                f"The results cover only {_others(now[latest])}."
-            ),
+        text = (
+            f"For {latest}, there is no file like {listed(gone)}{size(gone)}. "
+            f"The results cover only {_others(now[latest])}."
         )
+        yield gone, text
 
 
 def _whole_input(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
@@ -189,13 +186,11 @@ def _whole_input(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
         if is_stale and any(table.amounts or not table.columns for table in last):
             ahead = [table for table in leader if table.reach == latest]
             go, have = "go" if last[1:] else "goes", "have" if ahead[1:] else "has"
-            yield (
-                last,
-                (
-                    f"{listed(last)}{size(last)} {go} no further than {reach}, "
-                    f"though {listed(ahead)} {have} moved on to {latest}."
-                ),
+            text = (
+                f"{listed(last)}{size(last)} {go} no further than {reach}, "
+                f"though {listed(ahead)} {have} moved on to {latest}."
             )
+            yield last, text
 
 
 def _by_period(series: Series) -> dict[Period, Series]:

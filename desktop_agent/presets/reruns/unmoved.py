@@ -34,6 +34,8 @@ RANKS = re.compile(
     r"(?i)\b(max|min|idxm\w+|n(larg|small)est|sort_values|order by|shift|lag|diff)\b"
 )
 LOOKS_BACK = re.compile(r"(?i)\b(since|from|vs|versus|against|compared|prior|previous|last)\b")
+# A number in one of these is a threshold, a factor or an option.
+SETTINGS = ast.Compare | ast.BinOp | ast.keyword
 USES_CLOCK = re.compile(r"\b(today|now|current_date)\b")
 
 
@@ -59,10 +61,8 @@ def _held_period(rerun: Rerun) -> str:
     first = in_order(begins)[0]
     step = STEPS[latest.unit]
     last = newest(was) if rerun.has_moved_on else latest.after(Step(-step.months, -step.days))
-    is_known = rerun.before.standing != "unchecked" and rerun.before.script in (
-        "",
-        rerun.now.script,
-    )
+    is_same_script = rerun.before.script in ("", rerun.now.script)
+    is_known = is_same_script and rerun.before.standing != "unchecked"
     if not last or (is_known and not rerun.has_moved_on):
         return ""
     script = Script(rerun.code)
@@ -158,7 +158,7 @@ def _typed(rerun: Rerun, changed: list[Table]) -> str:
         for each in script.literals
         if not PLANS.search(script.quote(script.line_of(each)))
         for figure in _figures(str(each.value))
-        if figure not in rerun.asked and not isinstance(each.around[0], ast.Compare | ast.keyword)
+        if figure not in rerun.asked and not isinstance(each.around[0], SETTINGS)
         if _is_among(figure, totals) or (was_transcribed and MONEY.fullmatch(figure))
     ]
     if not stuck:
@@ -173,16 +173,14 @@ def _all_the_same(rerun: Rerun, changed: list[Table]) -> str:
     printed = {*now.printed} <= {*before.printed} or (now.results and not before.printed)
     if not printed or not {*now.results} <= {*before.results}:
         return ""
+    gone = [old for old in rerun.old_tables if not old.namesake]
+    changed = [t for t in changed if not (t.is_reference or _was_renamed(t, gone))]
     lines = [line for line in now.printed if _figures(line) and line in before.printed]
-    changed = [table for table in changed if not table.is_reference]
-    is_new = rerun.has_moved_on or any(not t.namesake for t in changed)
-    is_renamed = all(any(t.same_as(old) for old in rerun.old_tables) for t in changed if t.columns)
-    is_used = any(name in rerun.code for name in _moved_columns(rerun, changed))
-    if not changed or not (lines or now.results) or (is_renamed and changed[0].columns):
+    is_used = any(name in rerun.code for name in _moved_columns(changed))
+    is_correction = not rerun.has_moved_on and all(table.namesake for table in changed)
+    if not changed or not (lines or (now.results and is_used)):
         return ""
-    if not is_new and (not is_used or PICKS.search(rerun.code)):
-        return ""
-    if not lines and not any(name in rerun.code for table in changed for name in table.amounts):
+    if is_correction and (not is_used or PICKS.search(rerun.code)):
         return ""
     example = f", such as “{lines[-1].strip()}”" if lines else ""
     return f"{_change(changed)}, but every result is the same as last time{example}."
@@ -193,15 +191,20 @@ def _line(rerun: Rerun) -> str:
     series, was = rerun.main
     if not rerun.has_moved_on:
         return ""
-    old, new = ([t for t in tables if t.reach == newest(tables)] for tables in (was, series))
-    is_shown = any(_is_among(f, _totals(new)) for line in rerun.now.printed for f in _figures(line))
+    reach, latest = newest(was), rerun.latest
+    new = [table for table in series if table.reach == latest]
+    rightly = _totals(new) | {float(sum(table.read.rows or 0 for table in new))}
+    old = _totals([table for table in was if table.reach == reach])
+    is_shown = any(_is_among(f, rightly) for line in rerun.now.printed for f in _figures(line))
     for line in rerun.now.printed:
         if line not in rerun.before.printed or PLANS.search(line):
             continue
-        is_old_total = any(_is_among(f, _totals(old) - _totals(new)) for f in _figures(line))
-        if (SAYS_LATEST.search(line) and (_figures(line) or mentions(line))) or (
-            is_old_total and not (is_shown or mentions(line) or RANKS.search(rerun.code))
-        ):
+        figures = [figure for figure in _figures(line) if not _is_among(figure, rightly)]
+        is_past = [is_before(each.period, latest) for each in mentions(line)]
+        # The best month, or the one before the latest, may well be last time's latest.
+        may_stay = is_shown or is_past or RANKS.search(rerun.code)
+        is_old_total = any(_is_among(figure, old) for figure in figures) and not may_stay
+        if is_old_total or (SAYS_LATEST.search(line) and (figures or any(is_past))):
             return (
                 f"The input has moved on to {rerun.latest}{size(new)}, but the script still "
                 f"printed “{line.strip()}”."
@@ -216,7 +219,11 @@ def _change(changed: list[Table]) -> str:
     return f"{listed(changed)}{size(changed)} {verb} changed"
 
 
-def _moved_columns(rerun: Rerun, changed: list[Table]) -> set[str]:
+def _was_renamed(table: Table, gone: list[Table]) -> bool:
+    return bool(table.amounts or table.sha256) and any(map(table.same_as, gone))
+
+
+def _moved_columns(changed: list[Table]) -> set[str]:
     olds = ((table, table.namesake) for table in changed)
     return {
         name

@@ -306,7 +306,7 @@ def test_results_that_rightly_stay_are_not():
     assert warned(then, [*then[:2], march], north, was=["306"], prints=["306"]) == []
     assert warned(then, now, was=["0 errors"], prints=["0 errors"]) == []
     assert warned(then, now, "budget = 1818\nfee = 250") == []
-    for line in ("March: 606", "Latest budget: 5,000", "Rent: 1,200"):
+    for line in ("March: 606", "Latest budget: 5,000", "Rent: 1,200", "This month: 30 rows"):
         assert warned(then, now, was=[line], prints=["Total: 2430", line]) == []
 
 
