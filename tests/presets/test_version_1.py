@@ -45,6 +45,19 @@ def test_a_script_runs_against_its_last_run_and_notices_drift(service, folder, h
     assert "sales 2025-04.csv: it has no column “Revenue”" in drifted.reason
 
 
+def test_a_script_is_warned_on_its_first_run_and_until_the_input_is_mended(service, folder):
+    sales.write_year(folder)
+    sales.write_month(folder, "2025-04", 900, 50)
+    sales.write_month(folder, "2025-05", 11_000, 20_000)
+
+    first, second = (service.presets.run("Monthly pack", folder) for _ in range(2))
+
+    assert first.warnings == second.warnings
+    assert "unusual in sales 2025-05.csv (31,000)" in first.warnings[0]
+    sales.write_month(folder, "2025-05", 110, 200)
+    assert service.presets.run("Monthly pack", folder).warnings == []
+
+
 def test_a_preset_keeps_its_choices_and_consents(service):
     preset = service.presets.get("Everything")
 
