@@ -10,7 +10,7 @@ from typing import Literal as OneOf
 from typing import NamedTuple
 
 from desktop_agent.presets.literals import Literal, Script
-from desktop_agent_sandbox.protocol.periods import Period, Step, Unit, mentions
+from desktop_agent_sandbox.protocol.periods import Period, Unit, mentions
 from desktop_agent_sandbox.protocol.variation import PLANS, Timeline, Variation
 
 # sure: it cannot be right for the next period. file: it names a file, perhaps only to treat that
@@ -31,6 +31,9 @@ COMPARED = re.compile(
     rf"(?i)((?:{'|'.join(UNIT_WORDS.values())})\b[^=<>\n]{{0,30}}?)"
     r"(?:={1,3}|<=|\bin\s*[(\[](?:[\d\s']+,)*|between\s+\d+\s+and)\s*'?(\d{1,4})\b(?![-/.]\d)"
 )
+# How pandas is told in which month a year ends.
+FREQUENCY = re.compile(r"[A-Z]{1,3}-[A-Z]{3}")
+AHEAD = re.compile(r"(?i)forecast|next|expected|projected")
 COMMENT = re.compile(r"(?m)(?:^|\s)(?:--|//|#) .*")
 DATE_CALLS = {"date", "datetime", "Timestamp", "Period", "monthrange"}
 SELECTING_CALLS = {"isin", "eq", "startswith", "endswith", "contains", "query", "get_group", "xs"}
@@ -93,13 +96,14 @@ class _Search:
         if not isinstance(text := literal.value, str):
             return
         text = COMMENT.sub("", text) if literal.call == "use_tool" else text
-        for name in filter(PLANS.search, self._others):
+        text = "" if FREQUENCY.fullmatch(text) else text
+        for name in filter(self._is_lookup, self._others):
             text = text.replace(name, "")
         for path in self._variation.series:
             if (name := splitext(basename(path))[0]) in text and re.search(r"\d", name):
                 yield self._suspect(literal, name, self._kind_of_file)
         for period, match, _ in mentions(text):
-            selects = _selects(literal) or any(name in text for name in self._others)
+            selects = _selects(literal)
             selects |= bool(
                 re.search(r"(?i)(?:(?<![<>!])=|like|in \()\s*'$", text[: match.start()])
             )
@@ -177,18 +181,26 @@ class _Search:
             if is_whole_year and january:
                 return "year" if period.has_year else None
             return "sure"
+        if period.overlaps(later) and AHEAD.search(str(literal.value)):
+            return "sure"
         is_asked = any(each.unit == period.unit and each.overlaps(period) for each in self._asked)
         is_start |= self._grows and period.overlaps(first) and not selects
-        return (
-            "sure" if (selects or is_asked) and not is_start and self._is_earlier(period) else None
-        )
+        is_meant = selects or is_asked or period.overlaps(self._timeline.previous)
+        return "sure" if is_meant and not is_start and self._is_earlier(period) else None
 
     def _is_earlier(self, period: Period) -> bool:
         """Whether it is in the data, or is the one before the latest."""
-        first, latest, step = self._timeline.first, self._timeline.latest, self._timeline.step
-        before = latest.after(Step(-step.months, -step.days))
+        first, latest = self._timeline.first, self._timeline.latest
         near = (period.in_year_of(first), period.in_year_of(latest))
-        return period.overlaps(before) or any(first.start <= p.start < latest.end for p in near)
+        is_covered = any(first.start <= each.start < latest.end for each in near)
+        return is_covered or period.overlaps(self._timeline.previous)
+
+    def _is_lookup(self, name: str) -> bool:
+        """Whether an input's name may stay, though it may have a date in it."""
+        recent = (self._timeline.previous, self._timeline.latest)
+        periods = (each.period for each in mentions(name) if each.period.unit != "year")
+        is_recent = any(period.overlaps(each) for period in periods for each in recent)
+        return bool(PLANS.search(name)) or not is_recent
 
     def _bounds_a_month(self, literal: Literal, month: Period) -> bool:
         days = {each.start for each in self._beside(literal) if each.unit == "day"}

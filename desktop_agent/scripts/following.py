@@ -78,7 +78,9 @@ def what_it_passed(
     unit = timeline.latest.unit if timeline else ""
     later = {*variation.added, *variation.replaced}
     ran, unread = after.stopped_at is None, unread_files(variation, before, after)
-    if not ran:
+    if not (ran or later or variation.other_amounts):
+        limits.append("A changed copy of its input could not be made, for a second trial.")
+    elif not ran:
         change = f"the next {unit}'s data" if later else "other amounts"
         step = f" at the step “{after.stopped_at}”" * bool(after.stopped_at)
         limits.append(f"On a made-up copy with {change} it stopped{step}, so check its next run.")

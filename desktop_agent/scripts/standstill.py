@@ -43,6 +43,8 @@ class Seen(Struct, frozen=True):
     found: dict[str, Content] = {}
     # The caption of the step at which it stopped, if it did.
     stopped_at: str | None = None
+    # The line at which it stopped, if that was for want of a row, a column or a file.
+    missed_in: str = ""
 
     @property
     def text(self) -> str:
@@ -90,6 +92,8 @@ def standstills(
         stayed = next((name for name in names if each.value in name), "")
         blame([each], f"{tried} it still made “{stayed}”." if stayed else "")
     if after.stopped_at is not None:
+        failed = (s for s in of_kind("number") if script.lines[s.line - 1] == after.missed_in)
+        blame(failed, f"{tried} it stopped there.")
         return sorted(found.values())
 
     unsure = [s for s in of_kind("file", "number") if not LOOKS_AROUND.search(script.quote(s.line))]

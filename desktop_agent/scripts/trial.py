@@ -28,7 +28,7 @@ from desktop_agent.presets.last_run import LastRun
 from desktop_agent.presets.outputs import Outputs, net_changes
 from desktop_agent.presets.own_outputs import own_files
 from desktop_agent.presets.parameters import Value
-from desktop_agent.presets.script import parts
+from desktop_agent.presets.script import failing_line, parts
 from desktop_agent.runs.by_script import JOB_SECONDS, look, result_tables
 from desktop_agent.runs.script_steps import (
     ScriptRunner,
@@ -195,7 +195,7 @@ class Trial:
             try:
                 return self._seen(ScriptRunner(runner, Drift((), "", (), self._look)).run(steps))
             except StepFailed as failure:
-                return Seen(stopped_at=failure.call.caption)
+                return Seen(stopped_at=failure.call.caption, missed_in=_missing_line(failure))
 
     def check(self, preset: Preset, results: list[StepResult]) -> None:
         steps = StepRunner(self.context, Toolbox(()))
@@ -305,6 +305,13 @@ def open_trial(
         run.sandbox.sure_names = preset.record.numbered
         provide_packages(run, preset.record.added)
         yield Trial(run, lent)
+
+
+def _missing_line(failure: StepFailed) -> str:
+    error, lines = failure.result.error, failure.call.code.split("\n")
+    if not (error and error.type in ("KeyError", "IndexError", "FileNotFoundError")):
+        return ""
+    return "".join(lines[failing_line(error) - 1 :][:1])
 
 
 def _uses(code: str, package: str) -> bool:

@@ -58,6 +58,7 @@ def three_files(folder):
         "title('March sales')",
         "title('Umsatz März 2025')",
         "title('Q1 sales')",
+        "title('Forecast for April')",
         "import calendar; title(calendar.month_name[3])",
         "s.to_json('merged 2025-03.json', date_format='iso')",
         "s.to_json(f'merged {s.Date.max().year}-03.json', date_format='iso')",
@@ -80,6 +81,7 @@ def test_a_typed_period_is_found_however_periods_arrive(to_march, line):
         "print([d.year - 1 if d.month <= 3 else d.year for d in s.Date])",
         "print(s[s.Date.dt.month >= 4].Amount.sum(), s.iloc[:, 2].sum())",
         "plan = {'2025-02': 400, '2025-03': 450}; print(s.Date.dt.strftime('%Y-%m').map(plan))",
+        "print(s.groupby(s.Date.dt.to_period('Q-MAR')).Amount.sum())",
         "print('Costs may rise', s.Amount.sum(), sep=': ')",
     ],
 )
@@ -204,3 +206,18 @@ def test_undated_files_and_renaming_have_no_period_to_follow(folder):
     blamed, tried = rehearse(folder, code)
 
     assert (blamed, tried.amounts, tried.period) == ({}, True, "")
+
+
+def test_an_old_list_with_a_date_in_its_name_may_be_looked_up(to_march):
+    (to_march / "managers 2024-06.txt").write_text("Region,Manager\nNorth,Kim\nSouth,Ali\n")
+    line = "print(s.merge(read_table('managers 2024-06.txt')).groupby('Manager').Amount.sum())"
+
+    assert list(rehearse(to_march, f"{READ}{line}\ntitle('March')")[0]) == ["title('March')"]
+
+
+def test_an_export_is_about_the_month_that_it_holds_not_the_day_in_its_name(folder):
+    write(folder, "export 2025-04-02.csv", 3)
+
+    blamed, _ = rehearse(folder, f"{READ}title('March')")
+
+    assert "Tried with April 2025, it still made “March”." in blamed["title('March')"]

@@ -11,7 +11,8 @@ from desktop_agent_sandbox.protocol.periods import Period, Step
 EARLIER, LATEST, NEXT = 2, 3, 7
 # In the name of a table that is only looked up, and whose periods do not move on.
 PLANS = re.compile(
-    r"(?i)(?<![a-z])(budget|target|forecast|plan|rate|fx|quota|calendar|holiday|lookup)s?(?![a-z])"
+    r"(?i)(?<![a-z])(budget|target|forecast|plan|quota|rate|fx|price|pricelist|tariff|calendar"
+    r"|holiday|lookup|mapping|template)s?(?![a-z])"
 )
 
 
@@ -21,6 +22,10 @@ class Timeline(Struct, frozen=True):
     first: Period
     latest: Period
     step: Step
+
+    @property
+    def previous(self) -> Period:
+        return self.latest.after(Step(-self.step.months, -self.step.days))
 
     @property
     def next(self) -> Period:

@@ -17,7 +17,8 @@ from desktop_agent_sandbox.tables.formats.detect import identify
 from desktop_agent_sandbox.tables.formats.dialect import sniff
 from desktop_agent_sandbox.tables.options import Options
 
-MAX_BYTES = 40_000_000
+# Every cell is held in memory, and a compressed file holds more of them.
+MAX_BYTES, MAX_COMPRESSED_BYTES = 20_000_000, 8_000_000
 # With any other ending, text is more likely prose or code than a table.
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".xls")
 RELATIONSHIP = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
@@ -40,9 +41,10 @@ def open_document(path: Path, formulas: bool = False) -> Document | None:
     """None if it cannot be changed. With `formulas`, a formula stands in place of its result."""
     # A file that any of five libraries cannot open is left as it is, and reported so.
     try:
-        if path.stat().st_size > MAX_BYTES:
-            return None
         file = identify(path, Options())
+        is_compressed = file.format in ("xlsx", "Parquet")
+        if path.stat().st_size > (MAX_COMPRESSED_BYTES if is_compressed else MAX_BYTES):
+            return None
         match file.format:
             case "CSV" if path.suffix.lower() in TEXT_SUFFIXES:
                 return _delimited(path, file.encoding)

@@ -28,6 +28,8 @@ from desktop_agent_sandbox.protocol.variation import (
 from desktop_agent_sandbox.variation.cells import Layout
 from desktop_agent_sandbox.variation.documents import open_document
 
+# Once so many are in memory, further files stay as they are.
+MAX_CELLS = 3_000_000
 FINEST_FIRST: list[Unit] = ["day", "week", "month", "quarter", "year"]
 # A number that may be a month, as in sales_03.csv.
 BARE_MONTH = re.compile(r"(?<!\d)(1[0-2]|0?[1-9])(?=\D*$)")
@@ -37,13 +39,13 @@ NUMBERED = re.compile(r"(?i)(store|shop|branch|site|part|page|batch|team|img|sca
 class _File:
     """An input, and what its cells say."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, opens: bool = True) -> None:
         self.path = path
-        self._document = None if os.path.ismount(path) else open_document(Path(path))
+        self._document = open_document(Path(path)) if opens and not os.path.ismount(path) else None
         sheets = self._document.sheets if self._document else []
         named = _named(path)
         self._layouts = [Layout(sheet, named and named.period) for sheet in sheets]
-        self.rows = sum(len(sheet.rows) for sheet in sheets)
+        self.cells = sum(len(row) for sheet in sheets for row in sheet.rows)
         self.has_amounts = any(layout.has_amounts for layout in self._layouts)
         self.periods = [each for layout in self._layouts for each in layout.periods()] or [
             each for layout in self._layouts for each in layout.titled()
@@ -93,10 +95,9 @@ def vary_inputs(
 
     What it has `edited`, such as a report that it fills in, keeps its periods.
     """
-    files = {path: _File(path) for path in read if Path(path).is_file()}
+    files = _opened(read)
     sources = {path: file for path, file in files.items() if path not in edited} or files
-    series = _latest_series(sources, present)
-    timeline = _timeline_of_names(series) if series else _timeline_of_cells(sources.values())
+    series, timeline = _periods_of(sources, present)
     names = [name for each in series for name in each]
     added: dict[str, str] = {}
     replaced: dict[str, str] = {}
@@ -131,6 +132,38 @@ def vary_inputs(
         added=added,
         replaced=replaced,
     )
+
+
+def _opened(paths: list[str]) -> dict[str, _File]:
+    """The last in the alphabet first, as it is likely to be the latest."""
+    files, cells = {}, 0
+    for path in filter(os.path.isfile, sorted(paths, reverse=True)):
+        files[path] = _File(path, opens=cells < MAX_CELLS)
+        cells += files[path].cells
+    return dict(reversed(files.items()))
+
+
+def _periods_of(
+    read: Mapping[str, _File], present: list[str]
+) -> tuple[list[list[_Name]], Timeline | None]:
+    """The series of files, if any, and the periods that names or else cells give."""
+    series = _latest_series(read, present)
+    named = {name.path for each in series for name in each}
+    by_cells = _timeline_of_cells([file for path, file in read.items() if path not in named])
+    if not series:
+        return [], by_cells
+    by_names, last = _timeline_of_names(series), series[0][-1]
+    # A list that was drawn up long ago, beside a ledger that has gone on.
+    is_dated = by_cells and by_cells.latest.has_year and by_names.latest.has_year
+    is_single = by_names.first == by_names.latest
+    if by_cells and is_dated and is_single and by_cells.latest.start > by_names.next.start:
+        return [], by_cells
+    # The day in a name is often that of the export, just after the month that it holds.
+    within = in_order(read[last.path].periods) if last.path in read else []
+    is_stamped = last.period.unit == "day" != by_names.latest.unit
+    if is_stamped and within and within[-1].overlaps(by_names.previous):
+        return series, Timeline(by_names.first.after(Step(-1)), by_names.previous, by_names.step)
+    return series, by_names
 
 
 def _named(path: str) -> _Name | None:
@@ -229,7 +262,9 @@ def _timeline_of_cells(files: Collection[_File]) -> Timeline | None:
     dated = [file for file in files if file.periods and not PLANS.search(file.path)]
     if not dated:
         return None
-    main = max(dated, key=lambda file: (file.periods[0].unit == "day", file.has_amounts, file.rows))
+    main = max(
+        dated, key=lambda file: (file.periods[0].unit == "day", file.has_amounts, file.cells)
+    )
     unit = Counter(period.unit for period in main.periods).most_common(1)[0][0]
     periods = [each for each in main.periods if each.unit == unit and each.start.year < 2100]
     unit = "month" if unit == "day" else unit

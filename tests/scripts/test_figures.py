@@ -1,0 +1,84 @@
+"""A script that holds a result is refused at that line. Rates, codes and lookups may stay."""
+
+import pytest
+
+from desktop_agent.problems import Problem
+from tests.presets import sales
+from tests.scripted import answer, code, fenced
+from tests.scripts.rehearsal import rehearse
+
+READ = """s = read_table("sales.csv")
+print(s, s.Amount.sum(), s.groupby("Region").Amount.sum())
+# %% Step: Report
+"""
+RECEIPTS = "for picture in glob('*.jpg'): show_picture(picture)\n# %% Step: Make the table\n"
+TYPED = "t = pd.DataFrame([['Costa', 133.28], ['Shell', 75.77]], columns=['Shop', 'Amount'])"
+
+
+@pytest.fixture
+def ledger(folder):
+    rows = "North,4010,1212.75\nSouth,4010,205.25\nSouth,4025,400\n"
+    (folder / "sales.csv").write_text(f"Region,Account,Amount\n{rows}")
+    (folder / "IMG_200.jpg").write_bytes(b"\xff\xd8\xff\0")
+    return folder
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "print('Year to date: 1818')",
+        "print('Total revenue: 48,250.00')",
+        "print('North had £1,213')",
+        "print(s.Amount / 1818)",
+        "title('Sales of 1,818 in all')",
+        "pd.DataFrame({'Region': ['N', 'S'], 'Sum': [1212.75, 605.25]}).to_csv('out.csv')",
+        "print(pd.DataFrame({'Region': ['N', 'S'], 'Sum': [700, 900]}))",
+        "open('memo.txt', 'w').write('We sold 1,818.00 in all.')",
+    ],
+)
+def test_a_typed_result_is_found(ledger, line):
+    assert list(rehearse(ledger, READ + line)[0]) == [line]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "print('Top 3 of', len(s), 'rows, on form 1099:', s.nlargest(3, 'Amount'))",
+        "VAT = 0.175; print(f'VAT at {VAT:.1%}:', s.Amount.sum() * VAT)",
+        "print('Over 1,250:', (s.Amount > 1250).sum())",
+        "print('Account 4010:', s[s.Account == 4010].Amount.sum())",
+        "budget = {'North': 1325.5, 'South': 742}\nprint(budget, s.Amount - s.Region.map(budget))",
+        "fee = {'North': 12.75, 'South': 9.35}\nprint(s.assign(Fee=s.Region.map(fee)))",
+        "print('Aim: 2,345.60. Short by', 2345.6 - s.Amount.sum())",
+    ],
+)
+def test_a_number_that_is_no_result_may_stay(ledger, line):
+    assert rehearse(ledger, READ + line, "Compare with our aim of 2,345.60")[0] == {}
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "t.to_csv('Expenses.csv'); print('Total', round(t.Amount.sum(), 2))",
+        "print(t.merge(read_table('sales.csv'), on='Amount', how='left'))",
+    ],
+)
+def test_a_table_typed_in_from_pictures_is_found(ledger, use):
+    assert list(rehearse(ledger, f"{RECEIPTS}{TYPED}\n{use}")[0]) == [TYPED]
+
+
+def test_a_copied_total_is_saved_only_once_it_is_worked_out(
+    ask, save_script, service, model, folder
+):
+    sales.write_year(folder)
+    read = f"{sales.READ}\nprint(sales.Revenue.sum())\n"
+    run = ask(code(read), code("print('Year to date: 1000.5')", "Report"), answer("1,000.50"))
+
+    model.say(fenced(f"{read}print('Year to date: 1000.5')"))
+    with pytest.raises(Problem, match=r"“Report”, holds 1000\.5.*\n +print\('Year to date: 1000"):
+        save_script(run)
+
+    model.say(fenced(f"{sales.READ}\nprint('Year to date:', sales.Revenue.sum())"))
+    save_script(run)
+    sales.write_month(folder, "2025-04", 100, 200)
+    assert "Year to date: 1300.5" in service.presets.run("Pack").answer
