@@ -41,8 +41,10 @@ lock: | $(UV)
 	$(COMPILE) --group packaging -c requirements/dev.lock -o requirements/packaging.lock
 	$(COMPILE) --group sandbox -c requirements/dev.lock -o sandbox/desktop_agent_sandbox/requirements.lock
 
+# paper-xlsx is imported as openpyxl, and refuses to work beside it.
 .venv/%.installed: requirements/%.lock pyproject.toml | $(UV)
 	test -x $(BIN)/python || $(UV) venv --python '>=3.11' .venv
+	$(UV) pip uninstall --quiet --python $(BIN)/python openpyxl
 	$(UV) pip install --python $(BIN)/python --compile-bytecode --require-hashes -r $<
 	$(UV) pip install --python $(BIN)/python --no-deps --editable .
 	touch $@

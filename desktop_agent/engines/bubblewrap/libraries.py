@@ -15,7 +15,7 @@ from uv import find_uv_bin
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.contract import EngineError
 from desktop_agent.engines.packages.index import download_variables, trusted_certificates
-from desktop_agent.engines.recipe import LOCK_FILE, remove_tree
+from desktop_agent.engines.recipe import COMPILE_FORMULON, LOCK_FILE, remove_tree
 from desktop_agent.engines.remedies import installation_failed
 from desktop_agent_sandbox.protocol.layout import FONT_LIST, SOURCE
 
@@ -91,6 +91,8 @@ def install_packages(target: Path, python: Path, progress: Progress, cancel: Can
         progress("Making the libraries quick to start", 0.5)
         _run(compile_all, packages, variables, cancel)
         _list_fonts(packages, python, variables, cancel)
+        compile_formulon = COMPILE_FORMULON.read_text("utf-8")
+        _run([python, "-ESB", "-c", compile_formulon], packages, variables, cancel)
         packages.rename(target)
     finally:
         remove_tree(draft)

@@ -15,7 +15,13 @@ from docker.utils.config import load_general_config
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.docker.base import Event, base_image, engine_events, fetch_base_image
 from desktop_agent.engines.packages.index import download_variables, trusted_certificates
-from desktop_agent.engines.recipe import CONTAINERFILE, LOCK_FILE, fingerprint, library_count
+from desktop_agent.engines.recipe import (
+    COMPILE_FORMULON,
+    CONTAINERFILE,
+    LOCK_FILE,
+    fingerprint,
+    library_count,
+)
 from desktop_agent.engines.remedies import installation_failed
 from desktop_agent.engines.session.network import as_seen_inside, local_host
 
@@ -118,6 +124,7 @@ def _context(of_host: dict[str, str]) -> io.BytesIO:
     files = {
         CONTAINERFILE.name: CONTAINERFILE.read_text("utf-8").encode(),
         LOCK_FILE.name: LOCK_FILE.read_text("utf-8").encode(),
+        COMPILE_FORMULON.name: COMPILE_FORMULON.read_text("utf-8").encode(),
         "certificates.pem": trusted_certificates(),
         "settings.sh": settings.encode(),
     }

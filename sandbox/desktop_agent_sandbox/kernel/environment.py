@@ -33,6 +33,9 @@ OFFERED = (
     "lxml",
     "chardet",
 )
+# paper-xlsx is this version of openpyxl with additions. Counting it as installed keeps a package
+# that needs openpyxl from bringing it along, which would stop both from being imported.
+STOOD_IN_FOR = {"openpyxl": "3.1.5"}
 
 
 def describe_platform() -> Platform:
@@ -43,7 +46,7 @@ def describe_platform() -> Platform:
 
 def _installed() -> dict[str, str]:
     # From the folders' names, which is a hundred times quicker than importlib.metadata.
-    return dict(
+    return STOOD_IN_FOR | dict(
         entry.removesuffix(".dist-info").lower().split("-", 1)
         for entry in os.listdir(PACKAGES)
         if entry.endswith(".dist-info")

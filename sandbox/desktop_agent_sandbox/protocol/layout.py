@@ -11,6 +11,8 @@ SOURCE = "/opt/app"
 PACKAGES = "/opt/packages"
 # Among the packages: the list of fonts that matplotlib would otherwise make at every start.
 FONT_LIST = "matplotlib-fonts"
+# Among the packages too: what `compile_formulon.py` made.
+COMPILED_FORMULON = "formulon/compiled.zlib"
 # What the host adds while the sandbox runs. Read-only.
 ADDED = "/opt/added"
 ADDED_PACKAGES = f"{ADDED}/packages"
