@@ -21,6 +21,7 @@ from desktop_agent_sandbox.kernel import charts, interactive, style
 from desktop_agent_sandbox.kernel.network import is_online
 from desktop_agent_sandbox.kernel.values import MAX_TEXT_COLUMNS, plain_number
 from desktop_agent_sandbox.protocol.layout import FOLDER, FONT_LIST, PACKAGES, SPILL
+from desktop_agent_sandbox.workbook.hooks import HOOKS
 
 TABLES = "desktop_agent_sandbox.tables"
 # In small stages, as a step may have to wait for one.
@@ -111,7 +112,7 @@ def configure_on_import() -> None:
         "plotly.io._html": interactive.follow_plotly_pages,
         "plotly.io._kaleido": interactive.follow_plotly_pictures,
     }
-    for name, hook in (*hooks.items(), *GUARDS.items()):
+    for name, hook in (*hooks.items(), *GUARDS.items(), *HOOKS.items()):
         register_post_import_hook(hook, name)
 
 

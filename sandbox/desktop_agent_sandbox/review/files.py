@@ -14,13 +14,6 @@ from msgspec.structs import replace
 from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_sandbox.protocol.text import counted, file_size
 from desktop_agent_sandbox.review import limits, sheets
-from desktop_agent_sandbox.review.features import (
-    FORMULAS,
-    Feature,
-    count_features,
-    lost_features,
-    stores_results,
-)
 from desktop_agent_sandbox.review.formats import File, Format, file_at
 from desktop_agent_sandbox.review.limits import Deadline, TooLarge
 from desktop_agent_sandbox.review.tables import compare_tables, describe_sheets
@@ -32,6 +25,13 @@ from desktop_agent_sandbox.review.text import (
     storage_changes,
 )
 from desktop_agent_sandbox.review.workbooks import read_workbook
+from desktop_agent_sandbox.workbook.features import (
+    FORMULAS,
+    Feature,
+    count_features,
+    lost_features,
+    stores_results,
+)
 
 _TEXTS = {"delimited", "text"}
 _TABLES = {"workbook", "spreadsheet", "parquet", "delimited"}
@@ -125,13 +125,13 @@ def _sheets(file: File, deadline: Deadline, values_only: bool) -> list[sheets.St
 
 
 def _features(file: File, deadline: Deadline) -> Counter[Feature]:
-    return count_features(file.path, deadline) if file.format == "workbook" else Counter()
+    return count_features(file.path, deadline.check) if file.format == "workbook" else Counter()
 
 
 def _lost_results(before: Path, after: Path) -> bool:
     # The comparison may have used up its own time.
-    deadline = Deadline()
-    return stores_results(before, deadline) and not stores_results(after, deadline)
+    check = Deadline().check
+    return stores_results(before, check) and not stores_results(after, check)
 
 
 def _compare_contents(

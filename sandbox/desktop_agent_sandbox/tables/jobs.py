@@ -21,7 +21,6 @@ from desktop_agent_sandbox.protocol.tables import (
 from desktop_agent_sandbox.tables.choosing import all_tables, chosen_table, no_cells
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, shorten
 from desktop_agent_sandbox.tables.formats.detect import Format, TableFile, identify
-from desktop_agent_sandbox.tables.formats.xlsx import widest_first_row
 from desktop_agent_sandbox.tables.layout.numbering import frame_rows
 from desktop_agent_sandbox.tables.limits import memory_limit
 from desktop_agent_sandbox.tables.options import Options
@@ -29,6 +28,7 @@ from desktop_agent_sandbox.tables.previews import start_of_text, thumbnail
 from desktop_agent_sandbox.tables.privacy.names import ROWS_JUDGED, is_beyond_doubt
 from desktop_agent_sandbox.tables.privacy.secrets import looks_secret, samples
 from desktop_agent_sandbox.tables.sheet import Table
+from desktop_agent_sandbox.workbook.scanning import widest_first_row
 
 _PROFILE_ROWS = 100
 _COUNTING = Options(sample=50_000, count=True)

@@ -18,6 +18,7 @@ import pandas as pd
 from desktop_agent_sandbox.formulas.apostrophes import LOOKS_LIKE_FORMULA, marked
 from desktop_agent_sandbox.grids import flattened
 from desktop_agent_sandbox.tables.errors import TableError
+from desktop_agent_sandbox.workbook.saving import save
 
 _MAX_ROWS, _MAX_COLUMNS, _MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 _NOT_AN_AMOUNT = re.compile(
@@ -59,7 +60,10 @@ def write_table(
         content = _delimited(next(iter(frames.values())), "," if suffix == ".csv" else "\t")
     # Only now, so that a table that cannot be written leaves an earlier file as it was.
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(content)
+    if suffix == ".xlsx":
+        save(content, file)
+    else:
+        file.write_bytes(content)
 
 
 def _flat(table: Any, index: bool | None) -> pd.DataFrame:

@@ -60,7 +60,7 @@ def test_an_edit_that_drops_the_results_of_formulas_says_so_once(tmp_path):
     with xlsxwriter.Workbook(old) as workbook:
         for name in "AB":
             workbook.add_worksheet(name).write_formula("A1", "=1+1", value=2)
-    openpyxl.load_workbook(old).save(new)
+    openpyxl.load_workbook(old, preserve=False).save(new)
     openpyxl.load_workbook(new).save(newer)
 
     review = compare_files(old, new)

@@ -13,10 +13,11 @@ from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, Shee
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import TableError, damaged, encrypted
-from desktop_agent_sandbox.tables.formats import xlsx
 from desktop_agent_sandbox.tables.limits import MAX_UNPACKED_BYTES, require_memory
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, require_size, sheet_of
+from desktop_agent_sandbox.workbook import scanning
+from desktop_agent_sandbox.workbook.parts import sheet_members
 
 _SAMPLE_FROM_BYTES = 2**20
 _MEMORY_PER_BYTE = 4
@@ -31,9 +32,9 @@ def workbook_parts(path: Path, options: Options, stack: ExitStack, *, zipped: bo
         if zipped:
             archive = stack.enter_context(ZipFile(path))
             unpacked = _unpacked_size(archive)
-            members = xlsx.sheet_members(archive)
+            members = sheet_members(archive)
             if members and options.sample and not options.count and unpacked > _SAMPLE_FROM_BYTES:
-                source, cut = xlsx.first_rows_only(archive, options.sample)
+                source, cut = scanning.first_rows_only(archive, options.sample)
                 archive = stack.enter_context(ZipFile(source))
             else:
                 require_memory(unpacked * _MEMORY_PER_BYTE, _IN_PIECES)
@@ -87,19 +88,19 @@ def _unpacked_size(archive: ZipFile) -> int:
 
 def _load(workbook: CalamineWorkbook, name: str, archive: ZipFile | None, member: str) -> Sheet:
     if archive:
-        height, width = xlsx.extent(archive, member)
+        height, width = scanning.extent(archive, member)
         require_size(height, width)
         require_memory(height * width * _MEMORY_PER_CELL, _IN_PIECES)
     source = workbook.get_sheet_by_name(name)
     rows = source.to_python(skip_empty_area=False)
-    for row, column, digits in xlsx.zero_padded_cells(archive, member) if archive else ():
+    for row, column, digits in scanning.zero_padded_cells(archive, member) if archive else ():
         value = rows[row][column] if row < len(rows) and column < len(rows[row]) else None
         if isinstance(value, float | int) and value >= 0 and value % 1 == 0:
             rows[row][column] = f"{int(value):0{digits}}"
     sheet = sheet_of(rows)
     sheet.merges = [Merge(*start, *end) for start, end in source.merged_cell_ranges or ()]
     if archive:
-        sheet.notes = _blank_cell_notes(*xlsx.cells_without_values(archive, member))
+        sheet.notes = _blank_cell_notes(*scanning.cells_without_values(archive, member))
     return sheet
 
 

@@ -1,7 +1,6 @@
-"""What calamine does not tell about an .xlsx file, read from the XML inside it."""
+"""Quick searches of a workbook's XML, for what calamine does not tell."""
 
 import io
-import posixpath
 import re
 import zlib
 from collections.abc import Iterator
@@ -10,48 +9,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
 
+from desktop_agent_sandbox.workbook.parts import CHUNK, column_number, pieces, sheet_members
+
 _ROW_END = re.compile(rb"</(\w+:)?row>")
 _STRING_END = re.compile(rb"</(\w+:)?si>")
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)')
 _NO_RESULT = re.compile(
     rb'<c (?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
 )
-_CHUNK = 2**20
-
-
-def sheet_members(archive: ZipFile) -> dict[str, str]:
-    """Each sheet's name, with the member of the archive that holds it."""
-    try:
-        workbook = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    except KeyError:
-        return {}
-    targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", "")) for link in links}
-    members = {
-        sheet.get("name", ""): posixpath.normpath(targets.get(value, "")).lstrip("/")
-        for sheet in workbook.iterfind(".//{*}sheet")
-        for key, value in sheet.items()
-        if key.endswith("}id")
-    }
-    present = set(archive.namelist())
-    return {name: member for name, member in members.items() if member in present}
-
-
-def _pieces(archive: ZipFile, member: str) -> Iterator[bytes]:
-    """The member's XML, cut only at the ends of rows."""
-    with archive.open(member) as file:
-        rest = b""
-        while chunk := file.read(_CHUNK):
-            whole, end, rest = (rest + chunk).rpartition(b"row>")
-            rest = rest[-_CHUNK * 16 :]
-            yield whole + end
-
-
-def _column_index(letters: bytes) -> int:
-    number = 0
-    for letter in letters:
-        number = number * 26 + letter - ord("A") + 1
-    return number - 1
 
 
 def extent(archive: ZipFile, member: str) -> tuple[int, int]:
@@ -59,15 +24,15 @@ def extent(archive: ZipFile, member: str) -> tuple[int, int]:
     with archive.open(member) as file:
         stated = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)"', file.read(4096))
     if stated:
-        height, width = int(stated[2]), _column_index(stated[1]) + 1
+        height, width = int(stated[2]), column_number(stated[1].decode())
         # Formatting alone inflates the stated range, so a very large one is checked.
         if height * width < 5_000_000:
             return height, width
     height = width = 0
-    for piece in _pieces(archive, member):
+    for piece in pieces(archive, member, b"row>"):
         if cells := _FILLED_CELL.findall(piece):
             height = max(height, int(cells[-1][1]))
-            width = max(width, *(_column_index(name) + 1 for name in {cell[0] for cell in cells}))
+            width = max(width, *(column_number(name.decode()) for name in {c[0] for c in cells}))
     return height, width
 
 
@@ -78,14 +43,14 @@ def widest_first_row(path: Path) -> int:
     with suppress(BadZipFile, zlib.error, RuntimeError), ZipFile(path) as archive:
         for member in [n for n in archive.namelist() if n.startswith("xl/worksheets/s")][:5]:
             with archive.open(member) as file:
-                widths += [row.count(b"c r=") for row in file.read(_CHUNK // 8).split(b"row>")]
+                widths += [row.count(b"c r=") for row in file.read(CHUNK // 8).split(b"row>")]
     return max(widths)
 
 
 def cells_without_values(archive: ZipFile, member: str) -> tuple[int, int]:
     """How many formulas have no saved result, and how many cells hold an error."""
     uncalculated = errors = 0
-    for piece in _pieces(archive, member):
+    for piece in pieces(archive, member, b"row>"):
         errors += piece.count(b' t="e"')
         if b"<f" in piece:
             uncalculated += len(_NO_RESULT.findall(piece))
@@ -107,9 +72,9 @@ def zero_padded_cells(archive: ZipFile, member: str) -> Iterator[tuple[int, int,
         if re.fullmatch("000+", code := codes.get(style.get("numFmtId"), ""))
     }
     pattern = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*? s="(%b)"' % b"|".join(widths))
-    for piece in _pieces(archive, member) if widths else ():
+    for piece in pieces(archive, member, b"row>") if widths else ():
         for letters, row, style in pattern.findall(piece):
-            yield int(row) - 1, _column_index(letters), widths[style]
+            yield int(row) - 1, column_number(letters.decode()) - 1, widths[style]
 
 
 def first_rows_only(archive: ZipFile, rows: int) -> tuple[io.BytesIO, set[str]]:
@@ -140,7 +105,7 @@ def _first_elements(
     """The XML up to the end of so many elements, and their prefix; None if there were fewer."""
     xml, position = bytearray(), 0
     with archive.open(member) as file:
-        while chunk := file.read(_CHUNK // 4):
+        while chunk := file.read(CHUNK // 4):
             xml += chunk
             for match in end.finditer(bytes(xml[position:])):
                 count -= 1

@@ -5,13 +5,13 @@ Libraries leave out what they do not understand, which is just what an edit is l
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 from zipfile import ZipFile
 
 from desktop_agent_sandbox.protocol.text import counted
-from desktop_agent_sandbox.review.limits import Deadline
+from desktop_agent_sandbox.workbook.parts import pieces
 
 
 class Feature(NamedTuple):
@@ -62,27 +62,29 @@ _FEATURES = (
 )
 
 
-def count_features(path: Path, deadline: Deadline) -> Counter[Feature]:
+def count_features(
+    file: Path | IO[bytes], check_time: Callable[[], None] = lambda: None
+) -> Counter[Feature]:
     counts: Counter[Feature] = Counter()
-    with ZipFile(path) as archive:
+    with ZipFile(file) as archive:
         for name in archive.namelist():
             features = [each for each in (FORMULAS, *_FEATURES) if re.fullmatch(each.parts, name)]
             counts.update(each for each in features if not each.element)
             if elements := [each for each in features if each.element]:
                 choices = "|".join(f"({each.element})" for each in elements)
                 pattern = re.compile(rf"<(?![cv][ >]|/)(?:\w+:)?(?:{choices})".encode())
-                for piece in _pieces(archive, name):
-                    deadline.check()
+                for piece in pieces(archive, name):
+                    check_time()
                     counts.update(elements[(m.lastindex or 1) - 1] for m in pattern.finditer(piece))
     return counts
 
 
-def stores_results(path: Path, deadline: Deadline) -> bool:
+def stores_results(path: Path, check_time: Callable[[], None]) -> bool:
     """Whether any formula was saved with what it came to."""
     with ZipFile(path) as archive:
         for name in filter(re.compile(_SHEETS).fullmatch, archive.namelist()):
-            for piece in _pieces(archive, name):
-                deadline.check()
+            for piece in pieces(archive, name):
+                check_time()
                 if _RESULT.search(piece):
                     return True
     return False
@@ -96,12 +98,3 @@ def lost_features(before: Counter[Feature], after: Counter[Feature]) -> list[str
         for feature in _FEATURES
         if before[feature] > after[feature] and (feature.countable or not after[feature])
     ]
-
-
-def _pieces(archive: ZipFile, name: str) -> Iterator[bytes]:
-    """A part's XML, a megabyte at a time, never cut inside a tag."""
-    rest = b""
-    with archive.open(name) as part:
-        while chunk := part.read(2**20):
-            piece, mark, rest = (rest[-(2**20) :] + chunk).rpartition(b">")
-            yield piece + mark

@@ -1,0 +1,1 @@
+"""Excel workbooks: reading their parts, and saving edits without damage."""
