@@ -41,6 +41,10 @@ class Note(Struct, frozen=True):
     kind: NoteKind
     text: str
     rows_left_out: int = 0
+    # A total may be wrong because of it, so it is one of the run's warnings.
+    warns: bool = False
+    # The columns that it is about. Empty if it is about the whole table.
+    columns: tuple[str, ...] = ()
 
 
 class Column(Struct, frozen=True):
