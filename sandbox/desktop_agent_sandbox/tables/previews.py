@@ -5,8 +5,8 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from desktop_agent_sandbox.tables.errors import damaged
-from desktop_agent_sandbox.tables.formats.documents import open_pdf
 from desktop_agent_sandbox.tables.formats.encoding import detect_encoding, open_text
+from desktop_agent_sandbox.tables.formats.pdf.reading import open_pdf
 from desktop_agent_sandbox.tables.limits import require_memory
 from desktop_agent_sandbox.tables.options import Options
 

@@ -182,6 +182,6 @@ def _parts(source: TableFile, options: Options, stack: ExitStack) -> list[Part]:
 
             return html_parts(path, source.encoding)
         case "PDF":
-            from desktop_agent_sandbox.tables.formats.documents import pdf_parts
+            from desktop_agent_sandbox.tables.formats.pdf.reading import pdf_parts
 
             return pdf_parts(path, options)
