@@ -33,8 +33,8 @@ def test_the_released_signatures_are_these():
         "(run, outcome, answer, charts, unverified, reason, remedies, waiting, warnings=<factory>)"
     )
     assert signature(tool) == "(function=None, /, *, network=False)"
-    assert signature(Problem) == "(cause, fix='')"
-    assert vars(Problem("Why.", "How.")) == {"cause": "Why.", "fix": "How."}
+    assert signature(Problem) == "(cause, fix='', details='')"
+    assert vars(Problem("Why.", "How.")) == {"cause": "Why.", "fix": "How.", "details": ""}
     methods = {name: signature(f) for name, f in vars(Run).items() if not name.startswith("_")}
     assert methods == {"result": "(self)", "stop": "(self)"}
 
