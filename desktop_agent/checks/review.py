@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from desktop_agent.checks import figures, inputs, rows
+from desktop_agent.checks import figures, inputs, readings, rows
 from desktop_agent.checks.evidence import Check, Doubt, Evidence, WorkStep
 from desktop_agent.checks.inputs.files import with_workbooks
 from desktop_agent.checks.receipt import receipt
@@ -31,6 +31,7 @@ def _scripts_called(evidence: Evidence) -> Iterator[Doubt]:
 # In the order in which their warnings are shown.
 CHECKS: tuple[Check, ...] = (
     inputs.doubts,
+    readings.doubts,
     rows.doubts,
     figures.doubts,
     figures.report_doubts,

@@ -33,10 +33,17 @@ class Observed:
         self._explained: set[str] = set()
 
     def table_read(self, read: Read) -> None:
-        """Of several reads of one table, the fullest counts, so rows are not counted twice."""
+        """Of several reads of one table, the fullest counts, so rows are not counted twice.
+
+        A guess is settled by reading the table again with the argument that it lacked.
+        """
         if path := self._inside(read.path):
             known = self._tables.get((path, read.sheet))
-            if not known or (read.rows or 0, len(read.notes)) > (known.rows or 0, len(known.notes)):
+            if (
+                not known
+                or (read.rows or 0, len(read.notes)) > (known.rows or 0, len(known.notes))
+                or (read.rows == known.rows and any(note.warns for note in known.notes))
+            ):
                 self._tables[path, read.sheet] = replace(read, path=path)
 
     def opened(self, file: str) -> None:
