@@ -37,6 +37,7 @@ AHEAD = re.compile(r"(?i)forecast|next|expected|projected")
 COMMENT = re.compile(r"(?m)(?:^|\s)(?:--|//|#) .*")
 DATE_CALLS = {"date", "datetime", "Timestamp", "Period", "monthrange"}
 SELECTING_CALLS = {"isin", "eq", "startswith", "endswith", "contains", "query", "get_group", "xs"}
+SAVING_CALLS = ("to_", "save", "write")
 COUNTING_CALLS = {"round", "head", "tail", "nlargest", "nsmallest", "rolling", "subplots", "zfill"}
 
 
@@ -60,7 +61,7 @@ def typed_periods(
         for literal in script.literals
         for suspect in (*search.in_text(literal), *search.in_number(literal))
     )
-    return sorted(set(found))
+    return sorted({*found, *search.in_attributes()})
 
 
 def number_of(period: Period) -> int:
@@ -119,6 +120,18 @@ class _Search:
             yield from self._numbered(literal, unit_in(words), int(number), selects=True)
         if re.match(rf"[-_/*]+0?{number_of(self._timeline.latest)}([-_/.*]|$)", text):
             yield self._suspect(literal, text, "number" if self._variation.added else "sure")
+        day, is_output = self._timeline.latest.start, literal.call.startswith(SAVING_CALLS)
+        short = re.search(rf"(?<!\d)({day:%m%y}|{day:%y%m})\.\w+$", text)
+        if short and is_output and self._timeline.latest.has_year:
+            yield self._suspect(literal, short[1], "sure")
+
+    def in_attributes(self) -> Iterator[Suspect]:
+        """A month's column, as in `sales.Sep`."""
+        for node in ast.walk(self._script.tree):
+            if isinstance(node, ast.Attribute) and node.attr.istitle():
+                for period, match, _ in mentions(node.attr):
+                    if match[0] == node.attr and period.overlaps(self._timeline.latest):
+                        yield Suspect(node.end_lineno or node.lineno, node.attr, "sure")
 
     def in_number(self, literal: Literal) -> Iterator[Suspect]:
         if not re.fullmatch(r"[0-9]{1,8}", text := str(literal.value)):
@@ -170,6 +183,8 @@ class _Search:
             day = period.in_year_of(latest).start
             if is_whole_year and latest.end - day in (timedelta(0), timedelta(1)):
                 return "sure" if self._bounds_a_month(literal, latest) else "year"
+            if is_start and day + timedelta(1) == latest.start and latest.start.month > 1:
+                return "sure"
             if is_start and self._grows and (day.day > 1 or day.month == 1):
                 return None
             is_end = day == latest.end and not is_start
@@ -264,6 +279,11 @@ class _Search:
         if isinstance(operator, ast.Eq | ast.In):
             is_turn = int(literal.value) in (1, 12) or len(listed) > 1
             picks = not (literal.is_condition and (is_turn or is_rule))
+        elif isinstance(operator, ast.Gt | ast.GtE):
+            # A year may start in any month, so only a bound that leaves just the latest counts.
+            start, latest = int(literal.value) + isinstance(operator, ast.Gt), self._timeline.latest
+            picks = unit == latest.unit and 1 < start == number_of(latest)
+            picks &= not literal.is_condition and self._grows
         else:
             picks = isinstance(operator, ast.LtE | ast.Lt) and not literal.is_condition
         is_whole_year = len(listed) > 1 and int(literal.value) == 12

@@ -19,6 +19,7 @@ from desktop_agent.presets.typed_periods import Suspect, typed_periods, unit_in
 from desktop_agent.problems import Problem
 from desktop_agent.scripts.standstill import Finding, Seen, standstills, unread_files
 from desktop_agent.scripts.trial import Baseline, Trial
+from desktop_agent.scripts.typed_counts import typed_counts
 from desktop_agent.scripts.typed_figures import typed_figures
 from desktop_agent.settings import Consent
 from desktop_agent.tools.person import Person
@@ -59,6 +60,7 @@ def require_following(
     suspects = typed_periods(script, variation, filled(preset.text, values), before.read)
     found = [
         *typed_figures(script, baseline.steps, origin.steps, origin.given, before, after),
+        *typed_counts(script, baseline.steps, origin.given, variation, before),
         *standstills(script, suspects, variation, before, after, bool(values)),
     ]
     if found:

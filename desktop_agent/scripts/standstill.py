@@ -116,10 +116,11 @@ def standstills(
     # With dates that could not be changed, the old period rightly shows again.
     if {*variation.added, *variation.replaced} & {*variation.unchangeable}:
         return sorted(found.values())
-    if place := _same_place(timeline, after, must_exist=bool(variation.added)):
+    if place := _same_place(timeline, after, variation):
         what = "row" if place.is_row else "column"
         evidence = f"{tried} it wrote in the {what} of {place.period} again."
         blame(_naming(script, place) or (() if sure else unsure), evidence)
+    blame(_by_position(script, timeline, after), f"That is the place of {timeline.latest}.")
     if not sure and (evidence := _same_result(script, variation, timeline, before, after)):
         blame(
             (s for s in unsure if "range(1, 13)" not in script.quote(s.line)), f"{tried} {evidence}"
@@ -133,20 +134,42 @@ def unread_files(variation: Variation, before: Seen, after: Seen) -> list[str]:
     return [new for old, new in later.items() if old in before.read and new not in after.read]
 
 
-def _same_place(timeline: Timeline, after: Seen, must_exist: bool) -> LabelledLine | None:
+def _same_place(timeline: Timeline, after: Seen, variation: Variation) -> LabelledLine | None:
     """The latest period's row or column of a report, if the script wrote there and not further."""
-    had = {line for content in after.found.values() for line in content.lines}
+    reports = [content for path, content in after.found.items() if path not in variation.replaced]
+    had = {line for content in reports for line in content.lines}
     places = {(line.sheet, line.is_row, line.number, line.period) for line in had}
     for content in after.written.values():
         new = [line for line in content.lines if line not in had]
         has_next = any(line.period.overlaps(timeline.next) for line in content.lines)
-        if any(line.period.overlaps(timeline.next) for line in new) or must_exist > has_next:
+        if (
+            any(line.period.overlaps(timeline.next) for line in new)
+            or bool(variation.added) > has_next
+        ):
             continue
         for line in new:
             is_old = (line.sheet, line.is_row, line.number, line.period) in places
             if is_old and _is(line.period, timeline.latest):
                 return line
     return None
+
+
+def _by_position(script: Script, timeline: Timeline, after: Seen) -> list[Suspect]:
+    """Where the code counts along to the last of an input's columns or sheets of periods."""
+    inputs = [content for path, content in after.found.items() if path not in after.written]
+    ends: set[tuple[str, int]] = set()
+    for content in inputs:
+        columns = [line for line in content.lines if not line.is_row]
+        if len(columns) > 1 and _is(columns[-1].period, timeline.next):
+            ends.add((r"iloc\[[^][]*,\s*{0}\]|columns\[{0}\]", columns[-1].number - 1))
+        dated = [at for at, name in enumerate(content.sheets) if mentions(name)]
+        if len(dated) > 1 and _is(mentions(content.sheets[dated[-1]])[0].period, timeline.next):
+            ends.add((r"sheet(_name)?\s*=\s*{0}\b|(sheets|names)\[{0}\]", dated[-1]))
+    return [
+        Suspect(line, str(place), "number")
+        for form, place in sorted(ends)
+        for line in _lines_with(script, re.compile(form.format(place)))
+    ]
 
 
 def _naming(script: Script, place: LabelledLine) -> list[Suspect]:

@@ -173,8 +173,8 @@ class Trial:
         present = [*dict.fromkeys([*(file.path for file in self.files), *self._restored])]
         read, written = sorted(seen.read), list(seen.written)
         variation = self._ask(VaryInputs(read, present, written, next_period))
-        # A report that it fills in, or a template for one.
-        reports = [path for path in read if path not in variation.replaced and written]
+        # A report that it fills in, a template for one, or a table with a column for each month.
+        reports = [path for path in read if variation.replaced.get(path, path) == path]
         self._found = self._ask(
             ReadContents([p for p in reports if p not in variation.series][:FILES_READ])
         )

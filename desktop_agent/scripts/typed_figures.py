@@ -3,18 +3,30 @@
 import ast
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from desktop_agent.checks.evidence import WorkStep
+from desktop_agent.checks.figures import typed_in
+from desktop_agent.checks.figures.claims import claim_of, written_numerals
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.literals import Literal, Script
 from desktop_agent.presets.script import LANGUAGE_NAMES
 from desktop_agent.scripts.standstill import NUMBER, Finding, Seen, size_of
+from desktop_agent_sandbox.protocol.variation import PLANS
 
 # Such as any formula may hold.
 CONSTANTS = {252, 255, 256, 365, 365.25, 366, 1024, 86400, 1.96, 0.975, 0.995, 0.999}
 # In SQL or a query, before a number that picks rows.
 PICKS = re.compile(r"(?is)(\bselect\b.*(=|\bin\s*\([\d\s,']*)|==)\s*'?$")
+SENTENCE = re.compile(r"[^\W\d]{2}.* | .*[^\W\d]{2}")
+# As in "Total: 48250", or money that has lost its sign.
+AS_AMOUNT = re.compile(r"[:=] \d{3}|.{0,2}\d[\d,]*(,\d{3}|\d\.\d\d)\b")
+# Calls whose text is code, or the name of something in the data.
+NOT_SAID = {"use_tool", "run_sql", "sql", "query", "execute", "eval", "shell", "strftime", "rename"}
+LOOKING_UP = {"map", "merge", "join", "get", "replace", "fillna", "cut"}
+PICTURES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".heic", ".pdf")
+# Among more results than this, a small number could be one by chance.
+FEW_RESULTS = 40
 ADVICE = "holds a figure that is typed in. It must be worked out from the files."
 
 
@@ -31,11 +43,93 @@ def typed_figures(
     # What the data gave, and no longer gives once it has changed.
     moved = (_sizes(before.text) - _sizes(after.text)) if after.stopped_at is None else Counter()
     results = moved.keys() | _totals(steps)
-    return [
+    found = [
         _finding(script.line_of(literal, text), text, copied.get(size, ""))
         for literal, text in _held(script, given)
         if _is_distinct(size := size_of(text)) and (size in copied or size in results)
     ]
+    return [
+        *found,
+        *_stated(script, given, moved.keys(), before),
+        *_made_by_hand(script, steps, given, before),
+    ]
+
+
+def _made_by_hand(
+    script: Script, steps: Sequence[WorkStep], given: str, before: Seen
+) -> Iterator[Finding]:
+    """Typed numbers that reach the results, though no step had given them."""
+    # What a model read off a picture is this month's data, however the code then uses it.
+    is_transcribed = any(path.lower().endswith(PICTURES) for path in before.read)
+    typed = {
+        (each.code, numeral.size)
+        for each in typed_in(steps, given)
+        for numeral in written_numerals(each.text)
+        if numeral.size >= 10 or numeral.unit < 1
+    }
+    for literal in script.literals:
+        if _is_sentence(literal, before) or (_is_lookup(script, literal) and not is_transcribed):
+            continue
+        for text in _figures(literal):
+            line = script.line_of(literal, text)
+            is_typed = (script.lines[line - 1].strip(), size_of(text)) in typed
+            if is_typed and not _is_code(literal, text):
+                yield _finding(line, text, "")
+
+
+def _is_lookup(script: Script, literal: Literal) -> bool:
+    """Whether it is a budget, a fee or the like, which the code applies to the data."""
+    if not isinstance(literal.statement, ast.Assign):
+        return literal.call in LOOKING_UP
+    name = ast.unparse(literal.statement.targets[0])
+
+    def applies(node: ast.AST) -> bool:
+        match node:
+            case ast.Call(ast.Attribute(table, method), args) if method in LOOKING_UP:
+                return name in map(ast.unparse, (table, *args))
+            case ast.Subscript(ast.Name(table), key):
+                return table == name and not isinstance(key, ast.Constant)
+            case ast.BinOp(left, _, right):
+                return name in map(ast.unparse, (left, right))
+        return False
+
+    is_applied = literal.call in LOOKING_UP or any(map(applies, ast.walk(script.tree)))
+    return is_applied or bool(PLANS.search(name))
+
+
+def _stated(script: Script, given: str, moved: Set[float], before: Seen) -> Iterator[Finding]:
+    """Figures in the script's sentences, however they are spelt or rounded."""
+    said = [each for each in script.literals if _is_sentence(each, before)]
+    used = {numeral.size for numeral in written_numerals(given)}
+    for each in {*script.literals} - {*said}:
+        for size in _sizes(str(each.value)):
+            # A rate is written 0.175, 1.175 or 0.825 in code, and 17.5% in a label.
+            used |= {size, round(size * 100, 6), round(abs(size - 1) * 100, 6)}
+    for literal in said:
+        text = str(literal.value)
+        for numeral in written_numerals(text):
+            size, claim = numeral.size, claim_of(numeral, text)
+            digits = len(numeral.digits.strip("0.,").replace(".", "").replace(",", ""))
+            if size in used or size in CONSTANTS or digits < 2:
+                continue
+            is_amount = numeral.money or numeral.scaled or (numeral.percent and numeral.unit < 1)
+            is_amount |= bool(AS_AMOUNT.match(text, max(numeral.start - 2, 0)))
+            scales = (1, 100) if numeral.percent else (1,)
+            is_copied = len(moved) <= FEW_RESULTS and any(
+                claim.low <= each * scale <= claim.high for each in moved for scale in scales
+            )
+            if is_amount or (is_copied and size not in (12, 24, 52) and size % 5):
+                figure = text[numeral.start : numeral.end]
+                yield _finding(script.line_of(literal, figure), figure, "")
+
+
+def _is_sentence(literal: Literal, before: Seen) -> bool:
+    """Whether it is words for the person, which one of the script's results holds."""
+    text = literal.value
+    if not (isinstance(text, str) and SENTENCE.search(text)) or literal.call in NOT_SAID:
+        return False
+    picks = isinstance(literal.around[0], ast.Subscript | ast.Compare | ast.List | ast.Dict)
+    return not picks and text.strip() in before.text
 
 
 def copied_from_tools(script: Script, earlier: Sequence[WorkStep], given: str) -> list[Finding]:

@@ -17,6 +17,7 @@ from desktop_agent.presets.script import cells
 from desktop_agent.presets.typed_periods import typed_periods
 from desktop_agent.scripts.following import next_values, what_it_passed
 from desktop_agent.scripts.standstill import Seen, standstills
+from desktop_agent.scripts.typed_counts import typed_counts
 from desktop_agent.scripts.typed_figures import typed_figures
 from desktop_agent_sandbox.protocol.tables import Read
 from desktop_agent_sandbox.tables import read_table
@@ -36,6 +37,7 @@ def rehearse(folder, code, request="Do the task", **values):
     suspects = typed_periods(script, variation, request, before.read)
     found = [
         *typed_figures(script, steps, (), request, before, after),
+        *typed_counts(script, steps, request, variation, before),
         *standstills(script, suspects, variation, before, after, bool(values)),
     ]
     blamed = {script.quote(each.line): each.fault for each in found}
@@ -50,7 +52,12 @@ def _run(code, values, found):
     read, titles, steps, had = [], [], [], _files()
 
     def watched(reader):
-        return lambda path, **options: read.append(str(path)) or reader(path, **options)
+        def watched_reader(path, **options):
+            got = reader(path, **options)
+            read.append(Read(str(path), None, len(got) if reader is read_table else None))
+            return got
+
+        return watched_reader
 
     names = {"pd": pd, "glob": glob.glob, "os": os, "params": values, "title": titles.append}
     names |= {"read_table": watched(read_table), "load_workbook": watched(openpyxl.load_workbook)}
@@ -63,9 +70,10 @@ def _run(code, values, found):
             except Exception as error:
                 return Seen(stopped_at=repr(error)), steps
         made = [FileChange(p, "created", 1, "") for p in _files() if p not in files]
-        reads = tuple(map(Read, read[earlier:]))
+        reads = tuple(read[earlier:])
         result = StepResult("ok", stdout=printed.getvalue(), reads=reads, files=tuple(made))
         steps.append(WorkStep("run", StepStarted(number + 1, caption, "python", body), result))
     written = [path for path, content in _files().items() if had.get(path) != content]
     text = "".join(step.result.stdout for step in steps)
-    return Seen(frozenset(read), text, tuple(titles), contents_of(written), found), steps
+    paths = frozenset(each.path for each in read)
+    return Seen(paths, text, tuple(titles), contents_of(written), found), steps

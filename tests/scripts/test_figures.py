@@ -29,6 +29,9 @@ def ledger(folder):
         "print('Year to date: 1818')",
         "print('Total revenue: 48,250.00')",
         "print('North had £1,213')",
+        "print('The total is about £1.8k')",
+        "print('Insgesamt 1.818,00 €')",
+        "print('North has 66.7% of sales')",
         "print(s.Amount / 1818)",
         "title('Sales of 1,818 in all')",
         "pd.DataFrame({'Region': ['N', 'S'], 'Sum': [1212.75, 605.25]}).to_csv('out.csv')",
@@ -45,10 +48,14 @@ def test_a_typed_result_is_found(ledger, line):
     [
         "print('Top 3 of', len(s), 'rows, on form 1099:', s.nlargest(3, 'Amount'))",
         "VAT = 0.175; print(f'VAT at {VAT:.1%}:', s.Amount.sum() * VAT)",
+        "print('With VAT at 17.5%:', s.Amount.sum() * 1.175)",
+        "print('Orders above £1.2k, in £1,000:', s[s.Amount > 1200].Amount / 1000)",
+        "print('95% of orders are under', s.Amount.quantile(0.95))",
         "print('Over 1,250:', (s.Amount > 1250).sum())",
         "print('Account 4010:', s[s.Account == 4010].Amount.sum())",
         "budget = {'North': 1325.5, 'South': 742}\nprint(budget, s.Amount - s.Region.map(budget))",
         "fee = {'North': 12.75, 'South': 9.35}\nprint(s.assign(Fee=s.Region.map(fee)))",
+        "b = pd.DataFrame({'Region': ['North', 'South'], 'Aim': [1325.5, 742]}); print(s.merge(b))",
         "print('Aim: 2,345.60. Short by', 2345.6 - s.Amount.sum())",
     ],
 )
@@ -82,3 +89,23 @@ def test_a_copied_total_is_saved_only_once_it_is_worked_out(
     save_script(run)
     sales.write_month(folder, "2025-04", 100, 200)
     assert "Year to date: 1300.5" in service.presets.run("Pack").answer
+
+
+@pytest.mark.parametrize(
+    ("line", "is_refused"),
+    [
+        ("print(s.Amount.sum() / 3, 'a month')", True),
+        ("print('Over 3 months', s.Amount.sum())", True),
+        ("print('Rows: 9', s.Amount.sum())", True),
+        ("print(s.Amount.sum() / 9)", True),
+        ("print(s.iloc[:9].Amount.sum())", True),
+        ("print(s.head(9).Amount.sum())", True),
+        ("print(s.Amount.sum() / len(s), s.head(9), s.Region.str[:9])", False),
+        ("print('Last 3 months', s.tail(9).Amount.sum() / 3, (s.Date.dt.month + 2) / 3)", False),
+    ],
+)
+def test_a_typed_count_of_rows_or_months_is_found(folder, line, is_refused):
+    rows = [f"2025-0{month}-{day},North,{month}{day}.5" for month in "567" for day in (11, 18, 25)]
+    (folder / "sales.csv").write_text("\n".join(["Date,Region,Amount", *rows]))
+
+    assert list(rehearse(folder, READ + line)[0]) == [line] * is_refused

@@ -61,10 +61,11 @@ def test_octobers_pack_is_refused_or_rewritten_so_that_november_gets_its_own_row
     assert "names a month, which must come from the data" in model.last_told()
     assert not any(value in model.everything_sent() for value in ("81234", "November"))
 
-    write_exports(folder, 11, 500)
-    assert service.presets.run("Pack", apply="all").outcome == "completed"
+    write_exports(folder, 11, 80500)
+    november = service.presets.run("Pack", apply="all")
+    assert (november.outcome, november.warnings) == ("completed", [])
     sheet = openpyxl.load_workbook(folder / "Pack.xlsx").active
-    assert (sheet["B3"].value, sheet["B4"].value) == (162469, 1000)
+    assert (sheet["B3"].value, sheet["B4"].value) == (162469, 161000)
     assert (folder / "Merged 2026-11.xlsx").exists()
 
 

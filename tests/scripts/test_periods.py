@@ -1,6 +1,7 @@
 """A script that is tied to last month is refused at the line that ties it, and no other is."""
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from tests.scripts.rehearsal import rehearse
@@ -55,6 +56,8 @@ def three_files(folder):
         "print(s[s.Date >= pd.Timestamp(2025, 3, 1)].Amount.sum())",
         "print(s[s.Date.dt.quarter == 1].Amount.sum())",
         "print(s[s.Date.dt.month == 2].Amount.sum())",
+        "print(s[s.Date > '2025-02-28'].Amount.sum())",
+        "s.to_json('merged_0325.json', date_format='iso')",
         "title('March sales')",
         "title('Umsatz März 2025')",
         "title('Q1 sales')",
@@ -111,6 +114,7 @@ def test_a_list_of_files_that_misses_the_next_one_is_found(three_files, line):
     "line",
     [
         "print('Latest', by_month[3])",
+        "print('Latest', s[s.Date.dt.month > 2].Amount.sum())",
         "print('Latest', by_month.iloc[2])",
         "print('Latest', read_table('sales 2025-03.csv').Amount.sum())",
         "print([read_table(f).Amount.sum() for f in files if '2025-03' in f])",
@@ -221,3 +225,23 @@ def test_an_export_is_about_the_month_that_it_holds_not_the_day_in_its_name(fold
     blamed, _ = rehearse(folder, f"{READ}title('March')")
 
     assert "Tried with April 2025, it still made “March”." in blamed["title('March')"]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_refused"),
+    [
+        ("print(read_table('wide.csv').Mar.sum())", True),
+        ("print(read_table('wide.csv').iloc[:, 3].sum())", True),
+        ("print(read_table('tabs.xlsx', sheet=2).Amount.sum())", True),
+        ("print(read_table('wide.csv').iloc[:, -1].sum())", False),
+        ("f = 'tabs.xlsx'; print(read_table(f, sheet=load_workbook(f).sheetnames[-1]))", False),
+    ],
+)
+def test_the_latest_months_column_or_sheet_is_found(folder, line, is_refused):
+    (folder / "wide.csv").write_text("Region,Jan,Feb,Mar\nNorth,101,122,133\nSouth,211,224,239\n")
+    with pd.ExcelWriter(folder / "tabs.xlsx") as book:
+        for name in MONTHS[:3]:
+            table = pd.DataFrame({"Region": ["North", "South"], "Amount": [101.5, 217]})
+            table.to_excel(book, sheet_name=name, index=False)
+
+    assert list(rehearse(folder, line)[0]) == [line] * is_refused

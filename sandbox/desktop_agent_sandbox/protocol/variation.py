@@ -63,3 +63,4 @@ class Content(Struct, frozen=True):
 
     text: str = ""
     lines: tuple[LabelledLine, ...] = ()
+    sheets: tuple[str, ...] = ()

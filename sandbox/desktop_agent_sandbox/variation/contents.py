@@ -37,7 +37,8 @@ def _content(file: Path) -> Content:
     rows = (row for sheet in document.sheets for row in ([sheet.name], *sheet.rows))
     text = "\n".join("\t".join(map(str, row)) for row in rows)
     lines = (line for sheet in document.sheets for line in _labelled(sheet))
-    return Content(well_formed(text[:MAX_CHARACTERS]), tuple(islice(lines, MAX_LINES)))
+    names = tuple(sheet.name for sheet in document.sheets)
+    return Content(well_formed(text[:MAX_CHARACTERS]), tuple(islice(lines, MAX_LINES)), names)
 
 
 def _labelled(sheet: Sheet) -> Iterator[LabelledLine]:
