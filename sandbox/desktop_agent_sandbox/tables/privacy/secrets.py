@@ -19,7 +19,8 @@ from desktop_agent_sandbox.tables.privacy.vocabulary import VALUES
 # These patterns are for a name's words, as `words_of` gives them, with spaces between.
 _NUMBER = r" ?(numbers?|no|nos|nr|num|nbr|ids?|nummer|numero|ref|reference)\b"
 _CREDENTIAL = re.compile(
-    r"pass ?(word|wort|wd|phrase|code)|kennwort|mot de passe|contrasena|wachtwoord|losenord|haslo"
+    r"pass ?(wo?rd|wort|wd|phrase|code)|(user|admin|db|root)pass|webhook|memorable|mnemonic"
+    r"|kennwort|mot de passe|contrasena|wachtwoord|losenord|haslo"
     r"|adgangskode|salasana|парол|密码|密碼|パスワード|暗証|credential|geheim|zugangs|schlussel"
     r"|(api|access|secret|private|licen[cs]e|ssh|auth|app|client|signing|encryption|master|product"
     r"|recovery|subscription|aws|account) ?keys?\b"
@@ -31,6 +32,8 @@ _CREDENTIAL = re.compile(
 _IDENTIFIER = re.compile(
     r"(account|acct|acc|a c|card|cc|tax|taxpayer|vat|ni|nhs|insurance|national|personal|identity"
     rf"|licen[cs]e|routing|policy|social|medicare|medical record|contact|cell|bank){_NUMBER}"
+    rf"|(tax file|govt?|government|state|resident|voter|patient){_NUMBER}"
+    r"|bank ?(acc|acct|a c|details)\b|home address|\b(bsb|aba|blz|ifsc)\b"
     r"|(numero|num|no|n) (de |di |da |do )?"
     r"(compte|cuenta|conto|conta|carte|tarjeta|carta|cartao|secu)"
     r"|(credit|debit) ?card|bank ?account|sort ?code|social ?security|national insurance|id card"
@@ -46,11 +49,15 @@ _IDENTIFIER = re.compile(
     r"|handy|movil|celular|cellulare|fax|msisdn)\b"
 )
 # These also name ordinary things, such as a ledger's accounts, so their values decide.
-_PERHAPS = re.compile(r"\b(account|acct|card|konto|compte|cuenta|conto|conta|rekening|key|login)\b")
+_PERHAPS = re.compile(
+    r"\b(account|acct|acc|a c|card|konto|compte|cuenta|conto|conta|rekening|key|login|routing"
+    r"|licen[cs]e|beneficiary|payee|combination)\b"
+)
 
 _LOOKS_SECRET = re.compile(
     r"[\w.+-]@[\w-]+\.\w|://[^/\s:]+:[^/\s]+@|-----BEGIN|\beyJ[\w-]{8}|\$(2[aby]|argon2\w*|[156])\$"
     r"|\b(sk|pk|rk|gh[pousr]|xox[a-z]|glpat|hf)[-_][\w-]{8}|\b(AKIA|ASIA|AIza)\w{12}"
+    r"|://\S*[/=](?=[^\W_]*\d)(?=[^\W_]*[A-Z])[^\W_]{20}|\b(?i:pwd?|passwd|password|pin) \S*\d"
     # An IBAN, a card, a US and a UK social security number, and telephone numbers.
     r"|\b[A-Z]{2}\d\d ?[A-Z\d]{4} ?\d{4}( ?[A-Z\d]){3,22}\b|\b\d{4}([ -]\d{4}){2}[ -]\d{3,4}\b"
     r"|\b\d{3}-\d\d-\d{4}\b|\b[A-Z]{2}( ?\d\d){3} ?[A-D]\b|\b\d{3}\.\d{3}\.\d{3}-\d\d\b"
@@ -63,7 +70,7 @@ _PASSWORD = re.compile(
 )
 _LABEL_IN_TEXT = re.compile(r"([\w -]{2,40})[\"']?\s*(?:[:=]| is )\s*\S")
 # Without a name to go by, these are too likely to be an account's number or a password.
-_CODE = re.compile(r"\d{7,}|\d\d-\d\d-\d\d|(?=.*\d)(?=.*[^\W\d])\S{6,}")
+_CODE = re.compile(r"\d{6,}|\d\d-\d\d-\d\d|\d{3,}([ -]\d{2,})+|(?=.*\d)(?=.*[^\W\d])\S{6,}")
 _DAY = re.compile(r"(\d{4})-\d\d-\d\d")
 _DIGITS = re.compile(r"\d{5}|\d[-/. ]\d+[-/. ]\d")
 _ADULT_YEARS = 16
@@ -125,7 +132,7 @@ def _are_secret(values: Sequence[str], name: str, named: bool, index: int) -> bo
     if any(map(looks_secret, first)):
         return True
     words = " ".join(words_of(name))
-    if words == "key" and index:
+    if words in ("key", "sort") and index:
         return True
     if not named or _PERHAPS.search(words):
         return any(_CODE.fullmatch(value) or _could_be_birthday(value) for value in first)
