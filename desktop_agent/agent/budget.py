@@ -3,7 +3,7 @@
 from collections import Counter
 
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.events import ModelReplied, RunEnded, StepResult
+from desktop_agent.events import ModelReplied, Replied, RunEnded, StepResult
 from desktop_agent.history.recorder import Recorder
 from desktop_agent.settings import RunLimits
 from desktop_agent.tools.tool import Call
@@ -21,7 +21,7 @@ class Budget:
         self._recorder = recorder
         self._limits = limits
         self._steps = self._failures = self._failures_in_a_row = self._unusable_in_a_row = 0
-        self._failed_checks = 0
+        self._failed_checks = self._replies = 0
         self._last_fault = ""
         self._seen: set[str] = set()
         self._since_progress: Counter[str] = Counter()
@@ -56,6 +56,10 @@ class Budget:
             )
         self._seen.add(code)
         self._since_progress[code] += 1
+        # The person may have turned the network on, after which the same step is a new try.
+        if (replies := len(list(self._recorder.in_run(Replied)))) > self._replies:
+            self._replies = replies
+            del self._since_progress[code]
         warnings = {
             "repeated": self._since_progress[code] >= SAME_STEP_LIMIT,
             "last_step": self._steps >= self._limits.max_steps,

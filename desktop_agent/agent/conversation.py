@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from datetime import date
 
 from msgspec.structs import replace
 
@@ -150,6 +151,7 @@ class Conversation:
                 self._toolbox, self._native, self._run.environment, self._run.asker.online
             ),
             self.gate.text("", prompt("structure")),
+            prompt("today", today=f"{date.today():%A %Y-%m-%d}"),
             self._instructions,
         ]
         return "\n\n".join(filter(None, parts))

@@ -46,6 +46,7 @@ def test_plot_aapl_and_metas_normalised_stock_prices(ask, task, model, monkeypat
 
         assert [asked.warning for asked in events(task, Asked)] == [NETWORK_WARNING]
         assert "try again" in model.last_told(-2)
+        assert "same step twice" not in model.last_told()
         assert results(task)[-1].stdout == "[1.25, 0.5]\n"
         assert (summary.outcome, len(summary.charts), task.network) == ("completed", 1, True)
 
