@@ -133,3 +133,12 @@ for n in range(33):
     assert len(output.displays) == 30
     assert "3 more" in output.warnings[0]
     assert len(list(kernel.folder.glob("many*.png"))) == 33
+
+
+@pytest.mark.parametrize(("first", "beside"), [(9, True), (1, False)])
+def test_a_legend_that_would_hide_a_bar_stands_beside_the_chart(kernel, first, beside):
+    bars = f"pd.DataFrame({{name: [{first}, 9, 9] for name in 'ABC'}})"
+    kernel.ok(f"axes = {bars}.plot.bar(width=0.9); plt.show()")
+
+    output = kernel.ok("axes.get_legend().get_window_extent().x0 >= axes.bbox.x1")
+    assert output.value == str(beside)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.figure import Figure
 
-MAX_CHARTS = 30
+MAX_CHARTS, MAX_BARS = 30, 500
 DOTS_PER_INCH = 200
 MAX_SIDE_PIXELS = 4_000
 MARGINS = ("left", "right", "top", "bottom", "wspace", "hspace")
@@ -101,6 +101,7 @@ class Album:
         dpi = min(DOTS_PER_INCH, MAX_SIDE_PIXELS / max(figure.get_size_inches()))
         self.drawing = True
         try:
+            _uncover_bars(figure)
             _separate_panels(figure)
             figure.savefig(png, format="png", dpi=dpi, bbox_inches="tight", transparent=False)
         finally:
@@ -143,6 +144,7 @@ def follow_figures(module: ModuleType) -> None:
             png = album.render(figure)
             Path(FOLDER, path).write_bytes(png)
         else:
+            _uncover_bars(figure)
             _separate_panels(figure)
             save(figure, fname, **options)
         figure.stale = stale
@@ -191,6 +193,27 @@ def _title(figure: "Figure") -> str:
     places: Any = ("left", "center", "right")
     titles = (axes.get_title(place) for axes in figure.axes for place in places)
     return figure.get_suptitle() or next(filter(None, titles), "")
+
+
+def _uncover_bars(figure: "Figure") -> None:
+    """Move a legend that hides a bar to the side, unless the code has anchored it."""
+    # With any other setting, a saved picture would end at the figure's edge.
+    if sys.modules["matplotlib"].rcParams["savefig.bbox"] != "tight":
+        return
+    for axes in figure.axes:
+        legend: Any = axes.get_legend()
+        if legend is None or legend._bbox_to_anchor is not None:
+            continue
+        twins = [each for each in figure.axes if each.bbox.bounds == axes.bbox.bounds]
+        if bars := [bar for each in twins for bar in each.patches[:MAX_BARS]]:
+            for each in twins:
+                # Asking for the limits settles them, and with them the bars' places.
+                each.get_ylim()
+            box = legend.get_window_extent()
+            if any(box.fully_overlaps(bar.get_window_extent()) for bar in bars):
+                legend.set_loc("upper left")
+                # A second axis has its labels on the right.
+                legend.set_bbox_to_anchor((1.12 if len(twins) > 1 else 1.0, 1.0))
 
 
 def _separate_panels(figure: "Figure") -> None:
