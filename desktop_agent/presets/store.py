@@ -42,7 +42,7 @@ class Store:
         shelf = PresetList({}, [])
         files = [*self.root.glob("*.yaml"), *self.root.glob("*.yml")]
         # The person's own come first.
-        for file in sorted(files, key=lambda file: ((STARTERS / file.name).exists(), file)):
+        for file in sorted(files, key=lambda file: (is_starter(file), file)):
             try:
                 preset = read_preset(file)
                 if twin := _file_of(preset.name, shelf):
@@ -127,6 +127,10 @@ class Store:
             with writing(self.state):
                 self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_text(self._starters_given, "")
+
+
+def is_starter(file: Path) -> bool:
+    return (STARTERS / file.name).exists()
 
 
 def same_name(one: str, other: str) -> bool:

@@ -164,3 +164,14 @@ def test_a_scripts_warning_is_accepted_by_its_button(person, service, folder):
     person.sees("Accepted for this input")
 
     assert service.presets.run("Pack").warnings == []
+
+
+def test_starters_give_way_to_the_persons_own_presets(person, service):
+    for name in ("One", "Two"):
+        service.presets.add(Preset(name, text="Total the sales"))
+    person.window.returned.emit()
+    person.sees("5 more starters")
+    assert list(listed(person)) == ["One", "Two", "Find duplicates"]
+
+    person.click("5 more starters")
+    assert len(listed(person)) == 8

@@ -107,6 +107,12 @@ def test_a_saved_workbook_keeps_dates_and_every_digit(tmp_path):
     ("name", "values", "shown"),
     [
         ("revenue", [366088.47000001, 12.5], ["366,088.47", "12.50"]),
+        ("mean", [6004.219, 12.5], ["6,004.22", "12.50"]),
+        ("Net", [747.3, 12.0], ["747.30", "12.00"]),
+        ("Net sales", [6004, 12], ["6,004", "12"]),
+        ("Unit price", [1.459, 1.5], ["1.459", "1.500"]),
+        ("longitude", [122.4194], ["122.4194"]),
+        ("Tax year", [2024], ["2024"]),
         ("year", [2024, 2025], ["2024", "2025"]),
         ("order_id", [1234567], ["1234567"]),
         ("p", [0.25, 0.00000031], ["0.2500", "3.1e-07"]),
@@ -116,3 +122,31 @@ def test_a_saved_workbook_keeps_dates_and_every_digit(tmp_path):
 )
 def test_numbers_are_shown_as_people_write_them(name, values, shown):
     assert list(map(formatter(Column(name, "number"), values), values)) == shown
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "shown"),
+    [
+        ("vs budget", [-0.0472, 0.25], ["-4.7%", "25.0%"]),
+        ("Share", [0.65584, 0.34416], ["65.6%", "34.4%"]),
+        ("Change %", [-4.72, 25.0], ["-4.72", "25.00"]),
+        ("Growth %", [0.5, 0.3], ["0.5", "0.3"]),
+        ("Earnings per share", [0.9528, 1.25], ["0.9528", "1.2500"]),
+    ],
+)
+def test_a_share_is_a_percentage_only_where_the_table_shows_it_to_be_one(
+    qtbot, name, values, shown
+):
+    table = show(qtbot, grid_of(Actual=[952.8, 500.0], Budget=[1000, 400], **{name: values}))
+
+    assert [row[2] for row in shown_rows(table)] == shown
+
+
+def test_a_wide_table_is_squeezed_to_keep_its_last_column_in_view_or_says_that_it_goes_on(qtbot):
+    amounts = {f"Net sales in {name}": [125_747.3] for name in ("Leeds", "York", "Bath")}
+    table = show(qtbot, grid_of(Customer=["A very long name of a customer, " * 3], **amounts))
+    qtbot.waitUntil(lambda: table.view.horizontalScrollBar().maximum() == 0)
+    assert table.findChild(QLabel).text() == "1 row"
+
+    table.setFixedWidth(300)
+    qtbot.waitUntil(lambda: "scroll sideways" in table.findChild(QLabel).text())

@@ -56,7 +56,7 @@ class FilesTab(QWidget):
         header = self.list.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        header.resizeSection(1, 72)
+        header.resizeSection(1, self.fontMetrics().horizontalAdvance(file_size(888)) + 24)
         tick = button(
             "All", lambda: self._give(self._matching(), True), "quiet", "Give all these files"
         )

@@ -1,12 +1,16 @@
 """The presets, at the top of the sidebar."""
 
+from typing import NamedTuple
+
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QMenu, QSizePolicy, QWidget
 
 from desktop_agent.presets.schedules.store import summary_line
+from desktop_agent.presets.store import is_starter
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
+from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import STRETCH, button, column, label, row, tooltip
@@ -17,8 +21,16 @@ from desktop_agent_ui.presets.commands import PresetCommands
 # Of the window's height. The rest of the list scrolls.
 SHARE = 0.34
 FAULT = Qt.ItemDataRole.UserRole + 1
-# A name, a subtitle, and what is wrong with it, if anything.
-Entry = tuple[str, str, str]
+# Starters fill the list up to this many rows. The others are folded away.
+FEW = 3
+
+
+class Entry(NamedTuple):
+    name: str
+    subtitle: str
+    fault: str = ""
+    # A starter that the person has not scheduled.
+    is_spare: bool = False
 
 
 class PresetList(QWidget):
@@ -44,7 +56,11 @@ class PresetList(QWidget):
         add = button("Add", None, "quiet", "Add a preset")
         add.setMenu(menu)
         heading = row(label("Presets", "section"), STRETCH, add, margins=(12, 11, 8, 4))
-        self.setLayout(column(heading, self.list, gap=0, margins=(0, 0, 0, 6)))
+        self._unfolded = False
+        self._fold = button("", self._toggle_starters, "quiet")
+        self._fold.hide()
+        fold = row(self._fold, STRETCH, margins=(6, 0, 0, 0))
+        self.setLayout(column(heading, self.list, fold, gap=0, margins=(0, 0, 0, 6)))
         self.list.itemClicked.connect(self._open)
         self.list.customContextMenuRequested.connect(self._show_menu)
         search.textChanged.connect(self._show)
@@ -58,7 +74,7 @@ class PresetList(QWidget):
                 self._show()
 
         def failed(problem: Problem) -> None:
-            loaded([("Presets", "Cannot be read", str(problem))])
+            loaded([Entry("Presets", "Cannot be read", str(problem))])
 
         backend = self._backend
         self._newest.next()
@@ -80,13 +96,21 @@ class PresetList(QWidget):
     def _show(self) -> None:
         words = self._search.text().casefold().split()
         self.list.clear()
-        for name, subtitle, fault in self._entries:
+        kept = max(FEW, sum(not entry.is_spare for entry in self._entries))
+        more = len(self._entries[kept:])
+        self._fold.setText("Show fewer" if self._unfolded else counted(more, "more starter"))
+        self._fold.setVisible(bool(more) and not words)
+        for name, subtitle, fault, _ in self._entries[: None if words or self._unfolded else kept]:
             if all(word in name.casefold() for word in words):
                 item = QListWidgetItem(name, self.list)
                 for role, text in ((TASK, name), (SUBTITLE, subtitle), (FAULT, fault)):
                     item.setData(role, text)
                 item.setToolTip(tooltip(fault or name))
         self._fit()
+
+    def _toggle_starters(self) -> None:
+        self._unfolded = not self._unfolded
+        self._show()
 
     def _fit(self) -> None:
         rows = min(self.list.count(), int(self.window().height() * SHARE / ROW_HEIGHT))
@@ -116,5 +140,9 @@ class PresetList(QWidget):
 def _entries(service: Service) -> list[Entry]:
     shelf = service.presets.all()
     schedules = service.schedules.all()
-    broken = [(b.file.name, "Cannot be read", f"{b.cause}\n\n{b.fix}") for b in shelf.broken]
-    return [*broken, *((p.name, summary_line(p, schedules), "") for p in shelf.presets.values())]
+    entries = [Entry(b.file.name, "Cannot be read", f"{b.cause}\n\n{b.fix}") for b in shelf.broken]
+    for file, preset in shelf.presets.items():
+        subtitle = summary_line(preset, schedules)
+        is_spare = is_starter(file) and subtitle == summary_line(preset)
+        entries.append(Entry(preset.name, subtitle, is_spare=is_spare))
+    return sorted(entries, key=lambda entry: entry.is_spare)

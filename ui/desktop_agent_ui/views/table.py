@@ -32,8 +32,10 @@ from desktop_agent_ui.theme import colours
 from desktop_agent_ui.views.table_model import GridModel, Index, Sorting
 from desktop_agent_ui.views.table_text import delimited, save_table
 
-ROW_HEIGHT, HEADER_HEIGHT, PADDING = 28, 33, 38
-MEASURED_ROWS, MEASURED_COLUMNS, WIDEST = 30, 60, 320
+ROW_HEIGHT, HEADER_HEIGHT = 28, 36
+# On each side of a cell. A table that would not fit gets the smaller.
+PADDING, TIGHT_PADDING = 16, 7
+MEASURED_ROWS, MEASURED_COLUMNS, WIDEST, NARROWEST_TEXT = 30, 60, 282, 96
 
 
 class _Cells(QStyledItemDelegate):
@@ -42,6 +44,7 @@ class _Cells(QStyledItemDelegate):
     def __init__(self, table: GridModel) -> None:
         super().__init__(table)
         self._table = table
+        self.padding = PADDING
         look = colours()
         self._ink, self._line, self._selected = map(QColor, (look.text, look.line, look.selected))
 
@@ -50,7 +53,7 @@ class _Cells(QStyledItemDelegate):
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(area, self._selected)
         painter.fillRect(area.x(), area.bottom(), area.width(), 1, self._line)
-        inside = area.adjusted(16, 0, -16, -1)
+        inside = area.adjusted(self.padding, 0, -self.padding, -1)
         text = table.text(table.rows[index.row()], section)
         shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, inside.width())
         painter.setPen(self._ink)
@@ -65,7 +68,8 @@ class GridView(QTableView):
         self.setAccessibleName(name)
         self.table = GridModel(grid, self)
         self.setModel(self.table)
-        self.setItemDelegate(_Cells(self.table))
+        self._cells = _Cells(self.table)
+        self.setItemDelegate(self._cells)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
         self.verticalHeader().hide()
@@ -75,11 +79,12 @@ class GridView(QTableView):
         header.setFixedHeight(HEADER_HEIGHT)
         header.setHighlightSections(False)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self._names = self.table.headings[:MEASURED_COLUMNS]
         header.setDefaultSectionSize(130)
         # A click on a heading sorts. It would also select the column, which is slow in a long one.
         header.sectionPressed.disconnect()
         header.sectionEntered.disconnect()
-        self._widths = [self._measure(x) for x in range(min(len(grid.columns), MEASURED_COLUMNS))]
+        self._widths = [self._measure(section) for section in range(len(self._names))]
         self.table.modelReset.connect(self._share_width)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -105,14 +110,57 @@ class GridView(QTableView):
         # The last row too, as numbers often grow down a table.
         rows = [*range(min(held, MEASURED_ROWS)), held - 1] if held else []
         texts = [self.table.text(at, section) for at in rows]
-        texts.append(f"{self.table.grid.columns[section].name[:80]} ↓")
-        return min(WIDEST, max(map(self.fontMetrics().horizontalAdvance, texts)) + PADDING)
+        return self._width_of(texts)
+
+    def _width_of(self, texts: Sequence[str]) -> int:
+        return min(WIDEST, max(map(self.fontMetrics().horizontalAdvance, texts), default=0)) + 6
 
     def _share_width(self) -> None:
-        spare = max(0, self.viewport().width() - sum(self._widths))
-        for section, width in enumerate(self._widths):
-            share, rest = divmod(spare, len(self._widths))
+        """Spread the columns out, or squeeze them so that the last stays in view."""
+        room, headings = self.viewport().width(), self._names
+        widths = self._with_headings(self._widths, headings, PADDING)
+        is_tight = sum(widths) > room
+        if is_tight:
+            headings = [_on_two_lines(name) for name in headings]
+            widths = self._squeezed(headings, room)
+        self._cells.padding = TIGHT_PADDING if is_tight else PADDING
+        self.table.headings[: len(headings)] = headings
+        header, modes = self.horizontalHeader(), Qt.TextElideMode
+        # Qt would take a heading's two lines for one long one.
+        header.setTextElideMode(modes.ElideNone if is_tight else modes.ElideRight)
+        if (
+            style := f"::section {{padding: 0 {TIGHT_PADDING}px}}" * is_tight
+        ) != header.styleSheet():
+            header.setStyleSheet(style)
+        spare = max(0, room - sum(widths))
+        for section, width in enumerate(widths):
+            share, rest = divmod(spare, len(widths))
             self.setColumnWidth(section, width + share + (section < rest))
+
+    def _with_headings(self, widths: list[int], headings: list[str], padding: int) -> list[int]:
+        return [
+            max(width, self._width_of(f"{heading[:80]} ↓".splitlines())) + 2 * padding
+            for width, heading in zip(widths, headings, strict=True)
+        ]
+
+    def _squeezed(self, headings: list[str], room: int) -> list[int]:
+        """Long text is cut as far as is needed, if that is enough. A number is never cut."""
+        columns = self.table.grid.columns
+        for most in range(WIDEST + 6, NARROWEST_TEXT - 1, -12):
+            cut = [
+                min(width, most) if column.type == "text" else width
+                for width, column in zip(self._widths, columns, strict=False)
+            ]
+            if sum(widths := self._with_headings(cut, headings, TIGHT_PADDING)) <= room:
+                return widths
+        return self._with_headings(self._widths, headings, TIGHT_PADDING)
+
+
+def _on_two_lines(name: str) -> str:
+    """Broken at the gap that is nearest its middle."""
+    gaps = [at + 1 for at, letter in enumerate(name[:-1]) if letter in " _" and at]
+    at = min(gaps, key=lambda at: abs(2 * at - len(name)), default=0)
+    return f"{name[:at].rstrip()}\n{name[at:]}" if at and len(name) > 8 else name
 
 
 class TableView(QFrame):
@@ -151,7 +199,6 @@ class TableView(QFrame):
         self.view.horizontalScrollBar().rangeChanged.connect(self._fit)
         only_here = Qt.ShortcutContext.WidgetShortcut
         QShortcut(QKeySequence("Return"), self.view, self._sort_by_current, context=only_here)
-        self._describe()
         self._fit()
 
     def _fit(self) -> None:
@@ -159,6 +206,7 @@ class TableView(QFrame):
         rows = min(self._table.held, self._most_rows)
         below = bar.sizeHint().height() if bar.maximum() else 0
         self.view.setFixedHeight(HEADER_HEIGHT + rows * ROW_HEIGHT + below)
+        self._describe()
 
     def _describe(self) -> None:
         table, grid = self._table, self._table.grid
@@ -168,6 +216,8 @@ class TableView(QFrame):
         if len(table.rows) < table.held:
             size = f"{len(table.rows):,} of {size}"
         wide = f" · {counted(len(grid.columns), 'column')}" if len(grid.columns) > 5 else ""
+        if self.view.horizontalScrollBar().maximum():
+            wide = f" · {counted(len(grid.columns), 'column')}, scroll sideways for the rest"
         self._size.setText(size[0].upper() + size[1:] + wide)
 
     def _toggle_filter(self) -> None:

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from desktop_agent_sandbox.protocol.tables import Cell, Grid
 from desktop_agent_ui.controls import tooltip
-from desktop_agent_ui.views.table_text import formatter, is_numeric
+from desktop_agent_ui.views.shares import is_share
+from desktop_agent_ui.views.table_text import formatter, is_numeric, percentage
 
 Index = QModelIndex | QPersistentModelIndex
 # A column, and whether it is sorted from high to low.
@@ -25,6 +26,7 @@ class GridModel(QAbstractTableModel):
         self.held = min(map(len, grid.cells), default=0)
         self.rows: Sequence[int] = range(self.held)
         self.sorting: Sorting = None
+        self.headings = [" ".join(each.name[:200].splitlines()) for each in grid.columns]
         self._formatters: dict[int, Callable[[Cell], str]] = {}
         side = Qt.AlignmentFlag
         self.alignments = [
@@ -47,19 +49,23 @@ class GridModel(QAbstractTableModel):
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> object:
-        if role not in (DISPLAY, ALIGNMENT) or orientation != Qt.Orientation.Horizontal:
+        if role not in (DISPLAY, ALIGNMENT, HINT) or orientation != Qt.Orientation.Horizontal:
             return None
+        if role == HINT:
+            return tooltip(self.grid.columns[section].name)
         if role == ALIGNMENT:
             return self.alignments[section]
         arrows: dict[Sorting, str] = {(section, False): " ↑", (section, True): " ↓"}
-        return " ".join(self.grid.columns[section].name[:200].splitlines()) + arrows.get(
-            self.sorting, ""
-        )
+        return self.headings[section] + arrows.get(self.sorting, "")
 
     def text(self, source_row: int, section: int) -> str:
         values = self.grid.cells[section]
         if section not in self._formatters:
-            self._formatters[section] = formatter(self.grid.columns[section], values)
+            self._formatters[section] = (
+                percentage
+                if is_share(self.grid, section)
+                else formatter(self.grid.columns[section], values)
+            )
         return self._formatters[section](values[source_row])
 
     def arranged(self, wanted: str, sorting: Sorting) -> Sequence[int]:
@@ -69,13 +75,16 @@ class GridModel(QAbstractTableModel):
             # A number is found with its separators, as shown, and without them.
             digits = wanted.replace(",", "") or wanted
             found: set[int] = set()
-            for each, values in zip(self.grid.columns, self.grid.cells, strict=True):
+            for section, each in enumerate(self.grid.columns):
+                values = self.grid.cells[section]
                 needle = digits if is_numeric(each) else wanted
                 found.update(
                     at
                     for at in rows
                     if values[at] is not None and needle in str(values[at]).casefold()
                 )
+                if self._formatters.get(section) is percentage:
+                    found.update(at for at in rows if wanted in percentage(values[at]))
             rows = sorted(found)
         if sorting is None:
             return rows

@@ -14,6 +14,11 @@ SAMPLE = 2_000
 MOST_DECIMALS = 4
 # Numbers that name something are written without separators.
 NAMING = re.compile(r"(?<![a-z])(id|no|nr|number|code|zip|year|key|phone|sku)(?![a-z])", re.I)
+DATING = re.compile(r"(?i)yr|date|month|period|fy|jahr")
+MONEY = re.compile(
+    r"(?i)[£$€¥]|(?<![a-z])(amount|net|gross|revenue|sales|price|costs?|profit|budget|actuals?"
+    r"|balance|pay|salary|bonus|spend|tax|vat|betrag|umsatz|usd|eur|gbp)(?![a-z])"
+)
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 SIGNED_NUMBER = re.compile(r"[+-]?[\d.,]*")
 EXCEL_DIGITS = 15
@@ -29,10 +34,12 @@ def formatter(column: Column, values: Sequence[Cell]) -> Callable[[Cell], str]:
     decimals = next(
         (n for n in (0, 1, 2, 3) if all(abs(v - round(v, n)) < 1e-7 for v in sample)), MOST_DECIMALS
     )
-    large = any(abs(value) >= 10_000 for value in sample)
-    if large and decimals:
+    largest, is_money = max(map(abs, sample), default=0), bool(MONEY.search(column.name))
+    # A small price may well have a third decimal.
+    if decimals and (largest >= 1000 or (is_money and (largest >= 100 or decimals == 1))):
         decimals = 2
-    comma = "," if (large or decimals) and not NAMING.search(column.name) else ""
+    is_amount = largest >= 10_000 or decimals or (is_money and not DATING.search(column.name))
+    comma = "," if is_amount and not NAMING.search(column.name) else ""
 
     def show(value: Cell) -> str:
         if isinstance(value, float):
@@ -46,6 +53,12 @@ def formatter(column: Column, values: Sequence[Cell]) -> Callable[[Cell], str]:
         return "" if value is None else " ".join(str(value)[:300].splitlines())
 
     return show
+
+
+def percentage(value: Cell) -> str:
+    if not isinstance(value, int | float):
+        return "" if value is None else str(value)
+    return f"{value * 100:.2g}%" if 0 < abs(value) < 0.0005 else f"{value:,.1%}"
 
 
 def delimited(

@@ -1,0 +1,57 @@
+"""Which columns of a table are shares, and so read best as percentages.
+
+A name does not tell: under “Growth %”, 0.5 can be a half or half a percent. So a column is a share
+only if the table's other columns show that it is one number divided by another.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import permutations
+
+from desktop_agent_sandbox.protocol.tables import Cell, Grid
+
+NAMED = re.compile(
+    r"(?i)%|pct|percent|prozent|anteil|growth|margin|change|proportion"
+    r"|(?<![a-z])(?<!per[ _])(share(?![ _]price)|var|variance|diff|vs|mom|yoy)(?![a-z])"
+)
+ROWS, COLUMNS = 200, 16
+Numbers = Sequence[float | None]
+
+
+def is_share(grid: Grid, section: int) -> bool:
+    if grid.columns[section].type != "number" or not NAMED.search(grid.columns[section].name):
+        return False
+    own = _numbers(grid.cells[section])
+    others = [
+        _numbers(cells)
+        for at, (column, cells) in enumerate(zip(grid.columns, grid.cells, strict=False))
+        if at != section and column.type in ("integer", "number")
+    ]
+    # A share may have been rounded.
+    decimals = next((n for n in (2, 3, 4) if all(v == round(v, n) for v in own if v)), 5)
+    slack = 0.6 * 10.0**-decimals
+
+    def gives_it(worked_out: Numbers) -> bool:
+        pairs = [(a, b) for a, b in zip(own, worked_out, strict=False) if a and b is not None]
+        is_clear = any(abs(a) > 4 * slack for a, _ in pairs)
+        return is_clear and all(abs(a - b) <= slack for a, b in pairs)
+
+    return any(map(gives_it, _quotients(others[-COLUMNS:])))
+
+
+def _numbers(cells: Sequence[Cell]) -> Numbers:
+    return [cell if isinstance(cell, int | float) else None for cell in cells[:ROWS]]
+
+
+def _quotients(columns: Sequence[Numbers]) -> Iterator[Numbers]:
+    """Each column over another, over its total or over the row above, and the change in each."""
+    pairs: list[tuple[Numbers, Numbers]] = [(a, b) for a, b in permutations(columns, 2)]
+    for each in columns:
+        total = sum(filter(None, each))
+        # Where the last row is the total, the column adds up to twice as much.
+        pairs += [(each, below) for below in ([total] * ROWS, [total / 2] * ROWS, [None, *each])]
+    for above, below in pairs:
+        parts = [a / b if a is not None and b else None for a, b in zip(above, below, strict=False)]
+        yield parts
+        for sign in (1, -1):
+            yield [None if part is None else sign * (part - 1) for part in parts]
