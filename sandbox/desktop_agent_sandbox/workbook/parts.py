@@ -74,3 +74,9 @@ def column_number(letters: str) -> int:
     for letter in letters.upper():
         number = number * 26 + ord(letter) - ord("A") + 1
     return number
+
+
+def column_letters(number: int) -> str:
+    """A for 1."""
+    rest, last = divmod(number - 1, 26)
+    return (column_letters(rest) if rest else "") + chr(ord("A") + last)

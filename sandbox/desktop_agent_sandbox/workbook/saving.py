@@ -1,7 +1,7 @@
 """The one way by which a step's code saves a workbook, whichever library made it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,17 +21,51 @@ class Saved(NamedTuple):
     path: Path
     # None for one that the code made from nothing.
     origin: Origin | None
+    # For the model. They name sheets, tables and addresses, and never what a cell holds.
+    remarks: tuple[str, ...] = ()
 
 
 # Each is called after each save to a file, and may write that file again in place.
 listeners: list[Callable[[Saved], None]] = []
+# The workbooks that the code read as tables, each with the sheet that it read last.
+_read: dict[Path, str | int] = {}
+_made: set[Path] = set()
+_overwritten: dict[Path, Origin] = {}
 
 
-def save(content: bytes, target: Any, origin: Origin | None = None) -> None:
+def note_read(file: Any, sheet: object) -> None:
+    path = path_of(file)
+    if path and path.suffix.lower() in (".xlsx", ".xlsm") and path not in _made:
+        _read[path] = sheet if isinstance(sheet, str | int) else 0
+
+
+def sheet_read(file: Any) -> str | int | None:
+    """The sheet that was read of a workbook which the code found there, if one was.
+
+    Writing to such a file edits it. Any other is an output, which is made afresh.
+    """
+    path = path_of(file)
+    return _read.get(path) if path and path.is_file() else None
+
+
+def before_overwriting(file: Any) -> None:
+    """Keep a workbook that was read, to tell what the one that takes its place lacks."""
+    if sheet_read(file) is not None and (path := path_of(file)):
+        _overwritten.setdefault(path, Origin(path, path.read_bytes()))
+
+
+def save(
+    content: bytes, target: Any, origin: Origin | None = None, remarks: Iterable[str] = ()
+) -> None:
     """Write a workbook to a path or an open file."""
     path = path_of(target)
+    if path and not origin:
+        before_overwriting(path)
+        origin = _overwritten.pop(path, None)
+        _read.pop(path, None)
+        _made.add(path)
     if hasattr(target, "write"):
-        if origin and path:
+        if origin and target.seekable():
             # pandas appends through the handle that it read the workbook from.
             target.seek(0)
             target.truncate()
@@ -41,7 +75,7 @@ def save(content: bytes, target: Any, origin: Origin | None = None) -> None:
         Path(os.fsdecode(target)).write_bytes(content)
     for listener in listeners if path else ():
         assert path
-        listener(Saved(path, origin))
+        listener(Saved(path, origin, tuple(remarks)))
 
 
 def path_of(file: Any) -> Path | None:

@@ -1,0 +1,1 @@
+"""Edits that code makes through openpyxl and pandas, saved so that all else is kept."""

@@ -1,0 +1,39 @@
+"""Loading a workbook for editing, also where openpyxl stumbles over a part of it."""
+
+import io
+import warnings
+from collections.abc import Callable
+from typing import Any
+from zipfile import ZipFile
+
+from openpyxl.preserve import structural
+
+from desktop_agent_sandbox.workbook.editing.edits import remember
+from desktop_agent_sandbox.workbook.package import Package, name_of
+
+
+def load(read: Callable[[Any], None], reader: Any) -> None:
+    with warnings.catch_warnings():
+        # openpyxl warns that it will lose what it cannot read, which is no longer so.
+        warnings.filterwarnings("ignore", ".*(lost|removed|dropped|ignored|Unable to read chart)")
+        try:
+            read(reader)
+        except (TypeError, ValueError, KeyError, AttributeError):
+            reader.archive = _cells_only(reader._source_blob)
+            read(reader)
+    reader.wb._paper_source_identity = None
+    # To be able to undo a refused edit, paper-xlsx copies every cell at each merge or new sheet.
+    structural._capture_structural_state = lambda book: None
+    remember(reader.wb, reader.origin)
+
+
+def _cells_only(content: bytes) -> ZipFile:
+    """A file without its pivot tables and drawings. Saving keeps them all the same."""
+    package = Package(content)
+    root = package.xml(package.workbook)
+    root[:] = [each for each in root if name_of(each) != "pivotCaches"]
+    for part in package.sheets().values():
+        for link in package.links(part):
+            if link.kind in ("pivotTable", "drawing"):
+                package.unlink(part, link.id)
+    return ZipFile(io.BytesIO(package.content(compressed=False)))
