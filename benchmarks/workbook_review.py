@@ -114,6 +114,8 @@ def check(before: Path, after: Path, review: Comparison) -> Counter[str]:
         if renamed := re.fullmatch("Sheet “(.*)” was renamed “(.*)”.", sentence):
             old[renamed[2]] = old.pop(renamed[1])
     counts: Counter[str] = Counter()
+    # What an array formula fills is listed among the results, as its number format shows it.
+    results = {(change.sheet, coordinate_to_tuple(change.cell)) for change in review.results}
     for name in old.keys() | new.keys():
         original, edited = old.get(name, {}), new.get(name, {})
         replayed, needless = replay(original, name, review)
@@ -122,7 +124,8 @@ def check(before: Path, after: Path, review: Comparison) -> Counter[str]:
         counts["naive"] += sum(not same(original.get(at), edited.get(at)) for at in places)
         for place in replayed.keys() | edited.keys():
             got, wanted = replayed.get(place), edited.get(place)
-            if not same(got, wanted):
+            is_result = (name, place) in results and without_references(wanted) is None
+            if not same(got, wanted) and not is_result:
                 bare = without_references(got)
                 moved = review.rows or review.columns
                 shifted = moved and bare and bare == without_references(wanted)

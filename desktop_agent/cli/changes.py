@@ -10,7 +10,7 @@ from desktop_agent.cli.terminal import say, say_aside, say_json
 from desktop_agent.folder import Change, Report
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
-from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.protocol.review import CellChange, Comparison
 from desktop_agent_sandbox.protocol.text import counted
 
 COMPARED_UNASKED = 20
@@ -30,12 +30,12 @@ def changes(service: Service, run: str, paths: tuple[str, ...], as_json: bool) -
     """List what a run made, changed, moved and deleted. Name PATHS to see them in full."""
     _check(service, run)
     listed = [c for c in service.changes.get(run).changes if not paths or c.path in paths]
-    edited = [c for c in listed if not c.is_dir and (paths or c.kind == "changed")]
+    edited = [c for c in listed if not c.is_dir and (paths or c.kind == "changed" or c.origin)]
     comparisons: dict[str, Comparison] = {}
     try:
         for change in edited if paths else edited[:COMPARED_UNASKED]:
             comparison = service.compare(run, change)
-            comparisons[change.path] = replace(comparison, before_png=b"", after_png=b"")
+            comparisons[change.path] = replace(comparison, before_png=b"", after_png=b"", marks=())
     except Problem as problem:
         say_aside(f"The contents cannot be compared. {problem}")
     if as_json:
@@ -100,6 +100,8 @@ def _line(change: Change) -> str:
     name = change.path + ("/" if change.is_dir else "")
     name = f"{change.source} -> {name}" if change.source else name
     facts = [change.state, "conflict" if change.conflict else "", change.reason]
+    if change.origin and change.origin not in change.reason:
+        facts.insert(1, f"made from {change.origin}")
     return f"{box} {change.kind:<8}{name} ({'; '.join(filter(None, facts))})"
 
 
@@ -107,17 +109,25 @@ def _details(comparison: Comparison) -> Iterator[str]:
     def sheet(name: str | None) -> str:
         return f"{name}!" if name else ""
 
-    yield comparison.summary
+    def place(cell: CellChange) -> str:
+        called = ", ".join(filter(None, (cell.label, cell.heading)))
+        return f"{sheet(cell.sheet)}{cell.cell}" + (called and f" ({called})")
+
+    yield comparison.brief or comparison.summary
     yield from (f"Lost: {loss}" for loss in comparison.losses)
     yield from comparison.layout
     for cell in comparison.cells:
         before, after = cell.before or "(empty)", cell.after or "(empty)"
-        yield f"{sheet(cell.sheet)}{cell.cell}: {before} -> {after}"
+        yield f"{place(cell)}: {before} -> {after}"
     for row in comparison.rows:
         yield f"{sheet(row.sheet)}row {row.row} {row.kind}: {', '.join(row.values)}"
     for column in comparison.columns:
         values = ", ".join(column.values[:VALUES_SHOWN])
         yield f"{sheet(column.sheet)}column {column.column} {column.kind}: {values}"
+    for cell in comparison.broken:
+        yield f"Broken: {place(cell)}: {cell.after}" + (cell.result and f" gives {cell.result}")
+    for cell in comparison.results:
+        yield f"Result moved: {place(cell)}: {cell.before} -> {cell.after}"
     yield from comparison.diff.splitlines()
     if comparison.cut:
         yield "There are more changes than can be listed."

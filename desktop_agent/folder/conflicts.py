@@ -130,6 +130,7 @@ def describe(root: Directory | None, edit: Edit, run: str) -> Change:
         is_folder(version),
         edit.state,
         reason=edit.dropped,
+        origin=edit.origin,
     )
     if edit.state != "waiting":
         return change

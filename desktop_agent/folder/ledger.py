@@ -58,6 +58,8 @@ class Edit(Struct, omit_defaults=True):
     unfinished: str = ""
     # Why its content is in doubt, such as a warning on the run that wrote it.
     doubted: str = ""
+    # For a new workbook, the one in the folder that it was made from.
+    origin: str = ""
 
     @property
     def paths(self) -> tuple[str, ...]:

@@ -59,6 +59,8 @@ class Change(Struct, frozen=True):
     conflict: bool = False
     # Why it waits, or why the app dropped it.
     reason: str = ""
+    # For a new workbook, the one that it was made from and is reviewed against.
+    origin: str = ""
 
 
 class ChangeSet(Struct, frozen=True):

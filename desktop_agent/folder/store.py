@@ -82,6 +82,13 @@ class ChangeStore:
             if own:
                 self._shelf.save(ledger)
 
+    def note_origins(self, run: str, origins: Mapping[str, str]) -> None:
+        """Record, by path, which file each of the run's new ones was made from."""
+        with open_ledger(self._shelf, self._task_of(run)) as ledger:
+            for edit in ledger.listed(run):
+                edit.origin = origins.get(edit.path, edit.origin)
+            self._shelf.save(ledger)
+
     def apply_plain_new(self, run: str) -> Report:
         """Apply the new files that need no review."""
         with open_ledger(self._shelf, self._task_of(run)) as ledger:
@@ -122,6 +129,7 @@ class ChangeStore:
         """Where a change's content before and after can be read now, if it is a file's.
 
         While a change waits, "before" is the folder's file, since that is what Apply would replace.
+        For a new workbook that was made from another, it is that one.
         """
         ledger = self._shelf.load(self._task_of(run))
         edit = next((e for e in reversed(ledger.edits) if run in e.runs and e.path == path), None)
@@ -133,9 +141,13 @@ class ChangeStore:
             return moved, moved
         before = self._shelf.place_of(ledger.task, edit.replaced)
         after = self._shelf.place_of(ledger.task, edit.after)
-        if applied:
-            return before, after or (_in_folder(ledger, path, edit.result) if edit.result else None)
-        return None if edit.left_out else _in_folder(ledger, edit.source or path), after
+        if not applied:
+            before = None if edit.left_out else _in_folder(ledger, edit.source or path)
+        elif edit.result:
+            after = after or _in_folder(ledger, path, edit.result)
+        if edit.origin and after and not before:
+            before = _in_folder(ledger, edit.origin)
+        return before, after
 
     def disk_used(self) -> int:
         with Directory.open(self.root) as root:

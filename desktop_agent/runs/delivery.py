@@ -25,6 +25,7 @@ from desktop_agent.folder.directory import Directory
 from desktop_agent.folder.versions import digest
 from desktop_agent.history.recorder import Recorder
 from desktop_agent.problems import Problem
+from desktop_agent.runs.copies import trace_copies
 from desktop_agent.tools.context import RunContext
 from desktop_agent_sandbox.protocol.jobs import PreviewFile
 from desktop_agent_sandbox.protocol.steps import Status
@@ -89,6 +90,9 @@ def apply_changes(run: RunContext, store: ChangeStore, outcome: Outcome, heed: b
     """
     recorder, choice = run.recorder, run.settings.apply
     unfinished = _unfinished(recorder.in_run(StepFinished))
+    damaged = trace_copies(run, store)
+    if heed or choice != "all":
+        unfinished = damaged | unfinished
     warnings = [text for answer in recorder.in_run(Answered) for text in answer.receipt.warnings]
     if unfinished or warnings:
         doubted = f"The run that did this has a warning: {warnings[0]}" if warnings else ""

@@ -26,6 +26,7 @@ from desktop_agent.service.reader import Reader
 from desktop_agent.service.schedules import Schedules
 from desktop_agent.settings import EngineChoice, Places, Settings, load_settings, save_settings
 from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.protocol.sheets import SheetView
 from desktop_agent_sandbox.protocol.tables import Grid, Preview
 from desktop_agent_sandbox.protocol.text import counted
 
@@ -154,6 +155,20 @@ class Service:
     def compare(self, run: str, change: Change) -> Comparison:
         folder = Path(self.changes.get(run).folder)
         return self.reader.compare(folder, *self.changes.versions(run, change.path))
+
+    def sheet(self, folder: Path, path: str, name: str | None, first_row: int) -> SheetView:
+        return self.reader.sheet(folder, folder / path, name, first_row)
+
+    def made_sheet(self, run: str, path: str, name: str | None, first_row: int) -> SheetView:
+        """Of a workbook that a run wrote, as the run left it if that is still kept."""
+        folder = self.open_task(self.task_of(run)).folder
+        file = self.changes.versions(run, path)[1] or self.locate(run, path)
+        return self.reader.sheet(folder, file, name, first_row)
+
+    def earlier_sheet(self, run: str, path: str, name: str | None, first_row: int) -> SheetView:
+        """Of the workbook that a run's change is reviewed against."""
+        folder = Path(self.changes.get(run).folder)
+        return self.reader.sheet(folder, self.changes.versions(run, path)[0], name, first_row)
 
     def locate(self, run: str, path: str) -> Path | None:
         """Where a file that a run made can be opened now: in the folder, or where it waits."""

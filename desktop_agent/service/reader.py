@@ -18,8 +18,10 @@ from desktop_agent_sandbox.protocol.jobs import (
     Job,
     PreviewFile,
     TableAsCsv,
+    ViewSheet,
 )
 from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.protocol.sheets import SheetView
 from desktop_agent_sandbox.protocol.tables import CsvText, FileInfo, Preview
 
 T = TypeVar("T")
@@ -45,14 +47,16 @@ class Reader:
         return self._ask(folder, PreviewFile(path, PREVIEW_ROWS))
 
     def compare(self, folder: Path, before: Path | None, after: Path | None) -> Comparison:
-        def in_guest(file: Path | None) -> str | None:
-            if file is None:
-                return None
-            if file.is_relative_to(self._changes):
-                return f"{CHANGES}/{file.relative_to(self._changes).as_posix()}"
-            return f"{FOLDER}/{file.relative_to(folder).as_posix()}"
+        old, new = (self._in_guest(folder, file) if file else None for file in (before, after))
+        return self._ask(folder, CompareFiles(old, new))
 
-        return self._ask(folder, CompareFiles(in_guest(before), in_guest(after)))
+    def sheet(self, folder: Path, file: Path | None, name: str | None, first: int) -> SheetView:
+        if file is None:
+            raise Problem("This version of the file is no longer kept.")
+        view = self._ask(folder, ViewSheet(self._in_guest(folder, file), name, first))
+        if view.error:
+            raise Problem(view.error)
+        return view
 
     def inspect(self, path: Path, cancel: Cancel) -> list[FileInfo]:
         path = path.resolve()
@@ -77,6 +81,11 @@ class Reader:
         self._closing.set()
         with self._lock:
             self._end_sandbox()
+
+    def _in_guest(self, folder: Path, file: Path) -> str:
+        if file.is_relative_to(self._changes):
+            return f"{CHANGES}/{file.relative_to(self._changes).as_posix()}"
+        return f"{FOLDER}/{file.relative_to(folder).as_posix()}"
 
     def _ask(self, folder: Path, job: Job[T], cancel: Cancel | None = None) -> T:
         """A job that the person can cancel may take as long as it needs."""

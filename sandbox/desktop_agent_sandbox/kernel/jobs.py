@@ -32,6 +32,10 @@ def _work(job: jobs.AnyJob) -> Callable[[], bytes]:
             from desktop_agent_sandbox.tables.jobs import preview_file
 
             return lambda: job.encode_result(preview_file(path, max_rows))
+        case jobs.ViewSheet(path, sheet, first_row):
+            from desktop_agent_sandbox.workbook.view.sheet import view_sheet
+
+            return lambda: job.encode_result(view_sheet(path, sheet, first_row))
         case jobs.TableAsCsv(path, sheet):
             from desktop_agent_sandbox.tables.jobs import table_as_csv
 
@@ -40,6 +44,10 @@ def _work(job: jobs.AnyJob) -> Callable[[], bytes]:
             from desktop_agent_sandbox.review import compare_files
 
             return lambda: job.encode_result(compare_files(before, after))
+        case jobs.TraceCopies(new, opened, others, before_task):
+            from desktop_agent_sandbox.review.copies import trace_copies
+
+            return lambda: job.encode_result(trace_copies(new, opened, others, before_task))
         case jobs.RewindFiles(remove, restore):
             from desktop_agent_sandbox.replay import rewind_files
 

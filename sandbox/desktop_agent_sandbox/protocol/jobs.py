@@ -5,7 +5,8 @@ from typing import Generic, TypeVar, get_args
 from msgspec import Struct, msgpack
 
 from desktop_agent_sandbox.protocol.frames import pack
-from desktop_agent_sandbox.protocol.review import Comparison
+from desktop_agent_sandbox.protocol.review import Comparison, Copy
+from desktop_agent_sandbox.protocol.sheets import SheetView
 from desktop_agent_sandbox.protocol.steps import ChartLibrary
 from desktop_agent_sandbox.protocol.tables import CsvText, FileInfo, Preview
 from desktop_agent_sandbox.protocol.variation import Content, Variation
@@ -39,6 +40,12 @@ class PreviewFile(Job[Preview], frozen=True):
     max_rows: int
 
 
+class ViewSheet(Job[SheetView], frozen=True):
+    path: str
+    sheet: str | None
+    first_row: int
+
+
 class TableAsCsv(Job[CsvText], frozen=True):
     path: str
     sheet: str | None
@@ -47,6 +54,17 @@ class TableAsCsv(Job[CsvText], frozen=True):
 class CompareFiles(Job[Comparison], frozen=True):
     before: str | None
     after: str | None
+
+
+class TraceCopies(Job[list[Copy]], frozen=True):
+    """Which new workbooks came from one of the folder's, and what each lost on the way."""
+
+    new: list[str]
+    # The folder's workbooks: those that the task is known to have opened, and the others.
+    opened: list[str]
+    others: list[str]
+    # What those that the task changed or deleted held before.
+    earlier: dict[str, bytes]
 
 
 class RewindFiles(Job[None], frozen=True):
@@ -88,8 +106,10 @@ AnyJob = (
     InspectFiles
     | ProfileFiles
     | PreviewFile
+    | ViewSheet
     | TableAsCsv
     | CompareFiles
+    | TraceCopies
     | RewindFiles
     | VaryInputs
     | ReadContents

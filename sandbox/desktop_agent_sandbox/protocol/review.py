@@ -11,6 +11,11 @@ class CellChange(Struct, frozen=True):
     cell: str
     before: str
     after: str
+    # What the sheet calls the cell's row and its column, where that can be told.
+    label: str = ""
+    heading: str = ""
+    # What the formula in `after` comes to.
+    result: str = ""
 
 
 class RowChange(Struct, frozen=True):
@@ -28,6 +33,35 @@ class ColumnChange(Struct, frozen=True):
     column: str
     # From the first row down.
     values: tuple[str, ...]
+
+
+MarkKind = Literal["edited", "result", "broken", "format"]
+
+
+class Marks(Struct, frozen=True):
+    """Where one sheet changed, for drawing on it. Rows and columns count from 1."""
+
+    # Its names. A sheet that was added or removed has only one.
+    before: str | None
+    after: str | None
+    # Each one's row and column in the edited file.
+    cells: tuple[tuple[MarkKind, int, int], ...] = ()
+    # In the edited file.
+    inserted_rows: tuple[int, ...] = ()
+    inserted_columns: tuple[int, ...] = ()
+    # In the original.
+    deleted_rows: tuple[int, ...] = ()
+    deleted_columns: tuple[int, ...] = ()
+    # There were too many changed cells to mark them all.
+    cut: bool = False
+
+
+class Copy(Struct, frozen=True):
+    """A new workbook that was made from another."""
+
+    path: str
+    origin: str
+    losses: tuple[str, ...]
 
 
 class Comparison(Struct, frozen=True):
@@ -52,3 +86,10 @@ class Comparison(Struct, frozen=True):
     columns: tuple[ColumnChange, ...] = ()
     # No cell or line differs and nothing is lost, though the file may be saved differently.
     same: bool = False
+    # `summary` without the losses, for where they are listed beside it.
+    brief: str = ""
+    # Formulas that were not edited, and come to something else now.
+    results: tuple[CellChange, ...] = ()
+    # Formulas that now give an error, or point at other cells than they did.
+    broken: tuple[CellChange, ...] = ()
+    marks: tuple[Marks, ...] = ()

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+from zipfile import ZipFile
 
 from msgspec.structs import replace
 
@@ -25,6 +26,7 @@ from desktop_agent_sandbox.review.text import (
     storage_changes,
 )
 from desktop_agent_sandbox.review.workbooks import read_workbook
+from desktop_agent_sandbox.workbook.charts import Chart, read_charts
 from desktop_agent_sandbox.workbook.features import (
     FORMULAS,
     Feature,
@@ -107,7 +109,9 @@ def compare(before: Path, after: Path, listed: int) -> Comparison:
     elif same:
         summary = f"Same {'cells' if result.kind == 'table' else 'lines'}, saved differently"
     losses = (*result.losses, *features)
-    return replace(result, summary=summary, losses=losses, layout=layout, same=same)
+    brief = result.brief or result.summary or ("No cell changed" if losses else summary)
+    brief = brief[:1].upper() + brief[1:]
+    return replace(result, summary=summary, brief=brief, losses=losses, layout=layout, same=same)
 
 
 def sizes(*paths: Path) -> str:
@@ -128,6 +132,13 @@ def _features(file: File, deadline: Deadline) -> Counter[Feature]:
     return count_features(file.path, deadline.check) if file.format == "workbook" else Counter()
 
 
+def _charts(file: File) -> list[Chart]:
+    if file.format != "workbook":
+        return []
+    with ZipFile(file.path) as archive:
+        return read_charts(archive)
+
+
 def _lost_results(before: Path, after: Path) -> bool:
     # The comparison may have used up its own time.
     check = Deadline().check
@@ -142,7 +153,7 @@ def _compare_contents(
         large = max(file.path.stat().st_size for file in (old, new)) > limits.MAX_STYLED_BYTES
         values_only = large and not has_formulas and "workbook" in formats
         before, after = (_sheets(file, deadline, values_only) for file in (old, new))
-        result = compare_tables(before, after, listed, deadline)
+        result = compare_tables(before, after, listed, deadline, (_charts(old), _charts(new)))
         caveat = ["The workbook is large, so its cells' formatting was not compared."]
         return replace(result, layout=(*caveat * values_only, *result.layout))
     if formats <= _TEXTS:

@@ -22,6 +22,12 @@ class Pairing(NamedTuple):
     cost: int
 
 
+class SheetPair(NamedTuple):
+    old: StoredSheet
+    new: StoredSheet
+    pairing: Pairing
+
+
 def pair_sheets(old: list[StoredSheet], new: list[StoredSheet], deadline: Deadline) -> Pairs:
     """The sheets paired by name, and then by content, which finds a renamed one."""
     places = {sheet.name: j for j, sheet in enumerate(new)}

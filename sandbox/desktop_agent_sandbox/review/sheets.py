@@ -53,6 +53,10 @@ class StoredSheet(Struct, frozen=True):
     # Only a workbook that was read with its formulas has these.
     styles: list[tuple[Style, ...]] | None = None
     hidden: bool = False
+    # By row and column: what each formula came to, if that is stored.
+    results: dict[tuple[int, int], object] = {}
+    # The cells that an array formula fills.
+    spilled: frozenset[tuple[int, int]] = frozenset()
 
     def cell(self, row: int, column: int) -> str:
         cells = self.rows[row] if row < len(self.rows) else ()

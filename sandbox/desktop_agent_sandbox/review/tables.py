@@ -1,24 +1,23 @@
 """The cells, rows, columns and sheets that an edit changed."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Literal
 
-from openpyxl.utils import get_column_letter
-
-from desktop_agent_sandbox.protocol.review import CellChange, ColumnChange, Comparison, RowChange
+from desktop_agent_sandbox.protocol.review import ColumnChange, Comparison, Marks, RowChange
+from desktop_agent_sandbox.protocol.sheets import column_letters
 from desktop_agent_sandbox.protocol.text import counted
-from desktop_agent_sandbox.review.formulas import Axis, Move, follows
-from desktop_agent_sandbox.review.limits import Deadline
-from desktop_agent_sandbox.review.pairing import Pairing, pair_cells, pair_sheets, unpaired
+from desktop_agent_sandbox.review.cells import CellReport
+from desktop_agent_sandbox.review.charts import chart_changes
+from desktop_agent_sandbox.review.formulas import Axis, Move
+from desktop_agent_sandbox.review.limits import MARKED, Deadline
+from desktop_agent_sandbox.review.pairing import SheetPair, pair_cells, pair_sheets, unpaired
 from desktop_agent_sandbox.review.sheets import StoredSheet
 from desktop_agent_sandbox.review.wording import formulas_became_values
+from desktop_agent_sandbox.workbook.charts import Chart
 
 Kind = Literal["inserted", "deleted"]
 
-_GROUPED_FORMAT = re.compile(r"#,##0(?:\.(0+))?")
-_NUMBER = re.compile(r"-?\d+(?:\.(\d+))?")
 # For each thing that is counted, how to say it of one and of several.
 _CHANGES = {
     "cell": ("cell", "cells"),
@@ -28,6 +27,7 @@ _CHANGES = {
             "row": ("inserted", "deleted"),
             "column": ("inserted", "deleted", "moved"),
             "sheet": ("added", "removed", "renamed", "hidden", "shown"),
+            "chart": ("added", "altered"),
         }.items()
         for verb in verbs
     },
@@ -39,15 +39,15 @@ _DAMAGE = {
         "formula was not adjusted, and now points at other cells",
         "formulas were not adjusted, and now point at other cells",
     ),
+    "error": ("formula now gives an error", "formulas now give an error"),
+    "chart stale": (
+        "chart was not adjusted, and now draws other cells",
+        "charts were not adjusted, and now draw other cells",
+    ),
+    "chart broken": ("chart lost the cells that it drew", "charts lost the cells that they drew"),
     "zeros": ("value lost its leading zeros", "values lost their leading zeros"),
     "unstyled": ("cell lost formatting", "cells lost formatting"),
 }
-
-
-class _SheetPair(NamedTuple):
-    old: StoredSheet
-    new: StoredSheet
-    pairing: Pairing
 
 
 def describe_sheets(sheets: list[StoredSheet]) -> str:
@@ -61,11 +61,15 @@ def describe_sheets(sheets: list[StoredSheet]) -> str:
 
 
 def compare_tables(
-    old: list[StoredSheet], new: list[StoredSheet], listed: int, deadline: Deadline
+    old: list[StoredSheet],
+    new: list[StoredSheet],
+    listed: int,
+    deadline: Deadline,
+    charts: tuple[Sequence[Chart], Sequence[Chart]] = ((), ()),
 ) -> Comparison:
     """The summary names the changes alone, and is empty if there are none."""
     places = pair_sheets(old, new, deadline)
-    pairs = [_SheetPair(old[i], new[j], pair_cells(old[i], new[j], deadline)) for i, j in places]
+    pairs = [SheetPair(old[i], new[j], pair_cells(old[i], new[j], deadline)) for i, j in places]
     moves = {p.old.name: Move(p.new.name, p.pairing.rows, p.pairing.columns) for p in pairs}
     # After a sort, a formula that stayed as it was is as it should be.
     shifted = not any(p.pairing.reordered for p in pairs) and any(
@@ -73,10 +77,10 @@ def compare_tables(
         for p in pairs
     )
 
-    report = _Report(listed)
+    report = _Report(listed, moves, shifted, deadline)
     for pair in pairs:
         report.sheet(pair)
-        report.cells(pair, report.columns(pair), moves, shifted, deadline)
+        report.cells(pair, report.columns(pair))
         report.rows(pair)
     for i in unpaired(len(old), (i for i, _ in places)):
         report.whole_sheet(old[i], "deleted")
@@ -84,6 +88,8 @@ def compare_tables(
         report.whole_sheet(new[j], "inserted")
     if [j for _, j in places] != sorted(j for _, j in places):
         report.rearranged("The sheets are in a different order.", "sheets reordered")
+    for change, sentence in chart_changes(*charts, moves, shifted):
+        report.note(change, sentence)
     return report.comparison()
 
 
@@ -91,7 +97,7 @@ def _shifted(axis: Axis) -> bool:
     return any(old != new for old, new in axis.pairs)
 
 
-def _unpaired(pair: _SheetPair, axis: Axis) -> Iterator[tuple[Kind, StoredSheet, int, bool]]:
+def _unpaired(pair: SheetPair, axis: Axis) -> Iterator[tuple[Kind, StoredSheet, int, bool]]:
     """Each line that only one version has, and whether it lies past all that both have."""
     sides: list[tuple[Kind, StoredSheet, int]] = [
         ("deleted", pair.old, axis.old_length),
@@ -103,23 +109,17 @@ def _unpaired(pair: _SheetPair, axis: Axis) -> Iterator[tuple[Kind, StoredSheet,
             yield kind, sheet, at, at > last
 
 
-def _shown(sheet: StoredSheet, row: int, column: int) -> str:
-    """A cell's text with its thousands separators, where that hides no digit."""
-    text = sheet.cell(row, column)
-    layout = _GROUPED_FORMAT.search(sheet.style(row, column).number_format)
-    if layout and len(text) < 16 and (number := _NUMBER.fullmatch(text)):
-        return f"{float(text):,.{max(len(layout[1] or ''), len(number[1] or ''))}f}"
-    return text
-
-
 class _Report:
-    def __init__(self, listed: int) -> None:
+    def __init__(
+        self, listed: int, moves: Mapping[str | None, Move], shifted: bool, deadline: Deadline
+    ) -> None:
         self._listed = listed
         self._counts: Counter[str] = Counter()
         self._remarks: list[str] = []
         self._layout: list[str] = []
         self._lost_sheets: list[str] = []
-        self._cells: list[CellChange] = []
+        self._cells = CellReport(self._counts, listed, moves, shifted, deadline)
+        self._marks: list[Marks] = []
         self._rows: list[RowChange] = []
         self._columns: list[ColumnChange] = []
         self._cut = False
@@ -129,49 +129,76 @@ class _Report:
             return [counted(n, *phrases[key]) for key in phrases if (n := self._counts[key])]
 
         frozen = [formulas_became_values(self._counts["frozen"])] if self._counts["frozen"] else []
+        changes = [*dict.fromkeys(self._remarks), *said(_CHANGES)]
         return Comparison(
             "table",
-            ", ".join([*dict.fromkeys(self._remarks), *said(_CHANGES)]),
+            ", ".join(changes),
+            brief=", ".join(changes + said({"result": ("result moved", "results moved")})),
             losses=(*frozen, *self._lost_sheets, *said(_DAMAGE)),
             layout=tuple(self._layout),
-            cells=tuple(self._cells),
+            cells=self._cells.changes("edited"),
+            results=self._cells.changes("result"),
+            broken=self._cells.changes("broken"),
+            marks=tuple(self._marks),
             rows=tuple(self._rows),
             columns=tuple(self._columns),
-            cut=self._cut,
+            cut=self._cut or self._cells.cut,
         )
 
     def rearranged(self, sentence: str, remark: str) -> None:
         self._layout.append(sentence)
         self._remarks.append(remark)
 
-    def sheet(self, pair: _SheetPair) -> None:
+    def sheet(self, pair: SheetPair) -> None:
         old, new = pair.old, pair.new
         if old.name != new.name and old.name and new.name:
-            self._note("sheet renamed", f"Sheet “{old.name}” was renamed “{new.name}”.")
+            self.note("sheet renamed", f"Sheet “{old.name}” was renamed “{new.name}”.")
         if old.hidden != new.hidden:
             verb = "hidden" if new.hidden else "shown"
-            self._note(f"sheet {verb}", f"Sheet “{new.name}” is now {verb}.")
+            self.note(f"sheet {verb}", f"Sheet “{new.name}” is now {verb}.")
         if pair.pairing.reordered:
             self.rearranged(f"The same rows{_of(new)} are in a different order.", "rows reordered")
 
     def whole_sheet(self, sheet: StoredSheet, kind: Kind) -> None:
         verb = "added" if kind == "inserted" else "removed"
         size = describe_sheets([sheet]).lower()
-        self._note(f"sheet {verb}", f"Sheet “{sheet.name}” was {verb} ({size}).")
+        self.note(f"sheet {verb}", f"Sheet “{sheet.name}” was {verb} ({size}).")
         if kind == "deleted" and sheet.rows:
             self._lost_sheets.append(f"sheet “{sheet.name}” is gone")
+        if kind == "inserted":
+            self._marks.append(Marks(None, sheet.name, self._cells.of_new_sheet(sheet)))
+        else:
+            self._marks.append(Marks(sheet.name, None))
         for at, row in enumerate(sheet.rows):
             if row and self._has_room(self._rows):
                 self._rows.append(RowChange(sheet.name, kind, at + 1, row))
 
-    def rows(self, pair: _SheetPair) -> None:
+    def cells(self, pair: SheetPair, columns: list[tuple[int, int]]) -> None:
+        marked, rows = self._cells.compare(pair, columns), pair.pairing.rows.pairs
+
+        def lone(length: int, pairs: list[tuple[int, int]], side: int) -> tuple[int, ...]:
+            return tuple(at + 1 for at in unpaired(length, (each[side] for each in pairs)))
+
+        marks = Marks(
+            pair.old.name,
+            pair.new.name,
+            marked[:MARKED],
+            inserted_rows=lone(len(pair.new.rows), rows, 1),
+            inserted_columns=lone(pair.new.width(), columns, 1),
+            deleted_rows=lone(len(pair.old.rows), rows, 0),
+            deleted_columns=lone(pair.old.width(), columns, 0),
+            cut=len(marked) > MARKED,
+        )
+        self._marks += [marks] if pair.new.name else []
+
+    def rows(self, pair: SheetPair) -> None:
         for kind, sheet, at, at_end in _unpaired(pair, pair.pairing.rows):
             if sheet.rows[at] or not at_end:
                 self._counts[f"row {kind}"] += 1
                 if self._has_room(self._rows):
                     self._rows.append(RowChange(pair.new.name, kind, at + 1, sheet.rows[at]))
 
-    def columns(self, pair: _SheetPair) -> list[tuple[int, int]]:
+    def columns(self, pair: SheetPair) -> list[tuple[int, int]]:
         """The pairs of columns to compare cell by cell."""
         axis = pair.pairing.columns
         compared = list(axis.pairs)
@@ -199,44 +226,6 @@ class _Report:
         self._columns += changes
         return compared
 
-    def cells(
-        self,
-        pair: _SheetPair,
-        columns: list[tuple[int, int]],
-        moves: Mapping[str | None, Move],
-        shifted: bool,
-        deadline: Deadline,
-    ) -> None:
-        old, new = pair.old, pair.new
-        styled = old.styles is not None and new.styles is not None
-        in_place = all(a == b for a, b in columns)
-        for i, j in pair.pairing.rows.pairs:
-            deadline.check()
-            if in_place and old.rows[i] == new.rows[j] and not (styled and old.rows[i]):
-                continue
-            for a, b in columns:
-                was, now = old.cell(i, a), new.cell(j, b)
-                if styled and (before := old.style(i, a)) != (after := new.style(j, b)):
-                    lost = now and any(x and not y for x, y in zip(before, after, strict=True))
-                    self._counts["unstyled" if lost else "restyled"] += bool(lost or was == now)
-                if was == now:
-                    if shifted and old.is_formula(was):
-                        self._counts["stale"] += not follows(was, now, old.name, moves)
-                    continue
-                if old.is_formula(was):
-                    if not new.is_formula(now):
-                        self._counts["frozen" if now else "cleared"] += 1
-                    elif follows(was, now, old.name, moves):
-                        continue
-                elif re.fullmatch(r"'?0\d+", was) and now.removesuffix(".0") == was.lstrip("'0"):
-                    self._counts["zeros"] += 1
-                self._counts["cell"] += 1
-                if self._has_room(self._cells):
-                    name = f"{_letter(b)}{j + 1}"
-                    self._cells.append(
-                        CellChange(new.name, name, _shown(old, i, a), _shown(new, j, b))
-                    )
-
     def _name_columns(self, changes: list[ColumnChange], sheet: StoredSheet) -> None:
         arrivals = {c.values: c for c in changes if c.kind == "inserted" and any(c.values)}
         arrived = set()
@@ -245,21 +234,21 @@ class _Report:
             name = f"Column {change.column}{heading and f' (“{heading}”)'}{_of(sheet)}"
             if change.kind == "deleted" and (arrival := arrivals.pop(change.values, None)):
                 arrived.add(arrival.column)
-                self._note("column moved", f"{name} moved to {arrival.column}.")
+                self.note("column moved", f"{name} moved to {arrival.column}.")
             elif change.kind == "deleted" or change.column not in arrived:
-                self._note(f"column {change.kind}", f"{name} was {change.kind}.")
+                self.note(f"column {change.kind}", f"{name} was {change.kind}.")
 
-    def _note(self, change: str, sentence: str) -> None:
+    def note(self, change: str, sentence: str) -> None:
         self._counts[change] += 1
         self._layout.append(sentence)
 
-    def _has_room(self, changes: list[CellChange] | list[RowChange]) -> bool:
+    def _has_room(self, changes: list[RowChange]) -> bool:
         self._cut |= len(changes) >= self._listed
         return len(changes) < self._listed
 
 
 def _letter(column: int) -> str:
-    return str(get_column_letter(column + 1))
+    return column_letters(column + 1)
 
 
 def _first(values: Iterable[str]) -> str:

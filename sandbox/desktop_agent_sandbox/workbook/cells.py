@@ -21,6 +21,12 @@ _ROW, _CELL, _VALUE, _FORMULA, _TEXT, _PHONETIC = (
     f"{{{MAIN}}}{name}" for name in ("row", "c", "v", "f", "t", "rPh")
 )
 
+ERRORS = frozenset(
+    {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"}
+)
+# Excel shows these in the way of the computer's own country, which is not known here.
+_LOCAL_DATES = {"mm-dd-yy": "yyyy-mm-dd", "m/d/yy h:mm": "yyyy-mm-dd hh:mm"}
+
 
 class Cell(NamedTuple):
     """A cell as it is stored."""
@@ -48,25 +54,46 @@ class SheetReader:
     def __init__(self, sheet: Any) -> None:
         self.name: str = sheet.title
         self.hidden: bool = sheet.sheet_state != "visible"
+        # The ranges that array formulas fill, in the rows that have been read.
+        self.spills: list[str] = []
         self._sheet = sheet
         self._book = sheet.parent
         self._shared_formulas: dict[str, Any] = {}
 
-    def rows(self) -> Iterator[tuple[int, list[Cell]]]:
+    def rows(self, only: range = range(2**31)) -> Iterator[tuple[int, list[Cell]]]:
         """The number and the cells of each row that is stored."""
         number = 0
         with self._sheet._get_source() as source:
             for _, row in etree.iterparse(source, tag=_ROW, resolve_entities=False):
                 number = int(row.get("r", number + 1))
-                yield number, list(self._cells(row, number))
+                if number >= only.stop:
+                    return
+                if number in only:
+                    yield number, list(self._cells(row, number))
+                else:
+                    # Later cells may share these.
+                    for formula in row.iter(_FORMULA):
+                        if formula.get("ref"):
+                            self._formula(formula, formula.getparent().get("r", "A1"))
                 row.clear()
 
     def style(self, number: int) -> Any:
         """An object with openpyxl's `font`, `fill`, `border`, `alignment` and `number_format`."""
         return ReadOnlyCell(self._sheet, 1, 1, None, style_id=number)
 
+    def number_format(self, style: int) -> str:
+        code: str = self.style(style).number_format
+        return _LOCAL_DATES.get(code, code)
+
     def usual_font(self) -> Any:
         return self._book._fonts[0]
+
+    def rule_styles(self) -> Any:
+        """openpyxl's differential styles, which conditional formats name by number."""
+        return self._book._differential_styles
+
+    def indexed_colours(self) -> list[str]:
+        return list(self._book._colors)
 
     def _cells(self, row: Any, number: int) -> Iterator[Cell]:
         column = 0
@@ -102,6 +129,8 @@ class SheetReader:
 
     def _formula(self, formula: Any, place: str) -> str:
         text = "=" + (formula.text or "")
+        if formula.get("t") in ("array", "dataTable") and ":" in formula.get("ref", ""):
+            self.spills.append(formula.get("ref"))
         if formula.get("t") == "dataTable":
             return f"=TABLE({formula.get('r1')},{formula.get('r2', '')})"
         if formula.get("t") == "shared":

@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZipFile
 
+from desktop_agent_sandbox.workbook.anchors import anchored, parse
+from desktop_agent_sandbox.workbook.cells import read_sheets
+from desktop_agent_sandbox.workbook.charts import references_in, refreshed, values_at
 from desktop_agent_sandbox.workbook.parts import links, sheet_members
 
 MAX_UNPACKED_BYTES = 60 * 2**20
@@ -39,8 +42,9 @@ def sheet_png(path: Path | str, sheet: str | None = None, cells: str | None = No
         name = next(iter(members), "") if sheet is None else sheet
         if name not in members:
             raise ValueError(f"There is no sheet {name!r}. The sheets are {list(members)}.")
+        charts = _current_charts(Path(path), archive, members[name])
         for part in archive.namelist():
-            xml = archive.read(part)
+            xml = charts.get(part) or archive.read(part)
             unfrozen.writestr(part, _PANE.sub(b"", xml) if part == members[name] else xml)
         drawings = [link.target for link in links(archive, members[name]) if link.kind == "drawing"]
         xml = b"".join(map(archive.read, {members[name], *drawings} & {*archive.namelist()}))
@@ -53,3 +57,12 @@ def sheet_png(path: Path | str, sheet: str | None = None, cells: str | None = No
     if max(picture.width, picture.height) >= MAX_PIXELS:
         omitted.append("the cells past its edge")
     return SheetPicture(picture.bytes, name, tuple(omitted))
+
+
+def _current_charts(path: Path, archive: ZipFile, member: str) -> dict[str, bytes]:
+    parts = [each.part for each in anchored(archive, member) if each.kind == "chart"]
+    charts = {part: parse(archive.read(part)) for part in parts}
+    with path.open("rb") as file:
+        references = [each for chart in charts.values() for each in references_in(chart)]
+        values = values_at(references, read_sheets(file) if references else ())
+    return {part: refreshed(chart, values) for part, chart in charts.items()}

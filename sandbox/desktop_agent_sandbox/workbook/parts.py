@@ -6,6 +6,9 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
+from desktop_agent_sandbox.protocol.sheets import column_letters as column_letters
+from desktop_agent_sandbox.protocol.sheets import column_number as column_number
+
 MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 CHUNK = 2**20
 
@@ -66,17 +69,3 @@ def pieces(archive: ZipFile, part: str, end: bytes = b">") -> Iterator[bytes]:
         while chunk := file.read(CHUNK):
             whole, found, rest = (rest[-CHUNK * 16 :] + chunk).rpartition(end)
             yield whole + found
-
-
-def column_number(letters: str) -> int:
-    """1 for A."""
-    number = 0
-    for letter in letters.upper():
-        number = number * 26 + ord(letter) - ord("A") + 1
-    return number
-
-
-def column_letters(number: int) -> str:
-    """A for 1."""
-    rest, last = divmod(number - 1, 26)
-    return (column_letters(rest) if rest else "") + chr(ord("A") + last)

@@ -88,7 +88,7 @@ def test_saving_only_values_names_the_formulas_the_chart_and_the_macro(tmp_path)
 
     assert review.losses == ("3 formulas became values", "the macros", "1 chart")
     assert review.summary == "3 cells; 3 formulas became values; loses the macros, 1 chart"
-    assert review.cells[0] == CellChange("Sheet1", "C2", "=B2*2", "8")
+    assert review.cells[0] == CellChange("Sheet1", "C2", "=B2*2", "8", "bolts")
 
 
 @pytest.mark.filterwarnings("ignore:Sparkline")
@@ -172,7 +172,7 @@ def test_a_formula_that_an_insertion_left_behind_is_a_loss(workbooks):
 
 def test_a_formula_pointed_elsewhere_is_a_change(workbooks):
     review = workbooks([*STOCK, ["all", "=SUM(B2:B4)"]], [*STOCK, ["all", "=SUM(B2:B3)"]])
-    assert review.cells == (CellChange("S", "B5", "=SUM(B2:B4)", "=SUM(B2:B3)"),)
+    assert review.cells == (CellChange("S", "B5", "=SUM(B2:B4)", "=SUM(B2:B3)", "all", "count"),)
 
 
 def test_an_inserted_column_is_one_column(workbooks):
@@ -240,14 +240,14 @@ def test_a_workbook_too_large_to_compare_still_names_its_losses(workbooks, monke
 def test_a_large_workbook_of_plain_values_is_compared_by_them(workbooks, monkeypatch):
     monkeypatch.setattr(limits, "MAX_STYLED_BYTES", 0)
     review = workbooks(STOCK, [*STOCK[:3], ["nails", 10]])
-    assert review.cells == (CellChange("S", "B4", "9", "10"),)
+    assert review.cells == (CellChange("S", "B4", "9", "10", "nails", "count"),)
     assert "formatting was not compared" in review.layout[0]
 
 
 def test_a_csv_file_that_became_a_workbook_is_compared_by_cell(tmp_path):
     (tmp_path / "old").write_text("item,count\nbolts,4\nnuts,6\nnails,8\n")
     review = compare_files(str(tmp_path / "old"), save(tmp_path / "new", STOCK))
-    assert review.cells == (CellChange("S", "B4", "8", "9"),)
+    assert review.cells == (CellChange("S", "B4", "8", "9", "nails", "count"),)
 
 
 VALUES = st.sampled_from([None, None, 0, 1, 2.5, "a", "b", "1", True, "=1+1"])

@@ -1,5 +1,6 @@
 """A file that a run made."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Signal
@@ -15,6 +16,7 @@ from desktop_agent_ui.cards.displays import TableCard, load_picture
 from desktop_agent_ui.controls import Line, button, column, paragraph, row
 from desktop_agent_ui.messages import show_problem
 from desktop_agent_ui.open_file import is_document, open_document, safe_to_open, show_in_folder
+from desktop_agent_ui.sheets.workbook import is_workbook, small_workbook
 from desktop_agent_ui.views.code import CodeView
 from desktop_agent_ui.views.picture import Picture
 
@@ -48,6 +50,7 @@ class FileCard(QFrame):
         super().__init__()
         self.setProperty("role", "well")
         self._backend = backend
+        self._run = run
         self._file = file
         self._preview: QWidget | None = None
         facts = [] if file.rows is None else [counted(file.rows, "row")]
@@ -59,7 +62,7 @@ class FileCard(QFrame):
         self.setLayout(self._layout)
         for text in file.warnings:
             self._layout.addWidget(paragraph(text, "caution"))
-        if file.table or file.png_blob or file.text:
+        if file.table or file.png_blob or file.text or is_workbook(file.path):
             self._toggle = button("Preview", self._toggle_preview, "quiet", f"Preview {file.path}")
             heading.addWidget(self._toggle)
         heading.addWidget(
@@ -92,6 +95,10 @@ class FileCard(QFrame):
 
     def _make_preview(self) -> QWidget:
         backend, file = self._backend, self._file
+        if is_workbook(file.path):
+            return small_workbook(
+                file.path, partial(backend.service.made_sheet, self._run, file.path)
+            )
         if file.table:
             return TableCard(backend, file.table, file.path)
         if not file.png_blob:

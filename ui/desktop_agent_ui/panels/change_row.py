@@ -1,14 +1,13 @@
 """One change in the Changes tab, with what it does to the file's content."""
 
 from pathlib import PurePosixPath
-from textwrap import shorten
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from desktop_agent.folder import Change
 from desktop_agent.problems import Problem
-from desktop_agent_sandbox.protocol.review import ColumnChange, Comparison, RowChange
+from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_sandbox.protocol.text import file_size
 from desktop_agent_ui.controls import (
     STRETCH,
@@ -22,12 +21,12 @@ from desktop_agent_ui.controls import (
     row,
     say,
 )
+from desktop_agent_ui.sheets.change_list import Target, change_lists, losses_text
+from desktop_agent_ui.sheets.workbook import is_workbook
 from desktop_agent_ui.views.code import CodeView
 from desktop_agent_ui.views.picture import Picture, read_png
 
 KINDS = {"new": "good", "moved": "info", "changed": "caution", "deleted": "bad"}
-CELLS_AT_FIRST, MORE_CELLS = 8, 60
-LONGEST_ROW = 200
 INDENT = 25
 # Reasons for waiting that the row's own label already gives.
 OBVIOUS = ("It is new", "It moves", "It deletes", "It replaces a file")
@@ -38,6 +37,8 @@ class ChangeRow(QWidget):
     ticked = Signal(bool)
     replace_wanted = Signal()
     comparison_wanted = Signal()
+    # With the comparison, and the `Target` to go to or None.
+    sheet_wanted = Signal(object, object)
 
     def __init__(self, change: Change, ticked: bool) -> None:
         super().__init__()
@@ -45,7 +46,7 @@ class ChangeRow(QWidget):
         # Whether the row still says "Comparing…", and so does not show what Apply would do.
         self.comparing = False
         self._comparison: Comparison | None = None
-        self._open = change.kind == "changed" and change.state == "waiting"
+        self._open = self.is_edit and change.state == "waiting"
         name = (change.source or change.path) + ("/" if change.is_dir else "")
         waits = change.state == "waiting"
         mark: QWidget = label(
@@ -63,13 +64,23 @@ class ChangeRow(QWidget):
         self._losses = paragraph(role="error")
         facts = row(self._summary, self._toggle)
         facts.setStretch(0, 1)
-        notes = column(facts, self._losses, gap=3, margins=(INDENT, 0, 0, 0))
+        self._sheet = button(
+            "Review in the sheet" if self.is_edit else "See the sheet",
+            lambda: self._open_sheet(None),
+            "link",
+            f"See {change.path} as a sheet",
+        )
+        self._has_sheet = self.comparable and change.kind != "deleted" and is_workbook(change.path)
+        notes = column(
+            facts, self._losses, row(self._sheet, STRETCH), gap=3, margins=(INDENT, 0, 0, 0)
+        )
         self._content = column(gap=6)
         heading = row(
             mark, Line(name, "strong"), label(change.kind.title(), KINDS[change.kind]), gap=0
         )
         self.setLayout(column(heading, notes, self._content, gap=2))
         self._losses.hide()
+        self._sheet.setVisible(self._has_sheet and not self.is_edit)
         self._replace: QWidget | None = None
         self._toggle.setVisible(self.comparable)
         if change.conflict:
@@ -86,20 +97,28 @@ class ChangeRow(QWidget):
         change = self.change
         return not change.is_dir and change.kind != "moved" and change.state != "discarded"
 
+    @property
+    def is_edit(self) -> bool:
+        """Whether there is an earlier version to review it against."""
+        return self.change.kind == "changed" or bool(self.change.origin)
+
     def offer_replace(self, free: bool) -> None:
         if self._replace:
             self._replace.setEnabled(free and not self.comparing)
 
     def show_comparing(self) -> None:
-        if self.change.kind == "changed":
+        if self.is_edit:
             self.comparing = True
             self._summary.setText(self._described("Comparing…"))
 
     def show_comparison(self, comparison: Comparison) -> None:
         self._comparison, self.comparing = comparison, False
-        self._summary.setText(self._described(comparison.summary or _at_a_glance(self.change)))
-        losses = "".join(f"\n• {loss}" for loss in comparison.losses)
-        say(self._losses, losses and f"Lost in this edit:{losses}")
+        facts = comparison.brief or comparison.summary or _at_a_glance(self.change)
+        if self.change.origin and comparison.brief:
+            facts = f"Against {self.change.origin}: {facts[:1].lower()}{facts[1:]}"
+        self._summary.setText(self._described(facts))
+        say(self._losses, losses_text(comparison))
+        self._sheet.setVisible(self._has_sheet)
         self._draw()
 
     def show_problem(self, problem: Problem) -> None:
@@ -117,7 +136,10 @@ class ChangeRow(QWidget):
             self._open = not self._open
             self._draw()
 
-    def _draw(self, most: int = CELLS_AT_FIRST) -> None:
+    def _open_sheet(self, target: Target | None) -> None:
+        self.sheet_wanted.emit(self._comparison, target)
+
+    def _draw(self) -> None:
         clear(self._content)
         comparison = self._comparison
         assert comparison
@@ -126,6 +148,8 @@ class ChangeRow(QWidget):
             bool(
                 comparison.layout
                 or comparison.cells
+                or comparison.results
+                or comparison.broken
                 or comparison.rows
                 or comparison.columns
                 or comparison.diff
@@ -139,13 +163,9 @@ class ChangeRow(QWidget):
         self._content.addSpacing(5)
         for sentence in comparison.layout:
             add(paragraph(sentence, "small"))
-        total = len(comparison.cells) + len(comparison.rows) + len(comparison.columns)
-        if total:
-            add(_cells(comparison, most))
-        if total > most:
-            more = f"Show more ({total - most:,} left)"
-            add(button(more, lambda: self._draw(most + MORE_CELLS), "link"))
-        elif comparison.cut:
+        for section in change_lists(comparison, self._open_sheet if self._has_sheet else None):
+            add(section)
+        if comparison.cut:
             add(paragraph("Only the first differences are listed.", "small"))
         if comparison.diff:
             add(diff := CodeView(f"Differences in {self.change.path}", most_lines=14))
@@ -163,45 +183,6 @@ def _at_a_glance(change: Change) -> str:
             return f"to {new}"
         return f"to {new.parent}/" if new.parent.name else "to the top of the folder"
     return "folder" if change.is_dir else file_size(change.size)
-
-
-def _cells(comparison: Comparison, most: int) -> QWidget:
-    grid = QGridLayout()
-    grid.setContentsMargins(13, 10, 10, 11)
-    grid.setHorizontalSpacing(12)
-    grid.setVerticalSpacing(9)
-    grid.setColumnStretch(1, 1)
-    grid.setColumnStretch(2, 1)
-    for x, title in enumerate(("Cell", "Before", "After")):
-        grid.addWidget(label(title, "section"), 0, x)
-    # A whole row or column has only one side.
-    lines: list[tuple[str | None, str, str | None, str | None]]
-    lines = [(c.sheet, c.cell, c.before, c.after) for c in comparison.cells]
-    whole: list[tuple[RowChange | ColumnChange, str]]
-    whole = [(each, f"Row {each.row}") for each in comparison.rows]
-    whole += [(each, f"Col {each.column}") for each in comparison.columns]
-    for changed, name in whole:
-        values = ", ".join(changed.values)
-        before, after = (None, values) if changed.kind == "inserted" else (values, None)
-        lines.append((changed.sheet, name, before, after))
-    sheets = list(dict.fromkeys(line[0] for line in lines))
-    sheet_shown = sheets[0] if len(sheets) == 1 else None
-    for sheet, place, before, after in sorted(lines, key=lambda line: sheets.index(line[0]))[:most]:
-        if sheet != sheet_shown:
-            sheet_shown = sheet
-            grid.addWidget(Line(f"Sheet {sheet}", "small"), grid.rowCount(), 0, 1, 3)
-        y = grid.rowCount()
-        grid.addWidget(label(place, "cell"), y, 0, Qt.AlignmentFlag.AlignTop)
-        if before is None or after is None:
-            verb, role = ("Inserted", "after") if before is None else ("Deleted", "before")
-            text = f"{verb}: {before or after or '(empty)'}"
-            grid.addWidget(
-                paragraph(shorten(text, LONGEST_ROW, placeholder=" …"), role), y, 1, 1, 2
-            )
-        else:
-            grid.addWidget(Line(before or "(empty)", "before"), y, 1)
-            grid.addWidget(Line(after or "(empty)", "after"), y, 2)
-    return frame(grid, "well")
 
 
 def _before_and_after(comparison: Comparison) -> QWidget:

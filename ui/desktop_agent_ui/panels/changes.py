@@ -24,9 +24,13 @@ from desktop_agent_ui.controls import (
     paragraph,
     row,
 )
+from desktop_agent_ui.dialogs.full import fill_window
 from desktop_agent_ui.messages import confirm
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.panels.change_row import ChangeRow
+from desktop_agent_ui.sheets.change_list import Target
+from desktop_agent_ui.sheets.review import WorkbookReview
+from desktop_agent_ui.sheets.workbook import open_workbook
 from desktop_agent_ui.views.fit_scroll import SnugScrollArea
 
 PAGE, COMPARED_UNASKED, MOST_KEPT = 40, 12, 20
@@ -161,6 +165,7 @@ class ChangesTab(QWidget):
             entry.ticked.connect(partial(self._tick, change.path))
             entry.replace_wanted.connect(partial(self._replace, change))
             entry.comparison_wanted.connect(partial(self._compare, [entry]))
+            entry.sheet_wanted.connect(partial(self._open_sheet, change))
             self._list.addWidget(entry)
             page.append(entry)
         self._rows += page
@@ -168,8 +173,8 @@ class ChangesTab(QWidget):
         self._more.setVisible(len(changes) > len(self._rows))
         # What would be overwritten matters most, so each such file is compared without being asked.
         waiting = [entry for entry in page if entry.comparable and entry.change.state == "waiting"]
-        overwrites = [entry for entry in waiting if entry.change.kind == "changed"]
-        others = [entry for entry in waiting if entry.change.kind != "changed"]
+        overwrites = [entry for entry in waiting if entry.is_edit]
+        others = [entry for entry in waiting if not entry.is_edit]
         self._compare(overwrites + others[:COMPARED_UNASKED])
 
     def _compare(self, entries: list[ChangeRow]) -> None:
@@ -192,6 +197,17 @@ class ChangesTab(QWidget):
 
         if entry in self._rows:
             run_in_background(entry, lambda: backend.service.compare(run, entry.change), show, fail)
+
+    def _open_sheet(self, change: Change, comparison: Comparison | None, at: Target | None) -> None:
+        service, path = self._backend.service, change.path
+        after = partial(service.made_sheet, self._run, path)
+        if comparison and comparison.brief:
+            before = partial(service.earlier_sheet, self._run, path)
+            review = WorkbookReview(path, comparison, before, after, change.origin)
+            fill_window(self, path, review)
+            review.go_to(at)
+        else:
+            open_workbook(self, path, after)
 
     def _changes(self, state: str | None = None) -> list[Change]:
         changes = self._shown.changes if self._shown else ()

@@ -1,5 +1,7 @@
 """The Files tab: what the task is given, what it is not, and what `read_table` sees in a file."""
 
+from functools import partial
+
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
@@ -23,6 +25,7 @@ from desktop_agent_ui.controls import (
     tooltip,
 )
 from desktop_agent_ui.open_task import OpenTask
+from desktop_agent_ui.sheets.workbook import is_workbook, small_workbook
 from desktop_agent_ui.views.code import CodeView
 from desktop_agent_ui.views.fit_scroll import SnugScrollArea
 from desktop_agent_ui.views.picture import Picture, read_png
@@ -68,6 +71,7 @@ class FilesTab(QWidget):
         )
         self._tools = frame(row(self._filter, tick, untick, gap=4))
         self._inside = column(margins=(19, 12, 19, 14))
+        self._facts = column()
         self._preview = SnugScrollArea("Preview of the file", self._inside)
         self._preview.setProperty("role", "footer")
         top = column(
@@ -190,22 +194,27 @@ class FilesTab(QWidget):
         self._preview.setVisible(bool(chosen))
         if chosen and self._task and (folder := self._task.folder):
             backend, path = self._backend, chosen[0].data(0, PATH)
-            self._set_inside(path, [paragraph("Reading it in the sandbox…", "small")])
+            clear(self._inside)
+            self._inside.addWidget(Line(path, "strong"))
+            if is_workbook(path):
+                load = partial(backend.service.sheet, folder, path)
+                self._inside.addWidget(small_workbook(path, load))
+            self._facts = column()
+            self._inside.addLayout(self._facts)
+            self._set_facts([paragraph("Reading it in the sandbox…", "small")])
             run_in_background(
                 self,
                 lambda: backend.service.preview(folder, path),
+                self._previews.only(lambda preview: self._set_facts(_preview(path, preview))),
                 self._previews.only(
-                    lambda preview: self._set_inside(path, _preview(path, preview))
-                ),
-                self._previews.only(
-                    lambda problem: self._set_inside(path, [paragraph(str(problem), "error")])
+                    lambda problem: self._set_facts([paragraph(str(problem), "error")])
                 ),
             )
 
-    def _set_inside(self, path: str, parts: list[QWidget]) -> None:
-        clear(self._inside)
-        for part in (Line(path, "strong"), *parts):
-            self._inside.addWidget(part)
+    def _set_facts(self, parts: list[QWidget]) -> None:
+        clear(self._facts)
+        for part in parts:
+            self._facts.addWidget(part)
 
 
 def _preview(path: str, preview: Preview) -> list[QWidget]:
