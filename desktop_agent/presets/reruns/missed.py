@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 
 from desktop_agent.checks.inputs.names import names
 from desktop_agent.history.receipt_text import is_data_file
@@ -46,6 +47,8 @@ def warnings(rerun: Rerun) -> Iterator[str]:
 def _was_meant(path: str, series: Series, was: Series, rerun: Rerun) -> bool:
     period, member, is_new = named_period(path), member_of(path), rerun.unread[path]
     relatives = [table for table in (*series, *was) if table.member == member]
+    if is_new and period and not relatives:
+        relatives = [table for table in series if _is_misspelt(member, table.member)]
     if path.lower().endswith(".pdf"):
         relatives = [table for table in relatives if table.path.lower().endswith(".pdf")]
     if not is_new and rerun.before.standing == "sound" and rerun.is_same_job:
@@ -76,6 +79,15 @@ def _was_meant(path: str, series: Series, was: Series, rerun: Rerun) -> bool:
     return any(each.overlaps(period) for each in periods) or (
         len(set(periods)) > 2 and any(is_before(each, period) for each in periods)
     )
+
+
+def _is_misspelt(name: tuple[str | int, ...], usual: tuple[str | int, ...]) -> bool:
+    """By a letter, by a doubled ending, or by being left out. Another number is another file."""
+    if any(isinstance(word, int) for word in (*name, *usual)):
+        return False
+    one, other = (re.sub("(csv|xlsx?)$", "", "".join(map(str, each))) for each in (name, usual))
+    is_close = SequenceMatcher(None, one, other).ratio() > 0.88 and len(one) != len(other)
+    return not one or is_close or sorted(one) == sorted(other)
 
 
 def _is_new_branch(path: str, series: Series) -> bool:

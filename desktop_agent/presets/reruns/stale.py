@@ -18,7 +18,7 @@ from desktop_agent.presets.reruns.series import (
     newest,
     size,
 )
-from desktop_agent_sandbox.protocol.periods import Period
+from desktop_agent_sandbox.protocol.periods import STEPS, Period, in_order
 from desktop_agent_sandbox.protocol.text import some_of
 
 # The files concerned, and the warning.
@@ -36,7 +36,8 @@ def warnings(rerun: Rerun) -> Iterator[str]:
     for series, was in rerun.pairs:
         if series[0].is_reference:
             continue
-        for rule in (_versions, _old_content, _left_over, _not_renewed, _absent, _whole_input):
+        rules = (_versions, _old_content, _left_over, _not_renewed, _absent, _gap, _whole_input)
+        for rule in rules:
             for tables, text in rule(series, was, rerun):
                 if blamed.isdisjoint(paths := {table.path for table in tables}):
                     blamed |= paths
@@ -165,6 +166,35 @@ def _absent(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
             f"The results cover only {_others(now[latest])}."
         )
         yield gone, text
+
+
+def _gap(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:
+    """A period with no file, where last time's followed one upon another."""
+    now, then = (in_order(_by_period(each)) for each in (series, was))
+    units = {period.unit for period in (*now, *then)}
+    if len(then) < 2 or not now or len(units) > 1 or "day" in units or not rerun.is_same_job:
+        return
+    known = _between(then, then[-1])
+    # Some files come at odd times. One that is there and was passed over has its own warning.
+    if len(known) * 3 > len(then) or any(path in rerun.told for path in rerun.unread):
+        return
+    end = then[-1] if now[0] == then[0] and is_before(now[-1], then[-1]) else now[-1]
+    if missing := [period for period in _between(now, end) if period not in known]:
+        one, periods = len(missing) == 1, some_of([str(period) for period in missing], NAMED)
+        text = (
+            f"There is no file like {listed(series[-1:])} for {periods}. "
+            f"The results leave {'that' if one else 'those'} {end.unit}{'s' * (not one)} out."
+        )
+        yield series[-1:], text
+
+
+def _between(periods: list[Period], end: Period) -> list[Period]:
+    """Those that are not among `periods`, from the first of them up to `end`."""
+    found, period = [], periods[0]
+    while is_before(period, end):
+        period = period.after(STEPS[period.unit])
+        found += [] if any(map(period.overlaps, periods)) else [period]
+    return found
 
 
 def _whole_input(series: Series, was: Series, rerun: Rerun) -> Iterator[Fault]:

@@ -88,8 +88,8 @@ def _held_period(rerun: Rerun) -> str:
     for line in lines[:1] if labels else lines[:2]:
         value = next(each.value for each in held if each.line == line)
         caption = script.caption(line)
-        step = f", in the step “{caption}”," if caption else ""
-        said.append(f"Its line {line}{step} holds the value “{value}”.")
+        place = f", in the step “{caption}”," if caption else ""
+        said.append(f"Its line {line}{place} holds the value “{value}”.")
     return " ".join(said)
 
 

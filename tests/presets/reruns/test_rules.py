@@ -58,6 +58,9 @@ SOUND = {
     "the same again": (QUARTER, QUARTER),
     "a new month": (QUARTER, APRIL),
     "a second month": (months(1), months(1, 2)),
+    "the last three months": (QUARTER, months(2, 3, 4)),
+    "a gap that was there": (months(1, 2, 3, 5), months(1, 2, 3, 5, 6)),
+    "every other month": (months(1, 3), months(1, 3, 5)),
     "half a year more": (QUARTER, months(*range(1, 10))),
     "a new year": (months(*range(1, 13)), months(1, name="sales 2026-{:02}.csv", year=2026)),
     "a corrected month": (QUARTER, [*QUARTER[:2], table("sales 2025-03.csv", 3, 700.0)]),
@@ -128,6 +131,9 @@ FAULTS = {
     ),
     "a branch is missing": (OCTOBER, NOVEMBER[:3], "no file like West 2025-10.csv"),
     "a branch is late": (OCTOBER, OCTOBER + NOVEMBER[:3], "no file like West 2025-10.csv"),
+    "a month is skipped": (QUARTER, QUARTER + months(5), "for April 2025. The results leave"),
+    "a month is gone": (QUARTER, months(1, 3, 4), "for February 2025"),
+    "the last month is gone": (QUARTER, months(1, 2), "for March 2025"),
     "a whole input": (
         QUARTER + months(1, 2, 3, **COSTS),
         APRIL + months(1, 2, 3, **COSTS),
@@ -198,6 +204,7 @@ def test_an_accepted_month_in_cents_does_not_hide_the_next():
     [
         *("Sales 2025-04.csv", "sales 2025-04.CSV", "sales_2025_04.csv", "sales 2025-04.xlsx"),
         *("sales April 2025.csv", "sales 2025-04.txt", "sales202504.csv", "sales 2025-04.csv.zip"),
+        *("sale 2025-04.csv", "slaes 2025-04.csv", "sales 2025-04.csv.csv", "April.csv"),
         "sales 2025-03 corrected.csv",
     ],
 )
