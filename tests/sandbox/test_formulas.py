@@ -101,11 +101,15 @@ df.assign(Twice='=B2*2').to_csv('out.csv', index=False)
 df.groupby('Note', sort=False)['n'].sum().to_csv('grouped.csv')
 df.assign(Again=df['Note']).set_index('Note')[['Again']].to_csv('both.csv')
 open('text.txt', 'w').write(df.to_csv(index=False))
+import csv
+with open('plain.csv', 'w', newline='') as file:
+    csv.DictWriter(file, ['Note', 'n']).writerows(csv.DictReader(open('in.csv')))
 """
     ask(code(save), answer("Saved."))
     notes = [f"'{note}" for note in running] + sound
     assert (folder / "out.csv").read_text().splitlines()[1:] == [f"{n},1,=B2*2" for n in notes]
     assert (folder / "grouped.csv").read_text().splitlines()[1:] == [f"{n},1" for n in notes]
+    assert (folder / "plain.csv").read_text().splitlines() == [f"{n},1" for n in notes]
     assert (folder / "both.csv").read_text().splitlines()[1:] == [f"{n},{n}" for n in notes]
     assert (folder / "text.txt").read_text() == (folder / "in.csv").read_text()
 

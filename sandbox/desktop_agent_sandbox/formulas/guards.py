@@ -1,11 +1,12 @@
-"""The changes to pandas, openpyxl and XlsxWriter that make them save the data's text as text.
+"""The changes to pandas, csv, openpyxl and XlsxWriter that make them save data's text as text.
 
 Each workbook library decides in one private method that a string is a formula. Everything that
 saves a workbook passes through it: `to_excel`, a Styler, `append`, `write_row` and the rest.
 """
 
 import os
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import wraps
 from importlib import import_module
@@ -80,6 +81,34 @@ def _guard_pandas(pandas: Any) -> None:
     reader_type.read, table_type.to_csv = wraps(read)(noted_read), wraps(to_csv)(guarded_to_csv)
 
 
+class _MarkingWriter:
+    """A writer of the csv module that puts an apostrophe before text that Excel would run."""
+
+    def __init__(self, writer: Any) -> None:
+        self._writer, self.dialect = writer, writer.dialect
+
+    def writerow(self, row: Iterable[object]) -> Any:
+        return self._writer.writerow(
+            [f"'{cell}" if isinstance(cell, str) and _would_run(cell) else cell for cell in row]
+        )
+
+    def writerows(self, rows: Iterable[Iterable[object]]) -> None:
+        for row in rows:
+            self.writerow(row)
+
+
+def _guard_csv(csv: Any) -> None:
+    plain = csv.writer
+
+    def writer(file: object, *args: Any, **options: Any) -> Any:
+        made = plain(file, *args, **options)
+        # pandas has marked whole columns by now, which is far quicker.
+        is_pandas = sys._getframe(1).f_globals.get("__name__", "").startswith("pandas.")
+        return _MarkingWriter(made) if _opens_in_excel(file) and not is_pandas else made
+
+    csv.writer = writer
+
+
 def _opens_in_excel(target: object) -> bool:
     name = target if isinstance(target, str | os.PathLike) else getattr(target, "name", "")
     return str(name).lower().endswith((".csv", ".tsv"))
@@ -92,6 +121,7 @@ def _would_run(text: str) -> bool:
 
 
 GUARDS: dict[str, Callable[[Any], None]] = {
+    "csv": _guard_csv,
     "openpyxl": _guard_openpyxl,
     "xlsxwriter": _guard_xlsxwriter,
     "pandas": _guard_pandas,
