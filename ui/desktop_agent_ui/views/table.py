@@ -138,8 +138,9 @@ class GridView(QTableView):
             self.setColumnWidth(section, width + share + (section < rest))
 
     def _with_headings(self, widths: list[int], headings: list[str], padding: int) -> list[int]:
+        arrow = " ↓" * (padding == PADDING)
         return [
-            max(width, self._width_of(f"{heading[:80]} ↓".splitlines())) + 2 * padding
+            max(width, self._width_of(f"{heading[:80]}{arrow}".splitlines())) + 2 * padding
             for width, heading in zip(widths, headings, strict=True)
         ]
 
