@@ -14,9 +14,10 @@ from desktop_agent_sandbox.review.limits import Deadline
 from desktop_agent_sandbox.review.pairing import SheetPair
 from desktop_agent_sandbox.review.sheets import StoredSheet, as_text
 from desktop_agent_sandbox.workbook.cells import ERRORS
-from desktop_agent_sandbox.workbook.miniature import Formatted, shown_texts
+from desktop_agent_sandbox.workbook.miniature import Formatted, as_number, shown_texts
 
 _GROUPED_FORMAT = re.compile(r"#,##0(?:\.(0+))?")
+_CURRENCY = re.compile("[$£€]")
 _NUMBER = re.compile(r"-?\d+(?:\.(\d+))?")
 Mark = tuple[MarkKind, int, int]
 
@@ -47,9 +48,12 @@ class _Cell(NamedTuple):
     @property
     def shown(self) -> str:
         """Its text with its thousands separators, where that hides no digit."""
-        layout = _GROUPED_FORMAT.search(self.sheet.style(self.row, self.column).number_format)
+        code = self.sheet.style(self.row, self.column).number_format
+        layout = _GROUPED_FORMAT.search(code)
         if layout and len(self.text) < 16 and (number := _NUMBER.fullmatch(self.text)):
-            return f"{float(self.text):,.{max(len(layout[1] or ''), len(number[1] or ''))}f}"
+            pence = 2 if number[1] and _CURRENCY.search(code) else 0
+            decimals = max(len(layout[1] or ""), len(number[1] or ""), pence)
+            return f"{float(self.text):,.{decimals}f}"
         return self.text
 
 
@@ -176,7 +180,8 @@ def _fails(old: _Cell, new: _Cell, kept: bool) -> bool:
 
 
 def _moved(was: object, now: object) -> bool:
-    if isinstance(was, float) and isinstance(now, float):
+    old, new = as_number(was), as_number(now)
+    if old is not None and new is not None:
         # Programs differ in the order in which they add up.
-        return not math.isclose(was, now, rel_tol=1e-12, abs_tol=1e-9)
+        return not math.isclose(old, new, rel_tol=1e-12, abs_tol=1e-9)
     return was is not None and now is not None and was != now

@@ -54,6 +54,8 @@ class SheetReader:
     def __init__(self, sheet: Any) -> None:
         self.name: str = sheet.title
         self.hidden: bool = sheet.sheet_state != "visible"
+        # Whether the workbook opens at this sheet.
+        self.active: bool = sheet.parent.active is sheet
         # The ranges that array formulas fill, in the rows that have been read.
         self.spills: list[str] = []
         self._sheet = sheet

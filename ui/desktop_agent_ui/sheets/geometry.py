@@ -24,10 +24,10 @@ DIGIT = 0.52
 def font_of(look: Look) -> QFont:
     font = QFont([look.font or "Calibri", "Carlito", *QApplication.font().families()])
     font.setPixelSize(100)
+    font.setBold(look.bold)
     # A stand-in for a missing font may be much wider.
     narrowing = min(1, DIGIT * 100 / (QFontMetricsF(font).horizontalAdvance("0") or 1))
     font.setPixelSize(max(1, round(look.points * 4 / 3 * narrowing)))
-    font.setBold(look.bold)
     font.setItalic(look.italic)
     font.setUnderline(look.underline)
     font.setStrikeOut(look.strike)

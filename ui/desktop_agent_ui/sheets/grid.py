@@ -131,7 +131,7 @@ class SheetGrid(QAbstractScrollArea):
                 painter.setClipRect(area)
                 self._painter.paint(painter, area)
                 painter.setPen(QPen(SELECTION, 2, j=Qt.PenJoinStyle.MiterJoin))
-                painter.drawRect(self.sheet.rect(self.place).adjusted(0, 0, -1, -1))
+                painter.drawRect(self.sheet.rect(self.place).adjusted(-1, -1, 0, 0))
                 painter.restore()
         font = self.font()
         font.setPixelSize(11)

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from PySide6.QtWidgets import QTabBar, QWidget
+from PySide6.QtWidgets import QLayout, QTabBar, QWidget
 
 from desktop_agent_sandbox.protocol.review import Comparison, Marks
 from desktop_agent_sandbox.protocol.sheets import column_number
@@ -99,14 +99,15 @@ def _place(cell: str) -> Place | None:
     return (int(found[2]), column_number(found[1])) if found else None
 
 
-def _legend(comparison: Comparison) -> list[QWidget]:
+def _legend(comparison: Comparison) -> list[QLayout]:
     kinds: set[str] = {kind for marks in comparison.marks for kind, _, _ in marks.cells}
     for marks in comparison.marks:
         kinds |= {"inserted"} if marks.inserted_rows or marks.inserted_columns else set()
         kinds |= {"deleted"} if marks.deleted_rows or marks.deleted_columns else set()
-    keys: list[QWidget] = []
+    keys: list[QLayout] = []
     for kind in (kind for kind in NAMES if kind in kinds):
-        keys.append(key := label(NAMES[kind], "small"))
-        key.setStyleSheet(f"border-left: 10px solid {COLOURS[kind]}; padding-left: 2px")
-        key.setFixedHeight(14)
+        swatch = label()
+        swatch.setStyleSheet(f"background: {COLOURS[kind]}; border-radius: 2px")
+        swatch.setFixedSize(10, 10)
+        keys.append(row(swatch, label(NAMES[kind], "small"), gap=5))
     return keys

@@ -38,7 +38,7 @@ _ROWS_BELOW = 100
 
 
 def view_sheet(path: str, name: str | None, first: int) -> SheetView:
-    """The sheet `name` from row `first` on. With no such sheet, the first that is not hidden."""
+    """The sheet `name` from row `first` on. With no name, the one that the workbook opens at."""
     file = Path(path)
     # Not a link, which could lead anywhere, nor a pipe, which would never end.
     if file.is_symlink() or not file.is_file():
@@ -71,7 +71,8 @@ def _in_full(file: Path, name: str | None, first: int) -> SheetView | None:
         if not sheets:
             return None
         tabs = tuple(Tab(each, each in sheets and sheets[each].hidden) for each in members)
-        name = _chosen(tabs, name)
+        active = (sheet.name for sheet in sheets.values() if sheet.active and not sheet.hidden)
+        name = _chosen(tabs, name or next(active, None))
         member, any_sheet = members[name], next(iter(sheets.values()))
         palette = Palette(archive, any_sheet.indexed_colours())
         page = Page(palette.look(any_sheet.style(0)))
