@@ -30,7 +30,7 @@ from desktop_agent_sandbox.workbook.view.page import Draft, Page
 from desktop_agent_sandbox.workbook.view.rules import apply_rules, style_tables
 
 _NOT_DRAWN = {"comments": "comments", "ctrlProp": "form controls", "oleObject": "embedded files"}
-_VALUES_ONLY = "Only values are shown for this file, without its formulas, formatting or charts."
+VALUES_ONLY = "Only values are shown for this file, without its formulas, formatting or charts."
 _DATE_FORMATS = {"date": "yyyy-mm-dd", "datetime": "yyyy-mm-dd hh:mm", "time": "hh:mm:ss"}
 _MAX_VALUES = 20_000_000
 # So many formatted but empty rows are shown below the last that holds anything.
@@ -150,7 +150,7 @@ def _by_values(file: Path, name: str | None, first: int) -> SheetView:
 
     last = _fill(page, enumerate(map(drafts, rows), first), first + len(rows) - 1)
     view = _view(page, tabs, name, range(first, last + 1), height)
-    return replace(view, usual_width=110, notes=(_VALUES_ONLY, *view.notes))
+    return replace(view, usual_width=110, notes=(VALUES_ONLY, *view.notes))
 
 
 def _fill(page: Page, rows: Rows, last: int) -> int:
