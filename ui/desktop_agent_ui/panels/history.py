@@ -80,6 +80,7 @@ class Rows(QStyledItemDelegate):
             metrics = painter.fontMetrics()
             room = area.width() - 20 - metrics.horizontalAdvance(whole)
             shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room) + whole
+            shown = shown.removeprefix(" · ")
             draw_text(painter, area.adjusted(12, top, 0, 0), Qt.AlignmentFlag.AlignLeft, shown)
 
         painter.save()
