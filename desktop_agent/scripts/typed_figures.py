@@ -23,7 +23,7 @@ SENTENCE = re.compile(r"[^\W\d]{2}.* | .*[^\W\d]{2}")
 AS_AMOUNT = re.compile(r"[:=] \d{3}|.{0,2}\d[\d,]*(,\d{3}|\d\.\d\d)\b")
 # Calls whose text is code, or the name of something in the data.
 NOT_SAID = {"use_tool", "run_sql", "sql", "query", "execute", "eval", "shell", "strftime", "rename"}
-LOOKING_UP = {"map", "merge", "join", "get", "replace", "fillna", "cut"}
+LOOKING_UP = {"map", "merge", "join", "get", "replace", "fillna"}
 PICTURES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".heic", ".pdf")
 # Among more results than this, a small number could be one by chance.
 FEW_RESULTS = 40
@@ -94,7 +94,9 @@ def _is_lookup(script: Script, literal: Literal) -> bool:
         return False
 
     is_applied = literal.call in LOOKING_UP or any(map(applies, ast.walk(script.tree)))
-    return is_applied or bool(PLANS.search(name))
+    # A score or a rate that the rows which meet a condition are given.
+    is_rule = bool(re.search(r"\[.*[<>]", name))
+    return is_applied or is_rule or bool(PLANS.search(name))
 
 
 def _stated(script: Script, given: str, moved: Set[float], before: Seen) -> Iterator[Finding]:
@@ -157,9 +159,19 @@ def _finding(line: int, text: str, tool: str) -> Finding:
 
 
 def _figures(literal: Literal) -> list[str]:
-    """Not an option such as `dpi=144`."""
+    """Not an option such as `dpi=144`, nor a limit."""
     is_option = isinstance(literal.around[0], ast.keyword) and isinstance(literal.value, int)
-    return [] if is_option else NUMBER.findall(str(literal.value))
+    return [] if is_option or _is_limit(literal) else NUMBER.findall(str(literal.value))
+
+
+def _is_limit(literal: Literal) -> bool:
+    """Whether it bounds a band, or is one of several limits that are tried in turn."""
+    is_tried = any(
+        isinstance(each, ast.For | ast.comprehension) and each.iter is literal.around[0]
+        for each in literal.around[1:2]
+    )
+    is_compared = any(isinstance(node, ast.Compare) for node in ast.walk(literal.statement))
+    return literal.call == "cut" or (is_tried and is_compared)
 
 
 def _is_code(literal: Literal, text: str) -> bool:

@@ -56,6 +56,9 @@ def test_a_typed_result_is_found(ledger, line):
         "budget = {'North': 1325.5, 'South': 742}\nprint(budget, s.Amount - s.Region.map(budget))",
         "fee = {'North': 12.75, 'South': 9.35}\nprint(s.assign(Fee=s.Region.map(fee)))",
         "b = pd.DataFrame({'Region': ['North', 'South'], 'Aim': [1325.5, 742]}); print(s.merge(b))",
+        "print(pd.cut(s.Amount, [0, 225, 1e9], labels=['To 225', 'More']).value_counts())",
+        "print(pd.DataFrame([{'Over': t, 'N': (s.Amount > t).sum()} for t in (150, 225)]))",
+        "s['Score'] = 0; s.loc[s.Amount > 300, 'Score'] = 50; print(s)",
         "print('Aim: 2,345.60. Short by', 2345.6 - s.Amount.sum())",
     ],
 )
