@@ -32,21 +32,27 @@ class Marking(NamedTuple):
     rows: frozenset[int] = frozenset()
     columns: frozenset[int] = frozenset()
     lines: str = "inserted"
+    # Whether anything happened to the sheet, in either version.
+    changed: bool = False
+
+
+def has_changes(marks: Marks) -> bool:
+    return marks != Marks(marks.after, marks.after)
 
 
 def marking(marks: Marks, before: bool) -> Marking:
     if not before:
         cells: dict[Place, str] = {(y, x): kind for kind, y, x in marks.cells}
-        return Marking(cells, frozenset(marks.inserted_rows), frozenset(marks.inserted_columns))
+        rows, columns = frozenset(marks.inserted_rows), frozenset(marks.inserted_columns)
+        return Marking(cells, rows, columns, "inserted", has_changes(marks))
     back, now = carrier(marks, to_before=True), marking(marks, before=False)
     cells = {
         back(place): kind
         for place, kind in now.cells.items()
         if place[0] not in now.rows and place[1] not in now.columns
     }
-    return Marking(
-        cells, frozenset(marks.deleted_rows), frozenset(marks.deleted_columns), "deleted"
-    )
+    rows, columns = frozenset(marks.deleted_rows), frozenset(marks.deleted_columns)
+    return Marking(cells, rows, columns, "deleted", now.changed)
 
 
 def carrier(marks: Marks, to_before: bool) -> Callable[[Place], Place]:

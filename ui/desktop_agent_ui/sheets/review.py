@@ -10,7 +10,7 @@ from desktop_agent_sandbox.protocol.sheets import column_number
 from desktop_agent_ui.controls import STRETCH, column, label, paragraph, row, scrolling
 from desktop_agent_ui.sheets.change_list import Target, change_lists, losses_text
 from desktop_agent_ui.sheets.geometry import Place
-from desktop_agent_ui.sheets.marks import COLOURS, NAMES, Marking, carrier, marking
+from desktop_agent_ui.sheets.marks import COLOURS, NAMES, Marking, carrier, has_changes, marking
 from desktop_agent_ui.sheets.workbook import Load, WorkbookView, remembering
 
 LIST_WIDTH, LISTED_AT_FIRST = 330, 20
@@ -60,8 +60,7 @@ class WorkbookReview(QWidget):
     def go_to(self, target: Target | None) -> None:
         """With no target, to the first change."""
         if target is None:
-            sheets = [marks for marks in self._comparison.marks if marks.after]
-            changed = (m for m in sheets if not m.before or any(marking(m, before=False)[:3]))
+            changed = (m for m in self._comparison.marks if m.after and has_changes(m))
             self.workbook.go_to(*next(((m.after, _first_mark(m)) for m in changed), (None, None)))
             return
         side = BEFORE if target.before else AFTER

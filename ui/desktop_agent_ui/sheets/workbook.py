@@ -108,7 +108,7 @@ class WorkbookView(QFrame):
         while self.tabs.count():
             self.tabs.removeTab(0)
         for tab in view.tabs:
-            changed = " •" * any(self.marking(tab.name)[:3])
+            changed = " •" * self.marking(tab.name).changed
             at = self.tabs.addTab(literal(tab.name) + " (hidden)" * tab.hidden + changed)
             self.tabs.setTabData(at, tab.name)
             if tab.name == view.sheet:
