@@ -1,0 +1,66 @@
+"""Slides and the pages of a PDF, drawn."""
+
+import io
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+
+from PIL import Image
+
+from desktop_agent_sandbox.documents.contents import Contents, DocumentError
+from desktop_agent_sandbox.documents.reading import lines, open_pdf
+
+# Takes a page's index, and the pixels of its longer side.
+Painter = Callable[[int, int], Image.Image]
+
+FACES = {
+    (False, False): "DejaVuSans.ttf",
+    (True, False): "DejaVuSans-Bold.ttf",
+    (False, True): "DejaVuSans-Oblique.ttf",
+    (True, True): "DejaVuSans-BoldOblique.ttf",
+}
+SLIDES_DIFFER = "Slides are drawn in a substitute font, and effects may differ from PowerPoint's."
+
+
+def font_file(bold: bool, italic: bool) -> Path:
+    from matplotlib import get_data_path
+
+    return Path(get_data_path(), "fonts", "ttf", FACES[bold, italic])
+
+
+def painter(content: bytes, contents: Contents) -> Painter:
+    return partial(pdf_picture, content) if contents.kind == "PDF" else _slides(content, contents)
+
+
+def pdf_picture(content: bytes, index: int, pixels: int) -> Image.Image:
+    with open_pdf(content) as pdf, closing(pdf[index]) as page:
+        picture: Image.Image = page.render(pixels / max(page.get_size())).to_pil().convert("RGB")
+    return picture
+
+
+def _slides(content: bytes, contents: Contents) -> Painter:
+    import betteroffice_pptx
+
+    try:
+        deck = betteroffice_pptx.Presentation.open(content)
+    except Exception as error:
+        raise DocumentError(f"Its slides cannot be drawn ({error}).") from None
+    text = "".join(line for section in contents.sections for line in lines(section.blocks))
+    if any("\u2e80" <= letter <= "\ud7af" for letter in text):
+        font = files("noto_cjk_sans_jp_regular") / "NotoSansCJKjp-Regular.otf"
+        deck.register_font("Noto Sans CJK", font.read_bytes())
+    for bold, italic in FACES:
+        deck.register_font("DejaVu Sans", font_file(bold, italic).read_bytes(), bold=bold, italic=italic)
+
+    def paint(index: int, pixels: int) -> Image.Image:
+        # At a scale of 1, there are four pixels to three points.
+        scale = pixels * 0.75 / max(contents.paper.width, contents.paper.height)
+        try:
+            png = deck.render_png(index, scale=scale)
+        except Exception as error:
+            raise DocumentError(f"Slide {index + 1} cannot be drawn ({error}).") from None
+        return Image.open(io.BytesIO(png.bytes)).convert("RGB")
+
+    return paint
