@@ -40,6 +40,8 @@ class Chart(Struct, frozen=True, tag="chart"):
     paths: tuple[str, ...] = ()
     # The blob of an HTML page on which the chart is interactive, if there is one.
     page: str = ""
+    # No chart, but a file or a picture that code asked to look at. `title` says which.
+    is_picture: bool = False
 
 
 class ChartPage(Struct, frozen=True, tag="chart_page"):
@@ -129,6 +131,8 @@ class Receipt(Struct, frozen=True):
     file_warnings: tuple[tuple[str, str], ...] = ()
     # The other sheets of workbooks that were read, each as "file (sheet)".
     unread_sheets: tuple[str, ...] = ()
+    # The figures that `file_warnings` name, as the file spells them, each after its path.
+    doubted_figures: tuple[tuple[str, str], ...] = ()
 
 
 class Input(Struct, frozen=True):
@@ -151,6 +155,8 @@ class MadeFile(Struct, frozen=True):
     png_blob: str = ""
     text: str = ""
     warnings: tuple[str, ...] = ()
+    # The figures in it that those warnings name.
+    doubted: tuple[str, ...] = ()
 
 
 class ScriptUse(Struct, frozen=True):

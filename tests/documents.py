@@ -10,6 +10,8 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.util import Inches
 
+from desktop_agent_sandbox.documents.printing import printed
+
 WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 SALES = [["Branch", "Units", "Net"], ["North", "12", "400,099"], ["South", "7", "240,000"]]
 
@@ -71,3 +73,18 @@ def deck(net=(400099, 240000)):
 def saved(document):
     document.save(file := io.BytesIO())
     return file.getvalue()
+
+
+def terms():
+    document = docx.Document()
+    paragraph = document.add_paragraph("OldCo is paid within ")
+    paragraph.add_run("30 days").bold = True
+    document.add_paragraph("Either party may end this with 90 days' notice.")
+    return document
+
+
+def pdf_of(pages):
+    document = docx.Document()
+    for text in pages:
+        document.add_paragraph(text).paragraph_format.page_break_before = True
+    return printed(saved(document)).content

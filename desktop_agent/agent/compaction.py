@@ -17,11 +17,11 @@ from desktop_agent.events import (
     StepStarted,
 )
 from desktop_agent.history.messages import Message
+from desktop_agent.models.stream import IMAGE_TOKENS
 from desktop_agent_sandbox.protocol.steps import Variable
 
 # What a chat template adds to each message.
 FRAMING_TOKENS = 8
-IMAGE_TOKENS = 1200
 MOST_REPLIES_KEPT = 4
 
 

@@ -20,6 +20,7 @@ from desktop_agent.agent.tokens import estimate
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.events import (
     Briefed,
+    Chart,
     Logged,
     ModelAsked,
     ModelReplied,
@@ -30,10 +31,12 @@ from desktop_agent.events import (
 from desktop_agent.history.messages import Message, messages, with_images
 from desktop_agent.models.client import Model, Request
 from desktop_agent.models.failures import ContextExceeded, ToolsRefused
+from desktop_agent.models.stream import IMAGE_TOKENS
 from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.tool import Call, Toolbox
 
 SMALLEST_CONTEXT = 2048
+MOST_PICTURES = 8
 
 
 class Conversation:
@@ -66,7 +69,20 @@ class Conversation:
         self._recorder.record(Briefed(self._run.engine, self._system(), overview, message))
 
     def report(self, call: Call, result: StepResult) -> str:
-        return self.gate.report(call, result, min(self._context // 6, 4000))
+        report = self.gate.report(call, result, min(self._context // 6, 4000))
+        if self._pictures or not any(
+            isinstance(d, Chart) and d.is_picture for d in result.displays
+        ):
+            return report
+        reason = self.gate.text("you cannot see pictures", "the data is private")
+        return f"{report}\n{prompt('no_pictures', reason=reason)}"
+
+    @property
+    def _pictures(self) -> int:
+        """How many are sent after one reply."""
+        if not (self._traits.sees_images and self.gate.shows_values):
+            return 0
+        return min(max(self._context // 3 // IMAGE_TOKENS, 1), MOST_PICTURES)
 
     def raise_doubts(self, doubts: Sequence[Doubt]) -> bool:
         """Tell the model of those that it could mend. False if there are none."""
@@ -133,9 +149,7 @@ class Conversation:
         return {"model": self._traits.name, "messages": json.loads(whole), **tools}
 
     def _messages(self, log: Sequence[Logged]) -> list[Message]:
-        return messages(
-            log, self._native, images=self._traits.sees_images and self.gate.shows_values
-        )
+        return messages(log, self._native, self._pictures)
 
     def _fences_are_calls(self) -> bool:
         """Some models ignore the tools. One that uses them means a fence as a quotation."""
@@ -146,12 +160,14 @@ class Conversation:
         return self._model.choice.protocol == "auto" and not uses_tools
 
     def _system(self) -> str:
+        runs_python = any(tool.name == "python" for tool in self._toolbox.tools)
         parts = [
             system_prompt(
                 self._toolbox, self._native, self._run.environment, self._run.asker.online
             ),
             self.gate.text("", prompt("structure")),
             prompt("today", today=f"{date.today():%A %Y-%m-%d}"),
+            prompt("pictures", most=self._pictures) if self._pictures and runs_python else "",
             self._instructions,
         ]
         return "\n\n".join(filter(None, parts))

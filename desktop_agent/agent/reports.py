@@ -1,9 +1,10 @@
 """A step's result, as the model is told it when it may see values."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from desktop_agent.agent.tokens import clip, estimate
-from desktop_agent.events import FileChange, StepResult, Table
+from desktop_agent.events import Chart, Display, FileChange, StepResult, Table
 from desktop_agent_sandbox.protocol.tables import Read
 from desktop_agent_sandbox.protocol.text import counted, some_of
 
@@ -32,11 +33,16 @@ def heading(result: StepResult) -> Iterator[str]:
     yield f"status: {result.status}"
     if result.notice:
         yield result.notice
-    charts = sum(not isinstance(display, Table) for display in result.displays)
-    shown = {"chart": charts, "table": len(result.displays) - charts}
+    shown = Counter(map(_noun, result.displays))
     if result.displays:
-        things = " and ".join(counted(number, noun) for noun, number in shown.items() if number)
+        things = " and ".join(counted(number, noun) for noun, number in sorted(shown.items()))
         yield f"The analyst now sees {things}."
+
+
+def _noun(display: Display) -> str:
+    if isinstance(display, Table):
+        return "table"
+    return "picture" if isinstance(display, Chart) and display.is_picture else "chart"
 
 
 def _share(sections: dict[str, str], tokens: int) -> dict[str, str]:

@@ -22,6 +22,8 @@ class Doubt(Struct, frozen=True):
     in_wording: bool = False
     # The file that the run wrote and that this is about, whose card then shows it.
     path: str = ""
+    # The figures to mark in that file, as it spells them.
+    figures: tuple[str, ...] = ()
 
 
 class WorkStep(NamedTuple):

@@ -58,7 +58,10 @@ def review(
     for doubt in (doubt for check in checks for doubt in check(evidence)):
         doubts.setdefault(doubt.text, doubt)
     of_files = tuple((doubt.path, doubt.text) for doubt in doubts.values() if doubt.path)
-    whole = replace(receipt(evidence), warnings=tuple(doubts), file_warnings=of_files)
+    marked = tuple((doubt.path, text) for doubt in doubts.values() for text in doubt.figures)
+    whole = replace(
+        receipt(evidence), warnings=tuple(doubts), file_warnings=of_files, doubted_figures=marked
+    )
     return Review(Answered(answer, evidence.figures, whole), tuple(doubts.values()))
 
 

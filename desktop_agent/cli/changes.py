@@ -35,7 +35,9 @@ def changes(service: Service, run: str, paths: tuple[str, ...], as_json: bool) -
     try:
         for change in edited if paths else edited[:COMPARED_UNASKED]:
             comparison = service.compare(run, change)
-            comparisons[change.path] = replace(comparison, before_png=b"", after_png=b"", marks=())
+            comparisons[change.path] = replace(
+                comparison, before_png=b"", after_png=b"", marks=(), document=None
+            )
     except Problem as problem:
         say_aside(f"The contents cannot be compared. {problem}")
     if as_json:

@@ -1,14 +1,18 @@
 """`history`, `show` and `export`: the commands on past tasks."""
 
+import sys
 from datetime import datetime
 from pathlib import Path
+from typing import Literal, get_args
 
 import click
 
-from desktop_agent.cli.options import json_option, one_of
+from desktop_agent.cli.options import json_option
 from desktop_agent.cli.printing import TextPrinter, print_event
 from desktop_agent.cli.schedules import notice_lines
 from desktop_agent.cli.terminal import say, say_aside, say_json
+from desktop_agent.cli.window_needs import missing_library
+from desktop_agent.problems import Problem
 from desktop_agent.service import Service
 from desktop_agent.service.export import Format, export_task, save_export
 
@@ -54,9 +58,9 @@ def show(service: Service, run: str, as_json: bool) -> None:
 @click.argument("run")
 @click.option(
     "--format",
-    type=one_of(Format),
+    type=click.Choice([*get_args(Format), "pdf"]),
     required=True,
-    help="A notebook, a script or a report.",
+    help="A notebook, a script, or a report as a web page or PDF.",
 )
 @click.option(
     "--output",
@@ -65,11 +69,24 @@ def show(service: Service, run: str, as_json: bool) -> None:
     help="Write this file, in place of standard output.",
 )
 @click.pass_obj
-def export(service: Service, run: str, format: Format, output: Path | None) -> None:
+def export(
+    service: Service, run: str, format: Format | Literal["pdf"], output: Path | None
+) -> None:
     """Export a run, with the runs before it in its task. The result needs no app."""
-    content = export_task(service, service.task_of(run), format, run)
+    content = export_task(service, service.task_of(run), "html" if format == "pdf" else format, run)
+    if format == "pdf":
+        content = _printed(content.decode())
     if output is None:
         click.echo(content, nl=False)
     else:
         save_export(output, content)
         say_aside(f"Saved {output}")
+
+
+def _printed(report: str) -> bytes:
+    """By Qt, as the window does it."""
+    if sys.platform == "linux" and (missing := missing_library("offscreen", "No PDF can be made")):
+        raise Problem(missing)
+    from desktop_agent_ui.presets.export_pdf import as_pdf_with_no_window
+
+    return as_pdf_with_no_window(report)

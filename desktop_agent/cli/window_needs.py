@@ -29,7 +29,7 @@ def what_is_missing() -> str:
     return missing_library("offscreen" if platform == "offscreen" else "xcb")
 
 
-def missing_library(platform: str) -> str:
+def missing_library(platform: str, outcome: str = "The window cannot open") -> str:
     pyside = find_spec("PySide6")
     assert pyside is not None
     qt = os.path.join(os.path.dirname(pyside.origin or ""), "Qt")
@@ -37,7 +37,7 @@ def missing_library(platform: str) -> str:
         ctypes.CDLL(os.path.join(qt, "plugins", "platforms", f"libq{platform}.so"))
     except OSError as error:
         return (
-            f"The window cannot open, because a system library is missing: {error}\n"
+            f"{outcome}, because a system library is missing: {error}\n"
             f"On Debian or Ubuntu: sudo apt-get install {DEBIAN_PACKAGES}\n"
             f"On Fedora: sudo dnf install {FEDORA_PACKAGES}"
         )

@@ -17,6 +17,7 @@ ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
 FUNCTIONS = {
     "read_table": "tables.reading",
     "write_table": "tables.writing",
+    "write_pdf": "documents.printing",
     "run_sql": "sql.running",
     "run_javascript": "javascript.running",
 }

@@ -28,6 +28,8 @@ IMPLIED = {
     r"(?s)\baltair\b.*\.save\(": "vl-convert-python",
     r"(?s)\baltair\b.*\.(show|display)\(": "ipython",
     r"\bwrite_table\b": "xlsxwriter",
+    r"\bwrite_pdf\b": "lxml",
+    r"(?s)pptx.*\bwrite_pdf\b|\bwrite_pdf\b.*pptx": "betteroffice-pptx",
     r"\b(read_excel|to_excel|ExcelFile|ExcelWriter)\b": "openpyxl",
     r"\b(to_excel|ExcelWriter)\b": "xlsxwriter",
     r"\bcalamine\b": "python-calamine",
@@ -41,7 +43,7 @@ IMPLIED = {
 READERS = {
     r"xls[xmb]?|ods": "python-calamine",
     r"xls": "xlrd",
-    r"html?": "lxml",
+    r"html?|do[ct][xm]|pp[ts][xm]": "lxml",
     r"pdf": "pdfplumber",
 }
 

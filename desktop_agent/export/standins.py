@@ -17,7 +17,7 @@ from typing import Any
 sys.path.append(os.getcwd())
 
 
-def display(*values: Any) -> None:
+def display(*values: Any, **place: Any) -> None:
     for value in values:
         if type(value).__name__ in ("DataFrame", "Series"):
             print(value.to_string(max_rows=60, float_format=lambda number: f"{number:.15g}"))
@@ -50,6 +50,7 @@ def prepare_charts(in_notebook: bool) -> None:
         vars(import_module("matplotlib.pyplot"))["show"] = lambda *args, **options: save_charts()
     style = import_module(f"{__name__}.kernel.style")
     style.apply_style(matplotlib)
+    style.keep_dollar_signs(import_module("matplotlib.text"))
     style.group_thousands(import_module("matplotlib.ticker"))
     if find_spec("noto_cjk_sans_jp_regular"):
         style.add_fallback_font(import_module("matplotlib.font_manager"))

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,14 +22,16 @@ from desktop_agent.events import (
 Message = dict[str, Any]
 
 NOT_RUN = "This call was not run."
-CHART_LABEL = "What the step drew."
-CHARTS_SHOWN = 2
+# Providers limit a request's pictures and its size. Older ones go several at a time, since each
+# change to an earlier message empties the prompt cache.
+PICTURES_KEPT, DROPPED_AT_ONCE = 20, 8
 
 
-def messages(log: Sequence[Logged], native: bool, images: bool = False) -> list[Message]:
+def messages(log: Sequence[Logged], native: bool, pictures: int = 0) -> list[Message]:
     """A valid conversation for any prefix of a log.
 
-    Without `native`, calls become plain text. With `images`, charts are attached by their names.
+    Without `native`, calls become plain text. Up to `pictures` charts follow each reply, attached
+    by their names.
     """
     system = ""
     opening: list[str] = []
@@ -46,18 +49,19 @@ def messages(log: Sequence[Logged], native: bool, images: bool = False) -> list[
                     turns[-1].results[call] = text
                 elif text:
                     told.append(text)
-                if images and turns and isinstance(event, StepFinished):
-                    turns[-1].charts += [
-                        d.blob for d in event.result.displays if isinstance(d, Chart)
-                    ]
+                if pictures and turns and isinstance(event, StepFinished):
+                    turns[-1].charts += [d for d in event.result.displays if isinstance(d, Chart)]
             case Compacted():
                 opening = [event.summary]
                 turns = turns[-event.keep :] if event.keep else []
     if not opening:
         return []
     conversation = [{"role": "system", "content": system}, *_from_user(opening)]
+    excess = sum(len(turn.charts[:pictures]) for turn in turns) - PICTURES_KEPT
+    to_drop = math.ceil(excess / DROPPED_AT_ONCE) * DROPPED_AT_ONCE
     for turn in turns:
-        conversation += turn.messages(native)
+        conversation += turn.messages(native, _labelled(turn.charts, pictures, to_drop))
+        to_drop -= len(turn.charts[:pictures])
     return conversation
 
 
@@ -83,9 +87,9 @@ class _Turn:
         self.reply = reply
         self.results: dict[str, str] = {}
         self.told: list[str] = []
-        self.charts: list[str] = []
+        self.charts: list[Chart] = []
 
-    def messages(self, native: bool) -> list[Message]:
+    def messages(self, native: bool, pictures: list[Message]) -> list[Message]:
         text, calls = self.reply.text, self.reply.calls
         if not (native and calls):
             written = [
@@ -95,7 +99,7 @@ class _Turn:
             content = "\n".join([text, *written]).strip() or "(no reply)"
             return [
                 {"role": "assistant", "content": content},
-                *_from_user(self.told, self.charts[-CHARTS_SHOWN:]),
+                *_from_user(self.told, pictures),
             ]
         tool_calls = [
             {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": _valid(c)}}
@@ -107,17 +111,36 @@ class _Turn:
                 {"role": "tool", "tool_call_id": c.id, "content": self.results.get(c.id, NOT_RUN)}
                 for c in calls
             ),
-            *_from_user(self.told, self.charts[-CHARTS_SHOWN:]),
+            *_from_user(self.told, pictures),
         ]
 
 
-def _from_user(texts: list[str], charts: Sequence[str] = ()) -> list[Message]:
+def _labelled(charts: list[Chart], most: int, dropped: int) -> list[Message]:
+    """Each picture after its label. One that is not attached has its label, with the reason."""
+    parts: list[Message] = []
+    for at, chart in enumerate(charts):
+        name = chart.title if chart.is_picture else f"the chart {chart.title}".strip()
+        label = f"Picture {at + 1} of {len(charts)}: {name[:300]}"
+        if at >= most:
+            label += (
+                f". Not sent, as you get only {most} after a reply. Display it again to see it."
+            )
+        elif at < dropped:
+            label += ". No longer attached. Display it again if you need it."
+        parts.append({"type": "text", "text": label})
+        if dropped <= at < most:
+            parts.append({"type": "image_url", "image_url": {"url": chart.blob}})
+    return parts
+
+
+def _from_user(texts: list[str], pictures: Sequence[Message] = ()) -> list[Message]:
     # One message, because many chat templates insist that the roles alternate.
     text = "\n\n".join(texts)
-    if not charts:
+    if not pictures:
         return [{"role": "user", "content": text}] if text else []
-    parts = [{"type": "image_url", "image_url": {"url": name}} for name in charts]
-    return [{"role": "user", "content": [*parts, {"type": "text", "text": text or CHART_LABEL}]}]
+    return [
+        {"role": "user", "content": [*pictures, *[{"type": "text", "text": text}] * bool(text)]}
+    ]
 
 
 def _valid(call: NativeCall) -> str:

@@ -1,6 +1,7 @@
 """A streamed reply: its chunks joined together, with what it used and cost."""
 
 import json
+import re
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,6 +11,8 @@ from desktop_agent.events import Live, NativeCall, ReplyGrew, Usage, Working
 from desktop_agent.models.litellm_loader import listing, litellm
 
 CHARACTERS_IN_A_TOKEN = 4
+# Providers count a picture by its sides, whatever its bytes.
+IMAGE_TOKENS = 1500
 
 
 class Reply:
@@ -72,10 +75,11 @@ def usage_of(request: dict[str, Any], reply: Reply, is_free: bool) -> Usage:
 
 def _estimate(request: dict[str, Any], reply: Reply) -> Any:
     """A guess at the tokens that a server does not count, so that the cost limit still holds."""
-    asked = json.dumps([request["messages"], request.get("tools")], ensure_ascii=False)
+    whole = json.dumps([request["messages"], request.get("tools")], ensure_ascii=False)
+    asked, pictures = re.subn(r'"url": "data:image/[^"]*"', "", whole)
     said = reply.text + reply.reasoning + "".join(call.arguments for call in reply.calls())
     return litellm().Usage(
-        prompt_tokens=len(asked) // CHARACTERS_IN_A_TOKEN,
+        prompt_tokens=len(asked) // CHARACTERS_IN_A_TOKEN + pictures * IMAGE_TOKENS,
         completion_tokens=len(said) // CHARACTERS_IN_A_TOKEN,
     )
 

@@ -58,6 +58,9 @@ def show_files(run: RunContext, moved: set[str]) -> None:
     charts = {PurePath(each.blob).stem: each.blob for each in shown if isinstance(each, Chart)}
     answers = recorder.in_run(Answered)
     doubted = dict.fromkeys(each for answer in answers for each in answer.receipt.file_warnings)
+    figures = [
+        each for answer in recorder.in_run(Answered) for each in answer.receipt.doubted_figures
+    ]
     cards = []
     for number, file in enumerate(written[:CARDS]):
         card = MadeFile(file.path, file.size)
@@ -67,7 +70,8 @@ def show_files(run: RunContext, moved: set[str]) -> None:
             with suppress(Problem, Cancelled):
                 card = _with_preview(file, run)
         warnings = tuple(text for path, text in doubted if path == file.path)
-        cards.append(replace(card, warnings=warnings))
+        marked = tuple(text for path, text in figures if path == file.path)
+        cards.append(replace(card, warnings=warnings, doubted=marked))
     if cards:
         recorder.record(FilesMade(tuple(cards)))
     if more := len(written) - len(cards):

@@ -161,9 +161,7 @@ class Service:
 
     def made_sheet(self, run: str, path: str, name: str | None, first_row: int) -> SheetView:
         """Of a workbook that a run wrote, as the run left it if that is still kept."""
-        folder = self.open_task(self.task_of(run)).folder
-        file = self.changes.versions(run, path)[1] or self.locate(run, path)
-        return self.reader.sheet(folder, file, name, first_row)
+        return self.reader.sheet(*self.made_file(run, path), name, first_row)
 
     def earlier_sheet(self, run: str, path: str, name: str | None, first_row: int) -> SheetView:
         """Of the workbook that a run's change is reviewed against."""
@@ -179,6 +177,13 @@ class Service:
             return file if file and file.is_file() and not file.is_symlink() else None
         file = (task.folder / path).resolve()
         return file if file.is_file() and file.is_relative_to(task.folder) else None
+
+    def made_file(self, run: str, path: str) -> tuple[Path, Path]:
+        """The task's folder, and a file that the run wrote: as it left it, if that is kept."""
+        file = self.changes.versions(run, path)[1] or self.locate(run, path)
+        if file is None:
+            raise Problem("This version of the file is no longer kept.")
+        return self.open_task(self.task_of(run)).folder, file
 
     def close(self) -> None:
         self._tasks.close()

@@ -12,11 +12,14 @@ from desktop_agent.folder import Selection, list_folder
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places, load_settings
+from desktop_agent_sandbox.protocol.documents import Document, PdfFile
 from desktop_agent_sandbox.protocol.jobs import (
     CompareFiles,
     InspectFiles,
     Job,
     PreviewFile,
+    PrintDocument,
+    ShowDocument,
     TableAsCsv,
     ViewSheet,
 )
@@ -76,6 +79,15 @@ class Reader:
         if table.error:
             raise Problem(table.error)
         return table
+
+    def document(self, folder: Path, file: Path, start: int) -> Document:
+        return self._ask(folder, ShowDocument(self._in_guest(folder, file), start))
+
+    def document_as_pdf(self, folder: Path, file: Path) -> PdfFile:
+        pdf = self._ask(folder, PrintDocument(self._in_guest(folder, file)))
+        if pdf.error:
+            raise Problem(pdf.error)
+        return pdf
 
     def close(self) -> None:
         self._closing.set()

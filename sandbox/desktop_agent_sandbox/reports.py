@@ -1,22 +1,15 @@
 """The text of a report that a run wrote, for the host to check its figures."""
 
-import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-from zipfile import ZipFile
 
 from lxml import etree, html
 
-from desktop_agent_sandbox.tables.limits import require_memory
+from desktop_agent_sandbox.documents.reading import lines, read_document
+from desktop_agent_sandbox.protocol.documents import Paragraph, Table, has_pages
 
 MOST_CHARACTERS = 100_000
-# Not a chart's own data, nor a slide's layout.
-_TEXT_PARTS = re.compile(
-    r"word/(?:document|header|footer|footnotes|endnotes)\d*\.xml"
-    r"|ppt/(?:slides/slide|notesSlides/notesSlide)\d+\.xml"
-)
 _HTML_BLOCKS = ("p", "div", "li", "tr", "br", "title", "caption", *(f"h{n}" for n in range(1, 7)))
 
 
@@ -29,8 +22,8 @@ def new_text(path: str, before: bytes) -> str:
 
 
 def _lines(content: bytes, suffix: str) -> Iterator[str]:
-    if suffix in (".docx", ".pptx"):
-        return _office_lines(content)
+    if has_pages(suffix):
+        return _document_lines(content)
     is_wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
     text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace")
     # Pictures and scripts may take up most of a page.
@@ -40,23 +33,16 @@ def _lines(content: bytes, suffix: str) -> Iterator[str]:
     return _html_lines(text) if suffix in (".html", ".htm") else iter(text.splitlines())
 
 
-def _office_lines(content: bytes) -> Iterator[str]:
-    def text_of(element: Any) -> str:
-        parts = element.iter("{*}t", "{*}p", "{*}tab", "{*}br")
-        return "".join(
-            part.text or "" if part.tag.endswith("}t") else " " for part in parts
-        ).strip()
-
-    with ZipFile(io.BytesIO(content)) as archive:
-        for part in archive.infolist():
-            if _TEXT_PARTS.fullmatch(part.filename):
-                require_memory(part.file_size * 10, "Open it in its own program.")
-                root = etree.fromstring(archive.read(part), etree.XMLParser(resolve_entities=False))
-                for each in root.iter("{*}p", "{*}tr"):
-                    if each.tag.endswith("}tr"):
-                        yield "| " + " | ".join(map(text_of, each.iterfind("{*}tc"))) + " |"
-                    elif next(each.iterancestors("{*}tr"), None) is None:
-                        yield text_of(each)
+def _document_lines(content: bytes) -> Iterator[str]:
+    contents = read_document(content)
+    for section in contents.sections:
+        # Not a chart's own data, a list's numbers, or the ticks of a chart in a PDF.
+        for block in section.blocks:
+            if isinstance(block, Paragraph):
+                if contents.kind != "PDF" or any(map(str.isalpha, block.text)):
+                    yield "".join(" " if s.look.raised else s.text for s in block.spans).strip()
+            elif isinstance(block, Table) and not block.chart:
+                yield from lines([block])
 
 
 def _html_lines(text: str) -> Iterator[str]:

@@ -77,7 +77,7 @@ def test_a_call_written_as_text_runs_once_and_its_markup_is_not_the_answer(ask, 
 def test_a_model_that_takes_images_sees_its_chart_unless_values_are_private(ask, model):
     seeing = replace(model.choice, name="openai/gpt-4o")
     ask(code("plt.plot([1, 2])"), answer("Rising."), model=seeing)
-    assert model.last_told()[0]["image_url"]["url"].startswith("data:image/png;base64,iVBOR")
+    assert model.last_told()[1]["image_url"]["url"].startswith("data:image/png;base64,iVBOR")
 
     model.requests.clear()
     ask(code("plt.plot([2, 1])"), answer("See the chart."), model=seeing, privacy="structure")

@@ -23,10 +23,11 @@ from desktop_agent.folder.directory import Directory
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.problems import Problem
 from desktop_agent.tools.context import RunContext
+from desktop_agent_sandbox.protocol.documents import SUFFIXES
 from desktop_agent_sandbox.protocol.jobs import ReadReport
 from desktop_agent_sandbox.protocol.text import some_of
 
-REPORTS = (".docx", ".pptx", ".md", ".markdown", ".html", ".htm", ".txt")
+REPORTS = (*SUFFIXES, ".md", ".markdown", ".html", ".htm", ".txt")
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".heic", ".pdf")
 MOST_REPORTS, MOST_BYTES, JOB_SECONDS = 20, 50_000_000, 30.0
 _ADVICE = (
@@ -94,7 +95,12 @@ def _in_report(
     }
     for sentence, figures in sentences.items():
         if figures:
-            yield Doubt(f"In {path}, {worded(sentence, figures)}", _ADVICE, path=path)
+            yield Doubt(
+                f"In {path}, {worded(sentence, figures)}",
+                _ADVICE,
+                path=path,
+                figures=tuple(figure.text for figure in figures),
+            )
 
 
 def _is_typed(numeral: Numeral, text: str, typed: list[Literal]) -> bool:

@@ -78,7 +78,7 @@ def kept_displays(output: StepOutput, run: RunContext) -> Iterator[Display]:
             continue
         page = _chart_page(shown.title, shown.spec, run) if shown.spec else ""
         if shown.png or not shown.spec:
-            yield Chart(store(shown.png, ".png"), shown.title, shown.paths, page)
+            yield Chart(store(shown.png, ".png"), shown.title, shown.paths, page, shown.is_picture)
         elif page:
             yield ChartPage(page, shown.title, shown.paths)
 

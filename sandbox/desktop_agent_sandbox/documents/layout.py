@@ -210,7 +210,9 @@ class Setter(NamedTuple):
             for (_, cell), width in zip(cells, widths, strict=True)
         ]
         heights = [USUAL_SIZE * self.scale + 2.0 * PADDING] * len(rows)
-        for (top, cell), inside in sorted(zip(cells, insides, strict=True), key=lambda c: c[0][1].down):
+        for (top, cell), inside in sorted(
+            zip(cells, insides, strict=True), key=lambda c: c[0][1].down
+        ):
             covered = heights[top : top + cell.down]
             lacking = height_of(inside) + 2 * PADDING - sum(covered)
             heights[top + len(covered) - 1] += max(lacking, 0)

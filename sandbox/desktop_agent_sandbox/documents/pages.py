@@ -52,7 +52,9 @@ def _slides(content: bytes, contents: Contents) -> Painter:
         font = files("noto_cjk_sans_jp_regular") / "NotoSansCJKjp-Regular.otf"
         deck.register_font("Noto Sans CJK", font.read_bytes())
     for bold, italic in FACES:
-        deck.register_font("DejaVu Sans", font_file(bold, italic).read_bytes(), bold=bold, italic=italic)
+        deck.register_font(
+            "DejaVu Sans", font_file(bold, italic).read_bytes(), bold=bold, italic=italic
+        )
 
     def paint(index: int, pixels: int) -> Image.Image:
         # At a scale of 1, there are four pixels to three points.

@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-
-
 from desktop_agent_sandbox.documents.contents import Contents, DocumentError, Section
 from desktop_agent_sandbox.documents.office import Archive, name
 from desktop_agent_sandbox.documents.slides import read_slides
@@ -31,11 +29,11 @@ _OLD = (
 )
 
 
-def document_text(path: Path) -> str:
+def document_text(path: Path, most_pages: int | None = None) -> str:
     """All of its text: a line for each paragraph or table row, under its page's or slide's name."""
     return "\n\n".join(
         "\n".join([*[f"[{section.name}]"] * (section.name != BODY), *lines(section.blocks)])
-        for section in read_document(path.read_bytes()).sections
+        for section in read_document(path.read_bytes(), most_pages).sections
     )
 
 
@@ -65,10 +63,11 @@ def lines(blocks: Iterable[Block]) -> Iterator[str]:
                     yield f"| {' | '.join(texts.get(at, '') for at in range(block.columns))} |"
 
 
-def read_document(content: bytes) -> Contents:
+def read_document(content: bytes, most_pages: int | None = None) -> Contents:
+    """`most_pages` is for a PDF, each of whose pages takes time."""
     if is_pdf(content):
         with open_pdf(content) as pdf:
-            pages = [pdf_page(pdf, index) for index in range(len(pdf))]
+            pages = [pdf_page(pdf, index) for index in range(len(pdf))[:most_pages]]
         return Contents("PDF", pages, Counter(page=len(pages)))
     if not content:
         raise DocumentError("This file is empty (0 bytes). Save or download it again.")

@@ -68,6 +68,14 @@ def _work(job: jobs.AnyJob) -> Callable[[], bytes]:
             from desktop_agent_sandbox.reports import new_text
 
             return lambda: job.encode_result(new_text(path, earlier))
+        case jobs.ShowDocument(path, start):
+            from desktop_agent_sandbox.documents.preview import show_document
+
+            return lambda: job.encode_result(show_document(path, start))
+        case jobs.PrintDocument(path):
+            from desktop_agent_sandbox.documents.printing import print_document
+
+            return lambda: job.encode_result(print_document(path))
         case jobs.ChartScript(library):
             from desktop_agent_sandbox.kernel.interactive import chart_script
 

@@ -40,6 +40,7 @@ MODULES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
 FUNCTIONS = {
     "read_table": TABLES,
     "write_table": TABLES,
+    "write_pdf": "desktop_agent_sandbox.documents.printing",
     # For saved scripts, which are all Python.
     "run_sql": "desktop_agent_sandbox.sql.running",
     "run_javascript": "desktop_agent_sandbox.javascript.running",
@@ -103,6 +104,7 @@ def configure_on_import() -> None:
         "duckdb": _configure_duckdb,
         "matplotlib": style.apply_style,
         "matplotlib.font_manager": style.add_fallback_font,
+        "matplotlib.text": style.keep_dollar_signs,
         "matplotlib.ticker": style.group_thousands,
         "matplotlib.figure": charts.follow_figures,
         "matplotlib.pyplot": charts.replace_show,

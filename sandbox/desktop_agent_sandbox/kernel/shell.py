@@ -10,12 +10,15 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from os import PathLike
+from pathlib import Path
 from types import CodeType, CoroutineType, ModuleType
 from typing import Any, NoReturn
 
 from wrapt import register_post_import_hook
 
 from desktop_agent_sandbox.kernel.faults import STEP_PREFIX
+from desktop_agent_sandbox.kernel.values import PLACES, FileShown, can_be_looked_at
 
 
 class InputUnavailable(EOFError):
@@ -57,8 +60,12 @@ class Shell:
         return value
 
     def _display(self, *values: object, **options: object) -> None:
+        place = {name: options[name] for name in PLACES if name in options}
         for value in values:
-            self.show(value)
+            if isinstance(value, str | PathLike) and (place or can_be_looked_at(value)):
+                self.show(FileShown(Path(value), place))
+            else:
+                self.show(value)
 
     def _start_ipython(self, package: ModuleType) -> None:
         from desktop_agent_sandbox.kernel.magics import start_ipython

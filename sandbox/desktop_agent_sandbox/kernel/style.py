@@ -1,11 +1,16 @@
 """How charts look when the code does not say."""
 
 import logging
+import re
 from importlib.resources import files
 from types import ModuleType
 from typing import Any
 
 INK, MUTED, RULE = "#1b1f27", "#5b667a", "#e4e7ec"
+# A command such as \alpha, a power, an index such as x_1, or a lone letter.
+_FORMULA = re.compile(
+    r"\$(?!\s)(?:[^$]*(?:\\[A-Za-z]|\^|_[{\d]|\b[A-Za-z]_[A-Za-z]\b)[^$]*|[A-Za-z])(?<![\s(\\])\$(?!\d)"
+)
 COLOURS = (
     "#2f5fe0",
     "#e8833a",
@@ -72,6 +77,18 @@ def apply_style(matplotlib: ModuleType) -> None:
     matplotlib.rcParams["axes.prop_cycle"] = matplotlib.cycler(color=COLOURS)
     # It would complain, for every label, of each font that the code names and the sandbox lacks.
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+
+
+def keep_dollar_signs(text: ModuleType) -> None:
+    """Draw "$0-$50" as written. Only what has TeX's own signs between them is a formula."""
+    preprocess = text.Text._preprocess_math
+
+    def as_written(label: Any, line: str) -> Any:
+        return (
+            preprocess(label, line) if _FORMULA.search(line) else (line.replace("\\$", "$"), False)
+        )
+
+    text.Text._preprocess_math = as_written
 
 
 def group_thousands(ticker: ModuleType) -> None:

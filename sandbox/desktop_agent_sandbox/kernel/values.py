@@ -2,14 +2,17 @@
 
 import itertools
 import math
+import os
 import sys
+from pathlib import Path
 from pprint import pformat
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from desktop_agent_sandbox.kernel.charts import album, next_place
 from desktop_agent_sandbox.kernel.interactive import gallery, is_interactive
+from desktop_agent_sandbox.protocol.documents import SUFFIXES
 from desktop_agent_sandbox.protocol.steps import ChartData, TableData
 
 MAX_TABLES = 20
@@ -18,6 +21,22 @@ MAX_TABLE_BYTES_IN_A_STEP = 48 << 20
 MAX_TEXT_COLUMNS = 60
 MAX_TEXT_ROWS = 40
 MAX_VALUE_CHARACTERS = 40_000
+MAX_PICTURES = 20
+# The options of `display` that name a place in a file.
+PLACES = ("sheet", "cells", "slide", "page")
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".avif", ".heic")
+
+
+class FileShown(NamedTuple):
+    path: Path
+    place: dict[str, Any]
+
+
+def can_be_looked_at(path: "str | os.PathLike[str]") -> bool:
+    """Other text is displayed as text, such as "Saved chart.png"."""
+    name = os.fspath(path)
+    is_drawable = name.lower().endswith((*SUFFIXES, *_PICTURES, ".xlsx", ".xlsm"))
+    return is_drawable and (os.path.isfile(name) or " " not in name)
 
 
 def plain_number(number: float) -> str:
@@ -39,12 +58,16 @@ class Shown:
         self._texts: list[str] = []
         self._tables: list[tuple[int, TableData]] = []
         self._tables_left_out = 0
+        self._pictures: list[tuple[int, ChartData]] = []
+        self._pictures_left_out = 0
 
     def add(self, value: Any) -> None:
         if figure := _figure_of(value):
             album.draw(figure)
         elif is_interactive(value):
             gallery.add(value)
+        elif isinstance(value, FileShown) or _is_picture(value):
+            self._add_pictures(value)
         elif value is None or _is_plotting_debris(value):
             return
         elif (table := _table_of(value)) is not None:
@@ -61,7 +84,11 @@ class Shown:
         return text
 
     def left_out(self) -> list[str]:
-        counts = {"charts": album.left_out + gallery.left_out, "tables": self._tables_left_out}
+        counts = {
+            "charts": album.left_out + gallery.left_out,
+            "tables": self._tables_left_out,
+            "pictures": self._pictures_left_out,
+        }
         return [
             f"This step made too many {kind} to show: {count} more were left out."
             for kind, count in counts.items()
@@ -69,9 +96,19 @@ class Shown:
         ]
 
     def take_displays(self) -> tuple[ChartData | TableData, ...]:
-        charts = [*album.turn_page(), *gallery.turn_page()]
+        charts = [*album.turn_page(), *gallery.turn_page(), *self._pictures]
         placed: list[tuple[int, ChartData | TableData]] = [*self._tables, *charts]
         return tuple(display for _, display in sorted(placed, key=lambda pair: pair[0]))
+
+    def _add_pictures(self, value: Any) -> None:
+        from desktop_agent_sandbox.kernel.looking import picture_of, pictures_of
+
+        is_file = isinstance(value, FileShown)
+        for picture in pictures_of(value.path, **value.place) if is_file else [picture_of(value)]:
+            if len(self._pictures) < MAX_PICTURES:
+                self._pictures.append((next_place(), picture))
+            else:
+                self._pictures_left_out += 1
 
     def _add_table(self, table: Any) -> None:
         from desktop_agent_sandbox.grids import flattened, grid_of
@@ -108,6 +145,12 @@ def _table_text(frame: Any) -> str:
 
 def _library_of(value: object) -> str:
     return str(type(value).__module__).partition(".")[0]
+
+
+def _is_picture(value: Any) -> bool:
+    if type(value).__module__ == "IPython.core.display" and type(value).__name__ == "Image":
+        return isinstance(value.data, bytes)
+    return _library_of(value) == "PIL" and isinstance(value, sys.modules["PIL.Image"].Image)
 
 
 def _table_of(value: Any) -> Any:

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-SUFFIXES = (".docx", ".docm", ".dotx", ".pptx", ".pptm", ".ppsx", ".pdf")
+OFFICE_SUFFIXES = (".docx", ".docm", ".dotx", ".pptx", ".pptm", ".ppsx")
+SUFFIXES = (*OFFICE_SUFFIXES, ".pdf")
 MOST_COLUMNS = 64
 # A preview draws this many slides or pages at a time.
 PAGES_AT_ONCE = 8
@@ -116,6 +117,8 @@ class Document(Struct, frozen=True, omit_defaults=True):
     notes: tuple[str, ...] = ()
     # How many slides or pages follow these.
     more: int = 0
+    # It holds only what an edit changed.
+    is_review: bool = False
     error: str = ""
 
 

@@ -4,6 +4,7 @@ from typing import Generic, TypeVar, get_args
 
 from msgspec import Struct, msgpack
 
+from desktop_agent_sandbox.protocol.documents import Document, PdfFile
 from desktop_agent_sandbox.protocol.frames import pack
 from desktop_agent_sandbox.protocol.review import Comparison, Copy
 from desktop_agent_sandbox.protocol.sheets import SheetView
@@ -98,6 +99,16 @@ class ReadReport(Job[str], frozen=True):
     before: bytes
 
 
+class ShowDocument(Job[Document], frozen=True):
+    path: str
+    # The index of the first slide or page.
+    start: int
+
+
+class PrintDocument(Job[PdfFile], frozen=True):
+    path: str
+
+
 class ChartScript(Job[bytes], frozen=True):
     library: ChartLibrary
 
@@ -115,5 +126,7 @@ AnyJob = (
     | ReadContents
     | SameContent
     | ReadReport
+    | ShowDocument
+    | PrintDocument
     | ChartScript
 )

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from desktop_agent_sandbox.protocol.documents import Document
+
 
 class CellChange(Struct, frozen=True):
     sheet: str | None
@@ -67,7 +69,7 @@ class Copy(Struct, frozen=True):
 class Comparison(Struct, frozen=True):
     """The differences between two versions. `summary` counts all, even where lists were cut."""
 
-    kind: Literal["text", "table", "image", "other"]
+    kind: Literal["text", "table", "image", "document", "other"]
     # One short line, such as "2 cells; 1 formula became a value".
     summary: str
     # What the edit would lose, such as "3 formulas became values" or "1 chart".
@@ -81,6 +83,8 @@ class Comparison(Struct, frozen=True):
     # Thumbnails, for images.
     before_png: bytes = b""
     after_png: bytes = b""
+    # A new document's preview, or an edited one's changed passages.
+    document: Document | None = None
     cut: bool = False
     # What the columns that `layout` names hold.
     columns: tuple[ColumnChange, ...] = ()

@@ -47,6 +47,8 @@ class ChartData(Struct, frozen=True, tag="chart"):
     # Where in the folder the code saved this figure, if it did.
     paths: tuple[str, ...] = ()
     spec: ChartSpec | None = None
+    # No chart, but a file or a picture that code asked to look at. `title` says which.
+    is_picture: bool = False
 
 
 class TableData(Struct, frozen=True, tag="table"):

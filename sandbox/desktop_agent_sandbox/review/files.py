@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_sandbox.protocol.text import counted, file_size
 from desktop_agent_sandbox.review import limits, sheets
+from desktop_agent_sandbox.review.documents import compare_documents, describe_document
 from desktop_agent_sandbox.review.formats import File, Format, file_at
 from desktop_agent_sandbox.review.limits import Deadline, TooLarge
 from desktop_agent_sandbox.review.tables import compare_tables, describe_sheets
@@ -44,6 +45,7 @@ _NAMES: dict[Format, str] = {
     "delimited": "plain text",
     "text": "plain text",
     "image": "an image",
+    "document": "a document",
     "other": "of an unknown kind",
 }
 _FEATURES_IN_SUMMARY = 3
@@ -70,6 +72,8 @@ def describe(path: Path, is_new: bool) -> Comparison:
     except (TooLarge, csv.Error):
         if file.format in _TEXTS:
             return Comparison("other", counted(count_lines(path, deadline), "line"))
+    if file.format == "document":
+        return describe_document(path)
     if file.format == "image":
         size, png = read_picture(path)
         before, after = (b"", png) if is_new else (png, b"")
@@ -82,6 +86,8 @@ def compare(before: Path, after: Path, listed: int) -> Comparison:
     deadline = Deadline()
     suffix = (after.suffix or before.suffix).lower()
     old, new = (file_at(path, suffix) for path in (before, after))
+    if old.format == new.format == "document":
+        return _compare_documents(before, after, deadline)
     had, has = _features(old, deadline), _features(new, deadline)
     try:
         result = _compare_contents(old, new, bool(had[FORMULAS] or has[FORMULAS]), listed, deadline)
@@ -112,6 +118,15 @@ def compare(before: Path, after: Path, listed: int) -> Comparison:
     brief = result.brief or result.summary or ("No cell changed" if losses else summary)
     brief = brief[:1].upper() + brief[1:]
     return replace(result, summary=summary, brief=brief, losses=losses, layout=layout, same=same)
+
+
+def _compare_documents(before: Path, after: Path, deadline: Deadline) -> Comparison:
+    if filecmp.cmp(before, after, shallow=False):
+        return Comparison("document", "Same content", same=True)
+    result = compare_documents(before, after, deadline)
+    summary = _summary(replace(result, losses=()), list(result.losses))
+    brief = result.summary or ("Same text" if summary else "Same text, saved differently")
+    return replace(result, summary=summary or brief, brief=brief)
 
 
 def sizes(*paths: Path) -> str:

@@ -12,12 +12,17 @@ from desktop_agent_sandbox.tables.formats.encoding import open_text
 from desktop_agent_sandbox.tables.options import Options
 
 # A "workbook" is read with its formulas, and a "spreadsheet" (xls, xlsb, ods) by its values only.
-Format = Literal["workbook", "spreadsheet", "parquet", "delimited", "text", "image", "other"]
+Format = Literal[
+    "workbook", "spreadsheet", "parquet", "delimited", "text", "image", "document", "other"
+]
 
 _FORMATS: dict[FileKind, Format] = {
     "xls": "spreadsheet",
     "Parquet": "parquet",
     "picture": "image",
+    "Word": "document",
+    "slides": "document",
+    "PDF": "document",
     "CSV": "text",
     "JSON": "text",
     "HTML": "text",

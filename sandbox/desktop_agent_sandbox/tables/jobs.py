@@ -8,7 +8,9 @@ from pathlib import Path
 import msgspec
 import pandas as pd
 
+from desktop_agent_sandbox.documents.contents import DocumentError
 from desktop_agent_sandbox.grids import grid_of
+from desktop_agent_sandbox.protocol.documents import OFFICE_SUFFIXES
 from desktop_agent_sandbox.protocol.tables import (
     Column,
     ColumnType,
@@ -68,7 +70,7 @@ def preview_file(path: str, max_rows: int) -> Preview:
         file = _file(path)
         if png := thumbnail(file):
             return Preview(png=png)
-        if file.suffix.lower() == ".md":
+        if file.suffix.lower() in (".md", *OFFICE_SUFFIXES) and not file.name.startswith("~$"):
             return Preview(text=start_of_text(file))
         try:
             small = file.stat().st_size < _PREVIEW_WHOLE_BYTES
@@ -113,7 +115,7 @@ def _file(path: str) -> Path:
 
 
 def _cause(error: Exception) -> str:
-    if isinstance(error, TableError):
+    if isinstance(error, TableError | DocumentError):
         return str(error)
     if isinstance(error, MemoryError):
         return "This file needs more memory than the sandbox has. Raise its limit, or split it."

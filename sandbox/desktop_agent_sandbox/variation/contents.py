@@ -1,14 +1,14 @@
 """What the files that a script wrote hold, so that two of its runs can be compared."""
 
-import html
-import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, zip_longest
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
 
+from desktop_agent_sandbox.documents.contents import DocumentError
+from desktop_agent_sandbox.documents.reading import document_text
+from desktop_agent_sandbox.protocol.documents import has_pages
 from desktop_agent_sandbox.protocol.frames import well_formed
 from desktop_agent_sandbox.protocol.variation import Content, LabelledLine
 from desktop_agent_sandbox.variation.cells import period_in
@@ -19,7 +19,6 @@ MAX_CHARACTERS = 200_000
 MAX_LINES = 1000
 # A label is among the first cells of its row or column.
 LABEL_WITHIN = 6
-PROSE_PARTS = re.compile(r"word/document\.xml|ppt/slides/[^/]+\.xml")
 
 
 def contents_of(paths: list[str]) -> dict[str, Content]:
@@ -53,9 +52,8 @@ def _labelled(sheet: Sheet) -> Iterator[LabelledLine]:
 
 
 def _prose(file: Path) -> str:
-    with suppress(BadZipFile), ZipFile(file) as archive:
-        parts = [archive.read(name) for name in archive.namelist() if PROSE_PARTS.fullmatch(name)]
-        markup = re.sub(r"</[wa]:p>", "\n", b"\n".join(parts).decode(errors="replace"))
-        return html.unescape(re.sub(r"<[^>]*>", "", markup))
+    if has_pages(file.name):
+        with suppress(DocumentError):
+            return document_text(file)
     content = file.read_bytes()
     return "" if b"\0" in content else content.decode(errors="replace")

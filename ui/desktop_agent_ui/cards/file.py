@@ -9,11 +9,13 @@ from PySide6.QtWidgets import QFrame, QWidget
 
 from desktop_agent.events import MadeFile
 from desktop_agent.problems import Problem
+from desktop_agent_sandbox.protocol.documents import has_pages
 from desktop_agent_sandbox.protocol.text import counted, file_size
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.cards.displays import TableCard, load_picture
 from desktop_agent_ui.controls import Line, button, column, paragraph, row
+from desktop_agent_ui.documents.pane import DocumentPane, made_by
 from desktop_agent_ui.messages import show_problem
 from desktop_agent_ui.open_file import is_document, open_document, safe_to_open, show_in_folder
 from desktop_agent_ui.sheets.workbook import is_workbook, small_workbook
@@ -62,7 +64,13 @@ class FileCard(QFrame):
         self.setLayout(self._layout)
         for text in file.warnings:
             self._layout.addWidget(paragraph(text, "caution"))
-        if file.table or file.png_blob or file.text or is_workbook(file.path):
+        if (
+            file.table
+            or file.png_blob
+            or file.text
+            or is_workbook(file.path)
+            or has_pages(file.path)
+        ):
             self._toggle = button("Preview", self._toggle_preview, "quiet", f"Preview {file.path}")
             heading.addWidget(self._toggle)
         heading.addWidget(
@@ -99,6 +107,9 @@ class FileCard(QFrame):
             return small_workbook(
                 file.path, partial(backend.service.made_sheet, self._run, file.path)
             )
+        if has_pages(file.path):
+            source = made_by(backend, self._run, file.path)
+            return DocumentPane(file.path, source, doubted=file.doubted)
         if file.table:
             return TableCard(backend, file.table, file.path)
         if not file.png_blob:

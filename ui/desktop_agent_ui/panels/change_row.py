@@ -21,6 +21,7 @@ from desktop_agent_ui.controls import (
     row,
     say,
 )
+from desktop_agent_ui.documents.pane import DocumentPane, Source
 from desktop_agent_ui.sheets.change_list import Target, change_lists, losses_text
 from desktop_agent_ui.sheets.workbook import is_workbook
 from desktop_agent_ui.views.code import CodeView
@@ -45,6 +46,9 @@ class ChangeRow(QWidget):
         self.change = change
         # Whether the row still says "Comparing…", and so does not show what Apply would do.
         self.comparing = False
+        # For a document: where the rest of it can be read, and the figures to mark in it.
+        self._source: Source | None = None
+        self._doubted: list[str] = []
         self._comparison: Comparison | None = None
         self._open = self.is_edit and change.state == "waiting"
         name = (change.source or change.path) + ("/" if change.is_dir else "")
@@ -102,6 +106,10 @@ class ChangeRow(QWidget):
         """Whether there is an earlier version to review it against."""
         return self.change.kind == "changed" or bool(self.change.origin)
 
+    def set_document(self, source: Source, doubted: list[str]) -> None:
+        self._source, self._doubted = source, doubted
+        self._open |= bool(doubted) and self.change.state == "waiting"
+
     def offer_replace(self, free: bool) -> None:
         if self._replace:
             self._replace.setEnabled(free and not self.comparing)
@@ -153,6 +161,7 @@ class ChangeRow(QWidget):
                 or comparison.rows
                 or comparison.columns
                 or comparison.diff
+                or comparison.document
                 or pictures
             )
         )
@@ -167,7 +176,10 @@ class ChangeRow(QWidget):
             add(section)
         if comparison.cut:
             add(paragraph("Only the first differences are listed.", "small"))
-        if comparison.diff:
+        if comparison.document:
+            source = None if self.change.kind == "deleted" else self._source
+            add(DocumentPane(self.change.path, source, comparison.document, self._doubted))
+        elif comparison.diff:
             add(diff := CodeView(f"Differences in {self.change.path}", most_lines=14))
             diff.show_diff(comparison.diff)
         if pictures:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from desktop_agent.folder import Change, ChangeSet, ChangeStore, Report
 from desktop_agent.problems import Problem
+from desktop_agent_sandbox.protocol.documents import has_pages
 from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.backend import Backend
@@ -25,6 +26,7 @@ from desktop_agent_ui.controls import (
     row,
 )
 from desktop_agent_ui.dialogs.full import fill_window
+from desktop_agent_ui.documents.pane import doubted_figures, made_by
 from desktop_agent_ui.messages import confirm
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.panels.change_row import ChangeRow
@@ -162,6 +164,9 @@ class ChangesTab(QWidget):
         page = []
         for change in changes[len(self._rows) : len(self._rows) + PAGE]:
             entry = ChangeRow(change, change.path not in self._unticked)
+            if self._task and has_pages(change.path):
+                doubted = doubted_figures(self._task.log, self._run, change.path)
+                entry.set_document(made_by(self._backend, self._run, change.path), doubted)
             entry.ticked.connect(partial(self._tick, change.path))
             entry.replace_wanted.connect(partial(self._replace, change))
             entry.comparison_wanted.connect(partial(self._compare, [entry]))

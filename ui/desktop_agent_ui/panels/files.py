@@ -1,6 +1,7 @@
 """The Files tab: what the task is given, what it is not, and what `read_table` sees in a file."""
 
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
@@ -9,6 +10,7 @@ from desktop_agent.folder import Entry, Listing, Selection
 from desktop_agent.folder.listing import BY_CHOICE
 from desktop_agent.history.receipt_text import plain_note
 from desktop_agent.problems import Problem
+from desktop_agent_sandbox.protocol.documents import has_pages
 from desktop_agent_sandbox.protocol.tables import Preview, TableInfo
 from desktop_agent_sandbox.protocol.text import counted, file_size
 from desktop_agent_ui.backend import Backend
@@ -24,6 +26,7 @@ from desktop_agent_ui.controls import (
     say,
     tooltip,
 )
+from desktop_agent_ui.documents.pane import DocumentPane, Source
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.sheets.workbook import is_workbook, small_workbook
 from desktop_agent_ui.views.code import CodeView
@@ -202,6 +205,10 @@ class FilesTab(QWidget):
             self._facts = column()
             self._inside.addLayout(self._facts)
             self._set_facts([paragraph("Reading it in the sandbox…", "small")])
+            if has_pages(path):
+                self._look_at_document(folder, path)
+                return
+            self._set_inside(path, [paragraph("Reading it in the sandbox…", "small")])
             run_in_background(
                 self,
                 lambda: backend.service.preview(folder, path),
@@ -215,6 +222,28 @@ class FilesTab(QWidget):
         clear(self._facts)
         for part in parts:
             self._facts.addWidget(part)
+
+    def _look_at_document(self, folder: Path, path: str) -> None:
+        """Its pages come first, and then the tables that `read_table` finds in them."""
+        backend = self._backend
+
+        def add_tables(preview: Preview) -> None:
+            for part in _preview(path, preview) if preview.info else ():
+                self._inside.addWidget(part)
+
+        def find_tables() -> None:
+            ask = partial(backend.service.preview, folder, path)
+            run_in_background(pane, ask, self._previews.only(add_tables), lambda _: None)
+
+        pane = DocumentPane(path, Source(backend, lambda: (folder, folder / path)))
+        if path.lower().endswith(".pdf"):
+            pane.read.connect(find_tables, Qt.ConnectionType.SingleShotConnection)
+        self._set_inside(path, [pane])
+
+    def _set_inside(self, path: str, parts: list[QWidget]) -> None:
+        clear(self._inside)
+        for part in (Line(path, "strong"), *parts):
+            self._inside.addWidget(part)
 
 
 def _preview(path: str, preview: Preview) -> list[QWidget]:

@@ -1,9 +1,12 @@
 """The report, printed to PDF. Any thread may call this."""
 
+import sys
+
 from PySide6.QtCore import QBuffer, QEventLoop, QIODevice, QLocale, QMarginsF, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QColor,
+    QGuiApplication,
     QPageLayout,
     QPageSize,
     QPainter,
@@ -64,6 +67,15 @@ def as_pdf(report: str) -> bytes:
                 f"{page + 1} of {pages}",
             )
     return bytes(output.data().data())
+
+
+def as_pdf_with_no_window(report: str) -> bytes:
+    # Fonts need an application. On Linux alone, one with no screen finds the system's.
+    application = QGuiApplication(["", "-platform", "offscreen"] if sys.platform == "linux" else [])
+    try:
+        return as_pdf(report)
+    finally:
+        application.shutdown()
 
 
 def _keep_headings_with_their_text(document: QTextDocument, page_height: int) -> None:

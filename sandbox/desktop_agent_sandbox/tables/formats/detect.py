@@ -15,8 +15,10 @@ from desktop_agent_sandbox.tables.formats.encoding import detect_encoding, encod
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Part
 
-Format = Literal["xlsx", "ods", "xls", "Parquet", "SQLite", "PDF", "JSON", "HTML", "CSV"]
-NoTable = Literal["picture", "compressed", "Office", "Word", "slides", "ZIP", "XML", "binary"]
+Format = Literal[
+    "xlsx", "ods", "xls", "Parquet", "SQLite", "PDF", "JSON", "HTML", "CSV", "Word", "slides"
+]
+NoTable = Literal["picture", "compressed", "Office", "ZIP", "XML", "binary"]
 FileKind = Format | NoTable | Literal["encrypted"]
 
 SUFFIXES: dict[Format, tuple[str, ...]] = {
@@ -26,6 +28,8 @@ SUFFIXES: dict[Format, tuple[str, ...]] = {
     "Parquet": (".parquet",),
     "SQLite": (".sqlite", ".sqlite3", ".db"),
     "PDF": (".pdf",),
+    "Word": (".docx", ".docm", ".dotx"),
+    "slides": (".pptx", ".pptm", ".ppsx"),
     "JSON": (".json", ".jsonl", ".ndjson"),
     "HTML": (".html", ".htm"),
     "CSV": (".csv", ".tsv", ".tab", ".psv"),
@@ -34,8 +38,6 @@ _REFUSALS: dict[FileKind, str] = {
     "picture": "This is a picture, not a table. Open it with PIL.Image.open().",
     "compressed": "This file is compressed. Unpack it, then read what is inside.",
     "Office": "This is an old Office or Windows file, not a table.",
-    "Word": "This is a Word document, not a table. Open it with docx.Document().",
-    "slides": "This is a presentation, not a table. Open it with pptx.Presentation().",
     "ZIP": "This is a ZIP archive. Unpack it with zipfile, then read what is inside.",
     "XML": "This is XML, not a table. Try pd.read_xml(), or lxml.",
     "binary": "This is not a table: it holds binary data of an unknown kind.",
@@ -70,7 +72,9 @@ def identify(path: Path, options: Options) -> TableFile:
     suffix = path.suffix.lower()
     kind, encoding = recognise(path, suffix, options)
     if kind == "encrypted":
-        raise encrypted("workbook")
+        raise encrypted(
+            "document" if suffix in (*SUFFIXES["Word"], *SUFFIXES["slides"]) else "workbook"
+        )
     if kind in _REFUSALS:
         raise NoTableError(_REFUSALS[kind])
     if encoding and _is_blank(_start_of_text(path, encoding)):
@@ -181,6 +185,10 @@ def _parts(source: TableFile, options: Options, stack: ExitStack) -> list[Part]:
             from desktop_agent_sandbox.tables.formats.documents import html_parts
 
             return html_parts(path, source.encoding)
+        case "Word" | "slides":
+            from desktop_agent_sandbox.tables.formats.office import office_parts
+
+            return office_parts(path)
         case "PDF":
             from desktop_agent_sandbox.tables.formats.pdf.reading import pdf_parts
 
