@@ -50,7 +50,6 @@ def prepare_charts(in_notebook: bool) -> None:
         vars(import_module("matplotlib.pyplot"))["show"] = lambda *args, **options: save_charts()
     style = import_module(f"{__name__}.kernel.style")
     style.apply_style(matplotlib)
-    style.keep_dollar_signs(import_module("matplotlib.text"))
     style.group_thousands(import_module("matplotlib.ticker"))
     if find_spec("noto_cjk_sans_jp_regular"):
         style.add_fallback_font(import_module("matplotlib.font_manager"))

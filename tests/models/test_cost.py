@@ -35,3 +35,11 @@ def test_an_unknown_price_is_not_shown_as_nothing(send, model):
     for _ in range(2):
         usage = send(ModelChoice("openai/unheard-of", model.url)).usage
         assert usage_line(usage) == "120 tokens · cost unknown"
+
+
+def test_a_picture_costs_the_same_whatever_its_bytes_where_a_server_counts_nothing(send, model):
+    model.say(Reply("Seen", usage=(0, 0)))
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "A" * 600_000}}
+    messages = [{"role": "user", "content": [picture] * 4}]
+    usage = send(ModelChoice("openai/gpt-4o", model.url), messages=messages).usage
+    assert 4 * 1000 < usage.prompt_tokens < 4 * 2000

@@ -31,6 +31,13 @@ def test_a_task_is_saved_as_pdf_and_as_a_notebook(ask, folder, open_window, tmp_
     assert '"nbformat": 4' in (tmp_path / "task.ipynb").read_text()
 
 
+def test_a_report_is_saved_as_pdf_with_no_window_and_no_screen(ask, cli, tmp_path):
+    run = ask(answer("Nothing was due.")).run
+    cli("export", run, "--format", "pdf", "-o", tmp_path / "a.pdf", DISPLAY="", QT_QPA_PLATFORM="")
+    with pdfplumber.open(tmp_path / "a.pdf") as pdf:
+        assert "Nothing was due." in pdf.pages[0].extract_text()
+
+
 def test_a_long_pdf_keeps_its_end_when_a_heading_moves_to_the_next_page(qapp, qtlog):
     section = "<h2>Heading</h2><p>" + "line<br>" * 40 + "</p>"
     with ThreadPoolExecutor() as background:

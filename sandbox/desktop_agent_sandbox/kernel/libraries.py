@@ -104,7 +104,6 @@ def configure_on_import() -> None:
         "duckdb": _configure_duckdb,
         "matplotlib": style.apply_style,
         "matplotlib.font_manager": style.add_fallback_font,
-        "matplotlib.text": style.keep_dollar_signs,
         "matplotlib.ticker": style.group_thousands,
         "matplotlib.figure": charts.follow_figures,
         "matplotlib.pyplot": charts.replace_show,

@@ -7,10 +7,9 @@ from types import ModuleType
 from typing import Any
 
 INK, MUTED, RULE = "#1b1f27", "#5b667a", "#e4e7ec"
-# A command such as \alpha, a power, an index such as x_1, or a lone letter.
-_FORMULA = re.compile(
-    r"\$(?!\s)(?:[^$]*(?:\\[A-Za-z]|\^|_[{\d]|\b[A-Za-z]_[A-Za-z]\b)[^$]*|[A-Za-z])(?<![\s(\\])\$(?!\d)"
-)
+_BETWEEN_DOLLARS = re.compile(r"(?<!\\)\$((?:\\.|[^$\\])*)\$(?!\d)")
+# A command such as \alpha, a power, an index, or a letter alone or before a sign.
+_TEX = re.compile(r"\\[A-Za-z]|\^|_[{\d]|^\w?_|^[A-Za-z](?:$| ?[=<>+])")
 COLOURS = (
     "#2f5fe0",
     "#e8833a",
@@ -74,21 +73,19 @@ VEGA_STYLE = {
 
 def apply_style(matplotlib: ModuleType) -> None:
     matplotlib.rcParams.update(STYLE)
+    matplotlib.cbook.is_math_text = is_formula
     matplotlib.rcParams["axes.prop_cycle"] = matplotlib.cycler(color=COLOURS)
     # It would complain, for every label, of each font that the code names and the sandbox lacks.
     logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
-def keep_dollar_signs(text: ModuleType) -> None:
-    """Draw "$0-$50" as written. Only what has TeX's own signs between them is a formula."""
-    preprocess = text.Text._preprocess_math
-
-    def as_written(label: Any, line: str) -> Any:
-        return (
-            preprocess(label, line) if _FORMULA.search(line) else (line.replace("\\$", "$"), False)
-        )
-
-    text.Text._preprocess_math = as_written
+def is_formula(text: object) -> bool:
+    """Whether all of its dollar signs enclose TeX. Amounts, as in "$0-$50", are no formula."""
+    pairs = _BETWEEN_DOLLARS.findall(text := str(text))
+    if not pairs or 2 * len(pairs) != text.count("$") - text.count(r"\$"):
+        return False
+    # The second is how a marker is given the shape of a word.
+    return all(map(_TEX.search, pairs)) or bool(re.fullmatch(r"\$\w+\$", text))
 
 
 def group_thousands(ticker: ModuleType) -> None:
