@@ -82,7 +82,7 @@ class Conversation:
         """How many are sent after one reply."""
         if not (self._traits.sees_images and self.gate.shows_values):
             return 0
-        return min(max(self._context // 3 // IMAGE_TOKENS, 1), MOST_PICTURES)
+        return min(max(self._context // 2 // IMAGE_TOKENS, 1), MOST_PICTURES)
 
     def raise_doubts(self, doubts: Sequence[Doubt]) -> bool:
         """Tell the model of those that it could mend. False if there are none."""

@@ -1,4 +1,4 @@
-"""New workbooks that were made from the person's own, and what they lost on the way."""
+"""New workbooks and documents made from the person's own, and what they lost on the way."""
 
 import os
 from contextlib import suppress
@@ -9,23 +9,24 @@ from desktop_agent.folder import ChangeStore
 from desktop_agent.folder.directory import Directory
 from desktop_agent.problems import Problem
 from desktop_agent.tools.context import RunContext
+from desktop_agent_sandbox.protocol.documents import OFFICE_SUFFIXES
 from desktop_agent_sandbox.protocol.jobs import TraceCopies
 from desktop_agent_sandbox.protocol.sheets import EXCEL_SUFFIXES
 
 SECONDS = 180.0
 MOST_OTHERS, MOST_TOLD, MOST_BYTES = 500, 10, 60 << 20
-NOT_COMPARED = "It could not be compared with the workbook that it may have come from."
+NOT_COMPARED = "It could not be compared with the file that it may have come from."
 
 
 def trace_copies(run: RunContext, store: ChangeStore) -> dict[str, str]:
-    """Record where this run's new workbooks came from. Gives why each damaged one must wait."""
+    """Record where this run's new files came from. Gives why each damaged one must wait."""
     written = {f.path for step in run.recorder.in_run(StepFinished) for f in step.result.files}
-    if not any(map(_is_workbook, written)):
+    if not any(map(_is_traced, written)):
         return {}
     changes = [c for c in store.get(run.recorder.run).changes if c.state == "waiting"]
     made = {change.path for change in changes if change.kind == "new"}
-    new = sorted(filter(_is_workbook, made & written))
-    books = [f for f in run.listing.files if _is_workbook(f.path) and f.path not in made]
+    new = sorted(filter(_is_traced, made & written))
+    books = [f for f in run.listing.files if _is_traced(f.path) and f.path not in made]
     if not (new and books):
         return {}
     results = [step.result for step in run.recorder.in_task(StepFinished)]
@@ -35,7 +36,7 @@ def trace_copies(run: RunContext, store: ChangeStore) -> dict[str, str]:
     sizes = {file.size for result in results for file in result.files}
     opened = [book.path for book in books if book.path in touched or book.size in sizes]
     newest = sorted(books, key=lambda book: -book.modified_ns)[:MOST_OTHERS]
-    others = [book.path for book in newest if book.path not in opened]
+    others = [book.path for book in newest if book.path not in opened and _is_workbook(book.path)]
     altered = {change.source or change.path for change in changes}
     job = TraceCopies(new, opened, others, _contents(run, [p for p in opened if p in altered]))
     try:
@@ -54,6 +55,10 @@ def trace_copies(run: RunContext, store: ChangeStore) -> dict[str, str]:
     return {
         c.path: f"It was made from {c.origin}, and something was lost or broken." for c in damaged
     }
+
+
+def _is_traced(path: str) -> bool:
+    return path.lower().endswith((*EXCEL_SUFFIXES, *OFFICE_SUFFIXES))
 
 
 def _is_workbook(path: str) -> bool:

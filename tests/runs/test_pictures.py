@@ -34,7 +34,7 @@ def test_a_model_with_vision_gets_each_picture_labelled_and_others_are_told(ask,
     book = openpyxl.Workbook()
     book.create_sheet("Costs")["A1"] = 5
     book.save(folder / "book.xlsx")
-    seeing = replace(model.choice, name="openai/gpt-4o")
+    seeing = replace(model.choice, name="openai/gpt-4o", context_tokens=128_000)
 
     ask(code(LOOK), answer("Seen."), model=seeing)
     assert "Saved chart.png" in model.requests[-1]["messages"][-2]["content"]

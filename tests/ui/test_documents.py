@@ -18,7 +18,7 @@ first.text, second.text = first.text.replace('OldCo', 'NewCo'), ''
 terms.save('terms.docx')
 slides = pptx.Presentation('deck.pptx')
 slides.slides[0].shapes.title.text = 'April sales'
-slides.save('deck.pptx')
+slides.save('April.pptx')
 memo = docx.Document()
 memo.add_heading('Memo', 1)
 memo.add_paragraph('Net sales were £460,099.')
@@ -28,12 +28,6 @@ write_pdf(memo, 'memo.pdf')
 
 
 def test_documents_are_read_reviewed_and_saved_as_pdf(person, model, folder, tmp_path):
-    def shot(n):
-        person.qtbot.wait(500)
-        (person.all(__import__("PySide6.QtWidgets").QtWidgets.QDialog) or [person.window])[
-            -1
-        ].grab().save(f"/tmp/docs-h/{n}.png")
-
     (folder / "sales.csv").write_text("branch,net\nNorth,400099\nSouth,240000\n")
     (folder / "long.pdf").write_bytes(pdf_of([f"Sheet {number}" for number in range(9)]))
     for name, document in (("terms.docx", terms()), ("deck.pptx", deck()), ("old.docx", memo())):
@@ -42,15 +36,16 @@ def test_documents_are_read_reviewed_and_saved_as_pdf(person, model, folder, tmp
     person.drop(folder)
     person.ask("Write the memo")
 
-    for shown in ("OldCoNewCo", "90 days' notice", "Lost bold type: “30 days”", "MarchApril sales"):
+    for shown in (
+        "OldCo NewCo",
+        "90 days' notice",
+        "Lost bold type: “30 days”",
+        "March April sales",
+    ):
         person.sees(shown)
     for name in ("memo.docx", "memo.pdf"):
         view = person.named(f"Preview of {name}", DocumentView)
         assert [text for _, text in view.marked] == ["460,099"]
-    shot(1)
-    person.click("Fill window: Changes to deck.pptx")
-    shot(2)
-    person.click("Close")
 
     person.one(QTabWidget).setCurrentIndex(0)
     person.click("Preview memo.docx")
@@ -66,13 +61,10 @@ def test_documents_are_read_reviewed_and_saved_as_pdf(person, model, folder, tmp
     files.setCurrentItem(items["long.pdf"])
     person.click("Show more (1 left)")
     person.sees("Page 9 of 9")
-    shot(3)
     files.setCurrentItem(items["old.docx"])
     person.click("Fill window: Preview of old.docx")
-    shot(4)
     assert "2.  Close the books" in person.screen(person.window.findChildren(DocumentPane)[-1])
     person.click("Close")
-    shot(5)
 
 
 def test_a_file_s_text_is_never_markup_and_only_a_whole_figure_is_marked(qtbot):

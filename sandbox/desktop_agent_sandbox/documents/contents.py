@@ -4,7 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from desktop_agent_sandbox.protocol.documents import Block, Kind
+from msgspec.structs import replace
+
+from desktop_agent_sandbox.protocol.documents import Block, Kind, Paragraph, Table
 
 
 class DocumentError(ValueError):
@@ -30,6 +32,8 @@ class Section(NamedTuple):
     # Of a slide's whole markup, so it changes when a shape is only moved.
     digest: int = 0
     hidden: bool = False
+    # Some of its shapes are hidden, or lie beside the slide.
+    has_unseen: bool = False
 
 
 @dataclass
@@ -39,3 +43,33 @@ class Contents:
     # How many it has of the things that an edit can lose, by their names.
     features: Counter[str] = field(default_factory=Counter)
     paper: Paper = field(default_factory=Paper)
+
+
+def legible(blocks: tuple[Block, ...], fill: str = "") -> tuple[Block, ...]:
+    """With no white text on white, nor black on black. Of backgrounds, only a cell's is drawn."""
+
+    def lightness(colour: str) -> float:
+        red, green, blue = bytes.fromhex(colour)
+        return (0.3 * red + 0.6 * green + 0.1 * blue) / 255
+
+    def ink(colour: str) -> str:
+        paper = lightness(fill or "FFFFFF")
+        if colour and abs(lightness(colour) - paper) > 0.2:
+            return colour
+        return "FFFFFF" if paper < 0.5 else ""
+
+    def mended(block: Block) -> Block:
+        if isinstance(block, Paragraph):
+            spans = (
+                replace(s, look=replace(s.look, colour=ink(s.look.colour))) for s in block.spans
+            )
+            return replace(block, spans=tuple(spans))
+        if isinstance(block, Table):
+            rows = (
+                tuple(replace(c, blocks=legible(c.blocks, c.fill or fill)) for c in row)
+                for row in block.rows
+            )
+            return replace(block, rows=tuple(rows))
+        return block
+
+    return tuple(map(mended, blocks))

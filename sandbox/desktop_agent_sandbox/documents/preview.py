@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from desktop_agent_sandbox.documents.contents import Contents, DocumentError
+from desktop_agent_sandbox.documents.contents import Contents, DocumentError, legible
 from desktop_agent_sandbox.documents.pages import SLIDES_DIFFER, Painter, painter, pdf_picture
 from desktop_agent_sandbox.documents.pictures import as_png, placed
 from desktop_agent_sandbox.documents.reading import is_pdf, open_pdf, pdf_page, read_document
@@ -77,6 +77,8 @@ def differences(contents: Contents) -> Iterator[str]:
     has = contents.features
     if changes := has["tracked change"]:
         yield f"It is shown with its {counted(changes, 'tracked change')} accepted."
+    if has["imported part"]:
+        yield "Text that is embedded as another kind of file is left out."
     shown = {"chart": "a table of its figures", "diagram": "a list", "equation": "plain text"}
     yield from (f"Each {kind} is shown as {form}." for kind, form in shown.items() if has[kind])
 
@@ -102,7 +104,7 @@ class Pictures:
 
 def capped(parts: Iterable[Part], notes: Iterable[str] = (), more: int = 0) -> Document:
     room = _Room()
-    kept = [replace(part, blocks=room.take(part.blocks, draws=not part.png)) for part in parts]
+    kept = [replace(part, blocks=legible(room.take(part.blocks, not part.png))) for part in parts]
     return Document(tuple(kept), (*notes, *dict.fromkeys(room.notes)), more)
 
 

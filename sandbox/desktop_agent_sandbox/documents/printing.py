@@ -21,7 +21,7 @@ from matplotlib.transforms import Affine2D
 from msgspec.structs import replace
 from PIL import Image
 
-from desktop_agent_sandbox.documents.contents import Contents, DocumentError, Paper
+from desktop_agent_sandbox.documents.contents import Contents, DocumentError, Paper, legible
 from desktop_agent_sandbox.documents.layout import (
     GAP,
     Box,
@@ -38,6 +38,7 @@ from desktop_agent_sandbox.documents.pictures import placed
 from desktop_agent_sandbox.documents.preview import content_of, differences
 from desktop_agent_sandbox.documents.reading import lines, read_document
 from desktop_agent_sandbox.documents.slides import COMMENT, NOTES
+from desktop_agent_sandbox.documents.word import BODY
 from desktop_agent_sandbox.protocol.documents import Block, Look, Paragraph, PdfFile, Span
 from desktop_agent_sandbox.protocol.text import counted, some_of
 
@@ -93,7 +94,10 @@ def printed(content: bytes) -> PdfFile:
 
 
 def _print_word(contents: Contents, printer: "_Printer") -> Iterator[str]:
-    paper, parts = contents.paper, {each.name: each.blocks for each in reversed(contents.sections)}
+    paper, parts = (
+        contents.paper,
+        {each.name: legible(each.blocks) for each in reversed(contents.sections)},
+    )
     width = paper.width - paper.left - paper.right
     margins = Setter(_measure, paper.height / 5)
 
@@ -105,7 +109,7 @@ def _print_word(contents: Contents, printer: "_Printer") -> Iterator[str]:
         min(max(side, *(height_of(margin(name, n, 9)) + 5 * GAP for n in (1, 2))), paper.height / 3)
         for name, side in (("Header", paper.top), ("Footer", paper.bottom))
     )
-    blocks = list(contents.sections[0].blocks)
+    blocks = list(parts[BODY])
     for name in ("Footnotes", "Endnotes"):
         if name in parts:
             blocks += [Paragraph((Span(name, Look(bold=True)),), level=3), *parts[name]]
@@ -140,10 +144,10 @@ def _print_slides(content: bytes, contents: Contents, printer: "_Printer") -> It
         raise DocumentError("This presentation has no slide to show.")
     for at, slide in shown.items():
         printer.new_page()
-        # Under the picture, so that the slide can be searched. A chart's figures may be unprinted.
+        # Under the picture, so that the slide can be searched. Nothing that it does not show.
         on_it = (
             block
-            for block in slide.blocks
+            for block in (() if slide.has_unseen else slide.blocks)
             if getattr(block, "label", "") not in (NOTES, COMMENT)
             if not getattr(block, "chart", "") and not hasattr(block, "crop")
         )

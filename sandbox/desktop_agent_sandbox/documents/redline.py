@@ -101,7 +101,7 @@ class Redline:
                         found = lost if _is_lost(name, one.look, other.look) else changed
                         if one.text.strip() or name in found:
                             found[name] = found.get(name, "") + one.text
-                    is_restyled = differing and one.text.strip()
+                    is_restyled = differing and (one.text.strip() or lost or changed)
                     spans.append(replace(other, change="restyled") if is_restyled else other)
                 continue
             spans += [replace(letter, change="removed") for letter in before]

@@ -44,6 +44,8 @@ NOTES, COMMENT = "Notes:", "Comment:"
 
 def read_slides(archive: Archive, main: str, root: Any) -> Contents:
     sections = []
+    width, height = (number(root.find("{*}sldSz"), s) / UNITS_IN_A_POINT for s in ("cx", "cy"))
+    paper = Paper(width or 720, height or 540)
     for at, entry in enumerate(root.iterfind("{*}sldIdLst/{*}sldId"), 1):
         part = archive.target(main, entry)
         slide = archive.xml(part)
@@ -53,9 +55,20 @@ def read_slides(archive: Archive, main: str, root: Any) -> Contents:
         digest = zlib.crc32(etree.tostring(slide, method="c14n2", strip_text=True))
         hidden = slide.get("show") in ("0", "false")
         title = f"Slide {at}" + " (hidden)" * hidden
-        sections.append(Section(title, blocks, entry.get("id", ""), digest, hidden))
-    width, height = (number(root.find("{*}sldSz"), s) / UNITS_IN_A_POINT for s in ("cx", "cy"))
-    return Contents("slides", sections, +archive.features, Paper(width or 720, height or 540))
+        key = entry.get("id", "")
+        sections.append(Section(title, blocks, key, digest, hidden, _has_unseen(slide, paper)))
+    return Contents("slides", sections, +archive.features, paper)
+
+
+def _has_unseen(slide: Any, paper: Paper) -> bool:
+    def is_beside(place: Any, axis: str, length: float) -> bool:
+        start, size = number(place.find("{*}off"), axis), number(place.find("{*}ext"), f"c{axis}")
+        return start + size < 0 or start >= length * UNITS_IN_A_POINT
+
+    return any(each.get("hidden") in _ON for each in slide.iter("{*}cNvPr")) or any(
+        is_beside(place, "x", paper.width) or is_beside(place, "y", paper.height)
+        for place in slide.iter("{*}xfrm")
+    )
 
 
 def _shapes(archive: Archive, part: str, slide: Any) -> Iterator[Block]:

@@ -37,6 +37,7 @@ _COUNTED = {
     "endnoteReference": "endnote",
     "oMath": "equation",
     "tbl": "table",
+    "altChunk": "imported part",
 }
 _WHERE = {"first": " of the first page", "even": " of even pages"}
 

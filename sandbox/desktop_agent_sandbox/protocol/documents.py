@@ -7,7 +7,8 @@ from msgspec import Meta, Struct
 
 OFFICE_SUFFIXES = (".docx", ".docm", ".dotx", ".pptx", ".pptm", ".ppsx")
 SUFFIXES = (*OFFICE_SUFFIXES, ".pdf")
-MOST_COLUMNS = 64
+# Word allows 63, and PowerPoint 75.
+MOST_COLUMNS = 100
 # A preview draws this many slides or pages at a time.
 PAGES_AT_ONCE = 8
 

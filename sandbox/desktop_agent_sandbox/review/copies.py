@@ -15,8 +15,10 @@ from typing import NamedTuple
 from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
+from desktop_agent_sandbox.protocol.documents import has_pages
 from desktop_agent_sandbox.protocol.review import Copy
 from desktop_agent_sandbox.review import compare_files
+from desktop_agent_sandbox.review.documents import document_origin
 from desktop_agent_sandbox.workbook.parts import pieces, sheet_members
 
 SECONDS = 120
@@ -45,13 +47,19 @@ def trace_copies(
         for number, (name, content) in enumerate(earlier.items()):
             files[name] = Path(folder, f"{number}{Path(name).suffix}")
             files[name].write_bytes(content)
-        known = [book for name, file in files.items() if (book := _workbook(name, file))]
+        books = (_workbook(name, file) for name, file in files.items() if not has_pages(name))
+        known = list(filter(None, books))
         for name in new:
-            book = _workbook(name, Path(name))
-            if book and (origin := _origin(book, known, set(opened))):
+            if has_pages(name):
+                origin = document_origin(Path(name), {each: files[each] for each in opened})
+            else:
+                book = _workbook(name, Path(name))
+                found = book and _origin(book, known, set(opened))
+                origin = found.name if found else None
+            if origin:
                 in_time = time.monotonic() < end
-                losses = _losses(origin.file, name) if in_time else (_NOT_COMPARED,)
-                copies.append(Copy(name, origin.name, losses))
+                losses = _losses(files[origin], name) if in_time else (_NOT_COMPARED,)
+                copies.append(Copy(name, origin, losses))
     _cells.cache_clear()
     return copies
 

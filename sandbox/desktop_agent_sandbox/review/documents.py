@@ -1,7 +1,10 @@
 """The review of a Word, PowerPoint or PDF file: its changed passages, and what it would lose."""
 
+import re
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -20,6 +23,7 @@ from desktop_agent_sandbox.review.text import compare_lines
 
 _PIXELS, _COMPARED_PIXELS = 1000, 400
 _NAMED = ("slide", "page", "table", "chart", "picture")
+_KEPT_BY_A_COPY = 0.4
 Pair = tuple[int | None, int | None]
 
 
@@ -75,6 +79,23 @@ def compare_documents(before: Path, after: Path, deadline: Deadline) -> Comparis
         cut=len(changed) > LISTED,
         document=replace(capped(parts, notes), is_review=True) if parts else None,
     )
+
+
+def document_origin(new: Path, opened: dict[str, Path]) -> str | None:
+    """Of the files that a task opened, the one whose wording `new` has kept most of."""
+
+    def phrases(file: Path) -> set[tuple[str, str]]:
+        with suppress(DocumentError):
+            sections = read_document(content_of(file)).sections
+            text = " ".join(line for section in sections for line in lines(section.blocks))
+            return set(pairwise(re.findall(r"\w+", text)))
+        return set()
+
+    now = phrases(new)
+    rivals = {name: phrases(file) for name, file in opened.items() if file.suffix == new.suffix}
+    shares = {name: len(was & now) / (len(was) or 1) for name, was in rivals.items()}
+    best = max(shares, key=shares.__getitem__, default=None)
+    return best if best and shares[best] >= _KEPT_BY_A_COPY else None
 
 
 def _with_digests(content: bytes, pdf: Contents, deadline: Deadline) -> Iterator[Section]:

@@ -42,12 +42,22 @@ def test_a_long_report_keeps_every_row_and_repeats_its_headings(tmp_path):
 def test_slides_become_pages_without_notes_or_hidden_slides(tmp_path, capsys):
     slides = deck()
     slides.slides[2]._element.set("show", "0")
+    slides.slides[1].shapes.add_textbox(-2_000_000, 0, 900_000, 9).text_frame.text = "Draft"
     write_pdf(slides, tmp_path / "a.pdf")
     text = document_text(tmp_path / "a.pdf")
     assert "North leads" in text
     assert "Thank the team" not in text
+    assert "Draft" not in text
     assert "[Page 3]" not in text
     assert "leaves out 1 hidden slide" in capsys.readouterr().err
+
+
+def test_white_text_whose_background_is_not_drawn_stays_legible(tmp_path):
+    report = docx.Document()
+    report.add_paragraph("Total").runs[0].font.color.rgb = docx.shared.RGBColor(255, 255, 255)
+    write_pdf(report, tmp_path / "a.pdf")
+    with pdfplumber.open(tmp_path / "a.pdf") as pdf:
+        assert not any(pdf.pages[0].chars[0]["non_stroking_color"])
 
 
 def test_the_same_document_gives_the_same_pdf():

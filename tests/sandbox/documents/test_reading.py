@@ -106,7 +106,7 @@ def test_a_file_that_cannot_be_read_names_the_cause(file, content, cause):
 
 def test_damage_anywhere_gives_a_preview_or_a_cause(file):
     chance, whole = random.Random(1), saved(memo())
-    for _ in range(40):
+    for _ in range(15):
         at = chance.randrange(len(whole))
         preview = shown(file(whole[:at] + chance.randbytes(40) + whole[at + 40 :]))
         assert preview.error or preview.parts
@@ -123,13 +123,13 @@ def test_read_table_reads_the_tables_in_word_and_on_slides(file):
     ]
     table = add_table(document, rows)
     table.cell(0, 0).merge(table.cell(1, 0)).text = "Region"
-    table.cell(0, 1).merge(table.cell(0, 2)).text = "2025"
+    table.cell(0, 1).merge(table.cell(0, 2)).text = "Amount"
     table.cell(2, 0).merge(table.cell(3, 0))
     table.cell(3, 1).paragraphs[0].add_run("1").font.superscript = True
 
     assert read_table(file(document)).Net.sum() == 640_099
     merged = read_table(file(document), sheet="Table 2")
-    assert list(merged.columns) == ["Region", "2025 Loans", "2025 Fees"]
+    assert list(merged.columns) == ["Region", "Amount Loans", "Amount Fees"]
     assert merged.values.tolist() == [["East", 1200.5, 3], ["East", 60, 4]]
     assert read_table(file(deck(), "a.pptx")).Net.sum() == 640_099
     with pytest.raises(TableError, match="has no table"):

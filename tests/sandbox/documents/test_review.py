@@ -5,6 +5,7 @@ import pytest
 
 from desktop_agent_sandbox.protocol.documents import paragraphs
 from desktop_agent_sandbox.review import compare_files
+from desktop_agent_sandbox.review.copies import trace_copies
 from tests.documents import add_table, deck, memo, pdf_of, saved, terms
 
 
@@ -112,3 +113,14 @@ def test_a_pdf_that_lost_a_page_shows_that_page(review):
         ("1 page",),
         ["Two"],
     )
+
+
+def test_an_edited_copy_is_traced_to_its_original_and_a_new_document_to_none(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    edited = memo()
+    edited.paragraphs[1].text = "Net sales were £650,000, in two branches."
+    for name, document in (("March", memo()), ("April", edited), ("terms", terms())):
+        document.save(f"{name}.docx")
+    (copy,) = trace_copies(["April.docx", "terms.docx"], ["March.docx"], [], {})
+    assert (copy.path, copy.origin) == ("April.docx", "March.docx")
+    assert "1 comment" in copy.losses

@@ -53,10 +53,6 @@ class DocumentView(QTextEdit):
         super().__init__(readOnly=True, tabChangesFocus=True, undoRedoEnabled=False)
         self.setAccessibleName(name)
         self.setProperty("role", "paper")
-        self.setTextInteractionFlags(
-            Qt.TextInteractionFlag.TextSelectableByMouse
-            | Qt.TextInteractionFlag.TextSelectableByKeyboard
-        )
         self._is_review, self._large = is_review, large
         # Not the 99 of 1,099, nor of 99.5.
         figures = "|".join(map(re.escape, sorted(doubted, key=len, reverse=True))) or "(?!)"
@@ -77,7 +73,7 @@ class DocumentView(QTextEdit):
         self._draw()
 
     def go_to_doubt(self) -> None:
-        """Select the next doubted figure."""
+        """Scroll to the next doubted figure."""
         cursor = self.textCursor()
         later = (each for each in self.marked if each[0] > cursor.position())
         cursor.setPosition(next(later, self.marked[0])[0])
@@ -113,6 +109,7 @@ class DocumentView(QTextEdit):
         for part in self._parts:
             self._part(cursor, part)
         cursor.endEditBlock()
+        self.moveCursor(QTextCursor.MoveOperation.Start)
         document.size()
         bar.setValue(place)
 
@@ -135,12 +132,12 @@ class DocumentView(QTextEdit):
 
     def _pages(self, cursor: QTextCursor, part: Part) -> None:
         sides = [(n, png) for n, png in (("Before", part.before_png), ("After", part.png)) if png]
-        table = cursor.insertTable(1 + self._is_review, len(sides), _table_format(padding=0))
+        table = cursor.insertTable(1 + self._is_review, len(sides), _table_format(padding=2))
         for at, (name, png) in enumerate(sides):
             if self._is_review:
-                self._aside(table.cellAt(0, at).firstCursorPosition(), f" {name}", LIGHT.muted)
+                self._aside(table.cellAt(0, at).firstCursorPosition(), name, LIGHT.muted)
             inside = table.cellAt(table.rows() - 1, at).firstCursorPosition()
-            self._image(inside, png, self._room // len(sides) - 3)
+            self._image(inside, png, self._room // len(sides) - 7)
         cursor.setPosition(table.lastPosition() + 1)
 
     def _aside(
@@ -180,7 +177,11 @@ class DocumentView(QTextEdit):
             cursor.insertText(f"{paragraph.label}  ", self._format(Span(""), paragraph.level))
         # A figure may run over several spans.
         for is_removed, group in groupby(paragraph.spans, lambda span: span.change == "removed"):
-            spans, start = list(group), cursor.position()
+            spans = list(group)
+            if spans[0].change == "added" and cursor.charFormat().fontStrikeOut():
+                # Or an old and a new figure would read as one.
+                cursor.insertText(" ", self._format(Span(""), paragraph.level))
+            start = cursor.position()
             for span in spans:
                 text = span.text.replace("\r", " ").replace("\n", "\u2028")
                 cursor.insertText(text, self._format(span, paragraph.level))
@@ -289,5 +290,6 @@ def _table_format(padding: int) -> QTextTableFormat:
     style.setBorderStyle(QTextTableFormat.BorderStyle.BorderStyle_Solid)
     style.setBorderBrush(QColor(LIGHT.strong_line))
     style.setCellPadding(padding)
+    style.setTopMargin(GAP / 2)
     style.setBottomMargin(GAP)
     return style

@@ -1,13 +1,17 @@
 """Tables inside Word and PowerPoint files."""
 
+import re
 from functools import partial
 from pathlib import Path
 
 from desktop_agent_sandbox.documents.contents import DocumentError
 from desktop_agent_sandbox.documents.reading import document_tables
 from desktop_agent_sandbox.protocol.documents import Table
-from desktop_agent_sandbox.tables.errors import NoTableError, TableError
+from desktop_agent_sandbox.protocol.tables import Note
+from desktop_agent_sandbox.tables.errors import NoTableError, TableError, listed
 from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, sheet_of
+
+_FOOTNOTE = re.compile(r"(?<=[\d%)])(?<![×x·]10)(?<![×x·] 10) ?[⁰¹²³⁴⁵⁶⁷⁸⁹]+$")
 
 
 def office_parts(path: Path) -> list[Part]:
@@ -28,7 +32,7 @@ def office_parts(path: Path) -> list[Part]:
 
 def _sheet(table: Table) -> Sheet:
     columns = range(table.columns)
-    texts = ({cell.column: cell.text for cell in row} for row in table.rows)
+    texts = ({cell.column: _FOOTNOTE.sub("", cell.text) for cell in row} for row in table.rows)
     sheet = sheet_of([[row.get(column, "") for column in columns] for row in texts])
     sheet.merges = [
         Merge(top, cell.column, top + cell.down - 1, cell.column + cell.across - 1)
@@ -36,4 +40,8 @@ def _sheet(table: Table) -> Sheet:
         for cell in row
         if (cell.down, cell.across) != (1, 1)
     ]
+    if marked := [c.text for row in table.rows for c in row if _FOOTNOTE.search(c.text)]:
+        sheet.notes.append(
+            Note("layout", f"Raised digits were taken for footnote marks: {listed(marked)}")
+        )
     return sheet
