@@ -37,6 +37,8 @@ class Look(Struct, frozen=True):
     down: Literal["top", "centre", "bottom"] = "bottom"
     wrap: bool = False
     indent: Pixels = 0
+    # Text that runs up the cell, or down it.
+    turned: Literal[-90, 0, 90] = 0
     # Left, top, right and bottom.
     edges: tuple[Edge, Edge, Edge, Edge] = (None, None, None, None)
 

@@ -1,4 +1,4 @@
-"""Number formats and charts, as betteroffice shows them.
+"""Number formats, charts and the formulas of conditional formats, worked out by betteroffice.
 
 It is given a tiny workbook that holds just the thing in question. It would take the person's
 own whole into memory, and refuses some.
@@ -7,14 +7,17 @@ own whole into memory, and refuses some.
 import datetime
 import io
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
-from xml.sax.saxutils import quoteattr
+from xml.sax.saxutils import escape, quoteattr
 from zipfile import ZipFile
 
 from openpyxl.utils.datetime import to_excel
 
+from desktop_agent_sandbox.protocol.sheets import column_letters
 from desktop_agent_sandbox.workbook.anchors import EMU_PER_PIXEL
+from desktop_agent_sandbox.workbook.cells import ERRORS
 from desktop_agent_sandbox.workbook.parts import MAIN, links_part
 
 # A value and its number format.
@@ -26,6 +29,7 @@ _BOOK, _SHEET, _DRAWING = "xl/workbook.xml", "xl/worksheets/sheet1.xml", "xl/dra
 _CHART, _STYLES, _THEME = "xl/charts/chart1.xml", "xl/styles.xml", "xl/theme/theme1.xml"
 _READ_AT_ONCE = 50_000
 _SHARPNESS = 2
+_SPARE = "BZZ"
 
 
 def as_number(value: object) -> float | None:
@@ -74,6 +78,36 @@ def _formatted(numbers: Sequence[Formatted]) -> list[str]:
     area = {"sheetId": "sheet:0", "range": {"kind": "a1", "a1": f"A1:A{len(numbers)}"}}
     cells = book.read_cells({"ranges": [area]})["ranges"][0]["cells"]
     return [row[0]["displayText"] for row in cells]
+
+
+def conditions(values: Mapping[tuple[int, int], object], formulas: Sequence[str]) -> list[bool]:
+    """Whether each formula holds on a sheet of these values. `ValueError` if that is not known."""
+    from betteroffice_xlsx import XlsxError
+
+    rows = defaultdict(list)
+    for (y, x), value in sorted(values.items()):
+        if (number := as_number(value)) is not None:
+            content = f"><v>{number!r}</v>"
+        elif isinstance(value, bool):
+            content = f' t="b"><v>{value:d}</v>'
+        elif value in ERRORS:
+            content = f' t="e"><v>{value}</v>'
+        else:
+            content = f' t="inlineStr"><is><t xml:space="preserve">{escape(str(value))}</t></is>'
+        rows[y] += [f'<c r="{column_letters(x)}{y}"{content}</c>'] * (value is not None)
+    # They stand in a column that no shown sheet reaches.
+    for y, formula in enumerate(formulas, 1):
+        rows[y].append(f'<c r="{_SPARE}{y}"><f>{escape(formula)}</f></c>')
+    xml = "".join(f'<row r="{y}">{"".join(rows[y])}</row>' for y in sorted(rows))
+    try:
+        book = _open(f"<sheetData>{xml}</sheetData>", {})
+        limited = book.recalculate(now_serial=as_number(datetime.datetime.now())).limited
+        results = [book.value(0, f"{_SPARE}{y}") for y in range(1, len(formulas) + 1)]
+    except XlsxError as error:
+        raise ValueError(error) from None
+    if limited or any(result is None or str(result) in ("#NAME?", "#REF!") for result in results):
+        raise ValueError
+    return [isinstance(result, bool | float) and bool(result) for result in results]
 
 
 def chart_png(chart: bytes, theme: bytes, width: int, height: int) -> bytes:

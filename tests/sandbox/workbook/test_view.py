@@ -77,6 +77,22 @@ def test_cells_have_their_formats_and_the_sheet_its_layout(report):
     assert shown.notes == ("Not shown: some conditional formats.",)
 
 
+def test_a_rule_with_a_formula_colours_the_rows_that_it_holds_for(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "rules.xlsx") as book:
+        sheet, red = book.add_worksheet(), book.add_format({"bg_color": "#FF0000"})
+        for y, row in enumerate((["paid", 5], ["late", 9], ["late", 1], ["late", 7])):
+            sheet.write_row(y, 0, row)
+        for formula in ('=AND($A1="late",$B1>2)', "=ROW()=1", "=$B1<Limit"):
+            sheet.conditional_format(
+                "A1:B4", {"type": "formula", "criteria": formula, "format": red}
+            )
+    shown = view(tmp_path / "rules.xlsx")
+
+    coloured = {at for at, cell in cells(shown).items() if shown.looks[cell.look].fill}
+    assert coloured == {(y, x) for y in (1, 2, 4) for x in (1, 2)}
+    assert shown.notes == ("Not shown: some conditional formats.",)
+
+
 def test_a_chart_draws_what_its_cells_hold_now(tmp_path):
     def blue_pixels(png):
         colours = Image.open(io.BytesIO(png)).convert("RGB").getcolors(2**24)

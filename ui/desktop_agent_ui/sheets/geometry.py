@@ -117,7 +117,9 @@ class Geometry:
                 continue
             look, width = self.look(cell), widths.get(cell.column, 0) - 2 * PADDING
             height = round(look.points * 1.7)
-            if look.wrap and (len(cell.text) * look.points * 0.8 > width or "\n" in cell.text):
+            if look.turned:
+                height = QFontMetrics(font_of(look)).horizontalAdvance(cell.text[:100]) + 8
+            elif look.wrap and (len(cell.text) * look.points * 0.8 > width or "\n" in cell.text):
                 box = QRect(0, 0, width, TALLEST)
                 metrics = QFontMetrics(font_of(look))
                 height = (

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from itertools import pairwise
 
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QPainter, QPen
 
 from desktop_agent.problems import Problem
@@ -84,15 +84,21 @@ class SheetPainter:
                 cell.content, Qt.TextElideMode.ElideRight, inside.width()
             )
         elif cell.kind != "text":
-            font, text = _fitted(font, text, inside.width())
+            font, text = _fitted(font, text, inside.height() if look.turned else inside.width())
         elif look.wrap:
             flags |= Qt.TextFlag.TextWordWrap
         else:
             text = text.replace("\n", " ")
-            if QFontMetrics(font).horizontalAdvance(text) > inside.width():
+            if not look.turned and QFontMetrics(font).horizontalAdvance(text) > inside.width():
                 rect = self._room(cell, rect, side, covered)
         painter.save()
         painter.setClipRect(rect, Qt.ClipOperation.IntersectClip)
+        if look.turned:
+            painter.translate(rect.center())
+            painter.rotate(look.turned)
+            inside = QRect(0, 0, rect.height() - 2 * PADDING, rect.width())
+            inside.moveCenter(QPoint())
+            flags = Align.AlignCenter | Qt.TextFlag.TextWordWrap
         painter.setFont(font)
         painter.setLayoutDirection(Qt.LayoutDirection.LayoutDirectionAuto)
         painter.drawText(inside, flags | Qt.TextFlag.TextDontClip, text)

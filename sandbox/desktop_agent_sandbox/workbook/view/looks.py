@@ -45,6 +45,7 @@ _ACROSS: dict[str, Literal["left", "centre", "right"]] = {
     "right": "right",
 }
 _DOWN: dict[str, Literal["top", "centre"]] = {"top": "top", "justify": "top", "center": "centre"}
+_TURNS: dict[int, Literal[-90, 90]] = {90: -90, 180: 90}
 
 
 class Palette:
@@ -99,6 +100,7 @@ class Palette:
             down=_DOWN.get(place.vertical, "bottom"),
             wrap=bool(place.wrap_text),
             indent=int(place.indent or 0) * 9,
+            turned=_TURNS.get(place.text_rotation, 0),
             edges=(
                 self._edge(border.left),
                 self._edge(border.top),

@@ -5,16 +5,18 @@ import re
 import statistics
 from collections import Counter
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any
 from zipfile import ZipFile
 
 from msgspec.structs import replace
+from openpyxl.formula.tokenizer import TokenizerError
+from openpyxl.formula.translate import Translator, TranslatorError
 from openpyxl.utils import coordinate_to_tuple
 
-from desktop_agent_sandbox.protocol.sheets import MAX_CELLS, Spark
+from desktop_agent_sandbox.protocol.sheets import MAX_CELLS, Spark, column_letters
 from desktop_agent_sandbox.workbook.anchors import attributes, parse
-from desktop_agent_sandbox.workbook.miniature import as_number
+from desktop_agent_sandbox.workbook.miniature import as_number, conditions
 from desktop_agent_sandbox.workbook.parts import links
 from desktop_agent_sandbox.workbook.view.layout import areas, is_on
 from desktop_agent_sandbox.workbook.view.looks import WHITE, Palette, blend, tinted
@@ -22,6 +24,9 @@ from desktop_agent_sandbox.workbook.view.page import Draft, Page
 
 _LEFT_OUT = "some conditional formats"
 _MAX_VISITS = 10 * MAX_CELLS
+_MAX_FORMULAS = 10_000
+# Other sheets, tables and whole rows, and what asks of a cell more than its value.
+_NEEDS_MORE = re.compile(r"[!\[]|\d:\$?\d|ISFORMULA|SUBTOTAL|CELL\(|INDIRECT")
 _COMPARISONS: dict[str, Callable[..., bool]] = {
     "lessThan": operator.lt,
     "lessThanOrEqual": operator.le,
@@ -43,7 +48,7 @@ _TEXT_TESTS: dict[str, Callable[[str, str], bool]] = {
 
 
 class _NotDrawn(Exception):
-    """The rule needs a formula worked out, or cells that are not on this page."""
+    """The rule is of a kind that is not drawn, or needs cells that are not on this page."""
 
 
 def style_tables(page: Page, archive: ZipFile, member: str, palette: Palette) -> None:
@@ -83,15 +88,21 @@ def apply_rules(page: Page, root: Any, styles: Any, palette: Palette) -> None:
         try:
             if ranges is None or visits > _MAX_VISITS:
                 raise _NotDrawn
-            cells = [cell for area in areas(ranges) for *_, cell in page.within(area)]
+            placed = [each for area in areas(ranges) for each in page.within(area)]
+            cells = [cell for *_, cell in placed]
             visits += len(cells)
             if rule.get("type") in ("colorScale", "dataBar"):
                 _shade(rule, cells, page, palette)
+                continue
+            if rule.get("type") in ("expression", "timePeriod"):
+                # The whole page is handed over for each such rule.
+                visits += len(page.cells) + 10 * len(cells)
+                held = _by_formula(rule, placed, page)
             else:
-                holds = _test(rule, cells, page)
-                for cell in filter(holds, cells) if rule.get("dxfId") else ():
-                    _restyle(cell, styles[int(rule.get("dxfId"))], palette)
-        except (_NotDrawn, LookupError, TypeError, ValueError):
+                held = list(map(_test(rule, cells, page), cells))
+            for cell in compress(cells, held) if rule.get("dxfId") else ():
+                _restyle(cell, styles[int(rule.get("dxfId"))], palette)
+        except (_NotDrawn, LookupError, TypeError, ValueError, TokenizerError, TranslatorError):
             page.omitted.append(_LEFT_OUT)
 
 
@@ -106,6 +117,24 @@ def _restyle(cell: Draft, style: Any, palette: Palette) -> None:
     cell.look = replace(cell.look, **{k: v for k, v in changes.items() if v is not None})
     if style.numFmt:
         cell.number_format = style.numFmt.formatCode
+
+
+def _by_formula(rule: Any, placed: list[tuple[int, int, Draft]], page: Page) -> list[bool]:
+    formula = rule.findtext("{*}formula") or ""
+    if not page.whole or len(placed) > _MAX_FORMULAS or _NEEDS_MORE.search(formula):
+        raise _NotDrawn
+    # It is written for the range's first cell.
+    top, left, *_ = next(areas(rule.getparent().get("sqref")))
+    moved = Translator(f"={formula}", f"{column_letters(left)}{top}")
+    formulas = [
+        re.sub(r"\bCOLUMN\(\)", str(x), re.sub(r"\bROW\(\)", str(y), text[1:]))
+        for y, x, _ in placed
+        for text in [moved.translate_formula(row_delta=y - top, col_delta=x - left)]
+    ]
+    distinct = list(dict.fromkeys(formulas))
+    values = {place: cell.value for place, cell in page.cells.items()}
+    held = dict(zip(distinct, conditions(values, distinct), strict=True))
+    return [held[each] for each in formulas]
 
 
 def _test(rule: Any, cells: list[Draft], page: Page) -> Callable[[Draft], bool]:
