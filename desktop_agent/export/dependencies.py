@@ -44,7 +44,7 @@ READERS = {
     r"xls[xmb]?|ods": "python-calamine",
     r"xls": "xlrd",
     r"html?|do[ct][xm]|pp[ts][xm]": "lxml",
-    r"pdf": "pdfplumber",
+    r"pdf": "pypdfium2",
 }
 
 

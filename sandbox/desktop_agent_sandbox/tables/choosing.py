@@ -73,7 +73,9 @@ def _first_with_data(
 ) -> tuple[Part, list[Table]]:
     """The first real table; failing that, the largest thing that there is."""
     seen = []
-    for part in sorted(parts, key=lambda p: (p.hidden, bool(_COVER.fullmatch(p.name or "")))):
+    for part in sorted(
+        parts, key=lambda p: (p.hidden, p.minor or bool(_COVER.fullmatch(p.name or "")))
+    ):
         tables = _tables(part, source, options)
         if any(table.substantial or len(table.frame) >= 20 for table in tables):
             return part, tables

@@ -49,6 +49,8 @@ class Sheet:
     unread: int | None = 0
     # The columns in which some cells had spaces around them.
     padded: set[int] = field(default_factory=set)
+    # Where a person finds the row with this index.
+    place: Callable[[int], str] = field(default=lambda row: f"row {row + 1:,}")
 
     @cached_property
     def filled(self) -> Mask:
@@ -144,6 +146,8 @@ class Part(NamedTuple):
     name: str | None
     load: Callable[[], Sheet | Table]
     hidden: bool = False
+    # Another of the file's parts is plainly the main one.
+    minor: bool = False
 
 
 def _run(indices: Indices) -> slice | Indices:

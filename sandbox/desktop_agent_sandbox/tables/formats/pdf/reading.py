@@ -1,128 +1,75 @@
-"""Tables inside PDF documents."""
+"""The tables of a PDF file."""
 
-import re
-from functools import partial
-from itertools import groupby
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 from desktop_agent_sandbox.protocol.tables import Note
-from desktop_agent_sandbox.tables.errors import NoTableError, TableError, damaged, encrypted
-from desktop_agent_sandbox.tables.limits import MAX_PDF_PAGES
+from desktop_agent_sandbox.tables.errors import NoTableError, TableError
+from desktop_agent_sandbox.tables.formats.pdf.finding import Printed, find_tables
+from desktop_agent_sandbox.tables.formats.pdf.page import Page
+from desktop_agent_sandbox.tables.formats.pdf.parsing import open_document, read_page
+from desktop_agent_sandbox.tables.formats.pdf.sheets import pages_named, parts_of
+from desktop_agent_sandbox.tables.limits import MAX_PDF_PAGES, require_memory
 from desktop_agent_sandbox.tables.options import Options
-from desktop_agent_sandbox.tables.sheet import Part, Sheet, sheet_of
-from desktop_agent_sandbox.tables.values.cells import has_values
+from desktop_agent_sandbox.tables.sheet import Part
 
-Rows = list[list[str]]
-
-_SAMPLE_PAGES = 2
+_WORDS_PER_ROW = 15
+_LEAST_SAMPLE_PAGES = 5
 
 
-def _name(number: int, count: int) -> str | None:
-    return f"Table {number}" if count > 1 else None
-
-
-def open_pdf(path: Path) -> Any:
-    import logging
-
-    import pdfplumber
-
-    # It warns on standard error of every oddity in a page.
-    logging.getLogger("pdfminer").setLevel(logging.ERROR)
-    try:
-        return pdfplumber.open(path)
-    except Exception as error:
-        if re.search("Password|Encrypt", repr(error)):
-            raise encrypted("PDF") from None
-        raise damaged("PDF", error) from None
+@dataclass
+class _Reading:
+    tables: list[Printed] = field(default_factory=list)
+    # The numbers of the pages that are pictures, and of those with nothing on them.
+    pictured: list[int] = field(default_factory=list)
+    blank: list[int] = field(default_factory=list)
+    has_text: bool = False
+    # A sample ended before the last page.
+    cut: bool = False
 
 
 def pdf_parts(path: Path, options: Options) -> list[Part]:
-    tables: list[tuple[Rows, bool]] = []
-    has_text = continues = False
-    with open_pdf(path) as document:
-        pages = document.pages
-        cut = bool(options.sample) and not options.count and len(pages) > _SAMPLE_PAGES
-        if len(pages) > MAX_PDF_PAGES and not cut:
-            raise TableError(f"This PDF has over {MAX_PDF_PAGES:,} pages. Split it first.")
-        for page in pages[:_SAMPLE_PAGES] if cut else pages:
-            has_text |= bool(page.chars)
-            ruled = [rows for rows in _ruled_tables(page) if len(rows[0]) > 1]
-            found = ruled or _aligned_tables(page)
-            for index, rows in enumerate(found):
-                if continues and not index and _runs_on(tables[-1][0], rows):
-                    tables[-1][0].extend(rows)
-                else:
-                    tables.append((rows, bool(ruled)))
-            continues = bool(found)
-            page.close()
-    if not has_text:
+    require_memory(path.stat().st_size * 3, "Split it first.")
+    reading = _read(path.read_bytes(), None if options.count else options.sample)
+    if not reading.has_text:
         raise NoTableError("This PDF holds pictures and no text, as a scan does. It needs OCR.")
-    if not tables:
-        where = " on its first pages" * cut
-        raise NoTableError(f"This PDF has no table{where}. Read its text with pdfplumber.")
-
-    def load(rows: Rows, ruled: bool) -> Sheet:
-        sheet = sheet_of(rows)
-        sheet.unread = None if cut else 0
-        if not ruled:
-            text = "Columns were guessed from how the text lines up; compare with the PDF"
-            sheet.notes.append(Note("ambiguous", text))
-        return sheet
-
-    return [Part(_name(n, len(tables)), partial(load, *t)) for n, t in enumerate(tables, 1)]
+    notes = []
+    if reading.pictured:
+        text = f"A picture with no text fills {pages_named(reading.pictured)}"
+        notes.append(Note("ambiguous", f"{text}, so any rows there were not read", warns=True))
+    if reading.blank:
+        notes.append(Note("layout", f"There is nothing on {pages_named(reading.blank)}"))
+    if not reading.tables:
+        where = " on its first pages" * reading.cut
+        unread = "".join(f" {note.text}." for note in notes if note.warns)
+        raise NoTableError(f"This PDF has no table{where}.{unread} Read its text with pdfplumber.")
+    return parts_of(reading.tables, notes, options, None if reading.cut else 0)
 
 
-def _runs_on(earlier: Rows, rows: Rows) -> bool:
-    return len(rows[0]) == len(earlier[0]) and (rows[0] in earlier[:3] or has_values(rows[0]))
+# A file's tables are mostly asked for one after another.
+@lru_cache(maxsize=1)
+def _read(content: bytes, sample: int | None) -> _Reading:
+    reading = _Reading()
+    reading.tables = find_tables(_pages(content, sample, reading))
+    return reading
 
 
-def _ruled_tables(page: Any) -> list[Rows]:
-    return [
-        [[" ".join((cell or "").split()) for cell in row] for row in table]
-        for table in page.extract_tables()
-    ]
-
-
-def _aligned_tables(page: Any) -> list[Rows]:
-    """Runs of lines with wide gaps in them, in a page that draws no grid."""
-    from pdfplumber.utils.clustering import cluster_objects
-
-    lines = [_phrases(words) for words in cluster_objects(page.extract_words(), "top", 3)]
-    # One short line between two rows, such as a wrapped cell, does not end the table.
-    gapped = [False, *(len(line) > 1 for line in lines), False]
-    inside = [gapped[n + 1] or (gapped[n] and gapped[n + 2]) for n in range(len(lines))]
-    tables = []
-    for is_table, run in groupby(zip(inside, lines, strict=True), key=lambda pair: pair[0]):
-        rows = _in_columns([line for _, line in run]) if is_table else []
-        if len(rows) > 1 and len(rows[0]) > 1 and sum(map(has_values, rows)) * 2 >= len(rows):
-            tables.append(rows)
-    return tables
-
-
-def _phrases(words: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    phrases: list[dict[str, Any]] = []
-    for word in sorted(words, key=lambda word: word["x0"]):
-        if phrases and word["x0"] - phrases[-1]["x1"] < 0.7 * (word["bottom"] - word["top"]):
-            phrases[-1] |= {"x1": word["x1"], "text": f"{phrases[-1]['text']} {word['text']}"}
-        else:
-            phrases.append(dict(word))
-    return phrases
-
-
-def _in_columns(lines: list[list[dict[str, Any]]]) -> Rows:
-    most = max(map(len, lines))
-    full = [line for line in lines if len(line) == most]
-    spans = [
-        (min(p["x0"] for p in column), max(p["x1"] for p in column))
-        for column in zip(*full, strict=True)
-    ]
-    rows = []
-    for line in lines:
-        row = [""] * most
-        for phrase in line:
-            overlaps = [min(x1, phrase["x1"]) - max(x0, phrase["x0"]) for x0, x1 in spans]
-            index = overlaps.index(max(overlaps))
-            row[index] = f"{row[index]} {phrase['text']}".strip()
-        rows.append(row)
-    return rows
+def _pages(content: bytes, sample: int | None, reading: _Reading) -> Iterator[Page]:
+    """The pages, one at a time, with what is learnt of them on the way put into `reading`."""
+    words = 0
+    with open_document(content) as document:
+        if len(document) > MAX_PDF_PAGES and not sample:
+            raise TableError(f"This PDF has over {MAX_PDF_PAGES:,} pages. Split it first.")
+        for index in range(len(document)):
+            enough = sample and index >= _LEAST_SAMPLE_PAGES and words > sample * _WORDS_PER_ROW
+            if enough or index == MAX_PDF_PAGES:
+                reading.cut = True
+                return
+            for page in read_page(document, index):
+                words += len(page.words)
+                reading.has_text |= bool(page.words)
+                if page.pictured or not page.words:
+                    (reading.pictured if page.pictured else reading.blank).append(page.number)
+                yield page

@@ -1,0 +1,111 @@
+"""A statement's running balance, which proves that its rows are all there and rightly read."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations, product
+from typing import NamedTuple
+
+from desktop_agent_sandbox.tables.formats.pdf.finding import Printed
+from desktop_agent_sandbox.tables.formats.pdf.lines import is_day
+from desktop_agent_sandbox.tables.layout.totals import is_total_label
+from desktop_agent_sandbox.tables.values.numerals import parse_numeral
+
+# By row: an amount in hundredths, or None.
+Cents = list[int | None]
+
+_TRIED_ROWS = 80
+_TRIED_COLUMNS = 5
+
+
+class Step(NamedTuple):
+    """A printed balance, beside what the one before it and the amounts between come to."""
+
+    row: int
+    printed: int
+    expected: int
+    moved: bool
+
+
+@dataclass
+class Balance:
+    column: int
+    steps: list[Step]
+    # The rows that only state the balance, such as "Brought forward".
+    statements: list[int]
+
+    @property
+    def breaks(self) -> list[Step]:
+        # Interest is often rounded by a cent.
+        return [step for step in self.steps if abs(step.printed - step.expected) > 1]
+
+
+def running_balance(table: Printed) -> Balance | None:
+    numeric = [i for i, column in enumerate(table.columns) if i and column.numeric]
+    if not 2 <= len(numeric) <= _TRIED_COLUMNS + 1:
+        return None
+    cents = _amounts(table, numeric)
+    rows = [n for n, row in enumerate(table.rows) if not _is_total(row.cells)]
+    best, most = None, 1
+    for column, signs, backward in _readings(numeric):
+        steps = _steps(cents, rows[:_TRIED_ROWS], column, signs, backward)
+        right = [step for step in steps if step.moved and step.printed == step.expected]
+        # Small whole numbers add up by chance.
+        telling = len(right) > 4 or any(step.printed % 100 for step in right)
+        if telling and len(right) > most and len(right) * 2 >= sum(step.moved for step in steps):
+            best, most = (column, signs, backward), len(right)
+    if best is None:
+        return None
+    others = [cents[index] for index in numeric if index != best[0]]
+    stated = [n for n in rows if cents[best[0]][n] is not None]
+    alone = [n for n in stated if all(amounts[n] is None for amounts in others)]
+    return Balance(best[0], _steps(cents, rows, *best), alone)
+
+
+def _is_total(cells: list[str]) -> bool:
+    labelled = any(map(is_total_label, cells)) and not is_day(cells[0])
+    return labelled and sum(bool(parse_numeral(cell)) for cell in cells) > 1
+
+
+def _amounts(table: Printed, numeric: list[int]) -> dict[int, Cents]:
+    numerals = {i: [parse_numeral(row.cells[i]) for row in table.rows] for i in numeric}
+    marks = Counter(n.mark for column in numerals.values() for n in column if n)
+    decimal = "," if marks[","] > marks["."] else "."
+    cents: dict[int, Cents] = {}
+    for index, column in numerals.items():
+        # Which side counts as plus is tried out later. Here the two only have to differ.
+        sides = {numeral.side for numeral in column if numeral}
+        minus = {"DR", "S"} & sides or {"CR", "H"}
+        values = [n and n.value(decimal) * (-100 if n.side in minus else 100) for n in column]
+        cents[index] = [None if v is None or abs(v) > 1e17 else round(v) for v in values]
+    return cents
+
+
+def _readings(numeric: list[int]) -> Iterator[tuple[int, dict[int, int], bool]]:
+    """Each column that could be the balance, how others could move it, and which way it runs."""
+    for column in reversed(numeric[-2:]):
+        others = [index for index in numeric if index != column]
+        for moving in (own for size in (1, 2, 3) for own in combinations(others, size)):
+            for signs, backward in product(product((1, -1), repeat=len(moving)), (False, True)):
+                yield column, dict(zip(moving, signs, strict=True)), backward
+
+
+def _steps(
+    cents: dict[int, Cents], rows: list[int], column: int, signs: dict[int, int], backward: bool
+) -> list[Step]:
+    # One column with no signs may leave it to a letter or a colour which way the money went.
+    unsigned = len(cents) == 2 and all((n or 0) >= 0 for i in signs for n in cents[i])
+    steps, last = [], None
+    moves: list[int] = []
+    for row in reversed(rows) if backward else rows:
+        if move := sum(sign * (cents[index][row] or 0) for index, sign in signs.items()):
+            moves.append(move)
+        printed = cents[column][row]
+        if printed is None:
+            continue
+        if last is not None:
+            ways = product(*((m, -m) for m in moves)) if unsigned and len(moves) < 9 else ()
+            free = any(last + sum(way) == printed for way in ways)
+            steps.append(Step(row, printed, printed if free else last + sum(moves), bool(moves)))
+        last, moves = printed, []
+    return steps

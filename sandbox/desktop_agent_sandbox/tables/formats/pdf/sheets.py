@@ -1,0 +1,192 @@
+"""From pages to the sheets of their tables, with a note of all that could be wrong in them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+
+from desktop_agent_sandbox.protocol.tables import Note
+from desktop_agent_sandbox.protocol.text import counted
+from desktop_agent_sandbox.tables.errors import listed
+from desktop_agent_sandbox.tables.formats.pdf.balance import Balance, running_balance
+from desktop_agent_sandbox.tables.formats.pdf.finding import Printed
+from desktop_agent_sandbox.tables.formats.pdf.lines import is_day, is_number
+from desktop_agent_sandbox.tables.formats.pdf.rows import Row
+from desktop_agent_sandbox.tables.layout.totals import is_total_label
+from desktop_agent_sandbox.tables.options import Options
+from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, sheet_of
+
+
+def parts_of(
+    tables: list[Printed], notes: list[Note], options: Options, unread: int | None = 0
+) -> list[Part]:
+    """A part for each table. `notes` are about the whole file."""
+    sizes = list(map(_size, tables))
+    largest = max(sizes)
+    return [
+        Part(
+            f"Table {number}" if len(tables) > 1 else None,
+            partial(_sheet, table, notes, options, unread),
+            minor=size * 2 < largest,
+        )
+        for number, (table, size) in enumerate(zip(tables, sizes, strict=True), 1)
+    ]
+
+
+def _size(table: Printed) -> float:
+    """How much there is to analyse. Words count for little, and so do cells with no header."""
+    cells = sum(column.figures + column.days + column.texts / 10 for column in table.columns)
+    amounts = any(column.numeric and column.name for column in table.columns)
+    return cells if amounts else cells / 4
+
+
+def pages_named(numbers: Iterable[int]) -> str:
+    """As in "pages 2 to 5, 9"."""
+    pages = sorted(set(numbers))
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(pages), lambda p: p[1] - p[0])]
+    spans = [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return f"page{'s' * (len(pages) > 1)} {', '.join(spans[:12])}{' and more' * (len(spans) > 12)}"
+
+
+def _sheet(table: Printed, shared: list[Note], options: Options, unread: int | None) -> Sheet:
+    places = _places(table.rows)
+    title = f", under {listed([table.title], 1, 60)}" * bool(table.title)
+    notes = [Note("format", f"Read from {pages_named(row.page for row in table.rows)}{title}")]
+    notes += [*shared, *_doubts(table, places)]
+    if table.marked:
+        notes.append(Note("conversion", "Raised footnote marks left out"))
+    keeps = options.keep_totals or options.keep_rows
+    rows = table.rows
+    if balance := running_balance(table):
+        notes.append(_proof(balance, table, places))
+        stated = set() if keeps else {rows[index] for index in balance.statements}
+        rows = _without(stated, rows, "that only stated the balance", notes)
+    else:
+        rows = _labels_moved(table)
+        places = dict(zip(rows, places.values(), strict=True))
+        rows = _without(set() if keeps else _foot(rows), rows, "under the subtotal", notes)
+    header = [table.names] * any(table.names)
+    sheet = sheet_of(header + _dated(table, rows, notes))
+    sheet.merges = list(_merges(rows, len(header)))
+    where = [f"page {table.rows[0].page}, header"] * len(header) + [places[row] for row in rows]
+    sheet.place = where.__getitem__
+    sheet.notes, sheet.unread = notes, unread
+    return sheet
+
+
+def _places(rows: list[Row]) -> dict[Row, str]:
+    counts: Counter[int] = Counter()
+    places = {}
+    for row in rows:
+        counts[row.page] += 1
+        places[row] = f"page {row.page}, row {counts[row.page]}"
+    return places
+
+
+def _text(row: Row) -> str:
+    return " ".join(filter(None, row.cells))
+
+
+def _doubts(table: Printed, places: dict[Row, str]) -> Iterator[Note]:
+    if table.strays:
+        lines = listed([text for _, text in table.strays], 2, 60)
+        where = pages_named(page for page, _ in table.strays)
+        text = f"Figures on {where} line up with the table but are in none of its rows: {lines}"
+        yield Note("ambiguous", text, warns=True)
+    if unreadable := [row for row in table.rows if _is_unreadable(row)]:
+        text = f"The PDF does not say which characters it prints on {places[unreadable[0]]}"
+        yield Note("ambiguous", f"{text} ({counted(len(unreadable), 'row')} in all)", warns=True)
+    for index, column in enumerate(table.columns):
+        crowded = [row for row in table.rows if _is_crowded(row.cells[index])]
+        if index and column.numeric and crowded:
+            cell = listed([crowded[0].cells[index]])
+            text = f"Several figures fell into one cell on {places[crowded[0]]}: {cell}"
+            yield Note("ambiguous", f"{text} ({counted(len(crowded), 'row')} in all)", warns=True)
+            return
+
+
+def _is_unreadable(row: Row) -> bool:
+    """Among words, an unknown character is mostly a bullet. In a figure, it may be a minus."""
+    cells = (cell for cell in row.cells if "\ufffd" in cell)
+    return any(not re.search(r"[^\W\d]", cell) and len(cell) > 1 for cell in cells)
+
+
+def _is_crowded(cell: str) -> bool:
+    parts = cell.split()
+    figures = len(parts) > 1 and all(is_number(part) and part[0] != "(" for part in parts)
+    return figures and not is_number(cell) and bool(re.search(r"\d[.,]\d", cell))
+
+
+def _proof(balance: Balance, table: Printed, places: dict[Row, str]) -> Note:
+    if not (breaks := balance.breaks):
+        return Note("format", f"The running balance adds up at all {len(balance.steps):,} steps")
+    step = min(breaks)
+    row = table.rows[step.row]
+    text = (
+        f"The running balance is out by {abs(step.printed - step.expected) / 100:,.2f} on "
+        f"{places[row]} ({listed([_text(row)], 1, 60)}), so a row may be missing or misread"
+    )
+    more = f". It is out in {counted(len(breaks) - 1, 'more place')}" * (len(breaks) > 1)
+    return Note("ambiguous", text + more, warns=True)
+
+
+def _without(unwanted: set[Row], rows: list[Row], why: str, notes: list[Note]) -> list[Row]:
+    if unwanted:
+        lines = listed([_text(row) for row in rows if row in unwanted], 4, 50)
+        text = f"{counted(len(unwanted), 'row')} {why} left out: {lines} (see keep_totals=)"
+        notes.append(Note("totals", text, len(unwanted)))
+    return [row for row in rows if row not in unwanted]
+
+
+def _labels_moved(table: Printed) -> list[Row]:
+    """The rows, with each label such as "Subtotal" moved from among the figures to the words."""
+    wordy = [i for i, c in enumerate(table.columns) if c.texts and not (c.numeric or c.dated)]
+    rows = []
+    for row in table.rows:
+        filled = [index for index, cell in enumerate(row.cells) if cell]
+        cells = list(row.cells)
+        if wordy and len(filled) > 1 and filled[0] > wordy[0] and is_number(cells[filled[-1]]):
+            label = cells[filled[0]]
+            if table.columns[filled[0]].numeric and re.search(r"[^\W\d]{3}", label):
+                cells[wordy[0]], cells[filled[0]] = label, ""
+        rows.append(replace(row, cells=cells))
+    return rows
+
+
+def _foot(rows: list[Row]) -> set[Row]:
+    """The tax, carriage and amount due under an invoice's subtotal, which are no items."""
+    counts = [sum(map(bool, row.cells)) for row in rows]
+    start = len(rows)
+    while start and counts[start - 1] <= 2 + (max(counts) > 4) < max(counts):
+        start -= 1
+    totals = [n for n in range(start, len(rows)) if any(map(is_total_label, rows[n].cells))]
+    return set(rows[totals[0] + 1 :]) if start and totals and len(rows) - start < 9 else set()
+
+
+def _dated(table: Printed, rows: list[Row], notes: list[Note]) -> list[list[str]]:
+    """The rows' cells, with a date that is printed once for the day given to all its rows."""
+    if not table.columns[0].dated:
+        return [row.cells for row in rows]
+    cells, day, count = [], "", 0
+    for row in rows:
+        first, *rest = row.cells
+        words = [cell for cell in rest if cell and not is_number(cell)]
+        if first:
+            day = first if is_day(first) else ""
+        elif day and words and any(map(is_number, rest)) and not any(map(is_total_label, words)):
+            first, count = day, count + 1
+        cells.append([first, *rest])
+    if count:
+        notes.append(Note("layout", f"{counted(count, 'row')} with no date given the one above"))
+    return cells
+
+
+def _merges(rows: list[Row], offset: int) -> Iterator[Merge]:
+    for column in {index for row in rows for index in row.merged}:
+        joined = [column in row.merged for row in rows]
+        for merged, run in groupby(range(1, len(rows)), joined.__getitem__):
+            if merged:
+                under = list(run)
+                yield Merge(under[0] - 1 + offset, column, under[-1] + offset, column)
