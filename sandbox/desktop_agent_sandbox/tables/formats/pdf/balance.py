@@ -24,7 +24,8 @@ class Step(NamedTuple):
     row: int
     printed: int
     expected: int
-    moved: bool
+    # The rows whose amounts were counted.
+    moved: list[int]
 
 
 @dataclass
@@ -45,26 +46,31 @@ def running_balance(table: Printed) -> Balance | None:
     if not 2 <= len(numeric) <= _TRIED_COLUMNS + 1:
         return None
     cents = _amounts(table, numeric)
-    rows = [n for n, row in enumerate(table.rows) if not _is_total(row.cells)]
+    rows = list(range(len(table.rows)))
+    labelled = {n for n in rows if _may_be_total(table.rows[n].cells)}
     best, most = None, 1
     for column, signs, backward in _readings(numeric):
-        steps = _steps(cents, rows[:_TRIED_ROWS], column, signs, backward)
+        steps = _steps(cents, rows[:_TRIED_ROWS], labelled, column, signs, backward)
         right = [step for step in steps if step.moved and step.printed == step.expected]
         # Small whole numbers add up by chance.
         telling = len(right) > 4 or any(step.printed % 100 for step in right)
-        if telling and len(right) > most and len(right) * 2 >= sum(step.moved for step in steps):
+        if (
+            telling
+            and len(right) > most
+            and len(right) * 2 >= sum(bool(step.moved) for step in steps)
+        ):
             best, most = (column, signs, backward), len(right)
     if best is None:
         return None
     others = [cents[index] for index in numeric if index != best[0]]
     stated = [n for n in rows if cents[best[0]][n] is not None]
     alone = [n for n in stated if all(amounts[n] is None for amounts in others)]
-    return Balance(best[0], _steps(cents, rows, *best), alone)
+    return Balance(best[0], _steps(cents, rows, labelled, *best), alone)
 
 
-def _is_total(cells: list[str]) -> bool:
+def _may_be_total(cells: list[str]) -> bool:
     labelled = any(map(is_total_label, cells)) and not is_day(cells[0])
-    return labelled and sum(bool(parse_numeral(cell)) for cell in cells) > 1
+    return labelled and any(map(parse_numeral, cells))
 
 
 def _amounts(table: Printed, numeric: list[int]) -> dict[int, Cents]:
@@ -91,21 +97,40 @@ def _readings(numeric: list[int]) -> Iterator[tuple[int, dict[int, int], bool]]:
 
 
 def _steps(
-    cents: dict[int, Cents], rows: list[int], column: int, signs: dict[int, int], backward: bool
+    cents: dict[int, Cents],
+    rows: list[int],
+    labelled: set[int],
+    column: int,
+    signs: dict[int, int],
+    backward: bool,
 ) -> list[Step]:
+    """A row that is `labelled` as a total counts only if the balance shows it to be a payment."""
     # One column with no signs may leave it to a letter or a colour which way the money went.
     unsigned = len(cents) == 2 and all((n or 0) >= 0 for i in signs for n in cents[i])
     steps, last = [], None
-    moves: list[int] = []
+    moves: dict[int, int] = {}
     for row in reversed(rows) if backward else rows:
         if move := sum(sign * (cents[index][row] or 0) for index, sign in signs.items()):
-            moves.append(move)
+            moves[row] = move
         printed = cents[column][row]
         if printed is None:
             continue
         if last is not None:
-            ways = product(*((m, -m) for m in moves)) if unsigned and len(moves) < 9 else ()
-            free = any(last + sum(way) == printed for way in ways)
-            steps.append(Step(row, printed, printed if free else last + sum(moves), bool(moves)))
-        last, moves = printed, []
+            if not _explain(list(moves.values()), printed - last, unsigned):
+                if row in labelled and move:
+                    del moves[row]
+                    continue
+                moves = {n: move for n, move in moves.items() if n not in labelled}
+            fits = _explain(list(moves.values()), printed - last, unsigned)
+            steps.append(
+                Step(row, printed, printed if fits else last + sum(moves.values()), [*moves])
+            )
+        elif row in labelled and move:
+            continue
+        last, moves = printed, {}
     return steps
+
+
+def _explain(moves: list[int], change: int, unsigned: bool) -> bool:
+    ways = product(*((move, -move) for move in moves)) if unsigned and len(moves) < 9 else [moves]
+    return any(sum(way) == change for way in ways)

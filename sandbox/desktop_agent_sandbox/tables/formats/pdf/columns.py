@@ -53,11 +53,14 @@ def add_line(line: Line, columns: list[Column]) -> None:
     """Widens the columns by the line's phrases. One that lies across several says nothing."""
     for phrase in line.phrases:
         met = under(phrase, columns)
+        # A label such as "Subtotal" may stand among the figures, and is no part of their column.
+        among = any(c.numeric and c.left < phrase.right for c in columns[1:])
+        if phrase is line.phrases[0] and phrase.wordy and among and all(c.numeric for c in met):
+            continue
         if not met:
             met = [Column(phrase.left, phrase.top, phrase.right, phrase.bottom)]
             columns += met
             columns.sort(key=lambda column: column.left)
-        # Words that reach over a column of figures are a label, and would widen it wrongly.
         if len(met) == 1 and not (phrase.wordy and met[0].numeric and phrase.left < met[0].left):
             met[0].take(phrase, line)
 
@@ -199,6 +202,7 @@ def cells_of(line: Line, columns: list[Column], rules: Rules) -> list[list[Phras
             met = under(phrase, columns)
             if not met:
                 met = [c for c in columns if not rules.walls(c.x, phrase.x, phrase.y)]
+                met = [c for c in met if c.left < phrase.left or not (phrase.wordy and c.numeric)]
             elif phrase.wordy:
                 met = met[:1]
             column = max(met or columns, key=lambda column: overlap(column, phrase))

@@ -90,7 +90,8 @@ def _unfinished(piece: Printed, current: list[Printed], recent: list[Printed]) -
 def _may_run_on(table: Printed, piece: Printed) -> bool:
     """Whether a piece that does not fit looks like more rows all the same."""
     kinds = [(any(c.numeric for c in t.columns), t.columns[0].dated) for t in (table, piece)]
-    bare = not (any(piece.names) or piece.caption or piece.title)
+    shared = set(piece.names) & set(table.names) - {""}
+    bare = not (piece.caption or piece.title or (any(piece.names) and (shared or not kinds[0][1])))
     wide = len(piece.columns) > max(2, len(table.columns) - 2)
     return bare and wide and kinds[0] == kinds[1] and kinds[0][0] and _weight(table) > 3
 
@@ -138,7 +139,8 @@ def _is_chart(columns: list[Column], rows: list[Row]) -> bool:
         values = [numeral.value(".") for numeral in numerals]
         steps = {round(a - b, 6) for a, b in pairwise(values)}
         if column.numeric:
-            scales.append(len(values) > 4 and len(steps) == 1 and min(steps) > 0 and 0 in values)
+            even = len(values) > 4 and len(steps) == 1 and min(steps) > 0
+            scales.append(even and not (column.name and all(values)))
     return bool(scales) and all(scales)
 
 
@@ -147,6 +149,10 @@ def _is_table(piece: Printed) -> bool:
     named = sum(map(bool, piece.names)) > 1
     filled = sum(bool(cell) for row in piece.rows for cell in row.cells)
     if len(full) + named < 2 or (not named and filled * 2 < len(piece.rows) * len(piece.columns)):
+        return False
+    # A sentence gives its text to every column that it runs over.
+    names = [name for name in piece.names if name]
+    if not piece.ruled and len(full) < 3 and len(set(names)) < len(names):
         return False
     values = any(column.numeric or column.dated for column in piece.columns)
     return piece.ruled or values or (len(full) > 2 and len(full) * 3 > len(piece.rows) * 2)
@@ -205,7 +211,8 @@ def _places(table: Printed, piece: Printed) -> list[int] | None:
         [re.sub(r"\W|\(cont.*", "", n.casefold()) for n in t.names] for t in (table, piece)
     )
     in_order = list(range(len(ours)))
-    if any(theirs):
+    # Over a list by date, lines that leave the dates unnamed are the page's head and no header.
+    if any(theirs) and (theirs[0] or not ours[0] or not table.columns[0].dated):
         if theirs == ours:
             return in_order
         named = [name for name in theirs if name]

@@ -155,6 +155,10 @@ def _is_record(line: Line) -> bool:
     return bool(numbers or dated or (line.figures > 1 and line.figures >= len(later)))
 
 
+def _has_cents(line: Line) -> bool:
+    return any(phrase.figure and re.search(r"\d[.,]\d\d\b", phrase.text) for phrase in line.phrases)
+
+
 def _is_label(line: Line, columns: list[Column]) -> bool:
     """Whether all its text stands clear of the columns of figures."""
     first = next((column for column in columns[1:] if column.numeric), columns[-1])
@@ -164,7 +168,10 @@ def _is_label(line: Line, columns: list[Column]) -> bool:
 def _names_figures(line: Line, columns: list[Column]) -> bool:
     """Whether it has words over the columns of figures, and not figures."""
     numeric = [column for column in columns[1:] if column.numeric]
-    over = [phrase for phrase in line.phrases if under(phrase, numeric)]
+    # A name that is set to the left may not reach figures that are set to the right.
+    beside = [p for p in line.phrases[1:] if not line.figures and not under(p, columns)]
+    over = [p for p in line.phrases if under(p, numeric)]
+    over += [p for p in beside if any(0 < c.left - p.right < 7 * p.height for c in numeric)]
     names = sum((phrase.wordy and len(phrase.text) > 1) or is_day(phrase.text) for phrase in over)
     return names * 2 > len(over) or (
         bool(over) and not line.figures and any(p.figure for p in over)
@@ -191,7 +198,7 @@ def _aligned_regions(lines: list[Line], rules: Rules, grids: list[Region]) -> li
     fences = [around(grid.lines) for grid in grids]
     seeds = [line for line in lines if _is_record(line) or len(line.phrases) > 2]
     for seed in sorted(
-        seeds, key=lambda line: (not _is_record(line), -_support(line, seeds), -len(line.phrases))
+        seeds, key=lambda line: (not _is_record(line), -_support(line, seeds) - len(line.phrases))
     ):
         if seed in used:
             continue
@@ -389,7 +396,9 @@ def _header(body: list[Line], above: list[Line], rules: Rules) -> list[Line]:
         if single and len(under(line, columns)) > 1 and line.left < columns[0].right:
             if header or count > 1:
                 break
-        elif header and _is_record(line) and not _names_figures(line, columns):
+        elif (
+            _is_record(line) and (header or _has_cents(line)) and not _names_figures(line, columns)
+        ):
             break
         elif header or not (label or (single and not _names_figures(line, columns))):
             header.insert(0, line)

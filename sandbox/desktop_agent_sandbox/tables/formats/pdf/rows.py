@@ -181,11 +181,11 @@ def _shares(
     chain = [*above[-1:], *loose, *filter(None, [below])]
     steps = [b.box.y - a.box.y for a, b in pairwise(chain)]
     size = loose[0].box.height
-    # A row starts at its date, wherever its amounts are.
-    starts = [n for n, line in enumerate(loose) if len(line.filled) > 1 and is_day(line.text(0))]
-    if starts:
-        undated = below is not None and not below.cells[0]
-        return starts[0] * bool(above), (len(loose) - starts[-1]) * undated
+    # A row starts at its date or its code, wherever its amounts are.
+    headless = below is not None and not below.cells[0]
+    opening = [(n, line.text(0)) for n, line in enumerate(loose) if len(line.filled) > 1]
+    if starts := [n for n, text in opening if is_day(text) or (text and headless)]:
+        return starts[0] * bool(above), (len(loose) - starts[-1]) * headless
     tight = [step < min(min(steps) + 0.15 * size, 1.7 * size) or step < size for step in steps]
     spaced = above and below and any(tight) and not all(tight)
     up = down = 0
@@ -214,8 +214,11 @@ def _goes_up(
     lacks = bool(after) and bool(after[0].amounts) and not after[0].cells[index]
     if (lacks and len(after[0].filled) == len(after[0].amounts)) or line.text(index).endswith(":"):
         return False
-    if line.box.y - above.box.y < line.box.height or index:
+    if line.box.y - above.box.y < line.box.height:
         return True
+    if index:
+        onward = after and after[0].amounts and not after[0].cells[0] and _reads_on(line, after[0])
+        return _reads_on(above, line) or not onward
     if not above.cells[0]:
         return len(above.filled) == len(above.amounts)
     if columns[0].dated or columns[0].numeric:

@@ -59,8 +59,10 @@ def _sheet(table: Printed, shared: list[Note], options: Options, unread: int | N
         notes.append(Note("conversion", "Raised footnote marks left out"))
     keeps = options.keep_totals or options.keep_rows
     rows = table.rows
+    paid: set[Row] = set()
     if balance := running_balance(table):
         notes.append(_proof(balance, table, places))
+        paid = {rows[index] for step in balance.steps for index in step.moved}
         stated = set() if keeps else {rows[index] for index in balance.statements}
         rows = _without(stated, rows, "that only stated the balance", notes)
     else:
@@ -68,7 +70,7 @@ def _sheet(table: Printed, shared: list[Note], options: Options, unread: int | N
         places = dict(zip(rows, places.values(), strict=True))
         rows = _without(set() if keeps else _foot(rows), rows, "under the subtotal", notes)
     header = [table.names] * any(table.names)
-    sheet = sheet_of(header + _dated(table, rows, notes))
+    sheet = sheet_of(header + _dated(table, rows, paid, notes))
     sheet.merges = list(_merges(rows, len(header)))
     where = [f"page {table.rows[0].page}, header"] * len(header) + [places[row] for row in rows]
     sheet.place = where.__getitem__
@@ -165,7 +167,7 @@ def _foot(rows: list[Row]) -> set[Row]:
     return set(rows[totals[0] + 1 :]) if start and totals and len(rows) - start < 9 else set()
 
 
-def _dated(table: Printed, rows: list[Row], notes: list[Note]) -> list[list[str]]:
+def _dated(table: Printed, rows: list[Row], paid: set[Row], notes: list[Note]) -> list[list[str]]:
     """The rows' cells, with a date that is printed once for the day given to all its rows."""
     if not table.columns[0].dated:
         return [row.cells for row in rows]
@@ -173,9 +175,10 @@ def _dated(table: Printed, rows: list[Row], notes: list[Note]) -> list[list[str]
     for row in rows:
         first, *rest = row.cells
         words = [cell for cell in rest if cell and not is_number(cell)]
+        plain = words and any(map(is_number, rest)) and not any(map(is_total_label, words))
         if first:
             day = first if is_day(first) else ""
-        elif day and words and any(map(is_number, rest)) and not any(map(is_total_label, words)):
+        elif day and (plain or row in paid):
             first, count = day, count + 1
         cells.append([first, *rest])
     if count:
