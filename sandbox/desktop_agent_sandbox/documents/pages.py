@@ -1,7 +1,7 @@
 """Slides and the pages of a PDF, drawn."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from importlib.resources import files
@@ -11,6 +11,7 @@ from PIL import Image
 
 from desktop_agent_sandbox.documents.contents import Contents, DocumentError
 from desktop_agent_sandbox.documents.reading import lines, open_pdf
+from desktop_agent_sandbox.protocol.text import some_of
 
 # Takes a page's index, and the pixels of its longer side.
 Painter = Callable[[int, int], Image.Image]
@@ -21,7 +22,6 @@ FACES = {
     (False, True): "DejaVuSans-Oblique.ttf",
     (True, True): "DejaVuSans-BoldOblique.ttf",
 }
-SLIDES_DIFFER = "Slides are drawn in a substitute font, and effects may differ from PowerPoint's."
 
 
 def font_file(bold: bool, italic: bool) -> Path:
@@ -40,6 +40,33 @@ def pdf_picture(content: bytes, index: int, pixels: int) -> Image.Image:
     return picture
 
 
+def slides_differ(contents: Contents) -> Iterator[str]:
+    from matplotlib.ft2font import FT2Font
+
+    yield "Slides are drawn in a substitute font, and effects may differ from PowerPoint's."
+    font = FT2Font(str(_first_font(contents)))
+    letters = (each for each in _letters(contents) if each.isprintable())
+    if lacking := {each for each in letters if not font.get_char_index(ord(each))}:
+        yield not_in_the_font(lacking)
+
+
+def not_in_the_font(letters: set[str]) -> str:
+    return (
+        f"The font lacks some characters, which are drawn as boxes: {some_of(sorted(letters), 8)}."
+    )
+
+
+def _letters(contents: Contents) -> set[str]:
+    return set("".join(line for section in contents.sections for line in lines(section.blocks)))
+
+
+def _first_font(contents: Contents) -> Path:
+    """All of a presentation's text is set in the first font that the painter is given."""
+    if any("\u2e80" <= letter <= "\ud7af" for letter in _letters(contents)):
+        return Path(str(files("noto_cjk_sans_jp_regular") / "NotoSansCJKjp-Regular.otf"))
+    return font_file(False, False)
+
+
 def _slides(content: bytes, contents: Contents) -> Painter:
     import betteroffice_pptx
 
@@ -47,9 +74,7 @@ def _slides(content: bytes, contents: Contents) -> Painter:
         deck = betteroffice_pptx.Presentation.open(content)
     except Exception as error:
         raise DocumentError(f"Its slides cannot be drawn ({error}).") from None
-    text = "".join(line for section in contents.sections for line in lines(section.blocks))
-    if any("\u2e80" <= letter <= "\ud7af" for letter in text):
-        font = files("noto_cjk_sans_jp_regular") / "NotoSansCJKjp-Regular.otf"
+    if (font := _first_font(contents)) != font_file(False, False):
         deck.register_font("Noto Sans CJK", font.read_bytes())
     for bold, italic in FACES:
         deck.register_font(

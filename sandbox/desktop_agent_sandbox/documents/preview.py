@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from desktop_agent_sandbox.documents.contents import Contents, DocumentError, legible
-from desktop_agent_sandbox.documents.pages import SLIDES_DIFFER, Painter, painter, pdf_picture
+from desktop_agent_sandbox.documents.pages import Painter, painter, pdf_picture, slides_differ
 from desktop_agent_sandbox.documents.pictures import as_png, placed
 from desktop_agent_sandbox.documents.reading import is_pdf, open_pdf, pdf_page, read_document
 from desktop_agent_sandbox.documents.word import BODY
@@ -69,7 +69,9 @@ def preview(content: bytes, start: int = 0) -> Document:
     pictures = Pictures(content, contents)
     slides = list(enumerate(contents.sections))[start:end]
     parts = [Part(slide.name, slide.blocks, pictures.png(at)) for at, slide in slides]
-    return capped(parts, [SLIDES_DIFFER, *pictures.faults], max(len(contents.sections) - end, 0))
+    return capped(
+        parts, [*slides_differ(contents), *pictures.faults], max(len(contents.sections) - end, 0)
+    )
 
 
 def differences(contents: Contents) -> Iterator[str]:

@@ -33,14 +33,14 @@ from desktop_agent_sandbox.documents.layout import (
     moved,
     paginated,
 )
-from desktop_agent_sandbox.documents.pages import SLIDES_DIFFER, painter
+from desktop_agent_sandbox.documents.pages import not_in_the_font, painter, slides_differ
 from desktop_agent_sandbox.documents.pictures import placed
 from desktop_agent_sandbox.documents.preview import content_of, differences
 from desktop_agent_sandbox.documents.reading import lines, read_document
 from desktop_agent_sandbox.documents.slides import COMMENT, NOTES
 from desktop_agent_sandbox.documents.word import BODY
 from desktop_agent_sandbox.protocol.documents import Block, Look, Paragraph, PdfFile, Span
-from desktop_agent_sandbox.protocol.text import counted, some_of
+from desktop_agent_sandbox.protocol.text import counted
 
 PIXELS = 2000
 # The font is wider than those that documents name, so it is set smaller to take the same room.
@@ -88,8 +88,9 @@ def printed(content: bytes) -> PdfFile:
             notes = list(_print_slides(content, contents, printer))
         pdf = printer.finish()
     lacking = (re.match(r"Glyph (\d+)", str(each.message)) for each in caught)
-    if letters := sorted({chr(int(found[1])) for found in lacking if found}):
-        notes.append(f"The font lacks some characters, which are boxes: {some_of(letters, 8)}.")
+    letters = {chr(int(found[1])) for found in lacking if found}
+    if letters and contents.kind == "Word":
+        notes.append(not_in_the_font(letters))
     return PdfFile(pdf, tuple(notes))
 
 
@@ -154,7 +155,7 @@ def _print_slides(content: bytes, contents: Contents, printer: "_Printer") -> It
         texts = [Text(" ".join(line.split()), Look(size=4), 0) for line in lines(on_it)]
         printer.draw((10, 10 + 5 * row % (paper.height - 20), t) for row, t in enumerate(texts))
         printer.picture(paint(at, PIXELS), 0, 0, paper.width, paper.height)
-    yield SLIDES_DIFFER
+    yield from slides_differ(contents)
     if hidden := len(contents.sections) - len(shown):
         yield f"The PDF leaves out {counted(hidden, 'hidden slide')}."
 

@@ -81,7 +81,7 @@ def read_document(content: bytes, most_pages: int | None = None) -> Contents:
                 return read_word(archive, main, root)
             if name(root) == "presentation":
                 return read_slides(archive, main, root)
-        except (BadZipFile, SyntaxError, zlib.error, EOFError):
+        except (BadZipFile, SyntaxError, zlib.error, EOFError, RuntimeError, UnicodeError):
             raise DocumentError(_DAMAGED) from None
     raise DocumentError("This is not a Word, PowerPoint or PDF file, whatever its name says.")
 

@@ -42,6 +42,8 @@ _LOOKS = {
     "link": "link",
 }
 _ALIKE, _LOOK_AHEAD, _QUOTED = 0.4, 30, 60
+# Past this many words, matching every space and common word would take minutes.
+_LONG = 1000
 
 
 class Redline:
@@ -90,9 +92,8 @@ class Redline:
         # The text that lost or changed each kind of formatting.
         lost: dict[str, str] = {}
         changed: dict[str, str] = {}
-        for kind, a, b, c, d in SequenceMatcher(
-            None, next(texts), next(texts), False
-        ).get_opcodes():
+        matcher = SequenceMatcher(None, next(texts), next(texts), autojunk=len(new) > _LONG)
+        for kind, a, b, c, d in matcher.get_opcodes():
             before, after = ([x for word in words for x in word] for words in (old[a:b], new[c:d]))
             if kind == "equal":
                 for one, other in zip(before, after, strict=True):

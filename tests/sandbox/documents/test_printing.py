@@ -43,13 +43,16 @@ def test_slides_become_pages_without_notes_or_hidden_slides(tmp_path, capsys):
     slides = deck()
     slides.slides[2]._element.set("show", "0")
     slides.slides[1].shapes.add_textbox(-2_000_000, 0, 900_000, 9).text_frame.text = "Draft"
+    slides.slides[0].shapes.title.text = "ก"
     write_pdf(slides, tmp_path / "a.pdf")
     text = document_text(tmp_path / "a.pdf")
     assert "North leads" in text
     assert "Thank the team" not in text
     assert "Draft" not in text
     assert "[Page 3]" not in text
-    assert "leaves out 1 hidden slide" in capsys.readouterr().err
+    told = capsys.readouterr().err
+    assert "leaves out 1 hidden slide" in told
+    assert "drawn as boxes: ก." in told
 
 
 def test_white_text_whose_background_is_not_drawn_stays_legible(tmp_path):
