@@ -9,7 +9,14 @@ from typing import Any, Literal
 from msgspec import Struct, to_builtins
 
 from desktop_agent.settings import ApplyChoice, ModelChoice, Privacy, RunLimits, SandboxLimits
-from desktop_agent_sandbox.protocol.steps import Environment, Finding, Status, StepError, Variable
+from desktop_agent_sandbox.protocol.steps import (
+    Environment,
+    Finding,
+    Save,
+    Status,
+    StepError,
+    Variable,
+)
 from desktop_agent_sandbox.protocol.tables import Read
 
 # Only a schedule can miss a run, which then has no steps.
@@ -88,6 +95,7 @@ class StepResult(Struct, frozen=True):
     sources: tuple[Source, ...] = ()
     # What became of the rows. `warnings` has the same faults in words, among other notes.
     findings: tuple[Finding, ...] = ()
+    saves: tuple[Save, ...] = ()
 
 
 class NativeCall(Struct, frozen=True):

@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.agent.reports import full_report, heading
-from desktop_agent.checks import rows
+from desktop_agent.checks import rows, workbooks
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.events import Logged, RunStarted, StepFinished, StepResult
 from desktop_agent.folder import Listing
@@ -204,6 +204,7 @@ def _structure_report(result: StepResult, code: str) -> str:
     if any(note.kind == "ambiguous" for read in result.reads for note in read.notes):
         lines.append("read_table had to guess, in an ambiguous file. The analyst is told.")
     lines += rows.advice(result.findings)
+    lines += workbooks.in_counts(result.saves)
     return "\n".join(lines)
 
 

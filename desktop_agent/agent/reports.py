@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from desktop_agent.agent.tokens import clip, estimate
+from desktop_agent.checks.workbooks import advice
 from desktop_agent.events import Chart, Display, FileChange, StepResult, Table
+from desktop_agent_sandbox.protocol.steps import Save
 from desktop_agent_sandbox.protocol.tables import Read
 from desktop_agent_sandbox.protocol.text import counted, some_of
 
@@ -19,6 +21,7 @@ def full_report(result: StepResult, tokens: int) -> str:
         "value": result.value,
         "error": error and (error.traceback or f"{error.type}: {error.message}"),
         "files": some_of([_file(change) for change in result.files], FILES_SHOWN),
+        "workbooks saved": "\n".join(map(_save, result.saves[:FILES_SHOWN])),
         "notes on reading": "\n".join(_notes(result.reads)),
         "warnings": "\n".join(result.warnings),
     }
@@ -58,6 +61,11 @@ def _share(sections: dict[str, str], tokens: int) -> dict[str, str]:
 def _file(change: FileChange) -> str:
     digest = f", sha256 {change.sha256[:8]}" if change.sha256 else ""
     return f"{change.kind} {change.path} ({counted(change.size, 'byte')}{digest})"
+
+
+def _save(save: Save) -> str:
+    lines = (f"{save.path}:", *save.faults, advice(save), *save.changes, save.results)
+    return "\n  ".join(filter(None, lines))
 
 
 def _notes(reads: tuple[Read, ...]) -> Iterator[str]:

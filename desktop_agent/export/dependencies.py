@@ -46,6 +46,8 @@ READERS = {
     r"html?|do[ct][xm]|pp[ts][xm]": "lxml",
     r"pdf": "pypdfium2",
 }
+# Needed only where a workbook is read or saved.
+CALCULATORS = {"betteroffice-xlsx", "cellrune", "formulon", "wasmtime"}
 
 
 def draws_charts(record: Record, code: str) -> bool:
@@ -63,6 +65,9 @@ def requirements(record: Record, code: str) -> list[str]:
     if re.search(r"\b(read_table|run_sql|duckdb|read_excel|ExcelFile)\b", code):
         formats = _formats_read(record)
         names |= {name for kind, name in READERS.items() if re.search(rf" ({kind}) ", formats)}
+    written = (file.path for step in record.work for file in step.result.files)
+    if not re.search(r"(?i)xls[xm]\b", " ".join([_formats_read(record), *written])):
+        names -= CALCULATORS
     said = (step.code + step.result.stdout + step.result.value for step in record.work)
     if charts and any(map(CJK.search, said)):
         names.add("noto-cjk-sans-jp-regular")

@@ -47,6 +47,7 @@ def _run(language: Language, use: Use) -> StepResult:
         reads=output.reads,
         warnings=output.warnings,
         findings=output.findings,
+        saves=output.saves,
         variables=output.variables,
         installed=installer.installed,
     )

@@ -128,6 +128,8 @@ class Work:
                 rows = "\n\n".join(f"{read.rows} rows" for read in counted if read.rows is not None)
                 shown = "\n\n".join(filter(None, [result.value, tables(result)]))
                 texts = [(result.stdout, step.printed), (shown, step.shown), (rows, [])]
+                saves = (save for save in result.saves if self.flow.read(save.path).from_data)
+                texts += [(save.results, []) for save in saves]
                 self.outputs += [Output(start.step, *each, start.code) for each in texts if each[0]]
 
     def origin(self, output: Output, printed: Numeral) -> Origin | None:

@@ -22,6 +22,7 @@ from desktop_agent_sandbox.kernel.network import is_online
 from desktop_agent_sandbox.kernel.values import MAX_TEXT_COLUMNS, plain_number
 from desktop_agent_sandbox.protocol.layout import FOLDER, FONT_LIST, PACKAGES, SPILL
 from desktop_agent_sandbox.workbook.hooks import HOOKS
+from desktop_agent_sandbox.workbook.values_only import READERS
 
 TABLES = "desktop_agent_sandbox.tables"
 # In small stages, as a step may have to wait for one.
@@ -113,7 +114,7 @@ def configure_on_import() -> None:
         "plotly.io._html": interactive.follow_plotly_pages,
         "plotly.io._kaleido": interactive.follow_plotly_pictures,
     }
-    for name, hook in (*hooks.items(), *GUARDS.items(), *HOOKS.items()):
+    for name, hook in (*hooks.items(), *GUARDS.items(), *READERS.items(), *HOOKS.items()):
         register_post_import_hook(hook, name)
 
 

@@ -19,12 +19,14 @@ from desktop_agent_sandbox.kernel import libraries
 from desktop_agent_sandbox.kernel.charts import album
 from desktop_agent_sandbox.kernel.faults import failure, failure_in, interruptible, passing_stop_on
 from desktop_agent_sandbox.kernel.network import follow_network
+from desktop_agent_sandbox.kernel.saves import Saves
 from desktop_agent_sandbox.kernel.shell import Shell
 from desktop_agent_sandbox.kernel.values import Shown
 from desktop_agent_sandbox.protocol.layout import FOLDER
 from desktop_agent_sandbox.protocol.messages import RunStep
 from desktop_agent_sandbox.protocol.steps import StepError, StepOutput, Variable
 from desktop_agent_sandbox.watch import watching
+from desktop_agent_sandbox.workbook import saving
 
 MAX_VARIABLES = 100
 SHAPED = ("DataFrame", "Series", "ndarray", "Table")
@@ -33,6 +35,8 @@ SHAPED = ("DataFrame", "Series", "ndarray", "Table")
 class Steps:
     def __init__(self) -> None:
         self._shell = Shell.start()
+        self._saves = Saves()
+        saving.listeners.append(self._saves.hear)
 
     def run(self, step: RunStep) -> StepOutput:
         try:
@@ -44,6 +48,8 @@ class Steps:
         run = runners.get(step.language, _bash)
         with watching(Path(FOLDER)) as observed:
             output = run(step.code)
+        with suppress(KeyboardInterrupt), interruptible():
+            output = replace(output, saves=self._saves.take_reports())
         return replace(
             output,
             reads=tuple(observed.reads),

@@ -84,6 +84,24 @@ class Finding(Struct, frozen=True):
     minor: bool = False
 
 
+class Save(Struct, frozen=True):
+    """What became of a workbook that a step saved. Only the counts cannot quote the data."""
+
+    path: str
+    sha256: str
+    # For the model: what was edited, with remarks on that, and what formulas now come to.
+    changes: tuple[str, ...] = ()
+    results: str = ""
+    # For the person too: errors, losses and uncalculated cells, in whole sentences.
+    faults: tuple[str, ...] = ()
+    edited: int = 0
+    moved: int = 0
+    broken: int = 0
+    losses: int = 0
+    uncalculated: int = 0
+    remarks: int = 0
+
+
 class StepOutput(Struct, frozen=True):
     status: Status
     stdout: str = ""
@@ -101,3 +119,4 @@ class StepOutput(Struct, frozen=True):
     # Something in the step tried to reach a network, and found none.
     missed_network: bool = False
     findings: tuple[Finding, ...] = ()
+    saves: tuple[Save, ...] = ()

@@ -14,6 +14,7 @@ from desktop_agent_sandbox.protocol.tables import Read
 from desktop_agent_sandbox.watch import origins, readers
 from desktop_agent_sandbox.watch.callers import callers, in_read_table, module_of
 from desktop_agent_sandbox.watch.observed import current
+from desktop_agent_sandbox.workbook import values_only
 
 _NOT_READERS = {"shutil", "importlib._bootstrap_external", "zipimport", "tokenize", "linecache"}
 _ARCHIVERS = {("zipfile", "write"), ("tarfile", "add")}
@@ -22,6 +23,7 @@ _ARCHIVERS = {("zipfile", "write"), ("tarfile", "add")}
 @cache
 def install() -> None:
     sys.addaudithook(_audit)
+    values_only.listeners.append(readers.values_opened)
     register_post_import_hook(_watch_pandas, "pandas")
     register_post_import_hook(_listen_to_read_table, "desktop_agent_sandbox.tables.listeners")
     register_post_import_hook(_watch_duckdb, "duckdb")

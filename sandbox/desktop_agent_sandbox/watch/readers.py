@@ -1,6 +1,9 @@
 """Counting the rows that pandas' own readers return."""
 
 import os
+from collections.abc import Sequence
+from pathlib import Path
+from sys import _getframe
 from types import ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -9,9 +12,17 @@ from msgspec.structs import replace
 
 from desktop_agent_sandbox.protocol.tables import Read
 from desktop_agent_sandbox.shapes import columns_of
-from desktop_agent_sandbox.watch.callers import WatchedCall, in_read_table, observe
-from desktop_agent_sandbox.watch.observed import Observed
+from desktop_agent_sandbox.watch.callers import (
+    WatchedCall,
+    callers,
+    in_read_table,
+    module_of,
+    observe,
+)
+from desktop_agent_sandbox.watch.observed import Observed, current
 from desktop_agent_sandbox.watch.origins import came_from
+from desktop_agent_sandbox.workbook.calculation.values import Place
+from desktop_agent_sandbox.workbook.values_only import notes_on
 
 _FILE_READERS = (
     *("read_csv", "read_table", "read_fwf", "read_json", "read_xml", "read_html"),
@@ -21,6 +32,8 @@ COUNTED = frozenset({*_FILE_READERS, "read_excel"})
 _SOURCE_NAMES = ("filepath_or_buffer", "path_or_buf", "path_or_buffer", "path", "io")
 
 _chunks_so_far: WeakKeyDictionary[Any, Read] = WeakKeyDictionary()
+# By the path of each workbook, its formulas that had no result when it was last opened.
+_uncalculated: dict[str, Sequence[Place]] = {}
 
 
 def install(pandas: ModuleType) -> None:
@@ -29,6 +42,14 @@ def install(pandas: ModuleType) -> None:
     observe(pandas.io.parsers.TextFileReader, "read", _chunk_read)
     # Private, but `read_excel` and `ExcelFile` both end here, where the sheets' names are known.
     observe(pandas.io.excel._base.BaseExcelReader, "parse", _sheets_read)
+
+
+def values_opened(path: Path, empty: Sequence[Place]) -> None:
+    """pandas goes on to say which sheets it reads. Other code may use any."""
+    _uncalculated[str(path)] = empty
+    if empty and not any(module_of(each).startswith("pandas.") for each in callers(_getframe())):
+        for observed in current:
+            observed.table_read(Read(str(path), notes=tuple(notes_on(empty))))
 
 
 def _path(source: Any, call: WatchedCall) -> str | None:
@@ -66,5 +87,6 @@ def _sheets_read(observed: Observed, call: WatchedCall) -> None:
         asked = call.argument(1, "sheet_name", default=0)
         for sheet, table in (result if isinstance(result, dict) else {asked: result}).items():
             name = sheet if isinstance(sheet, str) else workbook.sheet_names[sheet]
-            observed.table_read(read := Read(path, name, len(table), columns=columns_of(table)))
+            notes = tuple(notes_on(_uncalculated.get(path, ()), name))
+            observed.table_read(read := Read(path, name, len(table), notes, columns_of(table)))
             came_from(table, read)

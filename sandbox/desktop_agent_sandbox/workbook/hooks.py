@@ -12,14 +12,16 @@ from importlib import import_module
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from desktop_agent_sandbox.workbook import saving
+from desktop_agent_sandbox.workbook import saving, values_only
 from desktop_agent_sandbox.workbook.parts import pieces
 from desktop_agent_sandbox.workbook.saving import Origin, path_of, save
 
 
 def install() -> None:
     """For an export, which has no hook that waits for a library's import."""
-    for name, hook in HOOKS.items():
+    values_only.listeners.append(values_only.warn)
+    saving.listeners.append(lambda saved: values_only.warn(saved.path, saved.calculated.empty))
+    for name, hook in (*values_only.READERS.items(), *HOOKS.items()):
         with suppress(ImportError):
             hook(import_module(name))
 

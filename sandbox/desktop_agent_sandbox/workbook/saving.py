@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from desktop_agent_sandbox.workbook.calculation.missing import has_formulas
+from desktop_agent_sandbox.workbook.calculation.values import Calculated
+
 
 class Origin(NamedTuple):
     """The file that a workbook was loaded from."""
@@ -21,11 +24,12 @@ class Saved(NamedTuple):
     path: Path
     # None for one that the code made from nothing.
     origin: Origin | None
+    calculated: Calculated
     # For the model. They name sheets, tables and addresses, and never what a cell holds.
     remarks: tuple[str, ...] = ()
 
 
-# Each is called after each save to a file, and may write that file again in place.
+# Each is called after each save to a file.
 listeners: list[Callable[[Saved], None]] = []
 # The workbooks that the code read as tables, each with the sheet that it read last.
 _read: dict[Path, str | int] = {}
@@ -64,6 +68,8 @@ def save(
         origin = _overwritten.pop(path, None)
         _read.pop(path, None)
         _made.add(path)
+    calculated = _calculated(content, origin)
+    content = calculated.content
     if hasattr(target, "write"):
         if origin and target.seekable():
             # pandas appends through the handle that it read the workbook from.
@@ -75,7 +81,15 @@ def save(
         Path(os.fsdecode(target)).write_bytes(content)
     for listener in listeners if path else ():
         assert path
-        listener(Saved(path, origin, tuple(remarks)))
+        listener(Saved(path, origin, calculated, tuple(remarks)))
+
+
+def _calculated(content: bytes, origin: Origin | None) -> Calculated:
+    if not has_formulas(content):
+        return Calculated(content)
+    from desktop_agent_sandbox.workbook.calculation.results import calculate
+
+    return calculate(content, origin.content if origin else None)
 
 
 def path_of(file: Any) -> Path | None:

@@ -9,14 +9,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
 
+from desktop_agent_sandbox.workbook.calculation.missing import has_placeholders, lacks_a_result
 from desktop_agent_sandbox.workbook.parts import CHUNK, column_number, pieces, sheet_members
 
 _ROW_END = re.compile(rb"</(\w+:)?row>")
 _STRING_END = re.compile(rb"</(\w+:)?si>")
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)')
-_NO_RESULT = re.compile(
-    rb'<c (?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
-)
 
 
 def extent(archive: ZipFile, member: str) -> tuple[int, int]:
@@ -47,14 +45,13 @@ def widest_first_row(path: Path) -> int:
     return max(widths)
 
 
-def cells_without_values(archive: ZipFile, member: str) -> tuple[int, int]:
-    """How many formulas have no saved result, and how many cells hold an error."""
-    uncalculated = errors = 0
+def cells_without_values(archive: ZipFile, member: str) -> tuple[bool, int]:
+    """Whether any formula lacks its result, and how many cells hold an error."""
+    lacks, errors, zeros = False, 0, has_placeholders(archive)
     for piece in pieces(archive, member, b"row>"):
         errors += piece.count(b' t="e"')
-        if b"<f" in piece:
-            uncalculated += len(_NO_RESULT.findall(piece))
-    return uncalculated, errors
+        lacks = lacks or lacks_a_result(piece, zeros)
+    return lacks, errors
 
 
 def zero_padded_cells(archive: ZipFile, member: str) -> Iterator[tuple[int, int, int]]:

@@ -194,7 +194,7 @@ def test_stored_numbers_keep_their_value_among_numbers_typed_as_text(workbook):
 
 
 def test_zeros_shown_by_a_format_are_kept_and_uncalculated_formulas_noted(workbook, notes):
-    path = workbook(S=[["zip", "x", "at"], [2134, "=1+1", datetime.time(9, 30)]])
+    path = workbook(S=[["zip", "x", "at"], [2134, "=MYSTERY(1)", datetime.time(9, 30)]])
     book = openpyxl.load_workbook(path)
     book.active["A2"].number_format = "00000"
     book.save(path)

@@ -1,10 +1,11 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 from zipfile import ZipFile
 
@@ -17,7 +18,9 @@ from desktop_agent_sandbox.tables.limits import MAX_UNPACKED_BYTES, require_memo
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, require_size, sheet_of
 from desktop_agent_sandbox.workbook import scanning
+from desktop_agent_sandbox.workbook.calculation.values import Place
 from desktop_agent_sandbox.workbook.parts import sheet_members
+from desktop_agent_sandbox.workbook.values_only import notes_on
 
 _SAMPLE_FROM_BYTES = 2**20
 _MEMORY_PER_BYTE = 4
@@ -25,7 +28,15 @@ _MEMORY_PER_CELL = 64
 _IN_PIECES = "Go through its rows with openpyxl.load_workbook(path, read_only=True)."
 
 
-def workbook_parts(path: Path, options: Options, stack: ExitStack, *, zipped: bool) -> list[Part]:
+def workbook_parts(
+    path: Path,
+    options: Options,
+    stack: ExitStack,
+    *,
+    zipped: bool,
+    empty: Sequence[Place] | None = None,
+) -> list[Part]:
+    """`empty` is for a copy that has been calculated: the formulas that still have no result."""
     source: IO[bytes] = stack.enter_context(path.open("rb"))
     archive, members, cut = None, {}, set[str]()
     with _explained():
@@ -46,11 +57,19 @@ def workbook_parts(path: Path, options: Options, stack: ExitStack, *, zipped: bo
                 raise
             return _old_workbook_parts(path)
 
+    calculated = cache(partial(_calculated_parts, path, options, stack))
+
     def load(name: str) -> Sheet:
         with _explained():
+            lacks, errors = False, 0
+            if archive and name in members:
+                lacks, errors = scanning.cells_without_values(archive, members[name])
+            if lacks and empty is None:
+                return calculated()[name].load()
             sheet = _load(
                 workbook, name, archive if name in members else None, members.get(name, "")
             )
+        sheet.notes += notes_on(empty or (), name) + _error_notes(errors)
         sheet.unread = None if name in cut else 0
         return sheet
 
@@ -99,23 +118,23 @@ def _load(workbook: CalamineWorkbook, name: str, archive: ZipFile | None, member
             rows[row][column] = f"{int(value):0{digits}}"
     sheet = sheet_of(rows)
     sheet.merges = [Merge(*start, *end) for start, end in source.merged_cell_ranges or ()]
-    if archive:
-        sheet.notes = _blank_cell_notes(*scanning.cells_without_values(archive, member))
     return sheet
 
 
-def _blank_cell_notes(uncalculated: int, errors: int) -> list[Note]:
-    notes = []
-    if uncalculated:
-        text = (
-            f"{counted(uncalculated, 'formula')} with no saved result read as blank; "
-            "opening and saving the file in Excel calculates them"
-        )
-        notes.append(Note("ambiguous", text))
-    if errors:
-        text = f"{counted(errors, 'cell')} with an error such as #N/A read as blank"
-        notes.append(Note("conversion", text))
-    return notes
+def _error_notes(errors: int) -> list[Note]:
+    text = f"{counted(errors, 'cell')} with an error such as #N/A read as blank"
+    return [Note("conversion", text)] * bool(errors)
+
+
+def _calculated_parts(path: Path, options: Options, stack: ExitStack) -> dict[str, Part]:
+    """The sheets of a copy that has the results which the file lacks."""
+    from desktop_agent_sandbox.workbook.calculation.results import fill_in
+
+    calculated = fill_in(path.read_bytes())
+    copy = Path(stack.enter_context(TemporaryDirectory()), path.name)
+    copy.write_bytes(calculated.content)
+    parts = workbook_parts(copy, options, stack, zipped=True, empty=calculated.empty)
+    return {part.name: part for part in parts}
 
 
 def _old_workbook_parts(path: Path) -> list[Part]:
