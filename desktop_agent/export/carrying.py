@@ -21,9 +21,13 @@ FUNCTIONS = {
     "run_sql": "sql.running",
     "run_javascript": "javascript.running",
 }
-# What the sandbox changes in a library so that a file always gives the same table, by the word of
-# the code that needs it.
-INSTALLS = {"duckdb": "sql.from_python", "concat": "codes"}
+# What the sandbox changes in a library so that a file always gives the same table, and an edit
+# keeps the rest of a workbook, by the words of the code that need it.
+INSTALLS = {
+    "duckdb": "sql.from_python",
+    "concat": "codes",
+    "to_excel|ExcelWriter|openpyxl|xlsxwriter": "workbook.hooks",
+}
 # What a module reads beside itself.
 BESIDE = {"javascript/running.py": "javascript/runner.js"}
 CHART_STYLE = "kernel.style"
@@ -88,4 +92,4 @@ def _functions(code: str) -> list[str]:
 
 
 def _installs(code: str) -> list[str]:
-    return [module for word, module in INSTALLS.items() if re.search(rf"\b{word}\b", code)]
+    return [module for word, module in INSTALLS.items() if re.search(rf"\b({word})\b", code)]

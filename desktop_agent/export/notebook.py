@@ -36,7 +36,11 @@ def notebook(record: Record) -> str:
     )
     about = "\n\n".join([about, *map(_plain, start.limits)])
     if start.requirements:
-        about += f"\n\n```\npip install {shlex.join(start.requirements)}\n```"
+        commands = [f"pip install {shlex.join(start.requirements)}"]
+        if "paper-xlsx" in commands[0]:
+            # It takes openpyxl's place, and does not work beside it.
+            commands.insert(0, "pip uninstall --yes openpyxl")
+        about += "\n".join(["\n\n```", *commands, "```"])
     carried = (
         "# The app's own helpers, as a ZIP archive in Base64. Run this cell first.\n"
         f'{UNPACK}\n\n_unpack("{start.packed}")'

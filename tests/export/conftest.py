@@ -32,6 +32,7 @@ def run_alone():
 
     def run_alone(file, requirements):
         declared = {pin.partition("==")[0] for pin in requirements} | BROUGHT_ALONG
+        declared |= {"openpyxl"} if "paper-xlsx" in declared else set()
         barred = [MODULE_OF.get(n, n.replace("-", "_")) for n in {*OFFERED, "msgspec"} - declared]
         command = ["docker", "run", "--rm", "--network=none", "--workdir=/data"]
         command += [f"--user={os.getuid()}", f"--volume={file.parent}:/data"]

@@ -5,6 +5,7 @@ import shlex
 import shutil
 import tomllib
 from datetime import datetime
+from pathlib import Path
 
 import nbformat
 import openpyxl
@@ -17,6 +18,7 @@ from desktop_agent.export.script import script
 from desktop_agent.settings import ModelChoice
 from desktop_agent_sandbox.protocol.steps import StepError
 from desktop_agent_sandbox.protocol.tables import Note, Read
+from desktop_agent_sandbox.workbook.features import count_features
 from tests.happened import events, results
 from tests.scripted import answer, code
 
@@ -36,6 +38,7 @@ write_table(totals, 'totals.xlsx')
 totals  # by region
 """
 CHARTS = "%matplotlib inline\ntotals.plot.bar(x='Région')\nplt.savefig('totals.png')\nplt.show()"
+PACK = Path(__file__).parents[1] / "checks/workbooks/Management pack.xlsx"
 
 
 def metadata_of(text):
@@ -107,12 +110,19 @@ def test_notebook_and_script_repeat_the_task_without_the_app(
     assert "grand total" not in cli("export", first.run, "--format", "py").stdout
 
 
-def test_an_export_keeps_text_as_text_and_formulas_live(ask, folder, cli, run_alone, tmp_path):
+def test_an_export_keeps_text_as_text_formulas_live_and_workbooks_whole(
+    ask, folder, cli, run_alone, tmp_path
+):
+    shutil.copy(PACK, folder / "pack.xlsx")
     (folder / "in.csv").write_text("Note,Qty\n=1+1,2\n")
     copies = {kind: shutil.copytree(folder, tmp_path / kind) for kind in ("py", "ipynb")}
     last = ask(
         code("df = pd.read_csv('in.csv')\ndf['Twice'] = [f'=B{r + 2}*2' for r in df.index]"),
         code("df.to_excel('out.xlsx', index=False)"),
+        code(
+            "import openpyxl\nbook = openpyxl.load_workbook('pack.xlsx')\n"
+            "book['Actuals'].insert_rows(2)\nbook.save('pack.xlsx')"
+        ),
         answer("Saved."),
     )
     pins = metadata_of(cli("export", last.run, "--format", "py").stdout)["dependencies"]
@@ -121,6 +131,8 @@ def test_an_export_keeps_text_as_text_and_formulas_live(ask, folder, cli, run_al
         run_alone(copy / f"task.{kind}", pins)
         row = openpyxl.load_workbook(copy / "out.xlsx").active[2]
         assert [cell.data_type for cell in row] == ["s", "n", "f"]
+        assert count_features(copy / "pack.xlsx") == count_features(PACK)
+        assert "$B$17" in openpyxl.load_workbook(copy / "pack.xlsx")["Summary"]["B4"].value
 
 
 def test_a_wrong_export_says_what_to_do(ask, cli, tmp_path):

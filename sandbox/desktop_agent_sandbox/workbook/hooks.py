@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, wraps
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
@@ -19,6 +20,11 @@ from desktop_agent_sandbox.workbook.saving import Origin, path_of, save
 
 def install() -> None:
     """For an export, which has no hook that waits for a library's import."""
+    if find_spec("openpyxl") and not find_spec("openpyxl.preserve"):
+        raise ImportError(
+            "This needs paper-xlsx, as openpyxl drops parts of the workbooks that it edits. "
+            "Run `pip uninstall openpyxl`, and then `pip install paper-xlsx`."
+        )
     values_only.listeners.append(values_only.warn)
     saving.listeners.append(lambda saved: values_only.warn(saved.path, saved.calculated.empty))
     for name, hook in (*values_only.READERS.items(), *HOOKS.items()):

@@ -3,6 +3,7 @@ import io
 import random
 import re
 from copy import copy
+from pathlib import Path
 from zipfile import ZipFile
 
 import openpyxl
@@ -199,6 +200,24 @@ def test_rows_above_a_table_and_a_column_before_it_move_its_frozen_pane_too(book
 
     sheet = saved(book)["Sales"]
     assert (sheet.tables["Sales"].ref, sheet.freeze_panes) == ("B3:E6", "C4")
+
+
+def test_a_branch_added_to_the_management_pack_is_in_its_totals(tmp_path, saves):
+    pack = Path(__file__).parents[2] / "checks/workbooks/Management pack.xlsx"
+    actuals, summary = (book := openpyxl.load_workbook(pack)).worksheets
+    actuals.insert_cols(4)
+    actuals["D3"], actuals["D4"] = "Central", 1000
+    summary.insert_rows(6)
+    summary["A6"] = "Central"
+    book.save(path := tmp_path / "New pack.xlsx")
+
+    actuals, summary = openpyxl.load_workbook(path).worksheets
+    assert lost_features(count_features(pack), count_features(path)) == []
+    assert (actuals["G4"].value, summary["B9"].value) == ("=SUM(B4:F4)", "=SUM(B4:B8)")
+    assert summary["B7"].value == "=INDEX(Actuals!$B$16:$F$16,MATCH(A7,Actuals!$B$3:$F$3,0))"
+    assert actuals["D4"].number_format == actuals["C4"].number_format != "General"
+    assert [each.val.numRef.f[9] for each in actuals._charts[0].series] == list("BCEF")
+    assert "a chart on Actuals (C4:C15)" in saves[-1].remarks[0]
 
 
 def test_a_moved_range_takes_its_references_along(book, saved):

@@ -79,7 +79,9 @@ def stopping_short(book: Any, package: Package, written: dict[Any, set[Place]]) 
             continue
         new = added.get(use.target.casefold(), {})
         is_above = top < bottom and any(left <= each <= right for each in new.get(bottom + 1, ()))
-        if is_above or (top == bottom and left < right and right + 1 in new.get(top, ())):
+        # A row's sum has missed a new column, or a chart has no series for it.
+        is_line = (top == bottom and left < right) or use.holder.startswith("a chart")
+        if is_above or (is_line and right + 1 in new.get(top, ())):
             short.setdefault(use.target, []).append(f"{use.holder} ({use.area})")
     for sheet, holders in short.items():
         yield (
