@@ -321,6 +321,7 @@ def test_comments_links_names_and_styles_can_be_changed(book, path, saved):
     sheet["A3"]._style = copy(sheet["C3"]._style)
     sheet["B3"].border = Border(top=Side("double"))
     sheet["F10"] = sheet["F10"].value.strip()
+    sheet["F10"].number_format = "@"
     sheet.conditional_formatting.add("C2:C4", CellIsRule(">", ["15"], font=Font(b=True)))
     book.defined_names["Most"] = DefinedName("Most", attr_text="MAXIFS(Units,Units,1)")
     book.security = WorkbookProtection(lockStructure=True)

@@ -50,13 +50,13 @@ def area_of(text: str) -> Area:
 
 
 def references(formula: str, home: str) -> Iterator[tuple[str, Area | None]]:
-    """The sheet and the cells of each. One to a table has the table's name, and no cells."""
+    """The sheet and the cells of each. For a table, that is its name with [], and no cells."""
     for match in _REFERENCE.finditer(formula):
         if match["sheet"] or match["bare"]:
             cells = match["area"] or match["bare"]
             yield _unquoted(match["sheet"] or "") or home, area_of(cells) if cells else None
         elif match["table"]:
-            yield match["table"], None
+            yield match["table"] + "[]", None
 
 
 def copied(formula: str, start: Place, end: Place) -> str:

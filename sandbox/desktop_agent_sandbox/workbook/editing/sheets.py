@@ -111,8 +111,8 @@ def _check(sheet: Any, shift: Shift) -> None:
         if not span or span[1] - span[0] != last - first:
             refuse(f"cut the pivot table at {pivot.location.ref}", "Change its source instead.")
     for table in sheet.tables.values() if shift.axis == ROWS else ():
-        first, last = area_of(table.ref)
-        if shift.cells(table.ref) and table.headerRowCount != 0 and not shift.place(first):
+        corner = area_of(table.ref).first
+        if shift.cells(table.ref) and table.headerRowCount != 0 and not shift.place(corner):
             refuse(f"delete the headings of the table {table.displayName}", "Start a row lower.")
 
 

@@ -42,7 +42,7 @@ def fill(sheet: Any, table: Any, row: int, like: int) -> None:
         beside = like - 1 if like < row else like + 1
         formula = _formula(sheet, like, column, row)
         if not formula or (beside in rows and _formula(sheet, beside, column, row) != formula):
-            text = declared and declared.attr_text
+            text = declared.attr_text if declared else ""
             formula = text and "=" + copied(text, (rows[0], column), (row, column))
         if formula:
             cell._value, cell.data_type = formula, "f"

@@ -54,8 +54,11 @@ def _formulas(package: Package) -> Iterator[tuple[str, str, Place | None, str]]:
 def stranded(book: Any, package: Package) -> list[Use]:
     """The references to sheets and tables that the code deleted."""
     loaded = edits_of(book).sheets
-    was = {name for sheet, held in loaded.items() for name in (sheet.title, *held.tables)}
-    tables = (table.displayName for sheet in book.worksheets for table in sheet.tables.values())
+    was = [sheet.title for sheet in loaded]
+    was += [f"{name}[]" for held in loaded.values() for name in held.tables]
+    tables = (
+        f"{each.displayName}[]" for sheet in book.worksheets for each in sheet.tables.values()
+    )
     gone = set(map(str.casefold, was)) - set(map(str.casefold, (*book.sheetnames, *tables)))
     return [use for use in uses(package) if use.target.casefold() in gone] if gone else []
 
