@@ -48,6 +48,7 @@ def _hook_openpyxl(openpyxl: Any) -> None:
     _wrap(openpyxl.workbook.child, "_record_rename", partial(_edit_sheet, "rename"))
     for name in ("insert_rows", "delete_rows", "insert_cols", "delete_cols", "move_range"):
         _wrap(sheet, name, partial(_edit_sheet, name))
+    _wrap(sheet, "_add_column", _add_column)
     _wrap(sheet, "add_chart", lambda _, ws, chart, anchor=None: _place(ws._charts, chart, anchor))
     _wrap(sheet, "add_image", lambda _, ws, img, anchor=None: _place(ws._images, img, anchor))
 
@@ -115,6 +116,13 @@ def _edit_sheet(name: str, method: Any, *args: Any, **options: Any) -> None:
 def _copy_sheet(method: Any, book: Any, from_worksheet: Any) -> Any:
     _edit_sheet("finish_copy", None, from_worksheet, sheet := method(book, from_worksheet))
     return sheet
+
+
+def _add_column(method: Any, sheet: Any) -> Any:
+    column = method(sheet)
+    # For `widths.keep_usual_widths`.
+    column._unset = column.width
+    return column
 
 
 def _place(drawn: list[Any], new: Any, anchor: object) -> None:

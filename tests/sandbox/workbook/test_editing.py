@@ -78,6 +78,7 @@ def build(file, totals=False):
         summary.write_array_formula("C1:C3", "{=Sales!B2:B4*2}")
         summary.write_url("A6", "internal:Sales!A4")
         summary.print_area("A1:C6")
+        summary.set_column("A:D", 30)
         chart = book.add_chart({"type": "column"})
         chart.add_series({"categories": "=Sales!$A$2:$A$4", "values": "=Sales!$B$2:$B$4"})
         chart.set_title({"name": "October"})
@@ -189,7 +190,7 @@ def test_columns_inserted_into_a_table_or_deleted_from_it_change_its_columns(boo
     assert sheet.column_dimensions["D"].width > 22
 
     sheet.delete_cols(4)
-    sheet, summary = saved(book, lost=["column widths"]).worksheets
+    sheet, summary = saved(book).worksheets
     assert sheet.tables["Sales"].column_names == ["Branch", "Manager", "Sold", "Amount"]
     assert values(summary, "A1:A3") == ["=SUM(Sales!C2:C4)", "=Sales!#REF!", "=SUM(#REF!)"]
 
@@ -218,6 +219,16 @@ def test_a_branch_added_to_the_management_pack_is_in_its_totals(tmp_path, saves)
     assert actuals["D4"].number_format == actuals["C4"].number_format != "General"
     assert [each.val.numRef.f[9] for each in actuals._charts[0].series] == list("BCEF")
     assert "a chart on Actuals (C4:C15)" in saves[-1].remarks[0]
+
+
+def test_a_width_changes_one_column_of_a_run_and_a_new_column_takes_its_neighbour_s(book, saved):
+    columns = book["Summary"].column_dimensions
+    columns["A"].width, columns["C"].width = 5, 13
+    assert columns["H"].width
+    book["Summary"].insert_cols(2)
+
+    columns = saved(book)["Summary"].column_dimensions
+    assert [int(each.width) for each in columns.values()] == [5, 5, 30, 13, 30]
 
 
 def test_a_moved_range_takes_its_references_along(book, saved):

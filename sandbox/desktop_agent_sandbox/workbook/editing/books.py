@@ -16,6 +16,7 @@ from desktop_agent_sandbox.workbook.editing.rewriting import rewrite, spell_out
 from desktop_agent_sandbox.workbook.editing.sheets import grow_tables
 from desktop_agent_sandbox.workbook.editing.spelling import spell_sheet
 from desktop_agent_sandbox.workbook.editing.tables import save_tables
+from desktop_agent_sandbox.workbook.editing.widths import keep_usual_widths
 from desktop_agent_sandbox.workbook.features import count_features, lost_features
 from desktop_agent_sandbox.workbook.package import LINK_ID, Package, add, name_of, parse
 from desktop_agent_sandbox.workbook.parts import MAIN
@@ -39,6 +40,7 @@ def edited(book: Any, suffix: str) -> tuple[bytes, list[str]]:
     _select_one_sheet(book)
     for sheet in book.worksheets:
         grow_tables(sheet)
+        keep_usual_widths(sheet)
     source = _source(book)
     written, styled = splicing.Cells(), splicing.Cells()
     for sheet in book.worksheets:

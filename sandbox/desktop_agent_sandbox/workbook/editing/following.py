@@ -29,6 +29,7 @@ from desktop_agent_sandbox.workbook.editing.references import (
     address,
     area_of,
 )
+from desktop_agent_sandbox.workbook.editing.widths import copy_column
 
 
 def follow(book: Any, change: Change) -> None:
@@ -228,6 +229,9 @@ def _move_columns(sheet: Any, shift: Shift) -> None:
             column.min, column.max = span[0], min(span[1], LIMITS[COLUMNS])
             column.index = get_column_letter(column.min)
             sheet.column_dimensions[column.index] = column
+    for left in [each for each in sheet.column_dimensions.values() if each.max == shift.at - 1]:
+        for number in range(shift.at, shift.at + shift.count) if not left.hidden else ():
+            copy_column(sheet, left, number, number)
 
 
 def _inside(value: Any, seen: set[int]) -> Iterator[Any]:

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from typing import Any
 from zipfile import ZipFile
 
-from openpyxl.preserve import structural
+from openpyxl.preserve import regions, structural
 
 from desktop_agent_sandbox.workbook.editing.edits import remember
+from desktop_agent_sandbox.workbook.editing.widths import keep_usual_widths, part_runs
 from desktop_agent_sandbox.workbook.package import Package, name_of
 
 
@@ -24,7 +25,15 @@ def load(read: Callable[[Any], None], reader: Any) -> None:
     reader.wb._paper_source_identity = None
     # To be able to undo a refused edit, paper-xlsx copies every cell at each merge or new sheet.
     structural._capture_structural_state = lambda book: None
+    for sheet in reader.wb.worksheets:
+        part_runs(sheet)
+        keep_usual_widths(sheet)
+        reader.wb._paper_ledger.region_snapshots[sheet]["cols"] = _columns(sheet)
     remember(reader.wb, reader.origin)
+
+
+def _columns(sheet: Any) -> object:
+    return next(each for each in regions.SPLICEABLE_REGIONS if each.tag == "cols").render(sheet)
 
 
 def _cells_only(content: bytes) -> ZipFile:
