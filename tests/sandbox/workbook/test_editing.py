@@ -3,6 +3,7 @@ import io
 import random
 import re
 from copy import copy
+from importlib import import_module
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -39,7 +40,10 @@ def saves(monkeypatch):
     monkeypatch.setattr("desktop_agent_sandbox.tables.listeners.listeners", heard := [])
     monkeypatch.setattr("desktop_agent_sandbox.tables.reading.listeners", heard)
     monkeypatch.setattr(saving, "listeners", [(saves := []).append])
-    hooks.install()
+    # Calculating has tests of its own, and takes longer than the edits.
+    monkeypatch.setattr(saving, "has_formulas", lambda content: False, raising=False)
+    for name, hook in hooks.HOOKS.items():
+        hook(import_module(name))
     return saves
 
 
