@@ -24,7 +24,7 @@ from tests.scripted import ScriptedModel, answer, code
 
 
 def alarms(case: Case, folder: Path, service: Service, model: ScriptedModel) -> list[str]:
-    """The run's warnings and marked figures."""
+    """The run's warnings."""
     settings = Settings(model=model.choice, engine="docker", apply="all")
     failures = []
 
@@ -45,7 +45,7 @@ def alarms(case: Case, folder: Path, service: Service, model: ScriptedModel) -> 
     # A step that is meant to fail says so.
     assert len(failures) == sum("# fails" in step for step in case.steps), (case.name, failures)
     assert run.outcome == "completed", (case.name, run.reason)
-    return [*run.warnings, *(f"Marked: {figure}" for figure in run.unverified)]
+    return run.warnings
 
 
 def main() -> None:

@@ -2,14 +2,12 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from desktop_agent.checks.evidence import WorkStep
+from desktop_agent.checks.syntax import parsed, tables_made
 
-_TABLE_MADE = re.compile(r"""(?i)\b(?:table|view|into)\s+(?:if not exists\s+)?(?:\w+\.)*"?(\w+)""")
 _FILLS = ("append", "extend", "update", "insert", "add")
 
 
@@ -56,12 +54,8 @@ class Uses:
 
 def _statements(step: WorkStep) -> list[_Statement]:
     code = step.start.code
-    if step.start.tool == "python":
-        with (
-            suppress(SyntaxError, ValueError, RecursionError, MemoryError),
-            warnings.catch_warnings(action="ignore"),
-        ):
-            return [_python(statement) for statement in ast.parse(code).body]
+    if step.start.tool == "python" and (tree := parsed(code)):
+        return [_python(statement) for statement in tree.body]
     made = {variable.name for variable in step.result.variables} | _tables(code)
     return [_Statement(range(0), _words(code) - _tables(code), made, set())]
 
@@ -94,4 +88,4 @@ def _words(sql: str) -> set[str]:
 
 
 def _tables(sql: str) -> set[str]:
-    return {name.lower() for name in _TABLE_MADE.findall(sql)}
+    return {name.lower() for name in tables_made(sql)}

@@ -333,3 +333,39 @@ def test_a_figure_that_follows_from_its_neighbours_says_so():
     answer = "North sold 5,120.50 and South 3,075, which is 2,045.50 less, or {} less."
     assert marks(answer.format("40%"), str(REGIONS)) == {"2,045.50": "derived", "40%": "derived"}
     assert marks(answer.format("45%"), str(REGIONS))["45%"] == "not_found"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "right", "wrong"),
+    [
+        ("North sold 5,120.50, which is {} of the total.", "55.7%", "58.7%"),
+        ("North sold 5,120.50, or {} more than South.", "2,045.50", "2,145.50"),
+        ("North sold 5,120.50, or {} more than South.", "67%", "71%"),
+        ("North sold 5,120.50 of {} in all.", "9,185.50", "9,815.50"),
+        ("North sold 5,120.50 of about {} in all.", "9.2k", "9.8k"),
+        ("North sold 5,120.50, and a region {} on average.", "3,062", "3,162"),
+    ],
+)
+def test_a_figure_may_follow_from_the_table_that_its_neighbour_is_in(sentence, right, wrong):
+    assert marks(sentence.format(right), str(REGIONS)) == {right: "derived"}
+    assert marks(sentence.format(wrong), str(REGIONS)) == {wrong: "not_found"}
+
+
+def test_few_invented_shares_pass_for_derived_ones():
+    dice = random.Random(1)
+    table = pd.Series({f"Shop{n}": round(dice.uniform(500, 9000), 2) for n in range(12)})
+    said = (f"Shop0 sold {table.iloc[0]}, and margins are {n}%." for n in range(1, 101))
+    assert sum("derived" in marks(each, str(table)).values() for each in said) <= 10
+
+
+def test_the_month_that_a_change_is_measured_from_is_not_its_name():
+    output = "2025-11 870.5 -40.0\n2025-12 1685.5 93.7"
+    assert marks("December made 1,685.5, up 93.7% on November.", output) == {}
+    assert marks("November was up 93.7% on October.", output) == {"93.7%": "label"}
+
+
+def test_a_mean_is_no_median():
+    output = "mean 909.03\nmedian 512.4"
+    assert marks("The median order is 909.03.", output) == {"909.03": "label"}
+    assert marks("The average order is 512.40.", output) == {"512.40": "label"}
+    assert marks("The median, 512.40, is far below the average of 909.03.", output) == {}

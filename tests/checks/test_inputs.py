@@ -77,12 +77,15 @@ def test_a_file_under_two_names_counts_twice_unless_the_code_or_the_job_deals_wi
     ]
     tagged = LOAD.format("*.csv").replace("read_table(f)", "read_table(f).assign(file=f)")
     peek = f"print(read_table({COPY!r}).head())"
+    each = "each = pd.Series({f: read_table(f).Amount.sum() for f in glob.glob('*.csv')})"
+    each += "\nprint(each)"
     for steps in (
         [SUM_ALL],
         [LOAD.format("*.csv"), peek, TOTAL],
         [tagged + "df = df.drop_duplicates()\n" + TOTAL],
         ["t = 0\nfor f in glob.glob('*.csv'): t += pd.read_csv(f).Amount.sum()\nprint(t)"],
         [code("SELECT sum(Amount) FROM '*.csv'", language="sql")],
+        [f"{each}\nprint(each.sum())"],
     ):
         assert warnings(*steps) == told, steps
     assert warnings(SUM_ALL, request="Compare the regions") == told
@@ -92,6 +95,7 @@ def test_a_file_under_two_names_counts_twice_unless_the_code_or_the_job_deals_wi
         [SUM_ALL, "df = df.drop_duplicates()\n" + TOTAL],
         [tagged, f"print(df[df.file != {COPY!r}].Amount.sum())"],
         [SUM_SALES, peek],
+        [each],
         ["for f in glob.glob('*.csv'): print(read_table(f).head())", SUM_SALES],
         [
             "files = glob.glob('*.csv'); df = pd.concat(map(read_table, files))",

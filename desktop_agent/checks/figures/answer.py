@@ -17,7 +17,7 @@ from desktop_agent_sandbox.protocol.text import some_of
 # Of a larger table, only the rows that the model saw are searched.
 CELLS_SEARCHED = 5000
 NAMED = 8
-# For the person, and for the model. A figure that follows from those beside it raises no doubt.
+# For the person, and for the model. A figure that follows from sound ones raises no doubt.
 _DOUBTS: dict[Mark, tuple[str, str]] = {
     "typed": (
         "{figures} {was} typed into the code, not worked out from your data.",

@@ -3,9 +3,8 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import permutations
 from pathlib import PurePosixPath
 
 from desktop_agent.checks.evidence import Evidence
@@ -69,7 +68,7 @@ class Known:
         return bool(
             work.is_setting(numeral.size, numeral.percent)
             or (counts and numeral.size <= COUNTABLE and int(numeral.size) in _seen(text, work))
-            or (is_count and re.search(rf"(?i)(?<!per )\b{THING} \Z", before))
+            or (is_count and written.isdigit() and re.search(rf"(?i)(?<!per )\b{THING} \Z", before))
             or (numeral.size in (100, 1000) and _SCALE.search(before))
             or (0 < numeral.size < 1 and numeral.unit == 0.1 and re.search(r"[<>≤≥]=? ?\Z", before))
             or (written == "100%" and re.search(r"(?i)\btotal\b[ *]*\|", text))
@@ -87,19 +86,6 @@ class Known:
         year = re.compile(rf"{text}(?<!\d{text})(?!\d)")
         outputs = (part for output in work.outputs for part in (output.text, output.code))
         return any(year.search(source) for source in (self._given, *outputs, *self.names))
-
-
-def follows_from(figure: Numeral, others: Sequence[Numeral]) -> bool:
-    """Whether it is the sum, difference, share or growth of two of the others, or their total."""
-    results = [sum(each.size for each in others)] if len(others) > 2 else []
-    for one, other in permutations(others, 2):
-        if one.percent == other.percent == figure.percent:
-            results += [one.size + other.size, one.size - other.size]
-        if other.size and not (one.percent or other.percent):
-            ratio = one.size / other.size
-            results += [100 * ratio, 100 * abs(ratio - 1)] if figure.percent else [ratio]
-    reach = figure.unit / 2 if figure.unit != 1 or figure.percent or figure.size >= 100 else 1e-9
-    return any(abs(result - figure.size) <= reach for result in results)
 
 
 def _counts(evidence: Evidence) -> Iterator[int]:
@@ -124,6 +110,8 @@ def _counts(evidence: Evidence) -> Iterator[int]:
         written = {file.path for result in some for file in result.files}
         left_out = [sum(note.rows_left_out for note in read.notes) for read in reads.values()]
         counts = [len(reads), len({path for path, _ in reads}), len(written), sum(left_out)]
+        # "I merged 6 files, and left out the copy", which it names.
+        counts.append(len({path for path, _ in reads if path not in evidence.answer}))
         counts += [*left_out, sum(read.rows or 0 for read in reads.values())]
         counts += Counter(PurePosixPath(path).suffix for path in written).values()
         yield from filter(None, counts)

@@ -27,8 +27,9 @@ _SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
 _CLAUSE_END = re.compile(r"[,;](?=\s)|\b(?:and|but|while|whereas|und|et|vs|versus|against|then)\b")
 _COMPARED_WITH = re.compile(
     r"\b(?:than|beats?|beating|ahead of|over|above|below|behind|after|before|since|from|except"
-    r"|excluding|without|outside|not|unlike|compared \w+|(?:up|down) on|between|overtook|led|leads"
-    r"|trail\w+|out\w+|exceed\w+|als|vor|nach) [*_]*(?:the )?[\w-]+(?: [A-Z0-9][\w-]*)*",
+    r"|excluding|without|outside|not|unlike|compared \w+|(?:up|down|higher|lower)\W+on|between"
+    r"|overtook|led|leads|trail\w+|out\w+|exceed\w+|als|vor|nach)"
+    r" [*_]*(?:the )?[\w-]+(?: [A-Z0-9][\w-]*)*",
 )
 
 
@@ -57,6 +58,8 @@ def words(text: str) -> Words:
             found |= {word["year"], "@" + calendar.month_abbr[int(word["month"])]}
         elif not _COMMON.fullmatch(word[0].casefold()):
             found.add("@" + word[0][:3] if word["name"] else word[0].casefold())
+    if found & {"average", "avg"}:
+        found = found - {"average", "avg"} | {"mean"}
     # Alone, a small "a" is an article, and a capital one a name.
     return frozenset(found - (set() if re.search(r"\bA\b(?! [a-z]+ )", text) else {"a"}))
 
@@ -125,6 +128,9 @@ class Layout:
                 last += 1
             self._blocks |= dict.fromkeys(range(first, last + 1), range(first, last + 1))
         return self._blocks[row]
+
+    def block_at(self, offset: int) -> range:
+        return self.block(self.place(offset)[0])
 
     def sizes(self, block: range) -> list[float]:
         """All the numbers in a block, in rising order."""

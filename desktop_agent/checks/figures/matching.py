@@ -10,33 +10,42 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from desktop_agent.checks.figures.claims import DECLINE, Claim, claim_of, written_numerals
-from desktop_agent.checks.figures.known import Known, follows_from
+from desktop_agent.checks.figures.derived import CHANCE, follows, groups_in
+from desktop_agent.checks.figures.known import Known
 from desktop_agent.checks.figures.labels import Context, Words, context_of, mistaken_for, words
 from desktop_agent.checks.figures.outputs import Output, Work, sightings
 from desktop_agent.checks.figures.prose import written_figures
 from desktop_agent.checks.numerals import Numeral
 from desktop_agent.events import Figure, Mark
 
-# An output is a crowd past either size. In one, a match that is likelier than this is no proof.
-CROWD_LINES, CROWD_NUMBERS, CHANCE = 20, 120, 0.12
+# An output is a crowd past either size. In one, a match may be mere chance.
+CROWD_LINES, CROWD_NUMBERS = 20, 120
+# The figures on either side of one, from which it may follow.
+NEARBY = 4
 # Of one figure in one output. So many are found only in a crowd.
 MOST_SIGHTINGS = 60
 _SIGNED = re.compile(r"change|growth|delta|increase|yoy|mom\b|trend|gain|rise", re.IGNORECASE)
 _UNSIGNED = re.compile(r"abs\(|(?:fall|fell|drop|declin|decreas|loss|reduc)\w*\s*=[^=]", re.I)
 _EXTREME = re.compile(r"(?i)\b(?:\w{2,}est|most|least|max\w*|min\w*|peak\w*|rang\w+)\b")
 _RELATIVE = words("previous prior before earlier last next following rest remaining second after")
-_STATISTICS = words("count mean std min max median average unique top freq")
+_STATISTICS = words("count mean std min max median unique top freq")
+_MIDDLES = words("mean median")
 
 
 class _Match(NamedTuple):
     # Smaller is better: a mere copy, the distance, a change of form, then the step's age.
     rank: tuple[bool, float, bool, int]
     step: int
-    found: str
+    output: Output
+    printed: Numeral
     fault: Mark | None = None
     # For a mistaken label: the number's own, the one that the text gives, and whether that
     # alone is proof.
     labels: tuple[Words, Words, bool] | None = None
+
+    @property
+    def found(self) -> str:
+        return self.output.text[self.printed.start : self.printed.end]
 
 
 def figures_of(text: str, work: Work, known: Known) -> list[tuple[Figure, Numeral]]:
@@ -50,7 +59,7 @@ def figures_of(text: str, work: Work, known: Known) -> list[tuple[Figure, Numera
         matches.append(_best_match(claim_of(numeral, prose), text, context, work))
 
     mistaken = [match.labels for match in matches if match and match.labels]
-    figures = []
+    figures, linked = [], list[tuple[Numeral, _Match]]()
     for numeral, match in zip(numerals, matches, strict=True):
         figure = Figure(text[numeral.start : numeral.end], numeral.start, numeral.end, None)
         if match and match.labels and not _is_proven(match.labels, mistaken):
@@ -58,12 +67,17 @@ def figures_of(text: str, work: Work, known: Known) -> list[tuple[Figure, Numera
         if match and not match.fault:
             if match.step:
                 figures.append((replace(figure, step=match.step, found=match.found), numeral))
+                linked.append((numeral, match))
         elif not known.explains(numeral, text, work, typed=bool(match and match.fault == "typed")):
             mark = match.fault if match and match.fault else "not_found"
             figures.append(
                 (replace(figure, mark=mark, found=match.found if match else ""), numeral)
             )
-    return [(_if_derived(figure, numeral, figures), numeral) for figure, numeral in figures]
+    for at, (figure, numeral) in enumerate(figures):
+        is_missing = figure.step is None and figure.mark == "not_found"
+        if is_missing and _is_derived(claim_of(numeral, prose), linked, work):
+            figures[at] = replace(figure, mark="derived"), numeral
+    return figures
 
 
 def _is_proven(labels: tuple[Words, Words, bool], every: list[tuple[Words, Words, bool]]) -> bool:
@@ -71,12 +85,15 @@ def _is_proven(labels: tuple[Words, Words, bool], every: list[tuple[Words, Words
     return alone or any(given <= other[0] and other[1] <= own for other in every)
 
 
-def _if_derived(figure: Figure, own: Numeral, every: Sequence[tuple[Figure, Numeral]]) -> Figure:
-    if figure.step or figure.mark != "not_found":
-        return figure
-    at = bisect.bisect_left(every, own.start, key=lambda pair: pair[1].start)
-    nearby = [numeral for other, numeral in every[max(0, at - 4) : at + 4] if other.step]
-    return replace(figure, mark="derived") if follows_from(own, nearby) else figure
+def _is_derived(claim: Claim, linked: Sequence[tuple[Numeral, _Match]], work: Work) -> bool:
+    """From the figures beside it, or from the tables in which the steps showed those."""
+    at = bisect.bisect_left(linked, claim.numeral.start, key=lambda pair: pair[0].start)
+    nearby = linked[max(0, at - NEARBY) : at + NEARBY]
+    tables = {
+        (match.output, match.output.layout.block_at(match.printed.start)) for _, match in nearby
+    }
+    groups = (group for output, block in tables for group in groups_in(output, block, work))
+    return follows(claim, [tuple(numeral for numeral, _ in nearby)]) or follows(claim, groups)
 
 
 def _best_match(claim: Claim, text: str, context: Context, work: Work) -> _Match | None:
@@ -89,7 +106,7 @@ def _best_match(claim: Claim, text: str, context: Context, work: Work) -> _Match
             distance = 0 if math.isclose(size, written.size) else abs(size - written.size)
             origin = work.origin(output, printed)
             rank = (bool(origin), distance, written.percent != printed.percent, -output.step)
-            match = _Match(rank, output.step, output.text[printed.start : printed.end])
+            match = _Match(rank, output.step, output, printed)
             is_quoted = output.layout.lines[output.layout.place(printed.start)[0]].strip() == (
                 line.strip()
             )
@@ -124,6 +141,7 @@ def _with_fault(
         if other := mistaken_for(label, context):
             # A word that the code spells out is more likely a caption than a name in the data.
             is_name = not (other & _STATISTICS or other <= words(output.code))
+            is_name = is_name or (other <= _MIDDLES and label.own | other >= _MIDDLES)
             labels = label.own, other, label.is_row and is_name and not context.nearby & _RELATIVE
             return match._replace(fault="label", labels=labels)
     return match

@@ -6,7 +6,6 @@ Whatever cannot be followed counts as data, so that a sound run is not doubted.
 import ast
 import builtins
 import re
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -28,6 +27,7 @@ from desktop_agent.checks.figures.operations import (
 )
 from desktop_agent.checks.figures.sources import Sources
 from desktop_agent.checks.figures.text_flow import follow_script
+from desktop_agent.checks.syntax import parsed
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
@@ -67,9 +67,9 @@ class Python:
         self._step, self._flow, self._names = step, step.flow, step.flow.variables
         self._nodes, self._in_loop = 0, False
         self._returns: list[list[Value]] = []
-        if not (tree := _parsed(code)):
+        if not (tree := parsed(code)):
             code, magics = _MAGIC.sub(r"\1pass", code), _only_magics(code)
-            follow_script(magics if (tree := _parsed(code)) else code, step)
+            follow_script(magics if (tree := parsed(code)) else code, step)
         try:
             for statement in tree.body if tree else ():
                 if tree and statement is tree.body[-1] and isinstance(statement, ast.Expr):
@@ -372,14 +372,6 @@ class Python:
         finally:
             self._returns.pop()
             self._names, self._step.number = outer, calling_step
-
-
-def _parsed(code: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def _only_magics(code: str) -> str:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.checks.inputs.files import Files
-from desktop_agent.checks.inputs.names import is_version_of, label, names
+from desktop_agent.checks.inputs.names import NAMED, is_version_of, label, names
 from desktop_agent.checks.inputs.outputs import Output
 from desktop_agent.checks.inputs.results import Loaded, Result
+from desktop_agent.checks.numerals import PrintedNumerals
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent_sandbox.protocol.tables import Read
-from desktop_agent_sandbox.protocol.text import counted, some_of
+from desktop_agent_sandbox.protocol.text import counted, figure, some_of
 
-NAMED = 5
 SAME_ADVICE = (
     "Two of the tables that you read are the same table under two names, so its rows count twice. "
     "Work the results out again from only one of them, and say so."
@@ -28,8 +28,8 @@ OUTPUT_ADVICE = (
 )
 
 COMBINES = re.compile(
-    r"(?i)concat|\.extend\(|\+=|\bsum\s*\(|\bunion\b|vstack|\b(cat|awk|tail) "
-    r"|writerows?\(|\.save\(|\b(from|read_\w+)\W+[^\n]*[*\[]"
+    r"(?i)concat|\.extend\(|\+=|(?<!\.)\bsum\s*\(|\bunion\b|vstack|\b(cat|awk|tail) "
+    r"""|writerows?\(|\.save\(|\b(from|read_\w+)[\s(]+(\[|\\?['"][^'"\n]*[*?\[])"""
 )
 REMOVES_DOUBLES = re.compile(
     r"(?i)drop_duplicates|~.*\bduplicated\(|select\s+distinct|\bunion\s+(?!\s*all)|\bqualify\b"
@@ -68,7 +68,7 @@ def find(files: Files) -> list[Double]:
     found: dict[str, Double] = {}
     for result in files.standing:
         tables = [each for each in result.tables.values() if _is_table(each.read)]
-        if len(tables) < 2 or not COMBINES.search(result.code):
+        if len(tables) < 2 or not _combines([each.read for each in tables], result):
             continue
         made = {each.read: sources for each in tables if (sources := _sources(each, files))}
         reads = [each.read for each in tables]
@@ -86,6 +86,21 @@ def find(files: Files) -> list[Double]:
             if not _was_removed(double, extras, result):
                 found.setdefault(label(double.extra), double)
     return list(found.values())
+
+
+def _combines(reads: Sequence[Read], result: Result) -> bool:
+    """Whether the code puts tables together. A list of each one's own total does not."""
+    if COMBINES.search(result.code):
+        return True
+    if ".sum(" not in result.code:
+        return False
+    printed = list(PrintedNumerals(f"{result.step.result.stdout}\n{result.step.result.value}"))
+
+    def shows_the_total_of(tables: Sequence[Read]) -> bool:
+        totals = _totals(tables).values()
+        return any(abs(n.size - abs(total)) <= n.unit / 2 for total in totals for n in printed)
+
+    return shows_the_total_of(reads) or not all(shows_the_total_of([read]) for read in reads)
 
 
 def _is_table(read: Read) -> bool:
@@ -244,14 +259,20 @@ def _rows(reads: Sequence[Read]) -> int:
     return sum(read.rows or 0 for read in reads)
 
 
-def _size(reads: Sequence[Read]) -> str:
-    """A subject and its verb, such as "6 rows (Amount 1,818) count"."""
-    if not (rows := _rows(reads)):
-        return "the rows count"
+def _totals(reads: Sequence[Read]) -> dict[str, float]:
+    """Of each column of amounts, over all these tables."""
     totals: dict[str, float] = defaultdict(float)
     for column in (column for read in reads for column in read.columns):
         if column.total and not NO_AMOUNT.search(column.name):
             totals[column.name] += column.total
+    return totals
+
+
+def _size(reads: Sequence[Read]) -> str:
+    """A subject and its verb, such as "6 rows (Amount 1,818) count"."""
+    if not (rows := _rows(reads)):
+        return "the rows count"
+    totals = _totals(reads)
     name = max(totals, key=lambda each: abs(totals[each]), default="")
-    worth = f" ({name} {f'{totals[name]:,.2f}'.removesuffix('.00')})" if name else ""
+    worth = f" ({name} {figure(totals[name])})" if name else ""
     return f"{counted(rows, 'row')}{worth} {'counts' if rows == 1 else 'count'}"

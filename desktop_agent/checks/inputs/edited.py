@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.checks.inputs.files import Files
+from desktop_agent.checks.inputs.names import NAMED
 from desktop_agent.events import RunEnded
 from desktop_agent_sandbox.protocol.text import some_of
 
-NAMED = 5
 STALE_ADVICE = (
     "The analyst has saved a file again since an earlier step read it, so your variables hold its "
     "old content. Read the files again, and work the results out anew."

@@ -34,6 +34,8 @@ VERSION_WORDS = frozenset(
     {"backup", "bak", "copie", "copy", "corrected", "draft", "example", "final", "fixed", "kopie"}
     | {"new", "of", "old", "orig", "original", "revised", "sample", "template", "test", "v"}
 )
+# The most names that one warning lists.
+NAMED = 5
 # A word, or a number. A month's name is its number.
 Word = str | int
 

@@ -11,13 +11,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from desktop_agent.checks.evidence import WorkStep
+from desktop_agent.checks.syntax import parsed, tables_made
 from desktop_agent_sandbox.protocol.tables import Read
 
 # A path and a sheet.
 TableKey = tuple[str, str | None]
 
 SQL_USES = re.compile(r"(?i)\b(?:from|join)\s+\"?(\w+)")
-SQL_SETS = re.compile(r"(?i)\b(?:(?:table|view)(?:\s+if\s+not\s+exists)?|into)\s+\"?(\w+)")
 CHANGES_IN_PLACE = re.compile(r"(\w+)\.(?:append|extend|update|pop|remove|\w+\(.*inplace=True)")
 
 
@@ -70,7 +70,7 @@ def results(steps: Iterable[WorkStep]) -> list[Result]:
         result = Result(step, (*(before[n] for n in sorted(before)), step), tables | own)
         found.append(result)
         sets = [variable.name for variable in step.result.variables]
-        sets += SQL_SETS.findall(code) + CHANGES_IN_PLACE.findall(code)
+        sets += tables_made(code) + CHANGES_IN_PLACE.findall(code)
         setter |= dict.fromkeys(sets, result)
     return found
 
@@ -109,13 +109,10 @@ def _covers(later: Collection[TableKey], earlier: Collection[TableKey]) -> bool:
 @lru_cache(maxsize=512)
 def _uses(code: str) -> frozenset[str]:
     """The names that Python code reads before it sets them."""
-    try:
-        statements = ast.parse(code).body
-    except (SyntaxError, ValueError, RecursionError):
-        return frozenset()
+    tree = parsed(code)
     used: set[str] = set()
     own: set[str] = set()
-    for statement in statements:
+    for statement in tree.body if tree else ():
         nodes = list(ast.walk(statement))
         own |= {node.arg for node in nodes if isinstance(node, ast.arg)}
         for loop in (node for node in nodes if isinstance(node, ast.For | ast.comprehension)):

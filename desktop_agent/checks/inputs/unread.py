@@ -9,6 +9,7 @@ from difflib import get_close_matches
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.checks.inputs.files import WORKBOOKS, Files
 from desktop_agent.checks.inputs.names import (
+    NAMED,
     VERSION_WORDS,
     Word,
     is_version_of,
@@ -22,7 +23,6 @@ from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent_sandbox.protocol.tables import FileInfo, Read, TableInfo
 from desktop_agent_sandbox.protocol.text import counted, some_of
 
-NAMED = 5
 # More unread files than this beside those that were read are no oversight.
 MOST_MISSED = 60
 FILE_ADVICE = (

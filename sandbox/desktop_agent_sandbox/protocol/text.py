@@ -9,6 +9,10 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {plural or noun + 's'}"
 
 
+def figure(value: float) -> str:
+    return f"{value:,.2f}".removesuffix(".00")
+
+
 def some_of(names: Sequence[str], most: int = NAMES_SHOWN) -> str:
     more = len(names) - most
     return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")

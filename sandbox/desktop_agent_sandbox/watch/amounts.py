@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from desktop_agent_sandbox.protocol.text import counted, some_of
+from desktop_agent_sandbox.protocol.text import counted, figure, some_of
 
 # Below this share, a loss in a table with no money in it is the usual want of a few values.
 NOTABLE_SHARE = 0.05
@@ -53,10 +53,6 @@ def numeric_columns(table: Any) -> list[Any]:
 
 def lowered(names: Iterable[object]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(str(name).lower() for name in names if name is not None))
-
-
-def figure(value: float) -> str:
-    return f"{value:,.2f}".removesuffix(".00")
 
 
 def quoted(names: Iterable[object], most: int = 3) -> str:

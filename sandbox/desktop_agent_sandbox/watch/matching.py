@@ -9,8 +9,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from desktop_agent_sandbox.protocol.steps import Finding, FindingKind
+from desktop_agent_sandbox.protocol.text import figure
 from desktop_agent_sandbox.watch.amounts import (
-    figure,
     file_names,
     is_amount,
     lowered,

@@ -55,7 +55,7 @@ class Probes:
 
     def columns(self, text: str) -> dict[str, bool]:
         """Each column's name, and whether it holds numbers."""
-        described = self._run(f"SELECT * FROM ({text}) LIMIT 0").description
+        described = among(self._query.variables, self._query.connection.sql, text).description
         return {
             name: any(word in str(kind) for word in _NUMERIC) and str(kind) != "INTERVAL"
             for name, kind, *_ in described

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from desktop_agent_sandbox.protocol.steps import Finding, FindingKind
-from desktop_agent_sandbox.protocol.text import some_of
+from desktop_agent_sandbox.protocol.text import figure, some_of
 from desktop_agent_sandbox.watch.amounts import (
-    figure,
     file_names,
     is_amount,
     lowered,

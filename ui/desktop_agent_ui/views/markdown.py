@@ -32,7 +32,7 @@ CURRENCY_BEFORE = re.compile(r"(?<!\\)(?:\b[A-Z]{1,2}\$|[$€£¥₹₩₽₺₪
 CURRENCY_AFTER = re.compile(r"[ \u00a0\u202f]?[€£$₽₺](?! ?\d)")
 HINTS: dict[Mark, str] = {
     "not_found": "No step produced this figure.",
-    "derived": "No step produced this figure, though it follows from those beside it.",
+    "derived": "No step produced this figure, but it follows from figures that one did.",
     "typed": "This figure was typed into the code, not worked out from your data.",
     "sign": "A step gave {found}, which has the opposite sign.",
     "label": "A step gave {found} under another name.",
