@@ -1,6 +1,8 @@
 """What the checks cost on a table of 100,000 rows: in a step, and when the model answers.
 
 python -m benchmarks.checks
+
+A step's time is that of its code alone. The sandbox, the log and the model would lower each ratio.
 """
 
 import io
@@ -31,6 +33,13 @@ STEPS = {
     "SQL: read, join, group": f"run_sql({JOIN.format('orders.csv')!r}, {{}}, print)",
     "SQL: read two files, join, group": f"run_sql({JOIN.format('half *.csv')!r}, {{}}, print)",
 }
+# Reading hides what the watch costs, so these work on tables that an earlier step has loaded.
+LOADED = {
+    "pandas: join and group loaded tables": (
+        "print(orders.merge(customers).groupby('Region').Amount.sum())"
+    ),
+    "SQL: join and group loaded tables": STEPS["SQL: read, join, group"],
+}
 
 
 def write_tables(folder: Path) -> None:
@@ -49,7 +58,7 @@ def write_tables(folder: Path) -> None:
 
 
 def serve(folder: Path, watched: bool, pipe: Connection) -> None:
-    """Runs each step that it is sent. The watch cannot be taken out, so each way has a process."""
+    """Runs each step that is named. The watch cannot be taken out, so each way has a process."""
     from desktop_agent_sandbox.watch import prepare, watching
 
     os.chdir(folder)
@@ -58,13 +67,14 @@ def serve(folder: Path, watched: bool, pipe: Connection) -> None:
     names: dict[str, Any] = {}
     exec("import pandas as pd; from desktop_agent_sandbox.tables import read_table", names)
     exec("from desktop_agent_sandbox.sql.running import run_sql", names)
-    while step := pipe.recv():
-        # SQL would use its copy of a file that has not changed.
-        for file in folder.iterdir():
+    exec("orders, customers = read_table('orders.csv'), read_table('customers.csv')", names)
+    while name := pipe.recv():
+        # SQL uses its copy of a file that has not changed.
+        for file in folder.iterdir() if name in STEPS else ():
             file.touch()
         began = time.process_time()
         with watching(folder) if watched else nullcontext(), redirect_stdout(io.StringIO()):
-            exec(step, names)
+            exec((STEPS | LOADED)[name], names)
         pipe.send(time.process_time() - began)
 
 
@@ -78,18 +88,18 @@ def step_seconds(folder: Path) -> Iterator[tuple[str, float, float]]:
             stack.callback(ours.send, None)
             pipes.append(ours)
 
-        def seconds(pipe: Connection, step: str) -> float:
-            pipe.send(step)
+        def seconds(pipe: Connection, name: str) -> float:
+            pipe.send(name)
             return float(pipe.recv())
 
-        for name, step in STEPS.items():
-            rounds = [[seconds(pipe, step) for pipe in pipes] for _ in range(ROUNDS)]
+        for name in STEPS | LOADED:
+            rounds = [[seconds(pipe, name) for pipe in pipes] for _ in range(ROUNDS)]
             plain, with_watch = map(statistics.median, zip(*rounds[1:], strict=True))
             yield name, plain, with_watch
 
 
 def review_seconds(folder: Path, home: Path) -> list[float]:
-    """Of each review in a real run, whose last step loses a customer's orders."""
+    """Of each review in a real run, which loses a customer's orders and stacks a file twice."""
     # Late, so that the processes above start without them.
     from msgspec.structs import replace
 
@@ -112,6 +122,10 @@ def review_seconds(folder: Path, home: Path) -> list[float]:
         "customers = read_table('customers.csv').replace('C7', 'c7')\n"
         "joined = read_table('orders.csv').merge(customers)\njoined"
     )
+    (folder / "half 2 copy.csv").write_bytes((folder / "half 2.csv").read_bytes())
+    doubled = (
+        "import glob\npd.concat(map(read_table, glob.glob('half *'))).to_parquet('all.parquet')"
+    )
     said = answer("There are 100,000 orders, worth 45,250,000, and Region 3 has 14.3% of them.")
     places = replace(Places.find(), config=home, data=home)
     with (
@@ -119,11 +133,12 @@ def review_seconds(folder: Path, home: Path) -> list[float]:
         closing(Service(places)) as service,
         patch.object(by_model, "review", timed),
     ):
-        model.say(code(next(iter(STEPS.values()))), code(faulty), said, said)
+        model.say(code(next(iter(STEPS.values()))), code(doubled), code(faulty), said, said)
         task = service.new_task(folder)
         settings = Settings(model=model.choice, engine="docker")
         run = task.run("Sum the orders", settings, task.selection, lambda _: None, Cancel())
-        assert any("found no match" in warning for warning in run.warnings), run
+        for words in ("found no match", "twice"):
+            assert any(words in warning for warning in run.warnings), run
     return taken
 
 

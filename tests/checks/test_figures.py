@@ -293,6 +293,7 @@ def test_naming_a_neighbour_is_no_swap(answer, output):
 
 def test_one_figure_under_another_rows_name_is_marked():
     assert marks("South led with 5,120.50.", str(REGIONS)) == {"5,120.50": "label"}
+    assert marks("South was best, with 5,120.50.", str(REGIONS)) == {"5,120.50": "label"}
     assert marks("March made 410.", "2025-02 410\n2025-03 520") == {"410": "label"}
     assert marks("February made 410.", "2025-02 410\n2025-03 520") == {}
 
@@ -341,14 +342,16 @@ def test_a_figure_that_follows_from_its_neighbours_says_so():
         ("North sold 5,120.50, which is {} of the total.", "55.7%", "58.7%"),
         ("North sold 5,120.50, or {} more than South.", "2,045.50", "2,145.50"),
         ("North sold 5,120.50, or {} more than South.", "67%", "71%"),
+        ("North sold 5,120.50. The best two make {}.", "89%", "93%"),
         ("North sold 5,120.50 of {} in all.", "9,185.50", "9,815.50"),
         ("North sold 5,120.50 of about {} in all.", "9.2k", "9.8k"),
         ("North sold 5,120.50, and a region {} on average.", "3,062", "3,162"),
     ],
 )
-def test_a_figure_may_follow_from_the_table_that_its_neighbour_is_in(sentence, right, wrong):
-    assert marks(sentence.format(right), str(REGIONS)) == {right: "derived"}
-    assert marks(sentence.format(wrong), str(REGIONS)) == {wrong: "not_found"}
+@pytest.mark.parametrize("table", [str(REGIONS), f"{REGIONS.to_frame(2025)}\n[3 rows x 2 columns]"])
+def test_a_figure_may_follow_from_the_table_that_its_neighbour_is_in(sentence, right, wrong, table):
+    assert marks(sentence.format(right), table) == {right: "derived"}
+    assert marks(sentence.format(wrong), table) == {wrong: "not_found"}
 
 
 def test_few_invented_shares_pass_for_derived_ones():

@@ -146,6 +146,17 @@ def test_an_earlier_output_is_pointed_out_and_never_counts_with_its_sources(
     assert "merged.csv was made earlier" in warnings(append.format(3), task=second)[0]
 
 
+def test_editing_a_copy_of_a_workbook_counts_nothing_twice(folder, warnings):
+    save(folder / "pack.xlsx", rows(1))
+    edit = """
+import openpyxl, shutil
+book = openpyxl.load_workbook(shutil.copy('pack.xlsx', 'new.xlsx'))
+book.active['E1'] = pd.read_excel('pack.xlsx').Amount.sum()
+book.save('new.xlsx')
+"""
+    assert warnings(edit) == []
+
+
 def test_structure_mode_points_out_an_output_without_naming_it(months, warnings, service, model):
     warnings(MERGE.replace("merged", "Ada"))
     model.requests.clear()

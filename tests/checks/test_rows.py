@@ -2,6 +2,7 @@
 
 import pytest
 
+from desktop_agent.checks.rows import ADVICE
 from tests.scripted import answer, code
 
 JOIN = "m = read_table('orders.csv').merge(read_table('cust.csv'){}); print(m.Amount.sum())"
@@ -32,6 +33,8 @@ def test_structure_mode_is_told_the_kind_of_fault_and_not_its_size(ask, model):
     sent = repr(model.requests)
     assert "lost rows whose key has no match" in sent
     assert "90,000" not in sent
+    told = [line for line in model.last_told().splitlines() if line.startswith("- ")]
+    assert told == [f"- {ADVICE['unmatched']}"]
 
 
 def test_a_copy_of_a_file_gives_one_warning(ask, folder):

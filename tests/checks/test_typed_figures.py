@@ -308,6 +308,8 @@ def test_nor_is_one_that_follows_from_the_persons_own_numbers(run, given, code, 
 def test_a_failed_steps_output_vouches_for_nothing(run):
     steps = run(LOAD + "print(df.amount.sum())\ndf['nope']")
     assert marks(steps, "It is 1,818.") == {"1,818": "not_found"}
+    mended = run(LOAD + "print(df.amount.sum())\ndf['nope']", "print(df.amount.sum())")
+    assert marks(mended, "It is 1,818.") == {}
 
 
 def test_a_repeated_figure_leads_to_the_step_that_worked_it_out(run):

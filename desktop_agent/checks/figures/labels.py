@@ -83,6 +83,9 @@ def context_of(text: str, start: int, end: int, previous: int, following: int) -
     if following < len(text) and end + len(after) == following:
         after = ""
     clause = f"{_CLAUSE_END.split(before)[-1]} {after}"
+    # "March was best, with 410" says it of March.
+    if words(clause) <= {"at"}:
+        clause = before
     respectively = "respectively" in _SENTENCE_END.split(text[end : end + 200])[0]
     nearby = words(f"{sentence if respectively else before} {after}")
     return Context(words(_COMPARED_WITH.sub(" ", clause)), nearby)
@@ -128,9 +131,6 @@ class Layout:
                 last += 1
             self._blocks |= dict.fromkeys(range(first, last + 1), range(first, last + 1))
         return self._blocks[row]
-
-    def block_at(self, offset: int) -> range:
-        return self.block(self.place(offset)[0])
 
     def sizes(self, block: range) -> list[float]:
         """All the numbers in a block, in rising order."""

@@ -3,14 +3,13 @@
 import bisect
 import math
 import re
-from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from desktop_agent.checks.figures.claims import DECLINE, Claim, claim_of, written_numerals
-from desktop_agent.checks.figures.derived import CHANCE, follows, groups_in
+from desktop_agent.checks.figures.derived import CHANCE, is_derived
 from desktop_agent.checks.figures.known import Known
 from desktop_agent.checks.figures.labels import Context, Words, context_of, mistaken_for, words
 from desktop_agent.checks.figures.outputs import Output, Work, sightings
@@ -36,16 +35,11 @@ class _Match(NamedTuple):
     # Smaller is better: a mere copy, the distance, a change of form, then the step's age.
     rank: tuple[bool, float, bool, int]
     step: int
-    output: Output
-    printed: Numeral
+    found: str
     fault: Mark | None = None
     # For a mistaken label: the number's own, the one that the text gives, and whether that
     # alone is proof.
     labels: tuple[Words, Words, bool] | None = None
-
-    @property
-    def found(self) -> str:
-        return self.output.text[self.printed.start : self.printed.end]
 
 
 def figures_of(text: str, work: Work, known: Known) -> list[tuple[Figure, Numeral]]:
@@ -59,7 +53,7 @@ def figures_of(text: str, work: Work, known: Known) -> list[tuple[Figure, Numera
         matches.append(_best_match(claim_of(numeral, prose), text, context, work))
 
     mistaken = [match.labels for match in matches if match and match.labels]
-    figures, linked = [], list[tuple[Numeral, _Match]]()
+    figures = []
     for numeral, match in zip(numerals, matches, strict=True):
         figure = Figure(text[numeral.start : numeral.end], numeral.start, numeral.end, None)
         if match and match.labels and not _is_proven(match.labels, mistaken):
@@ -67,33 +61,24 @@ def figures_of(text: str, work: Work, known: Known) -> list[tuple[Figure, Numera
         if match and not match.fault:
             if match.step:
                 figures.append((replace(figure, step=match.step, found=match.found), numeral))
-                linked.append((numeral, match))
         elif not known.explains(numeral, text, work, typed=bool(match and match.fault == "typed")):
             mark = match.fault if match and match.fault else "not_found"
             figures.append(
                 (replace(figure, mark=mark, found=match.found if match else ""), numeral)
             )
+    linked = [claim_of(numeral, prose) for figure, numeral in figures if figure.step]
     for at, (figure, numeral) in enumerate(figures):
-        is_missing = figure.step is None and figure.mark == "not_found"
-        if is_missing and _is_derived(claim_of(numeral, prose), linked, work):
-            figures[at] = replace(figure, mark="derived"), numeral
+        if figure.step is None and figure.mark == "not_found":
+            place = bisect.bisect_left(linked, numeral.start, key=lambda each: each.numeral.start)
+            nearby = linked[max(0, place - NEARBY) : place + NEARBY]
+            if is_derived(claim_of(numeral, prose), nearby, work):
+                figures[at] = replace(figure, mark="derived"), numeral
     return figures
 
 
 def _is_proven(labels: tuple[Words, Words, bool], every: list[tuple[Words, Words, bool]]) -> bool:
     own, given, alone = labels
     return alone or any(given <= other[0] and other[1] <= own for other in every)
-
-
-def _is_derived(claim: Claim, linked: Sequence[tuple[Numeral, _Match]], work: Work) -> bool:
-    """From the figures beside it, or from the tables in which the steps showed those."""
-    at = bisect.bisect_left(linked, claim.numeral.start, key=lambda pair: pair[0].start)
-    nearby = linked[max(0, at - NEARBY) : at + NEARBY]
-    tables = {
-        (match.output, match.output.layout.block_at(match.printed.start)) for _, match in nearby
-    }
-    groups = (group for output, block in tables for group in groups_in(output, block, work))
-    return follows(claim, [tuple(numeral for numeral, _ in nearby)]) or follows(claim, groups)
 
 
 def _best_match(claim: Claim, text: str, context: Context, work: Work) -> _Match | None:
@@ -106,7 +91,7 @@ def _best_match(claim: Claim, text: str, context: Context, work: Work) -> _Match
             distance = 0 if math.isclose(size, written.size) else abs(size - written.size)
             origin = work.origin(output, printed)
             rank = (bool(origin), distance, written.percent != printed.percent, -output.step)
-            match = _Match(rank, output.step, output, printed)
+            match = _Match(rank, output.step, output.text[printed.start : printed.end])
             is_quoted = output.layout.lines[output.layout.place(printed.start)[0]].strip() == (
                 line.strip()
             )

@@ -143,6 +143,7 @@ def _own_outputs(
             read
             for read in reads
             if ((read.path, read.sheet) in paths or (read.path, None) in paths)
+            and _read_alike(read, output)
             and _share_columns(read, output)
         ]
         if lines := _reading_by_name(output.path, result.code):
@@ -153,6 +154,11 @@ def _own_outputs(
             others = [read for read in others if read in sources]
         if others:
             yield Double(output, tuple(others), True)
+
+
+def _read_alike(one: Read, other: Read) -> bool:
+    """One that was only opened, to be hashed or edited, is in no total with one that was loaded."""
+    return (one.rows is None) == (other.rows is None)
 
 
 def _share_columns(one: Read, other: Read) -> bool:
@@ -202,8 +208,7 @@ def _outline(read: Read) -> object:
 
 
 def _are_twins(one: Read, other: Read, files: Files) -> bool:
-    # One that was only opened, to be hashed or copied, is in no total with one that was loaded.
-    if (one.rows is None) != (other.rows is None):
+    if not _read_alike(one, other):
         return False
     if one.sheet == other.sheet and files.same_bytes(one.path, other.path):
         return True

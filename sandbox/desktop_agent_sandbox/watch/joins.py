@@ -151,7 +151,7 @@ def _picked(observed: Observed, call: WatchedCall) -> None:
     owner, mask = call.args[:2]
     table = owner if isinstance(owner, pd.DataFrame | pd.Series) else owner.obj
     if table.ndim == 2 and origin_of(table).marks and by_the_step(call, "__getitem__", "query"):
-        filtered(observed, call.result)
+        filtered(observed, table, call.result)
     if not (found := getattr(mask, "__dict__", {}).get(_LOOKUP)):
         return
     values, known = found

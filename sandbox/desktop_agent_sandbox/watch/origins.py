@@ -151,15 +151,23 @@ def _blanks_dropped(observed: Observed, call: WatchedCall) -> None:
     table, left = call.args[0], call.result
     if left is not None and (origin := origin_of(table)) is not UNKNOWN and by_the_step(call):
         set_origin(left, origin)
-        if table.ndim == 2 and len(left) < len(table):
-            for mark in origin.having("gaps"):
-                added = [name for name in table if str(name).lower() in mark.columns]
-                if table[added].isna().any(axis=None) and not left[added].isna().any(axis=None):
-                    observed.find(mark.finding)
+        if table.ndim == 2:
+            _gaps_dropped(observed, table, left, alone=False)
 
 
-def filtered(observed: Observed, table: Any) -> None:
+def _gaps_dropped(observed: Observed, table: Any, left: Any, alone: bool) -> None:
+    """The rows for which a lookup found nothing are gone. `alone`: and no others."""
+    for mark in origin_of(table).having("gaps") if len(left) < len(table) else ():
+        added = [name for name in table if str(name).lower() in mark.columns]
+        gaps = int(table[added].isna().any(axis=1).sum())
+        are_gone = gaps and not left[added].isna().any(axis=None)
+        if are_gone and (not alone or len(left) + gaps == len(table)):
+            observed.find(mark.finding)
+
+
+def filtered(observed: Observed, before: Any, table: Any) -> None:
     """A filter can undo a repeat too, as when it keeps the price that held on each order's day."""
+    _gaps_dropped(observed, before, table, alone=True)
     origin = origin_of(table)
     gone = [
         mark

@@ -289,6 +289,7 @@ class _Walk:
             using = [name for name in columns[0] if name.lower() in names[1]]
         keys: list[list[Node]] = [[syntax.column(name) for name in using] for _ in tables]
         filters: list[list[Node]] = [[], []]
+        keeps = list(_KEEPS.get(kind, (0, 0)))
         on, compares = syntax.conditions(join.get("condition")), kind in ("FULL", "OUTER", "ANTI")
         for condition in (*on, *where):
             used = owners(condition)
@@ -304,6 +305,9 @@ class _Walk:
                 compares = True
             elif used in ({0}, {1}):
                 filters[min(used)].append(condition)
+                # This drops the other table's rows that found no partner.
+                if condition["type"] == "OPERATOR_IS_NOT_NULL" and condition not in on:
+                    keeps[1 - min(used)] = 0
         shown = [
             node["column_names"][-1]
             for node in syntax.nodes(keys[0])
@@ -314,9 +318,7 @@ class _Walk:
         if not keys[0] or kind not in _KEEPS:
             return []
         sides = [
-            self._side(
-                tables[at], keys[at], filters[at], origins[at], columns[at], _KEEPS[kind][at]
-            )
+            self._side(tables[at], keys[at], filters[at], origins[at], columns[at], keeps[at])
             for at in (0, 1)
         ]
         verdict = Join(*self._probes.sides(sides[0], sides[1], len(keys[0])), shown, compares)

@@ -108,6 +108,8 @@ FAULTS = [
     ("pd.read_csv('orders.csv').merge(pd.read_csv('cust.csv'))", LOST),
     ("orders.merge(cust, how='left').groupby('Region').Amount.sum()", LOST),
     ("orders.merge(cust, how='left').dropna()", LOST),
+    ("m = orders.merge(cust, how='left'); m[m.Region.notna()]", LOST),
+    (joined("orders", "cust", "LEFT", rest="WHERE Region IS NOT NULL"), LOST),
     ("orders[orders.Cust.isin(cust.Cust)]", LOST),
     ("orders.loc[orders.Cust.isin(cust.Cust), 'Amount'].sum()", LOST),
     ("orders.groupby(orders.Cust.map(cust.set_index('Cust').Region)).Amount.sum()", LOST),
@@ -177,6 +179,7 @@ SOUND = [
     KEPT,
     "orders.merge(cust, how='left').groupby('Region', dropna=False).Amount.sum()",
     "orders.merge(cust, how='left').Amount.sum()",
+    "m = orders.merge(cust, how='left'); m[m.Region == 'N']; m[m.Region.isna()]",
     "orders.merge(cust, how='left_anti'); orders[~orders.Cust.isin(cust.Cust)]",
     "orders.merge(cust, how='outer', indicator=True).groupby('_merge').Amount.sum()",
     "b = t('bank'); o2.merge(b); o2[~o2.Cust.isin(b.Cust)]; b[~b.Cust.isin(o2.Cust)]",
@@ -304,6 +307,19 @@ def test_a_file_gives_the_same_table_by_every_route(run, step, rows_of):
     seen = step(f"print({rows_of}.df().Amount.sum())")
     assert seen.stdout == "300\n"
     assert ("with_total.csv", None, 2) in seen.reads
+
+
+def test_read_table_and_both_kinds_of_sql_agree_on_every_cell(run, tmp_path):
+    untidy = "Sales\n\nCode;Day;Amount\n007;13.01.2025;1.200,50\n012;02.02.2025;\nTotal;;1.200,50\n"
+    (tmp_path / "untidy.csv").write_text(untidy)
+    show = "print({}.to_csv(index=False), end='')".format
+    for steps in (
+        [show("t('untidy')")],
+        ["FROM 'untidy.csv'", show("sql_result")],
+        [show("""duckdb.sql("FROM 'untidy.csv'").df()""")],
+    ):
+        assert run(*steps) == []
+        assert run.printed == "Code,Day,Amount\n007,2025-01-13,1200.5\n012,2025-02-02,\n"
 
 
 def test_a_code_is_one_code_in_stacked_files(run):
