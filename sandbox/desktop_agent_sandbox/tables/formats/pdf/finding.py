@@ -14,7 +14,8 @@ from desktop_agent_sandbox.tables.formats.pdf.lines import (
     without_ornament,
 )
 from desktop_agent_sandbox.tables.formats.pdf.page import Page, around, overlap
-from desktop_agent_sandbox.tables.formats.pdf.regions import CAPTION, find_regions
+from desktop_agent_sandbox.tables.formats.pdf.regions import find_regions
+from desktop_agent_sandbox.tables.formats.pdf.roles import CAPTION
 from desktop_agent_sandbox.tables.formats.pdf.rows import Row, rows_of
 from desktop_agent_sandbox.tables.formats.pdf.rules import Rules
 from desktop_agent_sandbox.tables.layout.totals import is_total_label

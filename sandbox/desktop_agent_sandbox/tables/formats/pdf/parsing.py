@@ -63,7 +63,8 @@ def read_page(document: Any, index: int) -> list[Page]:
         if turns == main or sum(not word.text.isalpha() for word in words[turns]) > 20
     }
     for turns in words.keys() - pages.keys():
-        _lay_flat(words[turns], main - turns, pages[main])
+        if words[turns]:
+            _lay_flat(words[turns], main - turns, pages[main])
     return list(pages.values())
 
 

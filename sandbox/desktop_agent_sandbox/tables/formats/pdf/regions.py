@@ -6,15 +6,23 @@ from itertools import pairwise
 from statistics import median
 
 from desktop_agent_sandbox.tables.formats.pdf.columns import Column, add_line, aligned, under
-from desktop_agent_sandbox.tables.formats.pdf.lines import Line, is_day, is_number, lines_of
+from desktop_agent_sandbox.tables.formats.pdf.headers import (
+    header_above,
+    header_height,
+    opens_with_names,
+)
+from desktop_agent_sandbox.tables.formats.pdf.lines import Line, is_number, lines_of
 from desktop_agent_sandbox.tables.formats.pdf.page import Box, Word, around, overlap
 from desktop_agent_sandbox.tables.formats.pdf.prose import prose_words
+from desktop_agent_sandbox.tables.formats.pdf.roles import (
+    CAPTION,
+    is_record,
+    is_ruled_off,
+    names_figures,
+    space_between,
+)
 from desktop_agent_sandbox.tables.formats.pdf.rules import NEAR, Rules
 
-CAPTION = re.compile(
-    r"(?i)(?:tab(?:le|leau|elle|ella|ela|la|el)?\.?|exhibit|figure|chart|cuadro)"
-    r" ?(\w{0,3}[-.]?\d[-.\w]*)"
-)
 _NOTE = re.compile(r"(?i)(?:sources?|notes?|quelle|fuente)\s*:|(?:page|seite|página) \d+\b.{0,8}$")
 # How many lines with no figure may stand between two rows.
 _MOST_WRAPPED = 12
@@ -82,13 +90,8 @@ def _is_grid(lines: list[Line], rules: Rules) -> bool:
     full = [line for line in lines if len(line.phrases) > 1]
     if len(full) < 2 or not any(rules.walls(line.left, line.right, line.y) for line in full):
         return False
-    divided = any(_is_ruled_off(*pair, around(lines), rules) for pair in pairwise(lines))
+    divided = any(is_ruled_off(*pair, around(lines), rules) for pair in pairwise(lines))
     return divided or sum(bool(line.figures) for line in full) > 1
-
-
-def _is_ruled_off(one: Line, other: Line, area: Box, rules: Rules) -> bool:
-    between = rules.between(*sorted((one.y, other.y)))
-    return any(overlap(rule, area) > 0.9 * area.width for rule in between)
 
 
 def _grid_region(frame: Box, lines: list[Line], free: list[Word], rules: Rules) -> Region:
@@ -96,14 +99,14 @@ def _grid_region(frame: Box, lines: list[Line], free: list[Word], rules: Rules) 
     area = around(lines)
     left, right = min(frame.left, area.left), max(frame.right, area.right)
     outside = lines_of([word for word in free if left < word.x < right], rules)
-    start = _header_height(lines, rules)
+    start = header_height(lines, rules)
     header, body = lines[:start], lines[start:]
     if any(line.figures for line in body):
         below = [line for line in outside if line.y > area.bottom]
         body += _grown(body, below, aligned(body), rules, reach=1.6)
         if not header:
             above = [line for line in reversed(outside) if line.y < area.top]
-            header = _header(body, above, rules)
+            header = header_above(body, above, rules)
     return Region(header, body, ruled=True)
 
 
@@ -120,85 +123,14 @@ def _with_sides(frame: Box, lines: list[Line], free: list[Word], rules: Rules) -
     return lines_of(words, rules)
 
 
-def _header_height(lines: list[Line], rules: Rules) -> int:
-    """How many of a grid's lines name its columns."""
-    area = around(lines)
-    cuts = [n for n in range(1, len(lines)) if _is_ruled_off(lines[n - 1], lines[n], area, rules)]
-    full = next(n for n, line in enumerate(lines) if len(line.phrases) > 1)
-    first = next((n for n, line in enumerate(lines) if _is_record(line)), None)
-    cuts = [cut for cut in cuts if cut > full]
-    if first is None or sum(map(_is_record, lines)) * 4 < len(cuts):
-        if not cuts or (len(cuts) == 1 and cuts[0] > 3):
-            return full + 1
-        walls = [len(rules.walls(area.left, area.right, line.y)) for line in lines]
-        return next((cut for cut in cuts[:3] if walls[cut - 1] == max(walls)), cuts[0])
-    if first == 0 or (cuts and first < cuts[0] < len(lines) / 2):
-        # Figures in the first box are names if the box has words over figures too.
-        top = lines[: cuts[0] if cuts else 1]
-        columns = aligned(lines[len(top) :])
-        return len(top) if any(_names_figures(line, columns) for line in top) else first
-    columns = aligned(lines[first:])
-    for cut in cuts:
-        # A header goes on under a rule while it leaves a column with no name of its own.
-        if cut <= first and _names_all(lines[:cut], columns):
-            return cut
-    end = max((cut for cut in cuts if cut <= first), default=first)
-    while end > full + 1 and _is_label(lines[end - 1], columns):
-        end -= 1
-    return end
-
-
-def _is_record(line: Line) -> bool:
-    later = line.phrases[1:]
-    numbers = line.figures and any(is_number(phrase.text) for phrase in later)
-    dated = later and is_day(line.phrases[0].text) and not is_day(later[-1].text)
-    return bool(numbers or dated or (line.figures > 1 and line.figures >= len(later)))
-
-
-def _has_cents(line: Line) -> bool:
-    return any(phrase.figure and re.search(r"\d[.,]\d\d\b", phrase.text) for phrase in line.phrases)
-
-
-def _is_label(line: Line, columns: list[Column]) -> bool:
-    """Whether all its text stands clear of the columns of figures."""
-    first = next((column for column in columns[1:] if column.numeric), columns[-1])
-    return line.right < first.left and (len(line.phrases) == 1 or not first.numeric)
-
-
-def _names_figures(line: Line, columns: list[Column]) -> bool:
-    """Whether it has words over the columns of figures, and not figures."""
-    numeric = [column for column in columns[1:] if column.numeric]
-    # A name that is set to the left may not reach figures that are set to the right.
-    beside = [p for p in line.phrases[1:] if not line.figures and not under(p, columns)]
-    over = [p for p in line.phrases if under(p, numeric)]
-    over += [p for p in beside if any(0 < c.left - p.right < 7 * p.height for c in numeric)]
-    names = sum((phrase.wordy and len(phrase.text) > 1) or is_day(phrase.text) for phrase in over)
-    return names * 2 > len(over) or (
-        bool(over) and not line.figures and any(p.figure for p in over)
-    )
-
-
-def _names_all(header: list[Line], columns: list[Column]) -> bool:
-    """Whether each column after the first has a name, and no two have the same."""
-    phrases = [phrase for line in header for phrase in line.phrases]
-    names = {
-        " ".join(p.text for p in phrases if overlap(p, c) > -p.height / 2) for c in columns[1:]
-    }
-    full = any(
-        len(line.phrases) >= len(columns) and len({p.text for p in line.phrases}) >= len(columns)
-        for line in header
-    )
-    return full or len(names - {""}) == len(columns) - 1
-
-
 def _aligned_regions(lines: list[Line], rules: Rules, grids: list[Region]) -> list[Region]:
     """Each table grows, down and up, from the fullest row that is left."""
     regions: list[Region] = []
     used: set[Line] = set()
     fences = [around(grid.lines) for grid in grids]
-    seeds = [line for line in lines if _is_record(line) or len(line.phrases) > 2]
+    seeds = [line for line in lines if is_record(line) or len(line.phrases) > 2]
     for seed in sorted(
-        seeds, key=lambda line: (not _is_record(line), -_support(line, seeds) - len(line.phrases))
+        seeds, key=lambda line: (not is_record(line), -_support(line, seeds) - len(line.phrases))
     ):
         if seed in used:
             continue
@@ -210,24 +142,15 @@ def _aligned_regions(lines: list[Line], rules: Rules, grids: list[Region]) -> li
         body = [seed, *_grown([seed], below, columns, rules)]
         body = _grown(body[::-1], above, columns, rules)[::-1] + body
         above = [line for line in above if line.y < body[0].y]
-        header = _header(body, above, rules)
+        header = header_above(body, above, rules)
         if header:
             body = [line for line in reversed(above) if line.y > header[-1].y] + body
-        elif len(body) > 2 and _opens_with_names(body, rules):
+        elif len(body) > 2 and opens_with_names(body, rules):
             header, body = body[:1], body[1:]
-        if len(body) > 1 or _is_record(seed):
+        if len(body) > 1 or is_record(seed):
             regions.append(Region(header, body))
             used.update(header + body)
     return regions
-
-
-def _opens_with_names(body: list[Line], rules: Rules) -> bool:
-    """In a table of words the first line is the header. So is a word over figures, ruled off."""
-    first, *rest = (line.phrases[0] for line in body)
-    full = len(body[0].phrases) >= len(body[1].phrases)
-    over_figures = full and first.wordy and all(phrase.figure for phrase in rest)
-    ruled_off = _is_ruled_off(body[0], body[1], body[1], rules)
-    return (over_figures and ruled_off) or not any(line.figures for line in body)
 
 
 def _support(line: Line, lines: list[Line]) -> int:
@@ -255,33 +178,28 @@ def _open(seed: Line, lines: list[Line], used: set[Line], fences: list[Box]) -> 
     return lines
 
 
-def _gap(one: Line, other: Line) -> float:
-    """The space between two lines, in lines."""
-    return (max(one.top, other.top) - min(one.bottom, other.bottom)) / min(one.height, other.height)
-
-
 def _grown(
     body: list[Line], onward: list[Line], columns: list[Column], rules: Rules, reach: float = 3.6
 ) -> list[Line]:
     """The lines that carry the table on from the last of `body`, whether down or up."""
     taken: list[Line] = []
     waiting: list[Line] = []
-    gaps = [_gap(*pair) for pair in pairwise(body)]
+    gaps = [space_between(*pair) for pair in pairwise(body)]
     last = body[-1]
     for line in onward:
-        gap, usual = _gap(last, line), median(gaps[-9:] or [1.0])
+        gap, usual = space_between(last, line), median(gaps[-9:] or [1.0])
         if gap > max(reach, 1.5 * usual) or CAPTION.match(line.text) or _NOTE.match(line.text):
             break
         apart = gap > max(gaps[-9:], default=1.0) + 0.5
         numeric = any(column.numeric for column in columns[1:])
-        names = len(line.phrases) > 1 and _names_figures(line, columns)
+        names = len(line.phrases) > 1 and names_figures(line, columns)
         if names and not _is_footing(line, columns):
             upward = line.y < last.y
             if (
                 upward
                 or apart
                 or waiting
-                or (_is_ruled_off(last, line, line, rules) and not line.figures)
+                or (is_ruled_off(last, line, line, rules) and not line.figures)
             ):
                 break
             waiting.append(line)
@@ -354,10 +272,10 @@ def _last_wrapped(
 ) -> list[Line]:
     """The rest of the last row's cells."""
     taken = [body[-1]]
-    tight = min((_gap(*pair) for pair in pairwise(body)), default=0.5)
+    tight = min((space_between(*pair) for pair in pairwise(body)), default=0.5)
     for line in waiting:
         ruled = rules.between(taken[-1].y, line.y)
-        near = _gap(taken[-1], line) < min(tight + 0.2, 0.9)
+        near = space_between(taken[-1], line) < min(tight + 0.2, 0.9)
         within = all(
             len(met := under(p, columns)) == 1 and not (met[0].numeric and p.wordy)
             for p in line.phrases
@@ -366,53 +284,3 @@ def _last_wrapped(
             break
         taken.append(line)
     return taken[1:]
-
-
-def _header(body: list[Line], above: list[Line], rules: Rules) -> list[Line]:
-    """The lines over the body that name its columns. Labels may stand between the two."""
-    columns, area = aligned(body), around(body)
-    header: list[Line] = []
-    last = body[0]
-    for count, line in enumerate(above):
-        gap, single = _gap(last, line), len(line.phrases) == 1
-        if gap > (2 if header else 3.6) or CAPTION.match(line.text) or count > 14:
-            break
-        label = _is_label(line, columns)
-        ruled_off = _is_ruled_off(last, line, area, rules)
-        if header and _names_all(header, columns):
-            wraps = all(
-                len(under(p, columns)) < 2
-                and any(overlap(p, q) > 0 for h in header for q in h.phrases)
-                for p in line.phrases
-            )
-            grouped = not single and not under(line, columns[:1]) and not _is_record(line)
-            if (
-                ruled_off
-                or gap > 0.9
-                or not ((wraps and gap < 0.6) or grouped)
-                or (label and gap > 0.4)
-            ):
-                break
-        if single and len(under(line, columns)) > 1 and line.left < columns[0].right:
-            if header or count > 1:
-                break
-        elif (
-            _is_record(line) and (header or _has_cents(line)) and not _names_figures(line, columns)
-        ):
-            break
-        elif header or not (label or (single and not _names_figures(line, columns))):
-            header.insert(0, line)
-        last = line
-    while (
-        header
-        and len(header[0].phrases) == 1
-        and _is_label(header[0], columns)
-        and (len(header) == 1 or _gap(*header[:2]) > 0.4)
-    ):
-        del header[0]
-    return (
-        header
-        if sum(len(line.phrases) for line in header)
-        >= max(len(columns) / 2, min(2, len(columns) - 1))
-        else []
-    )

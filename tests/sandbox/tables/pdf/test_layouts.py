@@ -1,0 +1,155 @@
+import pytest
+
+from desktop_agent_sandbox.tables import read_table
+from desktop_agent_sandbox.tables.errors import NoTableError
+from desktop_agent_sandbox.tables.formats.pdf.finding import find_tables
+from desktop_agent_sandbox.tables.formats.pdf.page import Page, Word
+from tests import printing
+from tests.printing import Paper
+
+NAMES = ["Date", "Details", "Out", "In", "Balance"]
+PAYMENTS = [
+    ["14/03/2025", "Shop", "12.40", "", "987.60"],
+    ["15/03/2025", "Pay", "", "500.00", "1,487.60"],
+    ["16/03/2025", "Fuel", "40.10", "", "1,447.50"],
+    ["17/03/2025", "Rent", "700.00", "", "747.50"],
+    ["18/03/2025", "Gas", "47.60", "", "699.90"],
+    ["19/03/2025", "Tea", "2.15", "", "697.75"],
+]
+SALES = [["Leeds", "120", "1,530"], ["York", "85", "1,253"], ["Bath", "40", "990"]]
+
+
+@pytest.fixture
+def paper():
+    return Paper()
+
+
+@pytest.fixture
+def printed(paper, tmp_path, reads):
+    return lambda **options: read_table(paper.save(tmp_path / "a.pdf"), **options)
+
+
+@pytest.fixture
+def warnings(reads):
+    return lambda: "\n".join(note.text for note in reads[-1].notes if note.warns)
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_a_statement_of_any_layout_gives_its_payments(seed, tmp_path, warnings):
+    payments = printing.statement(seed, tmp_path / "a.pdf")
+    table = read_table(tmp_path / "a.pdf")
+    if "Amount" not in table:
+        money = table[["Paid in", "Paid out"]].astype(float).fillna(0)
+        table["Amount"] = money["Paid in"] - money["Paid out"]
+    read = zip(table["Date"].dt.date, table["Details"], table["Amount"], strict=True)
+    assert list(read) == payments
+    assert not warnings()
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_an_invoice_of_any_layout_gives_its_items(seed, tmp_path, warnings):
+    items = printing.invoice(seed, tmp_path / "a.pdf")
+    table = read_table(tmp_path / "a.pdf")
+    assert list(zip(table["Description"], table["Amount"], strict=True)) == items
+    assert not warnings()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_missing_payment_is_a_warning_with_its_page_and_row(order, paper, printed, warnings):
+    rows = PAYMENTS[::order]
+    paper.rows(100, [NAMES, *rows[:2]])
+    paper.turn()
+    paper.rows(100, [NAMES, rows[2], *rows[4:]])
+    assert len(printed()) == 5
+    assert ("out by 700.00 on page 2, row 2" if order > 0 else "on page 2, row 1") in warnings()
+
+
+def test_a_balance_that_goes_overdrawn_still_adds_up(paper, printed, notes, warnings):
+    balances = ["5.10 CR", "2.30 DR", "9.70 DR", "0.30 CR"]
+    moves = [["1.00", ""], ["7.40", ""], ["7.40", ""], ["", "10.00"]]
+    rows = [[*row[:2], *move, b] for row, move, b in zip(PAYMENTS, moves, balances, strict=False)]
+    paper.rows(100, [NAMES, *rows])
+    printed()
+    assert "adds up at all 3 steps" in notes()
+    assert "running balance" not in warnings()
+
+
+def test_an_amount_that_is_in_no_row_is_a_warning(paper, printed, warnings):
+    paper.rows(100, [NAMES, *PAYMENTS])
+    paper.rows(400, [["", "Late fee", "25.00"]])
+    assert len(printed()) == 6
+    assert "page 1" in warnings()
+    assert "Late fee 25.00" in warnings()
+
+
+def test_a_page_with_no_text_is_never_skipped_unsaid(paper, printed, notes, warnings):
+    paper.rows(100, [NAMES, *PAYMENTS])
+    paper.turn()
+    printed()
+    assert "nothing on page 2" in notes()
+    assert not warnings()
+    paper.picture()
+    printed()
+    assert "picture with no text fills page 2" in warnings()
+
+
+def test_one_last_row_on_a_page_of_its_own_is_joined(paper, printed):
+    paper.rows(100, [NAMES, *PAYMENTS[:-1]])
+    paper.turn()
+    paper.rows(60, PAYMENTS[-1:])
+    assert printed()["Details"].tolist() == [row[1] for row in PAYMENTS]
+
+
+def test_tables_with_one_header_and_their_own_titles_stay_apart(paper, printed, notes):
+    for title, rows in (("Deposits", PAYMENTS[:3]), ("Withdrawals", PAYMENTS[3:])):
+        paper.text(50, 84, title)
+        paper.rows(100, [["Date", "Details", "Amount"], *([*row[:2], row[4]] for row in rows)])
+        paper.turn()
+    assert printed(sheet="Table 2")["Details"].tolist() == ["Rent", "Gas", "Tea"]
+    assert 'under "Withdrawals"' in notes()
+
+
+def test_running_text_beside_a_table_is_no_column_of_it(paper, printed):
+    paper.rows(100, [["Town", "Loans", "Visits"], *SALES], (50, 160, 220), 1)
+    paper.rows(86, [["and the year went as well as anyone had hoped that it would"]] * 7, (300,))
+    assert printed().shape == (3, 3)
+
+
+def test_a_name_over_several_columns_is_part_of_each_of_theirs(paper, printed):
+    paper.rows(100, [["", "2024", "2025"]], (50, 200, 340), 1)
+    rows = [["Town", *["Loans", "Visits"] * 2], *([*row, *row[1:]] for row in SALES)]
+    paper.rows(114, rows, (50, 170, 230, 310, 370), 1)
+    assert list(printed())[1:] == ["2024 Loans", "2024 Visits", "2025 Loans", "2025 Visits"]
+
+
+def test_a_currency_sign_at_the_left_of_its_cell_is_no_column(paper, printed):
+    paper.rows(100, [["Town", "Loans", "Visits"], *SALES], (50, 200, 280), 1)
+    paper.rows(114.4, [["$", "$"]], (150, 225))
+    table = printed()
+    assert (table.shape, table["Loans"].sum()) == ((3, 3), 245)
+
+
+def test_dots_that_lead_to_a_figure_are_left_out(paper, printed):
+    rows = [[town + "." * 30, *rest] for town, *rest in SALES]
+    paper.rows(100, [["Town", "Loans", "Visits"], *rows], (50, 200, 280), 1)
+    assert printed()["Town"].tolist() == ["Leeds", "York", "Bath"]
+
+
+def test_a_letter_has_no_table(paper, printed):
+    paper.rows(100, [[printing.SMALL_PRINT[n : n + 90]] for n in range(0, 270, 90)])
+    with pytest.raises(NoTableError, match="no table"):
+        printed()
+
+
+def test_words_from_elsewhere_keep_their_page_and_confidence():
+    def page(number, rows):
+        words = [
+            Word(100 * x, 15 * y, 100 * x + 30, 15 * y + 10, cell, 0.4 if cell == "85" else 1)
+            for y, row in enumerate([["Town", "Loans", "Visits"], *rows])
+            for x, cell in enumerate(row)
+        ]
+        return Page(number, words)
+
+    (table,) = find_tables([page(1, SALES[:2]), page(2, SALES[2:])])
+    assert [row.cells for row in table.rows] == SALES
+    assert [(row.page, row.confidence[1]) for row in table.rows] == [(1, 1), (1, 0.4), (2, 1)]
