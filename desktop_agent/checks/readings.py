@@ -13,7 +13,8 @@ from desktop_agent_sandbox.protocol.text import counted, some_of
 ADVICE = (
     "The reading of a table is in doubt, and a total may depend on it. If the file or the request "
     "settles it, read the table again with the argument that says so, such as decimal=, dayfirst=, "
-    "dtype= or keep_totals=, and redo the work. Otherwise say in the answer what is in doubt."
+    "dtype=, keep_totals=, keep_hidden= or keep_struck=, and redo the work. Otherwise say in the "
+    "answer what is in doubt."
 )
 _MAX_SHOWN = 6
 # Code that reaches columns without naming them.
@@ -44,8 +45,10 @@ def doubts(evidence: Evidence) -> Iterator[Doubt]:
 
 
 def _bears_on(note: Note, read: Read, result: Result) -> bool:
-    """Whether the work may have used a column that the note is about."""
+    """Whether the work may have used a column that the note is about, and let the doubt be."""
     code = result.code
+    if note.settled_by and all(_names(code, word) for word in note.settled_by):
+        return False
     if not note.columns or any(_names(code, column) for column in note.columns):
         return True
     picks_columns = any(_names(code, column.name) for column in read.columns)
@@ -53,5 +56,5 @@ def _bears_on(note: Note, read: Read, result: Result) -> bool:
     return not picks_columns or saves_rows or bool(_UNNAMED_USE.search(code))
 
 
-def _names(code: str, column: str) -> bool:
-    return re.search(rf"(?i)(?<!\w){re.escape(column)}(?!\w)", code) is not None
+def _names(code: str, name: str) -> bool:
+    return re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w)", code) is not None

@@ -45,6 +45,8 @@ class Note(Struct, frozen=True):
     warns: bool = False
     # The columns that it is about. Empty if it is about the whole table.
     columns: tuple[str, ...] = ()
+    # Code that names all of these, such as the labels of doubtful rows, has seen to the matter.
+    settled_by: tuple[str, ...] = ()
 
 
 class Column(Struct, frozen=True):

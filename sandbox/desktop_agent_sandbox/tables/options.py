@@ -25,6 +25,9 @@ class Options:
     na_values: tuple[str, ...] = ()
     keep_totals: bool = False
     keep_rows: bool = False
+    # None keeps such rows too, but with a warning.
+    keep_hidden: bool | None = None
+    keep_struck: bool | None = None
     # Load about this many rows, where the format allows it.
     sample: int | None = None
     # Count the rows that a sample passes over.

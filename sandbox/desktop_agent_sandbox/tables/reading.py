@@ -42,6 +42,8 @@ def read_table(
     na_values: str | Iterable[object] | None = None,
     keep_totals: bool = False,
     keep_rows: bool = False,
+    keep_hidden: bool | None = None,
+    keep_struck: bool | None = None,
     **pandas_style: Any,
 ) -> pd.DataFrame:
     """One clean table from a CSV, Excel, ODS, JSON, Parquet, SQLite, HTML or PDF file.
@@ -56,6 +58,7 @@ def read_table(
     dtype: str to convert nothing, or {"Column": "text" | "number" | "date"}.
     na_values: more texts that mean a blank.
     keep_totals: keep total rows. keep_rows: keep every row under the header.
+    keep_hidden, keep_struck: whether rows that are hidden, or struck out, count.
     """
     sheet = pandas_style.pop("sheet_name", sheet)
     sep = pandas_style.pop("delimiter", sep)
@@ -65,7 +68,8 @@ def read_table(
     if unknown := sorted(pandas_style.keys() - _NEEDLESS):
         raise TypeError(
             f"read_table has no argument {unknown[0]}=. Leave it out, and change the DataFrame "
-            f"afterwards. It takes {_OWN}, keep_totals and keep_rows."
+            f"afterwards. It takes {_OWN}, keep_totals, keep_rows, keep_hidden and "
+            "keep_struck."
         )
     if decimal not in (None, ".", ","):
         raise TableError('decimal= must be "." or ",".')
@@ -86,6 +90,8 @@ def read_table(
         na_values=tuple(map(str, markers)),
         keep_totals=keep_totals,
         keep_rows=keep_rows,
+        keep_hidden=keep_hidden,
+        keep_struck=keep_struck,
         sample=None if nrows is None else nrows + (skiprows or 0) + 1000,
         sure_names=wants_sure_names(),
     )

@@ -1,6 +1,6 @@
 """A rectangle of cells as text: what every format is turned into before it is tidied."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -17,6 +17,7 @@ from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import TableError
 from desktop_agent_sandbox.tables.limits import MAX_COLUMNS, MAX_SHEET_CELLS
 from desktop_agent_sandbox.tables.strings import Mask, as_mask, lost_spaces, strings, trimmed
+from desktop_agent_sandbox.workbook.looks.record import Looks
 
 Indices = NDArray[np.intp]
 T = TypeVar("T")
@@ -49,6 +50,9 @@ class Sheet:
     unread: int | None = 0
     # The columns in which some cells had spaces around them.
     padded: set[int] = field(default_factory=set)
+    looks: Looks = field(default_factory=Looks)
+    # By column and row: the currency or the measure that a cell's number format shows.
+    units: dict[int, dict[int, str]] = field(default_factory=dict)
     # Where a person finds the row with this index.
     place: Callable[[int], str] = field(default=lambda row: f"row {row + 1:,}")
 
@@ -89,6 +93,10 @@ class Block:
 
     def after_gap(self, position: int) -> bool:
         return position > 0 and bool(self.rows[position] - self.rows[position - 1] > 1)
+
+    def among(self, rows: Collection[int]) -> Mask:
+        """Which of the block's rows are among these of the sheet."""
+        return np.isin(self.rows, list(rows)) if rows else np.zeros(len(self.rows), bool)
 
     def only(self, positions: slice | Indices | Mask) -> "Block":
         return Block(self.sheet, self.rows[positions], self.columns)

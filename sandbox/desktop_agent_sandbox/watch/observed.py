@@ -42,7 +42,7 @@ class Observed:
             if (
                 not known
                 or (read.rows or 0, len(read.notes)) > (known.rows or 0, len(known.notes))
-                or (read.rows == known.rows and any(note.warns for note in known.notes))
+                or (any(note.warns for note in known.notes) and not _is_a_glance(read))
             ):
                 self._tables[path, read.sheet] = replace(read, path=path)
 
@@ -104,6 +104,10 @@ class Observed:
             return None
         # A name that is not UTF-8 could not be sent to the host.
         return os.fsencode(path[len(self._root) :]).decode(errors="replace").replace(os.sep, "/")
+
+
+def _is_a_glance(read: Read) -> bool:
+    return not read.rows or any(note.text.endswith("(nrows=)") for note in read.notes)
 
 
 def _placed(finding: Finding) -> Finding:

@@ -3,10 +3,8 @@
 import io
 import re
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile
 
 from desktop_agent_sandbox.workbook.calculation.missing import has_placeholders, lacks_a_result
@@ -52,26 +50,6 @@ def cells_without_values(archive: ZipFile, member: str) -> tuple[bool, int]:
         errors += piece.count(b' t="e"')
         lacks = lacks or lacks_a_result(piece, zeros)
     return lacks, errors
-
-
-def zero_padded_cells(archive: ZipFile, member: str) -> Iterator[tuple[int, int, int]]:
-    """The row, column and width of cells with a format such as 00000, which shows 42 as 00042."""
-    if "xl/styles.xml" not in archive.namelist():
-        return
-    styles = archive.read("xl/styles.xml")
-    if not re.search(rb'formatCode="000+"', styles):
-        return
-    root = ElementTree.fromstring(styles)
-    codes = {f.get("numFmtId"): f.get("formatCode", "") for f in root.iterfind(".//{*}numFmt")}
-    widths = {
-        str(index).encode(): len(code)
-        for index, style in enumerate(root.iterfind("{*}cellXfs/{*}xf"))
-        if re.fullmatch("000+", code := codes.get(style.get("numFmtId"), ""))
-    }
-    pattern = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*? s="(%b)"' % b"|".join(widths))
-    for piece in pieces(archive, member, b"row>") if widths else ():
-        for letters, row, style in pattern.findall(piece):
-            yield int(row) - 1, column_number(letters.decode()) - 1, widths[style]
 
 
 def first_rows_only(archive: ZipFile, rows: int) -> tuple[io.BytesIO, set[str]]:

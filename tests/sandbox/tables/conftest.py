@@ -20,6 +20,12 @@ def notes(reads):
 
 
 @pytest.fixture
+def warnings(reads):
+    """Those of the last read's notes that would be warnings."""
+    return lambda: [note for note in reads[-1].notes if note.warns]
+
+
+@pytest.fixture
 def save(tmp_path):
     def save(content, name="table.csv"):
         path = tmp_path / name

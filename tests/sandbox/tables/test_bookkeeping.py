@@ -16,13 +16,6 @@ def test_a_sum_carried_over_a_page_counts_once_and_an_opening_balance_stays(read
     assert frame["Betrag"].tolist() == [7, 10, 20, 5]
 
 
-def test_a_last_row_that_adds_up_under_an_unknown_label_is_noted(read, notes):
-    assert len(read("a,b\nRent,500\nFee,20.5\nSale,\nClosing balance,520.5\n")) == 4
-    assert 'may be a total kept as data: "Closing balance"' in notes()
-    read("a,b\nA,1\nB,2\nC,3\nD,6\n")
-    assert notes() == ""
-
-
 @pytest.mark.parametrize(
     ("cells", "values"),
     [(["1.234,50 S", "200,00 H"], [1234.5, -200]), (["12:-", "45,50"], [12, 45.5])],

@@ -86,7 +86,7 @@ def test_marks_for_a_missing_number_are_blank(read, notes):
         *("2025-03-14", "14/03/2025", "3/14/2025", "14.03.25", "2025/3/14", "14-Mar-25"),
         *("March 14th, 2025", "Friday, 14 March 2025", "14. März 2025", "14 de marzo de 2025"),
         *("2025年3月14日", "14MAR2025", "3/14/2025 12:00 AM", "2025-03-14T00:00:00Z"),
-        "2025-03-14T01:00:00+01:00",
+        "2025-03-14T00:00:00+01:00",
     ],
 )
 def test_dates_in_each_spelling(read, cell):

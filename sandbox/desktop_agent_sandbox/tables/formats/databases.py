@@ -78,7 +78,8 @@ def _series(name: str, column: pa.Array, options: Options, remarks: list[Remark]
         return pd.Series(Converter(name, Conventions(options), wanted, remarks).convert(text, None))
     if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
         if getattr(kind, "tz", None) not in (None, "UTC"):
-            remarks.append(Remark("conversion", "times converted to UTC"))
+            remarks.append(Remark("conversion", f"times read as on the clock in {kind.tz}"))
+            column = pc.local_timestamp(column)
         column = column.cast(pa.timestamp("us"), safe=False)
     elif pa.types.is_decimal(kind) or (pa.types.is_integer(kind) and column.null_count):
         is_whole = getattr(kind, "scale", 0) == 0

@@ -144,11 +144,19 @@ def _read_regular(
 
 def _has_swallowed_rows(batch: Batch, separator: str) -> bool:
     """Whether Arrow let a stray quote run on over later lines, which then sit in one cell."""
-    cell = f"[^\n{re.escape(separator)}]*"
-    pattern = f"\n(?:{cell}{re.escape(separator)}){{{min(len(batch) - 1, 20)}}}"
+    mark, last = re.escape(separator), len(batch) - 1
+
+    def cells(count: int) -> str:
+        return f"(?:[^\n{mark}]*{mark}){{{min(count, 20)}}}"
+
+    # A whole row, or the end of one row and the start of the next.
     return any(
-        has_character(column, "\n") and pc.match_substring_regex(column, pattern).true_count
-        for column in batch
+        has_character(column, "\n")
+        and pc.match_substring_regex(
+            column,
+            f"\n{cells(last)}|^{cells(last - index)}[^\n{mark}]*\n{cells(index)}[^\n{mark}]*$",
+        ).true_count
+        for index, column in enumerate(batch)
     )
 
 
@@ -205,7 +213,8 @@ def _read_irregular(
         notes.append(Note("ambiguous", text))
     widths = [len(record) for record in last]
     if unfinished and len(set(widths[:-1])) == 1 and 1 < widths[-1] < widths[0]:
-        notes.append(Note("ambiguous", "The last row stops short, so the file may be cut off"))
+        text = "The last row stops short, so the file may be cut off"
+        notes.append(Note("ambiguous", text, warns=True))
     sheet.notes += notes
     return sheet
 

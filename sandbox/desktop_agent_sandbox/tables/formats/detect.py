@@ -182,7 +182,7 @@ def _parts(source: TableFile, options: Options, stack: ExitStack) -> list[Part]:
 
             return sqlite_parts(path, options, stack)
         case "HTML":
-            from desktop_agent_sandbox.tables.formats.documents import html_parts
+            from desktop_agent_sandbox.tables.formats.web_pages import html_parts
 
             return html_parts(path, source.encoding)
         case "Word" | "slides":

@@ -59,6 +59,7 @@ class Splitter:
         )
         again: deque[str] = deque()
         taken: list[str] = []
+        width = 0
 
         def feed() -> Iterator[str]:
             while line := again.popleft() if again else next(source, ""):
@@ -68,8 +69,14 @@ class Splitter:
         while True:
             try:
                 for record in self._reader(feed(), strict=True):
+                    odd = len(taken) > 1 or len(record) < width
+                    if odd and (rows := self._rows_in(taken, width)):
+                        self.stray_quotes += sum(self.dialect.quote in line for line in taken)
+                        yield from rows
+                    else:
+                        width = len(record) or width
+                        yield record
                     taken.clear()
-                    yield record
                 return
             except csv.Error as error:
                 at_end = "end of data" in str(error)
@@ -79,8 +86,27 @@ class Splitter:
                     yield next(self._reader(taken, strict=False))
                 else:
                     again.extendleft(reversed(rest))
+                    self.stray_quotes += 1
                     yield self._mend(line.rstrip("\r\n"))
                 taken.clear()
+
+    def _rows_in(self, lines: list[str], width: int) -> list[list[str]]:
+        """The lines as rows, if two stray quotes only seem to enclose one cell between them."""
+        quote, separator = self.dialect.quote, self.dialect.separator
+        if width < 2 or quote not in lines[0]:
+            return []
+        rows = []
+        for line in filter(None, (line.rstrip("\r\n") for line in lines)):
+            bare = line.split(separator)
+            rows.append(bare if len(bare) == width and quote in bare else self._mend(line))
+            if len(rows[-1]) != width:
+                return []
+        kinds = [set(map(kind_of, column)) - {Kind.BLANK} for column in zip(*rows, strict=True)]
+        # Lines of words alone may well be one cell, such as an address, unless tabs divide them.
+        have_values = all(map(has_values, rows))
+        alike = have_values and sum(len(own) > 1 for own in kinds) <= len(rows) // 4
+        dittos = all(quote in row for row in (rows[0], rows[-1]))
+        return rows if alike or dittos or (separator == "\t" and len(rows) > 1) else []
 
     def _closes_before_spaces(self, lines: list[str]) -> bool:
         quote, separator = re.escape(self.dialect.quote), re.escape(self.dialect.separator)
@@ -92,7 +118,6 @@ class Splitter:
 
     def _mend(self, line: str) -> list[str]:
         """The cells of a line with a stray quote. Only quotes beside separators enclose one."""
-        self.stray_quotes += 1
         quote, separator = re.escape(self.dialect.quote), re.escape(self.dialect.separator)
         cell = rf"(?:^|{separator})(?:{quote}(.*?){quote}(?={separator}|$)|([^{separator}]*))"
         doubled = self.dialect.quote * 2
@@ -153,6 +178,8 @@ def _separator(lines: list[str]) -> str:
     if len(marks := set(text) - set('"\r\n ')) == 1 and marks <= set(_SEPARATORS):
         return marks.pop()
     fits = {mark: _fit(mark, lines) for mark in _SEPARATORS if mark in text}
+    if "\t" in fits and any(_tabs_only_pad(text, mark) for mark in fits if mark != "\t"):
+        del fits["\t"]
     best = max(fits, key=lambda mark: fits[mark], default=NO_SEPARATOR)
     if best == "," and _is_one_column_of_numbers(lines):
         return NO_SEPARATOR
@@ -166,6 +193,14 @@ def _separator(lines: list[str]) -> str:
     if " " in text and _fit(" ", lines) > 0.9 and _are_words_and_values(lines):
         return " "
     return best if fits.get(best) else NO_SEPARATOR
+
+
+def _tabs_only_pad(text: str, separator: str) -> bool:
+    """Whether tabs stand at the edges of cells, where exports put them to keep Excel off."""
+    mark = re.escape(separator)
+    beside = len(re.findall(rf'(?<={mark})"?\t|\t(?=[ \t]*"?{mark})', text))
+    at_edges = len(re.findall(r'(?m)^"?\t|\t(?=[ \t]*"?\r?$)', text))
+    return beside > 0 and beside + at_edges >= text.count("\t") * 0.9
 
 
 def _fit(separator: str, lines: list[str]) -> float:

@@ -1,7 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from pathlib import Path
@@ -14,11 +14,13 @@ from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, Shee
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import TableError, damaged, encrypted
+from desktop_agent_sandbox.tables.formats.shown import looks_reader, shown_sheet
 from desktop_agent_sandbox.tables.limits import MAX_UNPACKED_BYTES, require_memory
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, require_size, sheet_of
 from desktop_agent_sandbox.workbook import scanning
 from desktop_agent_sandbox.workbook.calculation.values import Place
+from desktop_agent_sandbox.workbook.looks.record import Looks
 from desktop_agent_sandbox.workbook.parts import sheet_members
 from desktop_agent_sandbox.workbook.values_only import notes_on
 
@@ -26,6 +28,7 @@ _SAMPLE_FROM_BYTES = 2**20
 _MEMORY_PER_BYTE = 4
 _MEMORY_PER_CELL = 64
 _IN_PIECES = "Go through its rows with openpyxl.load_workbook(path, read_only=True)."
+_LOOKS_UNREAD = Note("ambiguous", "The formatting could not be read, so hidden rows are not known")
 
 
 def workbook_parts(
@@ -58,6 +61,7 @@ def workbook_parts(
             return _old_workbook_parts(path)
 
     calculated = cache(partial(_calculated_parts, path, options, stack))
+    looks_of = looks_reader(path, archive, members, workbook.sheet_names)
 
     def load(name: str) -> Sheet:
         with _explained():
@@ -66,10 +70,9 @@ def workbook_parts(
                 lacks, errors = scanning.cells_without_values(archive, members[name])
             if lacks and empty is None:
                 return calculated()[name].load()
-            sheet = _load(
-                workbook, name, archive if name in members else None, members.get(name, "")
-            )
-        sheet.notes += notes_on(empty or (), name) + _error_notes(errors)
+            zipped_xml = archive if name in members else None
+            sheet = _load(workbook, name, zipped_xml, members.get(name, ""), looks_of)
+        sheet.notes += notes_on(empty or (), name) + _error_notes(errors or sheet.looks.errors)
         sheet.unread = None if name in cut else 0
         return sheet
 
@@ -105,19 +108,26 @@ def _unpacked_size(archive: ZipFile) -> int:
     return size
 
 
-def _load(workbook: CalamineWorkbook, name: str, archive: ZipFile | None, member: str) -> Sheet:
+def _load(
+    workbook: CalamineWorkbook,
+    name: str,
+    archive: ZipFile | None,
+    member: str,
+    looks_of: Callable[[str], Looks],
+) -> Sheet:
     if archive:
         height, width = scanning.extent(archive, member)
         require_size(height, width)
         require_memory(height * width * _MEMORY_PER_CELL, _IN_PIECES)
     source = workbook.get_sheet_by_name(name)
-    rows = source.to_python(skip_empty_area=False)
-    for row, column, digits in scanning.zero_padded_cells(archive, member) if archive else ():
-        value = rows[row][column] if row < len(rows) and column < len(rows[row]) else None
-        if isinstance(value, float | int) and value >= 0 and value % 1 == 0:
-            rows[row][column] = f"{int(value):0{digits}}"
-    sheet = sheet_of(rows)
+    try:
+        looks, notes = looks_of(name), []
+    # The values are sound, whatever a program did wrong in writing their styles.
+    except Exception:
+        looks, notes = Looks(), [_LOOKS_UNREAD]
+    sheet = shown_sheet(source.to_python(skip_empty_area=False), looks)
     sheet.merges = [Merge(*start, *end) for start, end in source.merged_cell_ranges or ()]
+    sheet.notes += notes
     return sheet
 
 

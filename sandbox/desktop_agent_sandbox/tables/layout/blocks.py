@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from operator import eq
 
 import numpy as np
 import pyarrow.compute as pc
@@ -18,6 +19,10 @@ from desktop_agent_sandbox.tables.values.cells import (
 
 _MAX_CANDIDATES = 2_000
 _PAGE = re.compile(r"\b(page|seite|página|continued)\b", re.IGNORECASE)
+_NOT_YET_KNOWN = re.compile(
+    r"(?i)t\.?b\.?[acd]\.?|to be .*|not .*|awaiting.*|see .*|pending|unknown|cancell?ed|void|free"
+    r"|n/?[ac]|nil|none|poa|on (?:hold|request)|offen|unbekannt|folgt|pendiente|inconnu|[-?x]+"
+)
 
 
 def split_tables(block: Block) -> list[Block]:
@@ -94,6 +99,8 @@ def _starts_table(block: Block, top: int, position: int, row: list[str]) -> bool
         # The same header again is a page break, unless a new title comes with it.
         titles = [title for title in block.text(slice(start, position)) if title not in opening]
         return any(not _PAGE.search(" ".join(title)) for title in titles)
+    if start == position and _is_odd_record(row, opening, [*above, *below]):
+        return False
     if block.counts[position] < 0.7 * block.counts[position + 1]:
         return False
     heads_values = any(kind_of(row[index]) is not Kind.BLANK for index in value_columns(below))
@@ -104,6 +111,26 @@ def _starts_table(block: Block, top: int, position: int, row: list[str]) -> bool
     # With no empty row to go by, the words must stand where only values would.
     typed = value_columns(below)
     return len(typed) > 1 and all(kind_of(row[index]) is Kind.TEXT for index in typed)
+
+
+def _is_odd_record(row: list[str], opening: list[list[str]], around: list[list[str]]) -> bool:
+    """Whether a row of words is a record after all, with something like "tbc" for its amount."""
+    header = next(
+        (other for other in opening if all(map(eq, map(bool, other), map(bool, row)))), []
+    )
+    records = [other for other in around if has_values(other)]
+    typed = value_columns(records)
+    if not header or has_values(header) or not typed:
+        return False
+    words = [index for index, cell in enumerate(row) if cell and index not in typed]
+    if any(kind_of(other[i]).is_value for other in records for i in words):
+        return False
+    capitals = bool(words) and all(row[index][0].isupper() for index in words)
+    return any(row[index] == other[index] for other in records for index in words) or all(
+        _NOT_YET_KNOWN.fullmatch(row[index])
+        or (capitals and row[index].islower() and header[index][:1].isupper())
+        for index in typed
+    )
 
 
 def _side_by_side(block: Block) -> list[Block]:

@@ -5,8 +5,10 @@ import unicodedata
 from collections import Counter
 
 import numpy as np
+import pyarrow.compute as pc
 
 from desktop_agent_sandbox.tables.sheet import Block
+from desktop_agent_sandbox.tables.strings import as_mask
 from desktop_agent_sandbox.tables.values.cells import (
     Kind,
     has_values,
@@ -19,11 +21,50 @@ _UNIT = re.compile(
     r"[(\[].*[)\]]|[%€£$¥#]|[°µ].{1,3}|[kmc]?[gmlsVAW]|k?Wh|k?Hz|k?Pa|h|min|EUR|USD|GBP|pcs|units?"
     r"|\w{1,3}/\w{1,3}"
 )
+# 1, (2), [3], 4=2+3, -5 as Excel reads (5), or a letter over a column of labels.
+_COLUMN_NUMBER = re.compile(r"[-(\[]?(?:(\d{1,3})|[A-Za-zА-Д])[.)\]]?(?: ?[=(].*)?")
 
 
 def find_header(block: Block) -> range:
     """The header's rows. With no header, the empty range at which the data starts."""
     return _Top(block).header()
+
+
+def numbering_rows(block: Block) -> list[int]:
+    """The row under the names that numbers the columns, as official tables do, and its repeats."""
+    for position, row in enumerate(block.text(slice(1, 12 if len(block.columns) < 200 else 0)), 1):
+        found = [_COLUMN_NUMBER.fullmatch(cell) for cell in row if cell]
+        numbers = [int(match[1]) for match in found if match and match[1]]
+        if not all(found) or len(numbers) < 2 or numbers[0] > 2:
+            continue
+        if numbers != list(range(numbers[0], numbers[0] + len(numbers))):
+            continue
+        rest = block.without([position])
+        header = find_header(rest)
+        names = header_names(rest.only(slice(header.start, header.stop)))
+        numbered = [name for name, cell in zip(names, row, strict=True) if cell]
+        named = header and header.stop == position and len(set(numbered) - {""}) == len(numbered)
+        if named and _is_unlike_data(row, rest.text(slice(position, position + 20))):
+            index = next(index for index, cell in enumerate(row) if cell)
+            alike = np.flatnonzero(as_mask(pc.equal(block.column(index), row[index])))
+            rows = zip(alike.tolist(), block.text(alike), strict=True)
+            return [at for at, other in rows if other == row]
+    return []
+
+
+def _is_unlike_data(row: list[str], below: list[list[str]]) -> bool:
+    cells = [cell for cell in row if cell]
+    if all(cell[0] in "([" for cell in cells):
+        return not any(cell.startswith("(") and len(cell) < 5 for other in below for cell in other)
+    unlike = 0
+    for cell, under in zip(row, zip(*below, strict=True), strict=False):
+        present = [other for other in under if other]
+        if cell and len(present) > 1:
+            words = cell[-1].isdigit() and all(
+                kind_of(other) is not Kind.NUMBER for other in present
+            )
+            unlike += len(cells) if words else all(len(other) > 2 for other in present)
+    return len(cells) > 2 and unlike >= len(cells)
 
 
 class _Top:

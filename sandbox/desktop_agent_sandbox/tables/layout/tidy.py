@@ -12,11 +12,21 @@ import pyarrow.compute as pc
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import TableError, listed
+from desktop_agent_sandbox.tables.layout.appearance import (
+    set_aside_notes,
+    unit_columns,
+    without_unwanted,
+)
 from desktop_agent_sandbox.tables.layout.blocks import is_list_of_facts, split_tables
 from desktop_agent_sandbox.tables.layout.footnotes import remark_rows, repeated_headers
-from desktop_agent_sandbox.tables.layout.header import distinct, find_header, header_names
+from desktop_agent_sandbox.tables.layout.header import (
+    distinct,
+    find_header,
+    header_names,
+    numbering_rows,
+)
 from desktop_agent_sandbox.tables.layout.numbering import first_rows, numbered, sure_header
-from desktop_agent_sandbox.tables.layout.totals import find_totals
+from desktop_agent_sandbox.tables.layout.totals import without_totals
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Block, Indices, Sheet, Table, each_column
 from desktop_agent_sandbox.tables.strings import blanked, strings
@@ -35,7 +45,7 @@ def tidy_tables(sheet: Sheet, options: Options) -> list[Table]:
         body = Block(sheet, np.arange(len(sheet.columns[0])), columns)
         notes = list(sheet.notes)
         names, real = _shown(distinct(sheet.names), body, options, notes)
-        frame = _frame(body, names, conventions_of(body, options), notes)
+        frame = _frame(body, names, conventions_of(body, options, names), notes)
         rest = names[frame.shape[1] :]
         return [Table(frame, notes, sheet.unread, unconverted=rest, real_names=real)]
 
@@ -56,6 +66,10 @@ def _table(block: Block, titles: list[str], options: Options) -> Table:
     places = np.flatnonzero(block.filled.any(axis=1))
     if len(places) < len(block.columns):
         block = Block(block.sheet, block.rows, block.columns[places])
+    if options.header == "auto" and not options.keep_rows and (rows := numbering_rows(block)):
+        text = f"{counted(len(rows), 'row')} that numbers the columns left out (see keep_rows=)"
+        notes.append(Note("layout", text, len(rows)))
+        block = block.without(rows)
     span = found = _header_rows(block, options)
     if options.sure_names and options.header == "auto":
         span = sure_header(block, found, notes)
@@ -72,13 +86,21 @@ def _table(block: Block, titles: list[str], options: Options) -> Table:
     if not kept.all():
         header, body = (Block(b.sheet, b.rows, b.columns[kept]) for b in (header, body))
     notes += _spacing_notes(lines, width - len(body.columns))
-    names, real = _shown(_names(header, body, notes), body, options, notes)
-    conventions = conventions_of(body, options)
+    written = _names(header, body, notes)
+    names, real = _shown(written, body, options, notes)
+    conventions = conventions_of(body, options, written, titles)
+    # New columns, each by the sheet's rows.
+    added: dict[str, dict[int, str]] = {}
     if not (options.keep_totals or options.keep_rows):
-        body = _without_totals(body, conventions, notes)
+        body, added = without_totals(body, names, conventions, notes)
+    body = without_unwanted(body, options, notes)
     frame = _frame(_merged_cells_filled(body, notes), names, conventions, notes)
     substantial = bool(found) and len(frame) > 0 and len(names) > 1
     rest = names[frame.shape[1] :]
+    notes += set_aside_notes(body, frame, options)
+    for name, by_row in () if rest else (added | unit_columns(body, names, notes)).items():
+        cells = [by_row.get(row) for row in body.rows.tolist()]
+        frame[distinct([*frame.columns, name])[-1]] = pd.array(cells, dtype="str")
     return Table(
         frame,
         notes,
@@ -149,17 +171,6 @@ def _without_remarks(body: Block, header: Block, notes: list[Note]) -> Block:
     return body.without(remarks)
 
 
-def _without_totals(body: Block, conventions: Conventions, notes: list[Note]) -> Block:
-    totals = find_totals(body, conventions.likely_decimal)
-    if count := len(totals.rows):
-        notes.append(Note("totals", f"{counted(count, 'total row')} left out", count))
-    if totals.doubtful:
-        rows, labels = counted(len(totals.doubtful), "row"), list(dict.fromkeys(totals.doubtful))
-        text = f"{rows} that may be a total kept as data: {listed(labels)}. Check before adding up"
-        notes.append(Note("ambiguous", text))
-    return body.without(totals.rows)
-
-
 def _names(header: Block, body: Block, notes: list[Note]) -> list[str]:
     if not len(header.rows):
         return [f"column_{index + 1}" for index in range(len(body.columns))]
@@ -168,7 +179,7 @@ def _names(header: Block, body: Block, notes: list[Note]) -> list[str]:
     if body.sheet.separator and not written[-1] and any(written):
         rows = counted(int(body.filled[-1].sum()), "row")
         text = f"More cells than the header has names in {rows}; values may be in the wrong column"
-        notes.append(Note("ambiguous", text))
+        notes.append(Note("ambiguous", text, warns=True))
     names = distinct(named)
     if renamed := [new for new, old in zip(names, named, strict=True) if new != old]:
         notes.append(Note("layout", f"Repeated column names numbered: {listed(renamed)}"))
@@ -207,7 +218,7 @@ def _frame(
         if options.na_values:
             text = blanked(text, pc.is_in(text, strings(options.na_values)))
         wanted = options.types.get(name, options.types.get(None))
-        converter = Converter(name, conventions, wanted, remarks[index])
+        converter = Converter(name, conventions, wanted, remarks[index], leads=index == 0)
         values = converter.convert(text, body.stored(index))
         if body.columns[index] in body.sheet.padded and values.dtype == "str":
             remarks[index].append(Remark("conversion", "spaces around the text removed"))
@@ -225,7 +236,10 @@ def column_notes(remarks: dict[str, list[Remark]]) -> list[Note]:
     for name, own in remarks.items():
         for remark in own:
             columns[remark].append(name)
-    notes = [Note(kind, f"{listed(names)}: {text}") for (kind, text), names in columns.items()]
+    notes = [
+        Note(kind, f"{listed(names)}: {text}", warns=warns, columns=tuple(names) if warns else ())
+        for (kind, text, warns), names in columns.items()
+    ]
     routine = [note for note in notes if note.kind != "ambiguous"]
     if len(routine) > 10:
         rest = Note("conversion", f"{len(routine) - 8} more notes like these, on other columns")

@@ -18,35 +18,34 @@ from desktop_agent_sandbox.tables.errors import listed
 from desktop_agent_sandbox.tables.options import Wanted
 from desktop_agent_sandbox.tables.strings import (
     Mask,
+    as_mask,
     blanked,
     cells_among,
     evenly_spelled,
-    possible_identifiers,
     strings,
 )
 from desktop_agent_sandbox.tables.values.cells import ALWAYS_MISSING, MISSING, OFTEN_MISSING, TRUTHS
+from desktop_agent_sandbox.tables.values.codes import CODE_NAME, are_codes
 from desktop_agent_sandbox.tables.values.conventions import (
     Conventions,
     Remark,
-    are_months,
     may_be_shortened,
     may_be_thousands,
 )
 from desktop_agent_sandbox.tables.values.dates import Stamp, date_from_number, parse_date
-from desktop_agent_sandbox.tables.values.numerals import Numeral, parse_numeral
+from desktop_agent_sandbox.tables.values.marks import is_marked, parse_marked
+from desktop_agent_sandbox.tables.values.numerals import Numeral
 
 T = TypeVar("T")
 # Not a Series, which costs more to make and to join than a short column does to convert.
 Values: TypeAlias = NDArray[Any] | pd.api.extensions.ExtensionArray
 
-_IDENTIFIER_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|code|sku|zip|postcode|phone|tel|mobile|fax|version|isbn|iban|ref)"
-    r"(?:[ _](?:no\.?|number))?)$|[a-z](?:ID|Id|Code)$"
-    r"|(?i:^(?:gl )?(?:account|acct|konto|cuenta|compte)(?:[ _](?:no\.?|number))?$)"
-)
 _DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datum|fecha|dob)$|^date[ _]of[ _]|日付|日期")
-# Leading zeros, more digits than a float holds, a telephone number, or hexadecimal.
-_IDENTIFIER = r"^0[0-9xX]|^-?[0-9]{16,}$|^\+[0-9][0-9 ]{8,}$"
+# "Sales to date" holds amounts, and "Valid to date" holds dates.
+_UP_TO_A_DATE = re.compile(
+    r"(?i)^(?!valid|effective|period).+[\W_](?:to|till|by|per|on|at|la|zum|bis|pro|por)[\W_]+\w+$"
+)
+_DITTO = {'"', "''", "〃", "„", "”", "ditto", "Ditto", "同上"}
 # Programs write these for a missing number, so blanking them is no guess.
 _ROUTINE_MISSING = {"NA", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
 _SAMPLE = 20
@@ -61,6 +60,12 @@ class Converter:
     conventions: Conventions
     wanted: Wanted | None
     remarks: list[Remark]
+    # It is the table's first column.
+    leads: bool = False
+
+    @property
+    def _named_as_date(self) -> bool:
+        return bool(_DATE_NAME.search(self.name)) and not _UP_TO_A_DATE.search(self.name)
 
     def convert(self, text: pa.Array, stored: Mask | None) -> Values:
         if self.wanted == "text" or (not len(text) and not self.wanted):
@@ -80,18 +85,18 @@ class Converter:
         conventions = self.conventions
         settled = conventions.options.decimal or conventions.decimal or self.remarks
         if not settled and may_be_thousands(text):
-            doubt = 'points read as decimal points; if they mark thousands, set decimal=","'
-            self._remark("ambiguous", doubt)
+            doubt = 'points read as decimal points, but may mark thousands; if so, set decimal=","'
+            self._remark("ambiguous", doubt, warns=True)
         if may_be_shortened(text, numbers):
             doubt = (
                 "has numbers that Excel shortened, as in 1.23457E+12; their last digits are lost"
             )
-            self._remark("ambiguous", doubt)
+            self._remark("ambiguous", doubt, warns=True)
 
     def _typed(self, text: pa.Array, stored: Mask | None) -> pa.Array | None:
         if self.wanted:
             return self._dates(text) if self.wanted == "date" else self._numbers(text, stored)
-        if not _DATE_NAME.search(self.name):
+        if not self._named_as_date:
             plain = _cast(text, *self._plain_types(text, stored))
             if plain is not None:
                 return None if self._is_identifier(text, stored) else plain
@@ -100,32 +105,26 @@ class Converter:
         if all(cell in TRUTHS for cell in sample):
             parsed = self._parse(text, TRUTHS.get, "true or false")
             return parsed and pa.array(parsed[0], pa.bool_()).take(parsed[1])
-        if _DATE_NAME.search(self.name) and all(map(self._parse_date, sample)):
+        if self._named_as_date and all(map(self._parse_date, sample)):
             return self._dates(text)
         if _mostly(sample, parse_date):
-            is_code = _IDENTIFIER_NAME.search(self.name) and len(sample[0]) <= 8
+            is_code = CODE_NAME.search(self.name) and len(sample[0]) <= 8
             return None if is_code else self._dates(text)
-        if _mostly(sample, _parse_number) and not self._is_identifier(text, stored):
+        # Where every cell has a mark, as 4* and 5* have, the mark is no footnote.
+        are_numbers = _mostly(sample, _parse_number) and not all(map(is_marked, sample))
+        if are_numbers and not self._is_identifier(text, stored):
             return self._numbers(text, stored)
         return None
 
     def _is_identifier(self, text: pa.Array, stored: Mask | None) -> bool:
-        if are_months(self.name, text if stored is None else text.filter(~stored)):
-            return True
-        if _IDENTIFIER_NAME.search(self.name) and pc.ascii_is_decimal(text).false_count:
-            # 1.10 is not version 1.1, and 12E3 is not code 12000.
-            written = text if stored is None else text.filter(~stored)
-            written = written.filter(pc.invert(pc.ascii_is_decimal(written)))
-            written = written.filter(pc.invert(pc.is_in(written, strings(MISSING))))
-            if pc.match_substring_regex(written, r"^-?[0-9]+(\.0)?$").false_count:
-                return True
-        suspects = possible_identifiers(text)
-        return bool(len(suspects) and pc.match_substring_regex(suspects, _IDENTIFIER).true_count)
+        return are_codes(self.name, text, stored, leads=self.leads)
 
     def _plain_types(self, text: pa.Array, stored: Mask | None) -> list[pa.DataType]:
         """The types to try on cells as they stand. Not floats, if 1.234 may mean thousands."""
         all_stored = stored is not None and stored.sum() == len(text) - text.null_count
-        if all_stored or self.conventions.likely_decimal == ".":
+        conventions = self.conventions
+        in_doubt = conventions.dotted_dates and not conventions.decimal and may_be_thousands(text)
+        if all_stored or (conventions.likely_decimal == "." and not in_doubt):
             return [pa.int64(), pa.float64()]
         return [pa.int64()]
 
@@ -138,9 +137,12 @@ class Converter:
         if parsed is None:
             return None
         numerals, indices = parsed
-        values = self.conventions.numbers(numerals, written, self.remarks, forced=bool(self.wanted))
+        values = self.conventions.numbers(numerals, self.remarks, forced=bool(self.wanted))
         if values is None:
             return None
+        odd = pc.unique(written.filter(pc.match_substring_regex(written, r"[*)\]†‡\p{No}]$")))
+        if marked := list(filter(is_marked, odd.to_pylist())):
+            self._remark("conversion", f"footnote marks left out of {listed(marked)} (see dtype=)")
         numbers = pa.array(values, pa.float64()).take(indices)
         if stored is not None:
             numbers = pc.coalesce(numbers, blanked(text, pa.array(~stored)).cast(pa.float64()))
@@ -169,12 +171,12 @@ class Converter:
             utc = _cast(text, pa.timestamp("us", "UTC"))
             if utc is not None:
                 return utc.cast(pa.timestamp("us"))
-        lenient = self.wanted == "date" or _DATE_NAME.search(self.name)
+        lenient = self.wanted == "date" or self._named_as_date
         parsed = self._parse(text, self._parse_date if lenient else parse_date, "a date")
         if parsed is None:
             return None
         stamps, indices = parsed
-        values = self.conventions.dates(stamps, text, self.remarks)
+        values = self.conventions.dates(stamps, text, self.name, self.remarks)
         if values is None:
             return None
         if lenient and pc.match_substring_regex(text, r"^[0-9]+(\.[0-9]+)?$").true_count:
@@ -205,9 +207,13 @@ class Converter:
         if (even := evenly_spelled(text)) is not text:
             self._remark("conversion", "no-break spaces or split accents made plain (see dtype=)")
             text = even
-        found = sorted(cells_among(text, ALWAYS_MISSING | OFTEN_MISSING))
+        found = sorted(cells_among(text, ALWAYS_MISSING | OFTEN_MISSING | _DITTO))
         if not found:
             return text
+        if _DITTO.intersection(found) and text[0].as_py() not in _DITTO:
+            self._remark("conversion", "ditto marks read as the text above them (see dtype=)")
+            own = ~as_mask(pc.is_in(text, strings(_DITTO)))
+            text = text.take(np.maximum.accumulate(np.arange(len(text)) * own))
         sample = _sample(text)
         if blanks := ALWAYS_MISSING.intersection(found):
             self._note_blanks(text, blanks)
@@ -224,14 +230,14 @@ class Converter:
             where = f" in {counted(_count(text, cells), 'cell')}" if self.wanted else ""
             self._remark("conversion", f"{listed(sorted(cells))} read as blank{where} (see dtype=)")
 
-    def _remark(self, kind: NoteKind, text: str) -> None:
-        self.remarks.append(Remark(kind, text))
+    def _remark(self, kind: NoteKind, text: str, *, warns: bool = False) -> None:
+        self.remarks.append(Remark(kind, text, warns))
 
 
 def _parse_number(cell: str) -> Numeral | None:
     if cell.lower().lstrip("+-") in ("inf", "infinity") and cell[1] not in "+-":
         return Numeral(float(cell), float(cell))
-    return parse_numeral(cell)
+    return parse_marked(cell)
 
 
 def _sample(text: pa.Array) -> list[str]:

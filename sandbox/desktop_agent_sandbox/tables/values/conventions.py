@@ -1,10 +1,11 @@
 """Settling 1.234 and 01/02/2025: by the column, then by the table, and else by a noted guess."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import compress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from desktop_agent_sandbox.protocol.tables import NoteKind
+from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import listed
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Block
@@ -19,9 +21,21 @@ from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
 from desktop_agent_sandbox.tables.values.dates import Stamp, parse_date
 from desktop_agent_sandbox.tables.values.numerals import Numeral, parse_numeral
 
-_MONTH_NAME = re.compile(r"(?i)p[eé]r[ií]od|month|monat|mois|\bmes\b|maand")
-_MONTH = r"^(19|20)[0-9]{2}\.(0[1-9]|1[0-2])$|^(0?[1-9]|1[0-2])\.(19|20)[0-9]{2}$"
 _THOUSANDS = re.compile(r"-?(?:[0-9]{1,3}|[1-9][0-9]{0,2}\.[0-9]{3})")
+_DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}\b")
+_BANK = re.compile(r"(?i)\bbank|\biban\b|sort code|kontoauszug|\bcard\b|verwendungszweck")
+_LEDGER = re.compile(
+    r"(?i)ledger|journal|voucher|\b(?:vch|gl)\b|nominal|(?:gegen|sach)konto|trial balance|invoice"
+    r"|customer|supplier|vendor"
+)
+_ACCOUNT = re.compile(r"(?i)account|konto")
+_BIRTH = re.compile(
+    r"(?i)birth|\bborn\b|(?<![a-z])d\.?o\.?b(?![a-z])|\bgeb(?:\b|urt|o)|naissance|\bnée?\b|nacim"
+    r"|nasci|urodz|naro[dz]|född|føds|syntym|doğum|рожд|生年|出生|생년"
+)
+_YET_TO_COME = re.compile(r"(?i)matur|expir|\bdue\b|\bend|until|retire|renew|fällig|ablauf|venc")
+# So many dates in one month, or on the first of a month, are no accident.
+_DATES_THAT_TELL = 5
 
 
 class Remark(NamedTuple):
@@ -29,6 +43,7 @@ class Remark(NamedTuple):
 
     kind: NoteKind
     text: str
+    warns: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,13 +53,20 @@ class Conventions:
     # What the table's cells prove, where they agree.
     decimal: str | None = None
     dayfirst: bool | None = None
+    # Dates are written as 15.03.2025, as they are where a point marks thousands.
+    dotted_dates: bool = False
+    # The table has a column of dates.
+    dated: bool = False
+    # Whose books these are. A credit is money in at a bank, and is negative in a ledger.
+    # "unsure" is a list of dated payments that names neither.
+    books: Literal["bank", "unsure", "ledger"] = "ledger"
 
     @property
     def likely_decimal(self) -> str:
         return self.options.decimal or self.decimal or ("," if self.separator == ";" else ".")
 
     def numbers(
-        self, numerals: list[Numeral | None], text: pa.Array, remarks: list[Remark], *, forced: bool
+        self, numerals: list[Numeral | None], remarks: list[Remark], *, forced: bool
     ) -> list[float | None] | None:
         present = [numeral for numeral in numerals if numeral]
         units = sorted({numeral.unit for numeral in present} - {""})
@@ -53,46 +75,86 @@ class Conventions:
         if len(units) > 1 and not forced:
             remarks.append(Remark("conversion", f"kept as text, as it mixes {listed(units)}"))
             return None
-        decimal = self._decimal(present, text, remarks)
+        decimal = self._decimal(present, remarks)
         if units == ["%"]:
             remarks.append(Remark("conversion", "percentages read as fractions, so 5% is 0.05"))
         elif units:
             remarks.append(Remark("conversion", f"read as numbers, without {listed(units)}"))
-        sides = {numeral.side for numeral in present} - {""}
-        negative = min(sides, default=None)
-        if negative:
-            remarks.append(Remark("ambiguous", f"amounts marked {negative} read as negative"))
-        return [n and n.value(decimal) * (-1 if n.side == negative else 1) for n in numerals]
+        signs = self._signs(present, remarks)
+        return [n and n.value(decimal) * signs.get(n.side, 1) for n in numerals]
 
-    def _decimal(self, numerals: list[Numeral], written: pa.Array, remarks: list[Remark]) -> str:
+    def _signs(self, numerals: list[Numeral], remarks: list[Remark]) -> dict[str, int]:
+        """The sign of the amounts with each mark, such as CR, and of those with none."""
+        sides = {numeral.side for numeral in numerals if numeral.value(".")}
+        credits, debits = sides & {"CR", "H"}, sides & {"DR", "S"}
+        # Among plain amounts, a few credits are refunds or credit notes, except at a bank.
+        refunds = not debits and "" in sides and self.books == "unsure"
+        if credits and (self.books == "ledger" or refunds):
+            negative = credits
+        else:
+            negative = debits or (sides - credits if credits else set())
+        if credits or debits:
+            marks = " or ".join(sorted(negative if negative - {""} else credits))
+            read_as = "negative" if negative - {""} else "positive, and any others as negative"
+            remarks.append(Remark("ambiguous", f"amounts marked {marks} read as {read_as}"))
+        return dict.fromkeys(negative, -1)
+
+    def _decimal(self, numerals: list[Numeral], remarks: list[Remark]) -> str:
         if self.options.decimal:
             return self.options.decimal
         marks = {numeral.mark for numeral in numerals} - {None}
         proven = next(iter(marks)) if len(marks) == 1 else None
         decimal = proven or self.likely_decimal
         unsure = next((numeral for numeral in numerals if numeral.ambiguous), None)
-        if unsure and not proven and (len(marks) > 1 or not self.decimal):
-            assert unsure.point is not None
-            assert unsure.comma is not None
-            has_point = abs(unsure.point) < abs(unsure.comma)
-            decimal = "." if has_point and not may_be_thousands(written) else decimal
-            other = "," if decimal == "." else "."
-            if unsure.unit in ("$", "£", "¥") and not has_point:
-                return "."
-            if not has_point or self.separator == ";" or marks:
+        if unsure and not proven:
+            guess, sure = self._guess_decimal(unsure, numerals)
+            if marks or not self.decimal or (sure and guess != decimal and unsure.is_money):
+                sure = sure and not marks and not self.decimal
+                decimal, other = guess, "," if guess == "." else "."
                 text = (
                     f"a number read as {unsure.value(decimal):.12g} could also be "
                     f'{unsure.value(other):.12g}; if so, set decimal="{other}"'
                 )
-                remarks.append(Remark("ambiguous", text))
-        elif len(marks) > 1:
+                if not sure or (
+                    unsure.value(decimal) % 1 == 0 and (guess == "," or not unsure.unit)
+                ):
+                    remarks.append(Remark("ambiguous", text, warns=not sure))
+                return decimal
+        if len(marks) > 1:
             remarks.append(Remark("ambiguous", "has both decimal points and decimal commas"))
         elif decimal == "," and (proven or unsure):
             remarks.append(Remark("conversion", "read with a decimal comma (see decimal=)"))
         return decimal
 
+    def _guess_decimal(self, unsure: Numeral, numerals: list[Numeral]) -> tuple[str, bool]:
+        """The decimal mark where 1.250 or 1,250 is all there is, and whether that is safe."""
+        has_point = abs(unsure.value(".")) < abs(unsure.value(","))
+        as_thousands, as_fraction = (",", ".") if has_point else (".", ",")
+        continental = self.likely_decimal == "," or self.dotted_dates
+        # Whoever writes 1.250 for one and a quarter writes 980.000 for 980.
+        beside_whole = any(not n.ambiguous and not n.mark and n.point for n in numerals)
+        if unsure.is_money and beside_whole:
+            return as_thousands, True
+        if not has_point:
+            if unsure.unit in ("$", "£", "¥"):
+                return ".", True
+            return self.likely_decimal, not continental
+        sizes = [abs(numeral.value(",")) for numeral in numerals]
+        if unsure.is_money:
+            # Only a price for a unit, such as fuel's, has three decimals.
+            rounded = all(size % 10 == 0 for size in sizes)
+            is_price = not rounded and max(sizes) < 10_000
+            local = continental or unsure.unit not in ("$", "£")
+            return (as_thousands if rounded or continental or (local and not is_price) else "."), (
+                continental and not is_price
+            )
+        trailing_zero = any(n.ambiguous and n.value(",") % 10 == 0 for n in numerals)
+        if beside_whole and trailing_zero:
+            return (as_thousands if continental or unsure.unit else as_fraction), continental
+        return as_fraction, self.separator != ";"
+
     def dates(
-        self, stamps: list[Stamp | None], text: pa.Array, remarks: list[Remark]
+        self, stamps: list[Stamp | None], text: pa.Array, name: str, remarks: list[Remark]
     ) -> list[datetime | None] | None:
         present = [stamp for stamp in stamps if stamp]
         proofs = {stamp.proves_dayfirst for stamp in present} - {None}
@@ -100,37 +162,87 @@ class Conventions:
         dayfirst = self.options.dayfirst
         if dayfirst is None and len(proofs) > 1:
             mixed = "kept as text, as some dates are day-first and some month-first (see dayfirst=)"
-            remarks.append(Remark("ambiguous", mixed))
+            remarks.append(Remark("ambiguous", mixed, warns=True))
             return None
         if dayfirst is None:
             dayfirst = proofs.pop() if proofs else self.dayfirst
         if dayfirst is None and unsure:
-            dayfirst = self._guess_dayfirst(unsure, text)
-            remarks.append(
-                Remark(
-                    "ambiguous",
-                    "every date could be day-first or month-first; read as "
-                    f"{'day' if dayfirst else 'month'}-first (dayfirst={not dayfirst} swaps them)",
-                )
+            dayfirst, sure = self._guess_dayfirst(unsure, text)
+            guess = (
+                "every date could be day-first or month-first; read as "
+                f"{'day' if dayfirst else 'month'}-first (dayfirst={not dayfirst} swaps them)"
             )
+            remarks.append(Remark("ambiguous", guess, warns=not sure))
         if _may_be_year_first(present, text):
             doubt = "two-digit years read as coming last; if they come first, use dtype=str"
-            remarks.append(Remark("ambiguous", doubt))
-        if any(stamp.shifted for stamp in present):
-            remarks.append(Remark("conversion", "times converted to UTC (dtype=str keeps them)"))
+            remarks.append(Remark("ambiguous", doubt, warns=True))
+        if not unsure and (count := _half_converted(present, text)):
+            doubt = (
+                f"Excel has probably swapped the day and the month of {counted(count, 'date')}, "
+                "since the dates that it could not swap are still text (see dtype=)"
+            )
+            remarks.append(Remark("ambiguous", doubt, warns=True))
+        if offsets := {stamp.offset for stamp in present} - {None, 0}:
+            kept = "local times kept, without their offset" + "s" * (len(offsets) > 1)
+            remarks.append(Remark("conversion", f"{kept} from UTC (see dtype=)"))
         if dayfirst:
-            return [stamp and (stamp.day_first or stamp.month_first) for stamp in stamps]
-        return [stamp and (stamp.month_first or stamp.day_first) for stamp in stamps]
+            dates = [stamp and (stamp.day_first or stamp.month_first) for stamp in stamps]
+        else:
+            dates = [stamp and (stamp.month_first or stamp.day_first) for stamp in stamps]
+        return _in_their_century(dates, text, name, remarks)
 
-    def _guess_dayfirst(self, stamps: list[Stamp], text: pa.Array) -> bool:
+    def _guess_dayfirst(self, stamps: list[Stamp], text: pa.Array) -> tuple[bool, bool]:
+        """Whether the day comes first, and whether that is safe."""
         if self.likely_decimal == "," or pc.match_substring_regex(text, r"^\d+\.").true_count:
-            return True
+            return True, True
         # One month's records are likelier than the same day of many months, unless that is the 1st.
         dates = [stamp.day_first for stamp in stamps if stamp.day_first]
         firsts, seconds = {date.day for date in dates}, {date.month for date in dates}
+        fewer, more = sorted((len(firsts), len(seconds)))
+        sure = fewer == 1 and more >= _DATES_THAT_TELL
         if len(seconds) == 1 < len(firsts):
-            return seconds != {1}
-        return firsts == {1} and len(seconds) > 1
+            return seconds != {1}, sure and (seconds != {1} or more == 11)
+        return firsts == {1} and len(seconds) > 1, sure and (firsts != {1} or more == 11)
+
+
+def _in_their_century(
+    dates: list[datetime | None], text: pa.Array, name: str, remarks: list[Remark]
+) -> list[datetime | None]:
+    """Two-digit years are first read as 1950 to 2049, which suits neither births nor bonds."""
+    now = datetime.now()
+    years = {date.year for date in dates if date}
+    if not years or (min(years) >= 1980 and max(years) < now.year):
+        return dates
+    words = name.replace("_", " ")
+    if _BIRTH.search(words):
+        first, last, shift = now, datetime(2050, 1, 1), -100
+    elif _YET_TO_COME.search(words) and max(years) >= now.year:
+        first, last, shift = datetime(1950, 1, 1), datetime(1980, 1, 1), 100
+    elif min(years) < 2000:
+        first, last, shift = datetime(now.year + 5, 1, 1), datetime(2050, 1, 1), -100
+    else:
+        return dates
+    moved = {date for date in dates if date and first < date < last}
+    if not moved:
+        return dates
+    short = pc.invert(pc.match_substring_regex(pc.unique(text), r"(^|[^-+:.0-9]|[0-9][-.])\d{4}"))
+    if not short.true_count or short.false_count > short.true_count:
+        return dates
+    year = min(moved).year
+    guess = f"the two-digit year {year % 100} read as {year + shift}, not {year} (see dtype=)"
+    named = bool(_BIRTH.search(words)) or shift > 0
+    remarks.append(Remark("conversion" if named else "ambiguous", guess, warns=not named))
+    return [d.replace(year=d.year + shift) if d and d in moved else d for d in dates]
+
+
+def _half_converted(stamps: list[Stamp], text: pa.Array) -> int:
+    """How many dates Excel made of text in the other order, which it can only up to the 12th."""
+    if all(stamp.proves_dayfirst is None for stamp in stamps):
+        return 0
+    converted = [s.day_first for s in stamps if s.day_first and s.proves_dayfirst is None]
+    if any(date.day > 12 for date in converted) or all(d.day == d.month for d in converted):
+        return 0
+    return int(pc.match_substring_regex(text, r"^\d{4}-\d\d-\d\d").true_count)
 
 
 def _may_be_year_first(stamps: list[Stamp], text: pa.Array) -> bool:
@@ -154,19 +266,27 @@ def _kinds_unless_words(cells: set[str]) -> dict[str, Kind]:
     return kinds
 
 
-def conventions_of(body: Block, options: Options) -> Conventions:
+def conventions_of(
+    body: Block, options: Options, names: Sequence[str] = (), titles: Sequence[str] = ()
+) -> Conventions:
     height = len(body.rows)
     wanted = max(600 // max(len(body.columns), 1), 1)
     sample = body.only(np.arange(0, height, height // wanted + 1))
     marks, orders = set(), set()
+    dotted = many_accounts = False
     for index, column in enumerate(zip(*sample.text(slice(None)), strict=True)):
         stored = sample.stored(index)
         cells = set(column if stored is None else compress(column, ~stored)) - {""}
+        many_accounts |= bool(names and _ACCOUNT.search(names[index])) and len(cells) > 1
         for cell, kind in _kinds_unless_words(cells).items():
             if kind is Kind.NUMBER and (numeral := parse_numeral(cell)):
                 marks.add(numeral.mark)
             elif kind is Kind.DATE and (stamp := parse_date(cell)):
                 orders.add(stamp.proves_dayfirst)
+                dotted |= bool(_DOTTED_DATE.match(cell))
+    words = " ".join([*titles, *names[:100]]).replace("_", " ")
+    dated = bool(orders)
+    is_ledger = not dated or many_accounts or _LEDGER.search(words)
     marks.discard(None)
     orders.discard(None)
     return Conventions(
@@ -174,15 +294,10 @@ def conventions_of(body: Block, options: Options) -> Conventions:
         body.sheet.separator,
         marks.pop() if len(marks) == 1 else None,
         orders.pop() if len(orders) == 1 else None,
+        dotted,
+        dated,
+        "bank" if _BANK.search(words) else "ledger" if is_ledger else "unsure",
     )
-
-
-def are_months(name: str, text: pa.Array) -> bool:
-    """Whether the cells are months such as 2025.10, which would turn into 2025.1."""
-    if not _MONTH_NAME.search(name):
-        return False
-    months = pc.match_substring_regex(text, _MONTH)
-    return bool(months.true_count and not months.false_count)
 
 
 def may_be_thousands(text: pa.Array) -> bool:

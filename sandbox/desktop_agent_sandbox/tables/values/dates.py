@@ -40,8 +40,8 @@ class Stamp(NamedTuple):
 
     day_first: datetime | None
     month_first: datetime | None
-    # It named an offset from UTC, and is now in UTC.
-    shifted: bool = False
+    # The offset from UTC that it named, in minutes. The time is the local one, as written.
+    offset: int | None = None
 
     @property
     def proves_dayfirst(self) -> bool | None:
@@ -67,13 +67,11 @@ def parse_date(text: str) -> Stamp | None:
     hours = int(hour) % 12 + 12 * (half in "pP") if half else int(hour)
     if int(hour) > 24 or int(minute) > 59 or int(second or 0) > 60:
         return None
-    offset = int(f"{sign}1") * (int(zone_hours or 0) * 60 + int(zone_minutes or 0))
-    seconds = (hours * 60 + int(minute) - offset) * 60 + int(second or 0)
+    offset = int(f"{sign}1") * (int(zone_hours) * 60 + int(zone_minutes or 0)) if sign else None
+    seconds = (hours * 60 + int(minute)) * 60 + int(second or 0)
     time = timedelta(0, seconds, int(fraction[:6].ljust(6, "0")))
     try:
-        return Stamp(
-            day_first and day_first + time, month_first and month_first + time, offset != 0
-        )
+        return Stamp(day_first and day_first + time, month_first and month_first + time, offset)
     except OverflowError:
         return None
 

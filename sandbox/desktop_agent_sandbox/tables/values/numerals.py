@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 _CURRENCY = (
     r"(?:US|AU|CA|NZ|HK|[ACRS])?\$|[€£¥₹₩₽₺₪₫฿₴₦₱円元]|zł|Kč|kr\.?|Fr\.|Rs\.?|Ft"
-    r"|USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|SGD|HKD"
+    r"|USD|EUR|GBP|CHF|JPY|CNY|RMB|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|CZK|HUF"
+    r"|ARS|CLP|COP|IDR|VND|TRY|TL|RON|lei|Rp\.?|KRW|ISK|BRL|MXN|ZAR|SGD|HKD"
 )
 _MEASURE = r"%|[km]?g|lbs?|oz|[kcm]m|km/h|mph|ml|[kM]Wh?|°[CF]|m[23]|ms|min|hrs|pcs|(?<= )[mlLhst]"
 _NUMERAL = re.compile(
     rf"""(?P<before>[-+(]?\ ?(?:(?P<currency>{_CURRENCY})\ ?)?[-+(]?\ ?)
     (?P<digits>[0-9](?:[0-9.,'\ ]*[0-9])?\.?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?
     (?P<after>(?:[.,:]-)?\ ?[-)]?\ ?(?P<unit>{_CURRENCY}|{_MEASURE})?\ ?[-)]?)
-    \ ?(?P<side>[CD][Rr]|(?<=,[0-9]{{2}}\ )[SH])?""",
+    \ ?(?P<side>(?i:[CD]R)\.?|(?<=,[0-9]{{2}}\ )[SH])?""",
     re.VERBOSE,
 )
 # The commonest spelling. Three digits after the point could be thousands.
@@ -54,6 +55,10 @@ class Numeral(NamedTuple):
     def ambiguous(self) -> bool:
         return self.mark is None and self.point != self.comma
 
+    @property
+    def is_money(self) -> bool:
+        return re.fullmatch(_CURRENCY, self.unit) is not None
+
     def value(self, decimal: str) -> float:
         value = self.comma if (self.mark or decimal) == "," else self.point
         assert value is not None
@@ -88,7 +93,7 @@ def parse_numeral(text: str) -> Numeral | None:
         comma = float(sign + digits.translate(_FROM_COMMA) + exponent)
     if point is None and comma is None:
         return None
-    return Numeral(point, comma, _unit(currency or unit), side.upper())
+    return Numeral(point, comma, _unit(currency or unit), side.upper().rstrip("."))
 
 
 def _unit(written: str) -> str:

@@ -1,0 +1,138 @@
+"""Tables inside HTML pages."""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from desktop_agent_sandbox.tables.errors import NoTableError
+from desktop_agent_sandbox.tables.formats.encoding import open_text
+from desktop_agent_sandbox.tables.limits import require_memory
+from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, require_size, sheet_of
+from desktop_agent_sandbox.tables.values.cells import has_values
+from desktop_agent_sandbox.tables.values.marks import kept_of_raised
+
+Rows = list[list[str]]
+
+_MEMORY_PER_HTML_BYTE = 25
+_HIDING = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|font-size\s*:\s*0(?![.\d])")
+# Their rules are mostly in a file that was not saved with the page.
+_HIDING_CLASSES = {"sortkey", "sort-key", "hidden", "d-none", "sr-only", "visually-hidden"}
+# Rules for print or for small screens.
+_AT_RULE = re.compile(r"@media[^{]*\{(?:[^{}]*\{[^{}]*\})*[^{}]*\}|/\*.*?\*/|<!--|-->", re.DOTALL)
+_STRUCK = "*[self::s or self::del or self::strike or contains(@style, 'line-through')]"
+_RAISED = "*[self::sup or (contains(@style, 'vertical-align') and contains(@style, 'super'))]"
+
+
+def html_parts(path: Path, encoding: str) -> list[Part]:
+    import lxml.html
+
+    require_memory(path.stat().st_size * _MEMORY_PER_HTML_BYTE, "Save its table as CSV.")
+    with open_text(path, encoding) as file:
+        parser = lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
+        page = lxml.html.document_fromstring(file.read().encode(), parser)
+    _as_shown(page)
+    tables = [table for table in page.iter("table") if _holds_data(table)]
+    if not tables:
+        raise NoTableError("This page has no table in it. Read its text with lxml.html.")
+    return [Part(_name(n, len(tables)), partial(_html_sheet, t)) for n, t in enumerate(tables, 1)]
+
+
+def _as_shown(page: Any) -> None:
+    """Takes out of the cells what a browser hides, and marks that would join a number."""
+    rules = re.findall(
+        r"([^{}]+)\{([^{}]*)\}", _AT_RULE.sub("", " ".join(page.xpath("//style/text()")))
+    )
+    selectors = [
+        each for names, style in rules if _HIDING.search(style) for each in names.split(",")
+    ]
+    simple = (re.fullmatch(r"\s*\w*\.([-\w]+)\s*", selector) for selector in selectors)
+    classes = _HIDING_CLASSES | {match[1] for match in simple if match}
+    for element in page.xpath("//script | //style"):
+        element.drop_tree()
+    for element in page.xpath("//tr/descendant-or-self::*[@style or @class or @hidden]"):
+        named = classes.intersection(element.get("class", "").split())
+        if named or "hidden" in element.attrib or _HIDING.search(element.get("style", "")):
+            # A script may show a row, a column or a whole table, so those are data.
+            if element.tag == "tr":
+                element.set("hidden", "")
+            elif not element.xpath("descendant-or-self::td | descendant-or-self::th"):
+                element.drop_tree()
+    for element in page.xpath(f"//td//{_STRUCK} | //th//{_STRUCK}"):
+        cell = next(element.iterancestors("td", "th"))
+        # An old price beside the new one.
+        if has_values([_text(element)]) and _text(element) != _text(cell):
+            element.drop_tree()
+    for element in page.xpath(f"//td//{_RAISED} | //th//{_RAISED}"):
+        before = "".join(element.xpath("preceding-sibling::node()/descendant-or-self::text()"))
+        stays = kept_of_raised(before, _text(element))
+        element.clear(keep_tail=True)
+        element.text = stays
+    for element in page.xpath("//br | //p | //div | //li | //td//td | //td//th"):
+        element.tail = " " + (element.tail or "")
+
+
+def _text(element: Any) -> str:
+    return " ".join(element.text_content().split())
+
+
+def _lines(table: Any) -> list[Any]:
+    """A table's own rows, but for those that only wrap another table."""
+    # Excel's XML Spreadsheet format, often saved as .xls, says Row and Cell.
+    own = [row for row in table.iter("tr", "row") if next(row.iterancestors("table")) is table]
+    own = [row for row in own if len(row) > 1 or row.find(".//table") is None]
+    return sorted(own, key=lambda row: row.getparent().tag == "tfoot")
+
+
+def _holds_data(table: Any) -> bool:
+    """Whether it does more than lay out the page, as most tables around other tables do."""
+    if table.find(".//table") is None:
+        return True
+    rows = [row.xpath("(td | th)[not(.//table)]") for row in _lines(table) if len(row) > 1]
+    records = sum(has_values([_text(cell) for cell in row]) for row in rows)
+    headed = bool(rows) and sum(cell.tag == "th" for cell in rows[0]) > 1
+    longest = max(len(_lines(inner)) for inner in table.iterfind(".//table"))
+    return len(rows) > 1 and (
+        headed or (records * 2 >= len(rows) and (records > 2 or records >= longest))
+    )
+
+
+def _name(number: int, count: int) -> str | None:
+    return f"Table {number}" if count > 1 else None
+
+
+def _html_sheet(table: Any) -> Sheet:
+    lines = _lines(table)
+    rows: Rows = [[] for _ in lines]
+    covered: set[tuple[int, int]] = set()
+    merges = []
+    for top, line in enumerate(lines):
+        left = 0
+        for cell in line.xpath("td | th | cell"):
+            left = max(left, _number(cell, "ss:index") - 1)
+            while (top, left) in covered:
+                left += 1
+            height = max(_number(cell, "rowspan"), _number(cell, "ss:mergedown") + 1)
+            width = max(_number(cell, "colspan"), _number(cell, "ss:mergeacross") + 1)
+            bottom, right = min(top + height, len(lines)) - 1, left + min(width, 1000) - 1
+            require_size(len(lines), right + 1)
+            rows[top] += [""] * (left - len(rows[top])) + [_text(cell)]
+            if (bottom, right) != (top, left):
+                merges.append(Merge(top, left, bottom, right))
+                covered |= {(r, c) for r in range(top, bottom + 1) for c in range(left, right + 1)}
+            left = right + 1
+    sheet = sheet_of(rows)
+    sheet.merges = merges
+    struck = {
+        row
+        for mark in table.xpath(f".//{_STRUCK}")
+        for row in mark.xpath("ancestor-or-self::tr[1]")
+    }
+    sheet.looks.struck = {top for top, line in enumerate(lines) if line in struck}
+    sheet.looks.hidden = {top for top, line in enumerate(lines) if "hidden" in line.attrib}
+    return sheet
+
+
+def _number(cell: Any, attribute: str) -> int:
+    digits = re.match(r"[0-9]{1,6}", cell.get(attribute, ""))
+    return int(digits[0]) if digits else 0

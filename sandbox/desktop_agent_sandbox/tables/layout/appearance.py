@@ -1,0 +1,79 @@
+"""What a table says through its looks: hidden rows, struck-out rows and mixed currencies."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from desktop_agent_sandbox.protocol.tables import Note
+from desktop_agent_sandbox.protocol.text import counted
+from desktop_agent_sandbox.tables.errors import listed
+from desktop_agent_sandbox.tables.options import Options
+from desktop_agent_sandbox.tables.sheet import Block
+from desktop_agent_sandbox.tables.values.numerals import Numeral
+
+
+def without_unwanted(body: Block, options: Options, notes: list[Note]) -> Block:
+    """The body without the hidden or struck-out rows that the caller chose to leave out."""
+    for rows, state, keep, _ in _set_aside(body, options):
+        if keep is False and (found := np.flatnonzero(body.among(rows)).tolist()):
+            notes.append(
+                Note("layout", f"{counted(len(found), f'{state} row')} left out", len(found))
+            )
+            body = body.without(found)
+    return body
+
+
+def set_aside_notes(body: Block, frame: pd.DataFrame, options: Options) -> list[Note]:
+    """Whether such rows count is for the person to say, so they are read and flagged."""
+    notes = []
+    for rows, state, keep, argument in _set_aside(body, options):
+        if keep is None and (found := body.among(rows)).any():
+            text = f"{counted(int(found.sum()), f'{state} row')} of {len(found):,} read as data"
+            numbers = frame.select_dtypes("number")
+            if len(numbers.columns):
+                # Amounts mostly stand to the right of codes and counts.
+                amounts = numbers.iloc[:, -1]
+                share = f"{amounts[found].sum():,.12g} of {amounts.sum():,.12g}"
+                text += f", with {share} in {listed([str(amounts.name)])}"
+            notes.append(Note("ambiguous", f"{text} (see {argument}=)", warns=True))
+    return notes
+
+
+def _set_aside(
+    body: Block, options: Options
+) -> list[tuple[Collection[int], str, bool | None, str]]:
+    looks = body.sheet.looks
+    return [
+        (looks.hidden, "hidden", options.keep_hidden, "keep_hidden"),
+        (looks.struck, "struck-out", options.keep_struck, "keep_struck"),
+    ]
+
+
+def unit_columns(body: Block, names: Sequence[str], notes: list[Note]) -> dict[str, dict[int, str]]:
+    """A new column for each whose number formats show more than one currency or measure."""
+    added = {}
+    for name, column in zip(names, body.columns.tolist(), strict=True):
+        by_row = body.sheet.units.get(column, {})
+        units = [by_row.get(row) for row in body.rows.tolist()] if by_row else []
+        kinds = sorted(set(filter(None, units)))
+        if len(kinds) > 1:
+            new = f"{name} {'currency' if Numeral(0, 0, kinds[0]).is_money else 'unit'}"
+            own = next((n for i, n in enumerate(names) if _tells(body, i, units)), None)
+            if not own:
+                added[new] = by_row
+            text = f'"{name}": its cells are shown in {listed(kinds)}, so they do not add up'
+            text += f"; {listed([own or new])} says which is which"
+            notes.append(Note("ambiguous", text, 0, True, (name,), settled_by=(own or new,)))
+    return added
+
+
+def _tells(body: Block, index: int, units: list[str | None]) -> bool:
+    """Whether this column names each row's currency already."""
+    cells = body.column(index).to_pylist()
+    pairs = {(cell, unit) for cell, unit in zip(cells, units, strict=True) if unit}
+    one_to_one = len(pairs) == len(dict(pairs)) == len({unit for _, unit in pairs})
+    return one_to_one and all(
+        cell and (cell == unit or (len(cell) == 3 and cell.isalpha() and cell.isupper()))
+        for cell, unit in pairs
+    )
