@@ -44,7 +44,7 @@ IMPLIED = {
 READERS = {
     r"xls[xmb]?|ods": "python-calamine",
     r"xls": "xlrd",
-    r"html?|do[ct][xm]|pp[ts][xm]": "lxml",
+    r"html?|ods|do[ct][xm]|pp[ts][xm]": "lxml",
     r"pdf": "pypdfium2",
 }
 # Needed only where a workbook is read or saved.

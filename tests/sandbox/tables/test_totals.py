@@ -39,8 +39,8 @@ def amounts(frame):
             [1000, 500, -300, -400],
         ),
         (
-            "Line,Amount\nSales,9400\nCost of sales,3150\nGross profit,6250\nRent,1200\nWages,2875\n"
-            "Total overheads,4075\nOperating profit,2175\nTax,435\nNet profit,1740",
+            "Line,Amount\nSales,9400\nCost of sales,3150\nGross profit,6250\nRent,1200\n"
+            "Wages,2875\nTotal overheads,4075\nOperating profit,2175\nTax,435\nNet profit,1740",
             [9400, 3150, 1200, 2875, 435],
         ),
         ("Item,Cost\nRent,500\nFee,20.5\nSale,31\nClosing balance,551.5", [500, 20.5, 31]),
@@ -126,10 +126,11 @@ def test_records_that_add_up_by_chance_stay_with_no_note(read, notes, values):
 
 def test_random_records_are_never_left_out_and_seldom_flagged(read, warnings):
     chance, flagged = random.Random(1), 0
+    pick = chance.choice
     for _ in range(120):
         step, most = chance.choice([(1, 9), (10, 30), (50, 20), (0.01, 9000)])
         rows = [
-            f"{chance.choice('NS')},{chance.choice(['a', 'b', 'c', ''])},{chance.randint(1, most) * step:g}"
+            f"{pick('NS')},{pick(['a', 'b', 'c', ''])},{chance.randint(1, most) * step:g}"
             for _ in range(chance.choice([4, 6, 12, 60]))
         ]
         assert len(read("\n".join(["region,item,amount", *rows]))) == len(rows)

@@ -74,7 +74,7 @@ def shown_sheet(rows: list[list[Any]], looks: Looks) -> Sheet:
         text = ""
         for run, raised in runs:
             text += kept_of_raised(text, run) if raised else run
-        if row < len(rows) and column < len(rows[row]):
+        if text and row < len(rows) and column < len(rows[row]):
             rows[row][column] = text
     sheet = sheet_of(rows)
     sheet.looks, sheet.units = looks, dict(units)

@@ -18,6 +18,7 @@ _MEMORY_PER_HTML_BYTE = 25
 _HIDING = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|font-size\s*:\s*0(?![.\d])")
 # Their rules are mostly in a file that was not saved with the page.
 _HIDING_CLASSES = {"sortkey", "sort-key", "hidden", "d-none", "sr-only", "visually-hidden"}
+_ON_WIDE_SCREENS = re.compile(r"\b(?:d-)?(?:sm|md|lg|xl)[-:](?:inline|block|flex|table)")
 # Rules for print or for small screens.
 _AT_RULE = re.compile(r"@media[^{]*\{(?:[^{}]*\{[^{}]*\})*[^{}]*\}|/\*.*?\*/|<!--|-->", re.DOTALL)
 _STRUCK = "*[self::s or self::del or self::strike or contains(@style, 'line-through')]"
@@ -51,7 +52,8 @@ def _as_shown(page: Any) -> None:
     for element in page.xpath("//script | //style"):
         element.drop_tree()
     for element in page.xpath("//tr/descendant-or-self::*[@style or @class or @hidden]"):
-        named = classes.intersection(element.get("class", "").split())
+        own = element.get("class", "")
+        named = classes.intersection(own.split()) and not _ON_WIDE_SCREENS.search(own)
         if named or "hidden" in element.attrib or _HIDING.search(element.get("style", "")):
             # A script may show a row, a column or a whole table, so those are data.
             if element.tag == "tr":
@@ -64,6 +66,9 @@ def _as_shown(page: Any) -> None:
         if has_values([_text(element)]) and _text(element) != _text(cell):
             element.drop_tree()
     for element in page.xpath(f"//td//{_RAISED} | //th//{_RAISED}"):
+        is_all = _text(element) == _text(next(element.iterancestors("td", "th")))
+        if is_all or (element.tail or "").startswith(("/", "⁄")):
+            continue
         before = "".join(element.xpath("preceding-sibling::node()/descendant-or-self::text()"))
         stays = kept_of_raised(before, _text(element))
         element.clear(keep_tail=True)
