@@ -46,6 +46,12 @@ def test_headers(read, header, names):
     assert rows(read(f"{header}\nEast,4,6\nWest,5,7\n")) == [names, ["East", 4, 6], ["West", 5, 7]]
 
 
+def test_a_year_over_names_is_a_header_though_the_amounts_are_near_it(workbook):
+    sheet = [["Region", 2025], [None, "Loans", "Fees"], ["N", 1200, 30], ["S", 2100, 45]]
+    frame = read_table(workbook(S=sheet, merges=["A1:A2", "B1:C1"]))
+    assert list(frame.columns) == ["Region", "2025 Loans", "2025 Fees"]
+
+
 def test_no_header_is_noted_and_can_be_overridden(read, notes):
     text = "East,4\nWest,5\n"
     assert rows(read(text)) == [["column_1", "column_2"], ["East", 4], ["West", 5]]

@@ -44,6 +44,7 @@ def amounts(frame):
             [9400, 3150, 1200, 2875, 435],
         ),
         ("Item,Cost\nRent,500\nFee,20.5\nSale,31\nClosing balance,551.5", [500, 20.5, 31]),
+        ("Name,Cost\nTotal Gas,1234.56\nb,43.6\nc,430\nTotal,1708.16", [1234.56, 43.6, 430]),
         ("Land,Tonnes\nWorld,6127\nPeru,1043\nChad,2071\nIraq,3013", [1043, 2071, 3013]),
     ],
 )

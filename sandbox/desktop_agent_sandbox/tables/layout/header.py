@@ -118,7 +118,15 @@ class _Top:
 
     def _has_value_labels(self, position: int) -> bool:
         row = self.rows[position]
-        return has_values(row) and values_are_labels(row, self.rows[position + 1 : position + 9])
+        below = self.rows[position + 1 : position + 9]
+        return has_values(row) and (values_are_labels(row, below) or self._are_years(row, below))
+
+    def _are_years(self, row: list[str], below: list[list[str]]) -> bool:
+        """Whether years stand over a row of names, however like them the data is."""
+        values = [cell for cell in row if kind_of(cell).is_value]
+        named = below and all(kind_of(below[0][index]) is Kind.TEXT for index in self.typed)
+        years = all(re.fullmatch(r"(19|20)\d\d", cell) for cell in values)
+        return bool(named) and years and len(values) < len(self.typed)
 
     def _is_data(self, position: int) -> bool:
         values = sum(kind_of(self.rows[position][index]).is_value for index in self.typed)

@@ -1,8 +1,8 @@
 """Opening and closing balances that stand among the payments."""
 
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from itertools import combinations, pairwise
+from os.path import commonprefix
 
 import numpy as np
 import pyarrow.compute as pc
@@ -39,15 +39,19 @@ def _is_among_payments(figures: Figures, row: int) -> bool:
 
 
 def _are_kin(figures: Figures) -> bool:
-    """Whether the first and the last row are alike, and unlike the rest, in any language."""
-    if figures.height < 4:
+    """Whether the first and the last row are alike, and unlike the rest, in any language.
+
+    Their arithmetic alone is that of a first record and a total.
+    """
+    last = figures.height - 1
+    if last < 3 or last in figures.labels or not figures.conventions.dated:
         return False
-    if figures.apart[[0, -1]].all() and not figures.apart[1:-1].any():
-        return figures.height - 1 not in figures.labels
-    first, second, last = (figures.name(row).lower() for row in (0, 1, figures.height - 1))
-    shared = SequenceMatcher(None, first[:60], last[:60]).find_longest_match()
-    word = first[shared.a : shared.a + shared.size]
-    return first != last and len(word.strip().encode()) > 3 and word not in second
+    if figures.apart[[0, last]].all() and not figures.apart[1:last].any():
+        return True
+    one, other = (figures.name(row).lower() for row in (0, last))
+    word = max(commonprefix([one, other]), commonprefix([one[::-1], other[::-1]])[::-1], key=len)
+    between = str(figures.texts(list(range(1, min(last, 20))))).lower()
+    return one != other and len(word.strip().encode()) > 3 and word not in between
 
 
 def _agree(figures: Figures, first: int, last: int) -> bool:

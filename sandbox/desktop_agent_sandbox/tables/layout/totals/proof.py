@@ -60,26 +60,27 @@ def prove(figures: Figures) -> Proof:
         if count > 2 and count * 2 > len(unnamed) and figures.others:
             rows = figures.learn(word)
             if not rows <= proof.totals:
-                proof = max(proof, _either_way(figures), key=_extent)
+                again = _either_way(figures, named_only=True)
+                proof = max(proof, again, key=lambda each: len(each.totals & rows))
                 proof.suspects |= rows - proof.totals
     return proof
 
 
-def _either_way(figures: Figures) -> Proof:
+def _either_way(figures: Figures, *, named_only: bool = False) -> Proof:
     """The best account of the table, with totals under their rows or above them."""
     down = np.arange(figures.height)
     # A pivot table has its grand total last, though the others come first.
     last = int(is_plain_total(figures.labels.get(figures.height - 1, "")))
     up = np.roll(down[::-1], -last)
-    proofs = [_prove(figures, down, above=False), _prove(figures, up, above=True)]
-    return max(proofs, key=_extent)
+    ways = (down, False), (up, True)
+    return max((_prove(figures, *way, named_only) for way in ways), key=_extent)
 
 
 def _extent(proof: Proof) -> tuple[int, int]:
     return len(proof.totals), len(proof.suspects)
 
 
-def _prove(figures: Figures, order: np.ndarray, *, above: bool) -> Proof:
+def _prove(figures: Figures, order: np.ndarray, above: bool, named_only: bool) -> Proof:
     amounts = figures.amounts[order]
     breaks = figures.breaks[np.append(order + above, 0)]
     breaks[-2] &= order[-1] < order[0] or not above
@@ -99,7 +100,9 @@ def _prove(figures: Figures, order: np.ndarray, *, above: bool) -> Proof:
         values = amounts[:, column]
         # A chance match throws the later sums out, so the second try passes over weak ones.
         telling = marked[order] | (np.abs(values) >= _unit(values) * 10**_PROOF)
-        for allowed in (np.ones(len(order), bool), telling):
+        # A total of totals follows one of them, under a name of its own.
+        first = marked[order] | np.roll(marked[order], 1) if named_only else np.ones_like(marked)
+        for allowed in (first, telling):
             masks = (mask.tolist() for mask in (breaks, marked[order], hinted[order], allowed))
             sums = [
                 Sum(int(order[row]), order[parts].tolist(), signs)
