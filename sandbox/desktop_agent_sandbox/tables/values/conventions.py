@@ -229,8 +229,13 @@ def _in_their_century(
     if not short.true_count or short.false_count > short.true_count:
         return dates
     year = min(moved).year
-    guess = f"the two-digit year {year % 100} read as {year + shift}, not {year} (see dtype=)"
     named = bool(_BIRTH.search(words)) or shift > 0
+    other = year + shift
+    # With no name to go by, it is the century that lies nearer to the other dates.
+    rest = years - {date.year for date in moved}
+    if not named and (year - max(rest)) * 1.5 < min(rest) - (max(moved).year + shift):
+        year, other, shift = other, year, 0
+    guess = f"the two-digit year {year % 100} read as {other}, not {year} (see dtype=)"
     remarks.append(Remark("conversion" if named else "ambiguous", guess, warns=not named))
     return [d.replace(year=d.year + shift) if d and d in moved else d for d in dates]
 
