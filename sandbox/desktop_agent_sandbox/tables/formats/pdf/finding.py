@@ -7,13 +7,15 @@ from itertools import pairwise
 from statistics import median
 
 from desktop_agent_sandbox.tables.formats.pdf.columns import Column, columns_of, under, wrapped
+from desktop_agent_sandbox.tables.formats.pdf.gutters import text_columns
 from desktop_agent_sandbox.tables.formats.pdf.lines import (
     Line,
     is_number,
     lines_of,
     without_ornament,
 )
-from desktop_agent_sandbox.tables.formats.pdf.page import Page, around, overlap
+from desktop_agent_sandbox.tables.formats.pdf.page import Page, Word, around, overlap
+from desktop_agent_sandbox.tables.formats.pdf.panels import unfolded
 from desktop_agent_sandbox.tables.formats.pdf.regions import find_regions
 from desktop_agent_sandbox.tables.formats.pdf.roles import CAPTION
 from desktop_agent_sandbox.tables.formats.pdf.rows import Row, rows_of
@@ -22,6 +24,7 @@ from desktop_agent_sandbox.tables.layout.totals import is_total_label
 from desktop_agent_sandbox.tables.values.numerals import parse_numeral
 
 _AMOUNT = re.compile(r"\d[.,]\d")
+_PERIOD = re.compile(r"\b(?:(?:19|20)\d\d|\d\d?[/.]\d\d)\b")
 _RUNS_ON = re.compile(
     r"(?i)\b(?:cont(?:inu\w+|'?d|\.)|fortsetzung|suite|vervolg|page|seite|página)"
 )
@@ -40,6 +43,8 @@ class Printed:
     title: str = ""
     # Footnote marks were left out of its cells.
     marked: bool = False
+    # All the text of the first page and of its own, which says what year its dates are in.
+    context: str = ""
     # By page, the lines with figures in line with its columns that no table has.
     strays: list[tuple[int, str]] = field(default_factory=list)
 
@@ -54,7 +59,10 @@ def find_tables(pages: Iterable[Page]) -> list[Printed]:
     recent: list[Printed] = []
     # The text around the tables of earlier pages, where a letterhead shows by coming again.
     seen: set[str] = set()
+    front = ""
     for page in pages:
+        text = " ".join(word.text for word in page.words)
+        front = front or text
         current: list[Printed] = []
         pieces, left_out = _pieces(page)
         for piece in pieces:
@@ -62,6 +70,7 @@ def find_tables(pages: Iterable[Page]) -> list[Printed]:
             table = next((table for table in earlier if _join(table, piece, seen)), None)
             if table is None and _is_table(piece):
                 tables.append(table := piece)
+                piece.context = f"{front} {text}"
                 if earlier and _may_run_on(earlier[0], piece):
                     earlier[0].strays.append((page.number, " ".join(piece.rows[0].cells)))
             if table is None:
@@ -112,13 +121,18 @@ def _pieces(page: Page) -> tuple[list[Printed], list[Line]]:
     largest = 3.5 * median(word.height for word in words)
     words = [word for word in words if word.height < largest]
     rules = Rules(page.rules + typed, page.shading)
+    found = [_pieces_among(own, rules, page.number) for own in text_columns(words, rules)]
+    return [p for pieces, _ in found for p in pieces], [line for _, rest in found for line in rest]
+
+
+def _pieces_among(words: list[Word], rules: Rules, page: int) -> tuple[list[Printed], list[Line]]:
     regions = find_regions(words, rules)
     used = {word for region in regions for line in region.lines for word in line.words}
     rest = lines_of([word for word in words if word not in used], rules)
     pieces = []
     for region in regions:
         columns = columns_of(region.header, region.body, rules, region.ruled)
-        rows = rows_of(region.body, columns, rules, page.number)
+        columns, rows = unfolded(columns, rows_of(region.body, columns, rules, page))
         area = around(region.lines)
         above = [line for line in rest if 0 < area.top - line.y < 7 * line.height]
         captions = [found[1].rstrip(".") for line in above if (found := CAPTION.match(line.text))]
@@ -200,7 +214,7 @@ def _is_retitled(table: Printed, piece: Printed, seen: set[str]) -> bool:
     """Whether the two have titles of their own, such as "Deposits" and "Withdrawals"."""
     if not (table.title and piece.title and any(piece.names)) or piece.caption:
         return False
-    period = table.columns[0].dated and any(map(str.isdigit, piece.title))
+    period = table.columns[0].dated and _PERIOD.search(piece.title)
     return not (
         period or piece.title in seen or table.title in piece.title or _RUNS_ON.search(piece.title)
     )

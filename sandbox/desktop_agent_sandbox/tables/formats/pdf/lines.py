@@ -14,6 +14,8 @@ _TYPED_RULE = re.compile(r"[-=_─═+]{5,}")
 _LEADS = re.compile(r"[-−(]?[$€£¥₹]\(?|[•●▪■◦❖<>≤≥±\ue000-\uf8ff]")
 _TRAILS = re.compile(r"[%)€*]+|[CD][Rr]|[SH]|OD")
 _LETTERS = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7af]")
+# What statistics print where a figure is withheld or does not apply.
+_STAND_IN = re.compile(r"[(\[](?:[A-MO-Z]|NA)[)\]]|(?i:n[./]? ?[adrs]\.?)|[*†‡#]+")
 _YEAR = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?:[-–/]\d{2,4})?\W?")
 
 
@@ -57,7 +59,9 @@ class Phrase(Box):
 
     @cached_property
     def wordy(self) -> bool:
-        return kind_of(self.text) is Kind.TEXT and not self.figure and not is_day(self.text)
+        text = self.text
+        plain = kind_of(text) is Kind.TEXT and not self.figure
+        return plain and not is_day(text) and not _STAND_IN.fullmatch(text)
 
 
 @dataclass(eq=False)
@@ -148,10 +152,18 @@ def _phrases(words: list[Word], rules: Rules) -> list[Phrase]:
         # A sign that closes one amount does not open the next.
         closed = len(groups[-1]) > 1 and not _TRAILS.fullmatch(word.text)
         closed = closed and word.left - before.right > word.height
+        closed = closed or (len(groups) == 1 and _ends_day(groups[0], word))
         if closed or rules.walls(before.right - 1, word.left + 1, word.y) or _apart(before, word):
             groups.append([])
         groups[-1].append(word)
     return [phrase_of(group) for group in groups]
+
+
+def _ends_day(words: list[Word], following: Word) -> bool:
+    """In a typewriter's font, one space may be all that stands between a date and its text."""
+    spaced = len(words) < 4 and following.left - words[-1].right > 0.5 * following.height
+    text = " ".join(word.text for word in words) if spaced else ""
+    return following.text[0].isupper() and is_day(text) and not re.fullmatch(r"\d+-\d+", text)
 
 
 def _apart(before: Word, word: Word) -> bool:

@@ -24,10 +24,15 @@ def prose_words(lines: list[Line]) -> set[Word]:
     for stack in stacks:
         while not _is_long(stack[-1]) and not stack[-1].text.endswith("."):
             stack.pop()
-        flowing = sum(_is_long(phrase) and phrase.text[0].islower() for phrase in stack)
+        flowing = sum(map(is_flowing, stack))
         if flowing >= max(3, 0.4 * len(stack)) and in_rows.isdisjoint(stack):
             found.update(word for phrase in stack for word in phrase.words)
     return found
+
+
+def is_flowing(phrase: Phrase) -> bool:
+    """Whether it looks like a line from the middle of a paragraph."""
+    return _is_long(phrase) and phrase.text[0].islower()
 
 
 def _is_long(phrase: Phrase) -> bool:

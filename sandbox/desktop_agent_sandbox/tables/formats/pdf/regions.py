@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from statistics import median
 
 from desktop_agent_sandbox.tables.formats.pdf.columns import Column, add_line, aligned, under
@@ -185,24 +185,30 @@ def _grown(
     taken: list[Line] = []
     waiting: list[Line] = []
     gaps = [space_between(*pair) for pair in pairwise(body)]
-    last = body[-1]
-    for line in onward:
+    last, parted = body[-1], False
+    for line, following in zip_longest(onward, onward[1:]):
         gap, usual = space_between(last, line), median(gaps[-9:] or [1.0])
         if gap > max(reach, 1.5 * usual) or CAPTION.match(line.text) or _NOTE.match(line.text):
             break
         apart = gap > max(gaps[-9:], default=1.0) + 0.5
+        parted = apart or (parted and bool(waiting))
         numeric = any(column.numeric for column in columns[1:])
+        if numeric and following and line.y > last.y and _heads_another(line, following, columns):
+            break
         names = len(line.phrases) > 1 and names_figures(line, columns)
         if names and not _is_footing(line, columns):
             upward = line.y < last.y
             if (
                 upward
                 or apart
+                or (gap > usual + 0.9 and under(line, columns[:1]))
                 or waiting
                 or (is_ruled_off(last, line, line, rules) and not line.figures)
             ):
                 break
             waiting.append(line)
+        elif parted and len(body) + len(taken) > 2 and _is_elsewhere(line, columns):
+            break
         elif _fits(line, columns, strictly=apart) and (
             line.figures or not numeric or _has_blanks(line)
         ):
@@ -220,6 +226,22 @@ def _grown(
     if onward and onward[0].y > body[-1].y:
         taken += _last_wrapped([*body, *taken], waiting, columns, rules)
     return taken
+
+
+def _heads_another(line: Line, following: Line, columns: list[Column]) -> bool:
+    """Whether it is all names, and one of them stands over a figure that is in no column yet."""
+    if len(line.phrases) < 2 or not all(phrase.wordy for phrase in line.phrases):
+        return False
+    figures = [p for p in following.phrases[1:] if p.figure and not under(p, columns)]
+    return any(overlap(name, figure) > 0 for name in line.phrases[1:] for figure in figures)
+
+
+def _is_elsewhere(line: Line, columns: list[Column]) -> bool:
+    """Whether neither its label nor any of its figures is where the table has them."""
+    figures = [phrase for phrase in line.phrases[1:] if phrase.figure]
+    numeric = [column for column in columns if column.numeric]
+    starts = any(abs(line.left - column.left) < line.height for column in columns)
+    return bool(figures) and not starts and not any(under(p, numeric) for p in figures)
 
 
 def _has_blanks(line: Line) -> bool:

@@ -44,22 +44,39 @@ def rows_of(body: list[Line], columns: list[Column], rules: Rules, page: int) ->
         cells = cells_of(line, columns, rules)
         amounts = {i for i in numeric if any(not p.wordy or len(p.text) < 3 for p in cells[i])}
         lines.append(_Line(line, cells, amounts))
+    if columns[0].dated:
+        _take_asides(lines, columns)
     bands = _bands(lines, columns, rules)
     if not _are_rows(bands) and _are_rows(shaded := _bands(lines, columns, rules.shaded)):
         bands = shaded
-    by_rule, hanging = _are_rows(bands), _hangs(lines)
+    by_rule, hanging, sitting = _are_rows(bands), _hangs(lines), _sits(lines)
     groups: list[list[_Line]] = []
     for band in bands:
         if by_rule and _is_one_row(band):
             groups.append(band)
         elif numeric:
-            groups += _by_amounts(band, columns, hanging)
+            groups += _by_amounts(band, columns, hanging, sitting)
         else:
             groups += _by_first_cell(band)
     rows = [_row(group, page) for group in groups]
     if by_rule:
         _merge_down(rows, groups, columns, rules)
     return rows
+
+
+def _take_asides(lines: list[_Line], columns: list[Column]) -> None:
+    """Small figures under a payment's own, as in a foreign currency, are part of its details."""
+    details = max(range(len(columns)), key=lambda index: columns[index].texts)
+    payment = None
+    for line in lines:
+        smaller = payment and line.box.height < 0.88 * payment.box.height and not line.cells[0]
+        if payment and smaller and line.amounts <= payment.amounts:
+            for index in sorted(line.amounts - {details}):
+                line.cells[details] += line.cells[index]
+                line.cells[index] = []
+            line.amounts = set()
+        elif line.amounts:
+            payment = line
 
 
 def _row(lines: list[_Line], page: int) -> Row:
@@ -112,6 +129,15 @@ def _hangs(lines: list[_Line]) -> bool:
     return bool(lines[0].amounts) and followed * 2 > sum(bool(line.amounts) for line in lines)
 
 
+def _sits(lines: list[_Line]) -> bool:
+    """Whether each row's amounts are on its last line, with its date on the first."""
+    opens = [is_day(line.text(0)) for line in lines]
+    early = any(
+        own and not x.amounts and len(x.filled) > 1 for own, x in zip(opens, lines, strict=True)
+    )
+    return early and all(x.amounts for x, own in zip(lines, opens[1:], strict=False) if own)
+
+
 def _by_first_cell(lines: list[_Line]) -> list[list[_Line]]:
     groups = [lines[:1]]
     for line in lines[1:]:
@@ -123,7 +149,9 @@ def _by_first_cell(lines: list[_Line]) -> list[list[_Line]]:
     return groups
 
 
-def _by_amounts(lines: list[_Line], columns: list[Column], hanging: bool) -> list[list[_Line]]:
+def _by_amounts(
+    lines: list[_Line], columns: list[Column], hanging: bool, sitting: bool
+) -> list[list[_Line]]:
     """A row for each line of amounts, with the lines of text that belong to it."""
     groups: list[list[_Line]] = []
     loose: list[_Line] = []
@@ -135,7 +163,10 @@ def _by_amounts(lines: list[_Line], columns: list[Column], hanging: bool) -> lis
         if line and above and not loose and _completes(above, line):
             above.append(line)
             continue
-        up, down = _shares(above, loose, line, columns, hanging)
+        if sitting and line and not any(other.cells[0] for other in [*loose[1:], line]):
+            up, down = 0, len(loose)
+        else:
+            up, down = _shares(above, loose, line, columns, hanging)
         above += loose[:up]
         groups += _labels(loose[up : len(loose) - down])
         if line:
