@@ -23,7 +23,8 @@ def text_columns(words: list[Word], rules: Rules) -> list[list[Word]]:
     parts: list[list[Word]] = [[]]
     for band in _bands(lines, gutter, rules):
         own = [word for line in band for word in line.words]
-        if sum(p in halves for line in band for p in line.phrases) < _LEAST_LINES:
+        prose = sum(phrase in halves for line in band for phrase in line.phrases)
+        if prose < _LEAST_LINES or _is_wide(band, gutter):
             parts[-1] += own
         else:
             parts += [[w for w in own if w.x < gutter], [w for w in own if w.x >= gutter], []]
@@ -49,7 +50,15 @@ def _bands(lines: list[Line], gutter: float, rules: Rules) -> list[list[Line]]:
 
 
 def _crosses(line: Line, gutter: float) -> bool:
-    """A row of figures may have one of its gaps just there."""
-    return any(phrase.left < gutter < phrase.right for phrase in line.phrases) or any(
-        a.x < gutter < b.x and not (a.wordy or b.wordy) for a, b in pairwise(line.phrases)
+    return any(phrase.left < gutter < phrase.right for phrase in line.phrases)
+
+
+def _is_wide(band: list[Line], gutter: float) -> bool:
+    """Whether it holds one table with a gap at the gutter, so that its rows run on across it."""
+    rows = [line for line in band if line.figures]
+    across = sum(
+        a.x < gutter < b.x and not (a.wordy or b.wordy)
+        for line in rows
+        for a, b in pairwise(line.phrases)
     )
+    return across > max(1, 0.7 * len(rows))
