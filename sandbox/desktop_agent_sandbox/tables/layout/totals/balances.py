@@ -1,8 +1,8 @@
 """Opening and closing balances that stand among the payments."""
 
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from itertools import combinations, pairwise
-from os.path import commonprefix
 
 import numpy as np
 import pyarrow.compute as pc
@@ -49,9 +49,11 @@ def _are_kin(figures: Figures) -> bool:
     if figures.apart[[0, last]].all() and not figures.apart[1:last].any():
         return True
     one, other = (figures.name(row).lower() for row in (0, last))
-    word = max(commonprefix([one, other]), commonprefix([one[::-1], other[::-1]])[::-1], key=len)
+    start, _, size = SequenceMatcher(None, one[:60], other[:60]).find_longest_match()
+    word = one[start : start + size]
+    at_an_end = other.startswith(word) or other.endswith(word)
     between = str(figures.texts(list(range(1, min(last, 20))))).lower()
-    return one != other and len(word.strip().encode()) > 3 and word not in between
+    return one != other and at_an_end and len(word.strip().encode()) > 3 and word not in between
 
 
 def _agree(figures: Figures, first: int, last: int) -> bool:
