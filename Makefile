@@ -40,6 +40,7 @@ lock: | $(UV)
 	$(COMPILE) pyproject.toml -c requirements/dev.lock -o requirements/app.lock
 	$(COMPILE) --group packaging -c requirements/dev.lock -o requirements/packaging.lock
 	$(COMPILE) --group sandbox -c requirements/dev.lock -o sandbox/desktop_agent_sandbox/requirements.lock
+	$(COMPILE) --group ocr -c requirements/dev.lock -o sandbox/desktop_agent_sandbox/ocr.lock
 
 # paper-xlsx is imported as openpyxl, and refuses to work beside it.
 .venv/%.installed: requirements/%.lock pyproject.toml | $(UV)

@@ -18,6 +18,7 @@ LIBRARY_OF = {
     "docx": "python-docx",
     "mpl_toolkits": "matplotlib",
     "openpyxl": "paper-xlsx",
+    "mt940": "mt-940",
     "pdfminer": "pdfminer-six",
     "pptx": "python-pptx",
     "sklearn": "scikit-learn",
@@ -44,8 +45,10 @@ IMPLIED = {
 READERS = {
     r"xls[xmb]?|ods": "python-calamine",
     r"xls": "xlrd",
-    r"html?|ods|do[ct][xm]|pp[ts][xm]": "lxml",
+    r"m?html?|mht|archive|ods|do[ct][xm]|pp[ts][xm]|statement": "lxml",
+    r"statement": "mt-940",
     r"pdf": "pypdfium2",
+    r"z?sav|dta|sas7bdat|xpt|spss|stata|sas": "pyreadstat",
 }
 # Needed only where a workbook is read or saved.
 CALCULATORS = {"betteroffice-xlsx", "cellrune", "formulon", "wasmtime"}
@@ -104,6 +107,7 @@ def _imported(pattern: str, texts: Iterable[str]) -> set[str]:
 def _formats_read(record: Record) -> str:
     words = []
     for read in (read for step in record.work for read in step.result.reads):
-        words.append(read.path.rpartition(".")[2])
+        # In an archive, the sheet's name holds that of the file.
+        words += re.findall(r"\.(\w+)", f"{read.path} {read.sheet}")
         words += [w for n in read.notes if n.kind == "format" for w in re.findall(r"\w+", n.text)]
     return f" {' '.join(words).lower()} "

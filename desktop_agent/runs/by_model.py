@@ -28,7 +28,7 @@ from desktop_agent.runs.profiles import profile
 from desktop_agent.runs.sub_agents import SubAgents
 from desktop_agent.runs.task_sandbox import TaskSandbox
 from desktop_agent.tools.context import RunContext
-from desktop_agent_sandbox.protocol.tables import FileInfo
+from desktop_agent_sandbox.protocol.tables import MAYBE_DATA_SUFFIXES, FileInfo
 
 
 class ModelRun:
@@ -80,6 +80,7 @@ class ModelRun:
     ) -> dict[str, FileInfo]:
         own = self._task_sandbox
         tables = [file for file in listing.files if is_data_file(file.path)]
+        tables += [f for f in listing.files if f.path.lower().endswith(MAYBE_DATA_SUFFIXES)]
         tables.sort(key=lambda file: file.path.rpartition("/")[2] not in request)
         # Once a model's code has run in it, a sandbox could pass values off as column names.
         untouched = sandbox if own.steps_seen is None else None

@@ -18,7 +18,11 @@ DATA_SUFFIXES = frozenset(
     {".csv", ".tsv", ".tab", ".psv"}
     | {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
     | {".json", ".jsonl", ".ndjson", ".parquet", ".sqlite", ".sqlite3", ".db"}
+    | {".ofx", ".qfx", ".qbo", ".camt", ".053", ".c53", ".sta", ".mt940", ".940", ".swi"}
+    | {".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"}
 )
+# The model is told of the tables in these too, but nobody misses one that a run leaves unread.
+MAYBE_DATA_SUFFIXES = (".zip", ".xml", ".mht", ".mhtml")
 
 # While this environment variable is set, `read_table` numbers each name that could be a value.
 SURE_NAMES = "DESKTOP_AGENT_SURE_NAMES"

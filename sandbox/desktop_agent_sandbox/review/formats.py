@@ -27,6 +27,10 @@ _FORMATS: dict[FileKind, Format] = {
     "JSON": "text",
     "HTML": "text",
     "XML": "text",
+    "OFX": "text",
+    "CAMT": "text",
+    "MT940": "text",
+    "web archive": "text",
 }
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from desktop_agent_sandbox.protocol.tables import DATA_SUFFIXES
+from desktop_agent_sandbox.protocol.tables import DATA_SUFFIXES, MAYBE_DATA_SUFFIXES
 from desktop_agent_sandbox.sql import sqlite
 from desktop_agent_sandbox.sql.loading import TableLocation
 from desktop_agent_sandbox.sql.references import Reference
@@ -16,7 +16,11 @@ from desktop_agent_sandbox.tables.reading import existing_file
 
 _MAX_FILES = 20_000
 # Parquet has nothing to tidy, and DuckDB reads only the part of it that a query needs.
-_TIDIED = (*sorted(DATA_SUFFIXES - {".parquet"}), ".txt", ".html", ".htm", ".pdf")
+_TIDIED = (
+    *sorted(DATA_SUFFIXES - {".parquet"}),
+    *MAYBE_DATA_SUFFIXES,
+    *(".txt", ".html", ".htm", ".pdf", ".docx", ".pptx"),
+)
 # Options that ask for what happens anyway. With any other, DuckDB's own reader is meant.
 _NEEDLESS = {"header", "auto_detect", "union_by_name", "filename"}
 _SEPARATORS = ("delim", "sep", "delimiter")

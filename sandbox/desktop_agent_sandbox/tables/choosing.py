@@ -7,7 +7,8 @@ from dataclasses import replace
 from desktop_agent_sandbox.formulas.origin import table_was_read
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, listed
-from desktop_agent_sandbox.tables.formats.detect import TableFile, open_parts
+from desktop_agent_sandbox.tables.formats.detect import TableFile
+from desktop_agent_sandbox.tables.formats.parts import open_parts
 from desktop_agent_sandbox.tables.layout.tidy import tidy_tables
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Part, Table

@@ -38,7 +38,12 @@ _COUNTING = Options(sample=50_000, count=True)
 _PROFILE_WHOLE_BYTES = 2**17
 _PREVIEW_WHOLE_BYTES = 2**23
 # Cautious speeds, in bytes a second, of the formats that must be loaded whole to be sampled.
-_SPEEDS: dict[Format, int] = {"xls": 4_000_000, "ods": 200_000, "HTML": 500_000, "PDF": 500_000}
+_SPEEDS: dict[Format, int] = {
+    "xls": 4_000_000,
+    "CAMT": 2_000_000,
+    **dict.fromkeys(("HTML", "web archive", "PDF", "OFX", "MT940", "ZIP"), 500_000),
+    "ods": 200_000,
+}
 # Of a table that is loaded and named. Converting its columns stops at the deadline.
 _COLUMNS_A_SECOND = 5_000
 _PROFILE_CELLS = 20_000

@@ -8,6 +8,9 @@ from pathlib import Path
 from desktop_agent_sandbox.tables.errors import TooLargeError
 
 MAX_UNPACKED_BYTES = 4 * 2**30
+# Of the data files in a ZIP archive, which are unpacked to disk.
+MAX_ARCHIVE_BYTES = 2**30
+MAX_ARCHIVE_FILES = 2_000
 MAX_SHEET_CELLS = 100_000_000
 MAX_COLUMNS = 100_000
 MAX_NESTING = 64

@@ -47,6 +47,11 @@ def read_parquet(path: Path, options: Options) -> Table:
     index = data.schema.get_field_index("__index_level_0__")
     if index >= 0 and pa.types.is_integer(data.schema.types[index]):
         data = data.remove_column(index)
+    return typed_table(data, options, rows - len(data))
+
+
+def typed_table(data: pa.Table, options: Options, unread: int | None) -> Table:
+    """The table of a file that gives each of its columns a name and a type."""
     names, notes, real = distinct(data.column_names), list[Note](), dict[str, str]()
     if options.sure_names:
         first = data.slice(0, ROWS_JUDGED).to_pandas(ignore_metadata=True)
@@ -57,7 +62,7 @@ def read_parquet(path: Path, options: Options) -> Table:
         for name, column in zip(names, data.columns, strict=True)
     }
     notes += column_notes(remarks)
-    return Table(pd.DataFrame(series, copy=False), notes, rows - len(data), real_names=real)
+    return Table(pd.DataFrame(series, copy=False), notes, unread, real_names=real)
 
 
 def _series(name: str, column: pa.Array, options: Options, remarks: list[Remark]) -> pd.Series:

@@ -1,10 +1,7 @@
-"""The kind of a file, told by its content, and the parts that it has."""
+"""The kind of a file, told by its content."""
 
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Literal, cast
 from zipfile import BadZipFile, ZipFile
@@ -13,12 +10,12 @@ from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, damaged, encrypted
 from desktop_agent_sandbox.tables.formats.encoding import detect_encoding, encoding_name, open_text
 from desktop_agent_sandbox.tables.options import Options
-from desktop_agent_sandbox.tables.sheet import Part
 
-Format = Literal[
-    "xlsx", "ods", "xls", "Parquet", "SQLite", "PDF", "JSON", "HTML", "CSV", "Word", "slides"
-]
-NoTable = Literal["picture", "compressed", "Office", "ZIP", "XML", "binary"]
+Format = (
+    Literal["xlsx", "ods", "xls", "Parquet", "SQLite", "JSON", "CSV", "SPSS", "Stata", "SAS"]
+    | Literal["OFX", "CAMT", "MT940", "PDF", "HTML", "Word", "slides", "ZIP", "web archive"]
+)
+NoTable = Literal["picture", "compressed", "Office", "XML", "binary"]
 FileKind = Format | NoTable | Literal["encrypted"]
 
 SUFFIXES: dict[Format, tuple[str, ...]] = {
@@ -33,12 +30,19 @@ SUFFIXES: dict[Format, tuple[str, ...]] = {
     "JSON": (".json", ".jsonl", ".ndjson"),
     "HTML": (".html", ".htm"),
     "CSV": (".csv", ".tsv", ".tab", ".psv"),
+    "OFX": (".ofx", ".qfx", ".qbo"),
+    "CAMT": (".xml", ".camt", ".053", ".c53"),
+    "MT940": (".sta", ".mt940", ".940", ".swi"),
+    "SPSS": (".sav", ".zsav"),
+    "Stata": (".dta",),
+    "SAS": (".sas7bdat", ".xpt"),
+    "ZIP": (".zip",),
+    "web archive": (".mht", ".mhtml"),
 }
 _REFUSALS: dict[FileKind, str] = {
     "picture": "This is a picture, not a table. Open it with PIL.Image.open().",
     "compressed": "This file is compressed. Unpack it, then read what is inside.",
     "Office": "This is an old Office or Windows file, not a table.",
-    "ZIP": "This is a ZIP archive. Unpack it with zipfile, then read what is inside.",
     "XML": "This is XML, not a table. Try pd.read_xml(), or lxml.",
     "binary": "This is not a table: it holds binary data of an unknown kind.",
 }
@@ -48,6 +52,15 @@ _SIGNATURES: dict[Format, bytes] = {
     "Parquet": rb"PAR1\x15",
     "SQLite": rb"SQLite format 3\x00",
     "PDF": rb"\s*%PDF-\d",
+    "SPSS": rb"\$FL[23]",
+    "Stata": rb"<stata_dta>|[\x68\x69\x6c\x6e-\x73][\x01\x02]\x01\x00",
+    "SAS": rb"\x00{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB",
+}
+_TEXT_SIGNATURES: dict[Format, str] = {
+    "OFX": r"(?i)\A\s*(?:OFXHEADER\s*:|(?:<[?!][^>]*>\s*)*<OFX[\s>])",
+    "CAMT": r"\A\s*<(?s:.*?)<(?:\w+:)?BkToCstmr(?:Stmt|AcctRpt|DbtCdtNtfctn)",
+    "MT940": r"(?s)(?<![^\r\n@:]):20:.{0,400}?[\r\n@]:25P?:.{0,400}?[\r\n@]:6[01][FM]?:",
+    "web archive": r"(?i)\A\s*(?:[\w \t].*\n){0,30}?Content-Type:\s*multipart/related",
 }
 _PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM....\0\0|RIFF....WEBP|II\*\x00|MM\x00\*"
 _COMPRESSED = rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd"
@@ -80,7 +93,9 @@ def identify(path: Path, options: Options) -> TableFile:
     if encoding and _is_blank(_start_of_text(path, encoding)):
         raise TableError("This file is empty: it holds only blank lines. Save it again.")
     found, notes = cast(Format, kind), []
-    if suffix not in SUFFIXES[found] and any(suffix in known for known in SUFFIXES.values()):
+    # Excel saves workbooks as .xml too.
+    others = {other for own in SUFFIXES.values() for other in own} - {".xml", *SUFFIXES[found]}
+    if suffix in others:
         notes.append(Note("format", f"Named {suffix}, but read as {found}, which it really is"))
     if encoding and not options.encoding and not encoding.startswith("utf"):
         text = f"Text read as {encoding_name(encoding)}; if letters look wrong, set encoding="
@@ -141,6 +156,9 @@ def _is_blank(start: str) -> bool:
 def _text_kind(start: str, suffix: str) -> FileKind:
     if re.match(_JSON_START, start) or (suffix in SUFFIXES["JSON"] and start.lstrip()[:1] in "[{"):
         return "JSON"
+    for kind, mark in _TEXT_SIGNATURES.items():
+        if re.search(mark, start):
+            return kind
     is_markup = start.lstrip().startswith("<")
     if is_markup and re.search(r"<(?:!doctype html|html|body|table)\b", start, re.IGNORECASE):
         return "HTML"
@@ -149,47 +167,3 @@ def _text_kind(start: str, suffix: str) -> FileKind:
     if is_markup and re.match(r"\s*<(?:\?xml|\w+[^>]*>\s*<)", start):
         return "XML"
     return "CSV"
-
-
-@contextmanager
-def open_parts(source: TableFile, options: Options) -> Iterator[list[Part]]:
-    with ExitStack() as stack:
-        yield _parts(source, options, stack)
-
-
-def _parts(source: TableFile, options: Options, stack: ExitStack) -> list[Part]:
-    # Each reader is imported when it is first needed, with the libraries behind it.
-    path = source.path
-    match source.format:
-        case "CSV":
-            from desktop_agent_sandbox.tables.formats.delimited import read_delimited
-
-            return [Part(None, partial(read_delimited, path, source.encoding, options))]
-        case "xlsx" | "ods" | "xls":
-            from desktop_agent_sandbox.tables.formats.workbooks import workbook_parts
-
-            return workbook_parts(path, options, stack, zipped=source.format != "xls")
-        case "JSON":
-            from desktop_agent_sandbox.tables.formats.json_tables import json_parts
-
-            return json_parts(path, source.encoding, options)
-        case "Parquet":
-            from desktop_agent_sandbox.tables.formats.databases import read_parquet
-
-            return [Part(None, partial(read_parquet, path, options))]
-        case "SQLite":
-            from desktop_agent_sandbox.tables.formats.databases import sqlite_parts
-
-            return sqlite_parts(path, options, stack)
-        case "HTML":
-            from desktop_agent_sandbox.tables.formats.web_pages import html_parts
-
-            return html_parts(path, source.encoding)
-        case "Word" | "slides":
-            from desktop_agent_sandbox.tables.formats.office import office_parts
-
-            return office_parts(path)
-        case "PDF":
-            from desktop_agent_sandbox.tables.formats.pdf.reading import pdf_parts
-
-            return pdf_parts(path, options)

@@ -1,0 +1,1 @@
+"""What banks give for download: OFX, CAMT and MT940. Money that comes in is positive."""
