@@ -30,7 +30,7 @@ INSTALLS = {
 }
 # What a module reads beside itself.
 BESIDE = {"javascript/running.py": "javascript/runner.js"}
-CHART_STYLE = "kernel.style"
+CHART_STYLE = ["kernel.style", "kernel.vega_fonts"]
 FORMULA_GUARDS = "formulas.guards"
 SAVES_CELLS = re.compile(r"\b(to_excel|to_csv|ExcelWriter|openpyxl|xlsxwriter)\b")
 GUEST_IMPORT = re.compile(rf"from {GUEST_PACKAGE.name}\.([\w.]+) import (\([^)]*\)|.*)")
@@ -61,7 +61,7 @@ def preloads(code: str) -> list[str]:
 def sources(code: str, charts: bool) -> dict[str, str]:
     """The files of the `carried` package that `code` needs, by their paths."""
     found = {"__init__.py": Path(__file__).with_name("standins.py").read_text("utf-8")}
-    wanted = [FUNCTIONS[name] for name in _functions(code)] + [CHART_STYLE] * charts
+    wanted = [FUNCTIONS[name] for name in _functions(code)] + CHART_STYLE * charts
     wanted += [FORMULA_GUARDS] * bool(SAVES_CELLS.search(code)) + _installs(code)
     while wanted:
         path = wanted.pop().replace(".", "/") + ".py"

@@ -8,6 +8,7 @@ from desktop_agent.engines.recipe import LOCK_FILE
 from desktop_agent.events import Chart
 from desktop_agent.export.carrying import preloads, sources
 from desktop_agent.export.record import Record
+from desktop_agent_sandbox.protocol.fonts import FONTS
 from desktop_agent_sandbox.protocol.steps import Environment
 
 IMPORT = r"(?:from +(\w+)[\w.]* +import\b|import +([\w., ]+))"
@@ -23,8 +24,7 @@ LIBRARY_OF = {
     "pptx": "python-pptx",
     "sklearn": "scikit-learn",
 }
-CHARTS = re.compile(r"\b(plt|matplotlib|seaborn)\b|\.(plot|hist|boxplot)\b")
-CJK = re.compile("[\u2e80-\u9fff\uac00-\ud7af]")
+CHARTS = re.compile(r"\b(plt|matplotlib|seaborn|write_pdf)\b|\.(plot|hist|boxplot)\b")
 # What a library loads by itself, by the sign in the code that it will.
 IMPLIED = {
     r"(?s)\baltair\b.*\.save\(": "vl-convert-python",
@@ -72,9 +72,8 @@ def requirements(record: Record, code: str) -> list[str]:
     written = (file.path for step in record.work for file in step.result.files)
     if not re.search(r"(?i)xls[xm]\b", " ".join([_formats_read(record), *written])):
         names -= CALCULATORS
-    said = (step.code + step.result.stdout + step.result.value for step in record.work)
-    if charts and any(map(CJK.search, said)):
-        names.add("noto-cjk-sans-jp-regular")
+    # Labels come from the data, so the code does not tell which scripts they are in.
+    names |= {font.package for font in FONTS if charts}
     if "pandas" in names:
         # With it, pandas keeps text in another way, and reads Parquet.
         names.add("pyarrow")

@@ -51,8 +51,9 @@ def prepare_charts(in_notebook: bool) -> None:
     style = import_module(f"{__name__}.kernel.style")
     style.apply_style(matplotlib)
     style.group_thousands(import_module("matplotlib.ticker"))
-    if find_spec("noto_cjk_sans_jp_regular"):
-        style.add_fallback_font(import_module("matplotlib.font_manager"))
+    style.add_fallback_fonts(import_module("matplotlib.font_manager"))
+    if find_spec("vl_convert"):
+        import_module(f"{__name__}.kernel.vega_fonts").add_vega_fonts(import_module("vl_convert"))
 
 
 def save_charts() -> None:

@@ -112,12 +112,13 @@ turns(short), turns(long), turns(short, rot=90), turns(short, lambda: plt.xticks
     assert kernel.ok(code).value == "({0}, {90}, {90}, {45})"
 
 
-def test_cjk_labels_survive_a_theme_and_a_font_that_is_not_there(kernel):
+def test_labels_in_other_scripts_survive_a_theme_and_a_font_that_is_not_there(kernel):
     code = """
 import seaborn as sns
 with plt.rc_context():
     sns.set_theme(); plt.rcParams["font.sans-serif"] = ["SimHei"]
-    plt.bar(["销量", "りんご", "서울"], [5, -3, 2]); plt.show()
+    plt.bar(["销量", "りんご", "서울", "เชียงใหม่", "दिल्ली", "ঢাকা", "சென்னை"], range(-3, 4))
+    plt.show()
 """
     output = kernel.ok(code)
     assert (len(output.displays), output.stderr) == (1, "")

@@ -4,13 +4,13 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 
 from PIL import Image
 
 from desktop_agent_sandbox.documents.contents import Contents, DocumentError
 from desktop_agent_sandbox.documents.reading import lines, open_pdf
+from desktop_agent_sandbox.protocol.fonts import FONTS
 from desktop_agent_sandbox.protocol.text import some_of
 
 # Takes a page's index, and the pixels of its longer side.
@@ -62,9 +62,11 @@ def _letters(contents: Contents) -> set[str]:
 
 def _first_font(contents: Contents) -> Path:
     """All of a presentation's text is set in the first font that the painter is given."""
-    if any("\u2e80" <= letter <= "\ud7af" for letter in _letters(contents)):
-        return Path(str(files("noto_cjk_sans_jp_regular") / "NotoSansCJKjp-Regular.otf"))
-    return font_file(False, False)
+    letters = _letters(contents)
+    # The painter would spell a shaped script wrongly, which is worse than boxes with a note.
+    plain = (font for font in FONTS if not font.shaped)
+    needed = (font for font in plain if any(font.first <= each <= font.last for each in letters))
+    return next((font.path for font in needed), font_file(False, False))
 
 
 def _slides(content: bytes, contents: Contents) -> Painter:
@@ -75,7 +77,7 @@ def _slides(content: bytes, contents: Contents) -> Painter:
     except Exception as error:
         raise DocumentError(f"Its slides cannot be drawn ({error}).") from None
     if (font := _first_font(contents)) != font_file(False, False):
-        deck.register_font("Noto Sans CJK", font.read_bytes())
+        deck.register_font(font.stem, font.read_bytes())
     for bold, italic in FACES:
         deck.register_font(
             "DejaVu Sans", font_file(bold, italic).read_bytes(), bold=bold, italic=italic

@@ -97,10 +97,6 @@ def follow_altair(altair: Any) -> None:
     altair.theme.register("desktop-agent", enable=True)(lambda: {"config": style.VEGA_STYLE})
 
 
-def add_vega_font(vl_convert: Any) -> None:
-    vl_convert.register_font_directory(str(files("noto_cjk_sans_jp_regular")))
-
-
 def follow_plotly_show(renderers: Any) -> None:
     renderers.show = _show
 

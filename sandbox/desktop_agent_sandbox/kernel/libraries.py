@@ -17,7 +17,7 @@ from typing import Any
 from wrapt import register_post_import_hook
 
 from desktop_agent_sandbox.formulas.guards import GUARDS
-from desktop_agent_sandbox.kernel import charts, interactive, style
+from desktop_agent_sandbox.kernel import charts, interactive, style, vega_fonts
 from desktop_agent_sandbox.kernel.network import is_online
 from desktop_agent_sandbox.kernel.values import MAX_TEXT_COLUMNS, plain_number
 from desktop_agent_sandbox.protocol.layout import FOLDER, FONT_LIST, PACKAGES, SPILL
@@ -104,12 +104,12 @@ def configure_on_import() -> None:
         "pandas.plotting._matplotlib.core": style.level_bar_labels,
         "duckdb": _configure_duckdb,
         "matplotlib": style.apply_style,
-        "matplotlib.font_manager": style.add_fallback_font,
+        "matplotlib.font_manager": style.add_fallback_fonts,
         "matplotlib.ticker": style.group_thousands,
         "matplotlib.figure": charts.follow_figures,
         "matplotlib.pyplot": charts.replace_show,
         "altair": interactive.follow_altair,
-        "vl_convert": interactive.add_vega_font,
+        "vl_convert": vega_fonts.add_vega_fonts,
         "plotly.io._renderers": interactive.follow_plotly_show,
         "plotly.io._html": interactive.follow_plotly_pages,
         "plotly.io._kaleido": interactive.follow_plotly_pictures,

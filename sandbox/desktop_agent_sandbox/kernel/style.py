@@ -2,9 +2,10 @@
 
 import logging
 import re
-from importlib.resources import files
 from types import ModuleType
 from typing import Any
+
+from desktop_agent_sandbox.protocol.fonts import FONTS
 
 INK, MUTED, RULE = "#1b1f27", "#5b667a", "#e4e7ec"
 _BETWEEN_DOLLARS = re.compile(r"(?<!\\)\$((?:\\.|[^$\\])*)\$(?!\d)")
@@ -119,13 +120,12 @@ def level_bar_labels(plots: ModuleType) -> None:
     plots.BarPlot._decorate_ticks = decorate_and_level
 
 
-def add_fallback_font(font_manager: ModuleType) -> None:
-    """End every list of fonts with one for CJK, even after a theme or the code sets its own."""
-    font = files("noto_cjk_sans_jp_regular") / "NotoSansCJKjp-Regular.otf"
-    fallback = font_manager.FontPath(str(font), 0)
+def add_fallback_fonts(font_manager: ModuleType) -> None:
+    """End every list of fonts with those for other scripts, whatever a theme or the code sets."""
+    fallbacks = [font_manager.FontPath(str(font.path), 0) for font in FONTS]
     find = font_manager.FontManager._find_fonts_by_props
 
     def find_with_fallback(*args: Any, **options: Any) -> list[Any]:
-        return [*find(*args, **options), fallback]
+        return [*find(*args, **options), *fallbacks]
 
     font_manager.FontManager._find_fonts_by_props = find_with_fallback

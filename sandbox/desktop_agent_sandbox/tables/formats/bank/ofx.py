@@ -33,8 +33,9 @@ def read_ofx(text: str) -> list[Statement]:
     names = {_text(each, "uniqueid"): _text(each, "secname") for each in root.iter("secinfo")}
     statements = [_statement(each, names) for each in root.iter("stmtrs", "ccstmtrs", "invstmtrs")]
     if not statements:
-        said = listed([_text(root, "message")], 1, 100)
-        why = f" The bank says {said}." * (said != '""')
+        faults = [each for each in root.iter("status") if _text(each, "severity") == "ERROR"]
+        said = list(filter(None, (_text(each, "message") for each in faults)))
+        why = f" The bank says {listed(said, 1, 100)}." * bool(said)
         raise NoTableError(f"This OFX file holds no statement.{why} Download it again.")
     if sum(len(s.payments) + s.pending for s in statements) < text.upper().count("<TRNAMT>"):
         raise damaged("OFX file", "some payments stand outside its statements")
