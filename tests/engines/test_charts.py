@@ -124,6 +124,20 @@ with plt.rc_context():
     assert (len(output.displays), output.stderr) == (1, "")
 
 
+def test_altair_gives_syllables_their_full_width(kernel):
+    code = """
+import altair as alt, io
+from matplotlib.textpath import TextPath
+from PIL import Image, ImageOps
+word = "சென்னை கோவை"
+chart = alt.Chart(pd.DataFrame({"city": [word]})).mark_text(size=30).encode(text="city")
+chart.properties(width=400).save(png := io.BytesIO(), format="png")
+left, _, right, _ = ImageOps.invert(Image.open(png).convert("L")).getbbox()
+print(round((right - left) / TextPath((0, 0), word, size=30).get_extents().width, 1))
+"""
+    assert kernel.ok(code).stdout == "1.0\n"
+
+
 def test_too_many_charts_are_counted_and_still_saved(kernel):
     code = """
 for n in range(33):

@@ -11,7 +11,7 @@ from importlib import import_module
 from importlib.resources import files
 from typing import Any, NoReturn
 
-from desktop_agent_sandbox.kernel import style
+from desktop_agent_sandbox.kernel import style, vega_fonts
 from desktop_agent_sandbox.kernel.charts import (
     MAX_CHARTS,
     MAX_SIDE_PIXELS,
@@ -179,6 +179,7 @@ def _picture(spec: str) -> bytes:
             ) from None
         # The rest is the JavaScript stack.
         raise ValueError(str(error).partition("\n    at ")[0]) from None
+    svg = vega_fonts.outlined(svg)
     sides = re.findall(r' (?:width|height)="([\d.]+)"', svg.partition(">")[0])
     scale = min(2, MAX_SIDE_PIXELS / max([1.0, *map(float, sides)]))
     return bytes(converter.svg_to_png(svg, scale))

@@ -40,12 +40,15 @@ def _by_svg(
         if not _SYLLABIC.search(json.dumps(spec, ensure_ascii=False, default=str)):
             return convert(vl_spec, *args, **options)
         size = {name: options.pop(name) for name in ("scale", "ppi") if name in options}
-        return finish(_outlined(vl_convert.vegalite_to_svg(spec, *args[:1], **options)), **size)
+        return finish(outlined(vl_convert.vegalite_to_svg(spec, *args[:1], **options)), **size)
 
     return outline_and_convert
 
 
-def _outlined(svg: str) -> str:
+def outlined(svg: str) -> str:
+    if not _SYLLABIC.search(svg):
+        return svg
+    ElementTree.register_namespace("", _SVG.strip("{}"))
     root = ElementTree.fromstring(svg)
     widths = {"start": 0.0, "middle": 0.0, "end": 0.0}
     for text in list(root.iter(f"{_SVG}text")):

@@ -46,7 +46,7 @@ def read_table(
     keep_struck: bool | None = None,
     **pandas_style: Any,
 ) -> pd.DataFrame:
-    """One clean table from a CSV, Excel, ODS, JSON, Parquet, SQLite, HTML or PDF file.
+    """One clean table from a text file, workbook, database, document, bank download or archive.
 
     Titles, footnotes and total rows are left out, and numbers and dates are converted.
     The arguments override what would be guessed:
