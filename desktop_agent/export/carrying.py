@@ -64,14 +64,15 @@ def sources(code: str, charts: bool) -> dict[str, str]:
     wanted = [FUNCTIONS[name] for name in _functions(code)] + CHART_STYLE * charts
     wanted += [FORMULA_GUARDS] * bool(SAVES_CELLS.search(code)) + _installs(code)
     while wanted:
-        path = wanted.pop().replace(".", "/") + ".py"
-        if path in found or not (GUEST_PACKAGE / path).is_file():
+        place = wanted.pop().replace(".", "/")
+        path = f"{place}/__init__.py" if (GUEST_PACKAGE / place).is_dir() else f"{place}.py"
+        if found.get(path) or not (GUEST_PACKAGE / path).is_file():
             continue
         text = (GUEST_PACKAGE / path).read_text("utf-8")
         found[path] = text.replace(GUEST_PACKAGE.name, PACKAGE)
         if beside := BESIDE.get(path):
             found[beside] = (GUEST_PACKAGE / beside).read_text("utf-8")
-        # Left empty, as a package's own would import what only the app needs.
+        # Left empty unless it is imported from, as it may bring what only the app needs.
         found.setdefault(Path(path).with_name("__init__.py").as_posix(), "")
         for module, names in GUEST_IMPORT.findall(text):
             wanted += [module, *(f"{module}.{name}" for name in re.findall(r"\b[a-z_]+\b", names))]
