@@ -71,6 +71,17 @@ class Paper:
             y += 1.6 * self.size
         return y
 
+    def lines(self, y, text, xs=(44,), aligns="l"):
+        """Cells between bars, each set to the left, right or centre. A lone dash is a rule."""
+        for line in textwrap.dedent(text).strip("\n").splitlines():
+            if line == "-":
+                self.rule(40, y - 1.05 * self.size, 556, y - 1.05 * self.size)
+                continue
+            for x, align, cell in zip(xs, aligns, line.split("|"), strict=False):
+                self.text(x, y, cell, "lcr".index(align) / 2)
+            y += 1.5 * self.size
+        return y
+
     def save(self, path):
         kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(self.pages)))
         objects = [

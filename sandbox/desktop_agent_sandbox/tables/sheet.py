@@ -53,6 +53,10 @@ class Sheet:
     looks: Looks = field(default_factory=Looks)
     # By column and row: the currency or the measure that a cell's number format shows.
     units: dict[int, dict[int, str]] = field(default_factory=dict)
+    # It is one table from a printed page, whose totals are there to prove that no row was lost.
+    printed: bool = False
+    # The text at the top of the document's first page.
+    letterhead: str = ""
     # Where a person finds the row with this index.
     place: Callable[[int], str] = field(default=lambda row: f"row {row + 1:,}")
 

@@ -30,7 +30,7 @@ from desktop_agent_sandbox.tables.layout.totals import without_totals
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Block, Indices, Sheet, Table, each_column
 from desktop_agent_sandbox.tables.strings import blanked, strings
-from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
+from desktop_agent_sandbox.tables.values.cells import Kind, has_values, kind_of
 from desktop_agent_sandbox.tables.values.columns import Converter, Values
 from desktop_agent_sandbox.tables.values.conventions import Conventions, Remark, conventions_of
 
@@ -53,7 +53,8 @@ def tidy_tables(sheet: Sheet, options: Options) -> list[Table]:
     whole = Block(sheet, rows[np.searchsorted(rows, options.skiprows) :], columns)
     if not len(whole.rows):
         return []
-    blocks = [whole] if options.keep_rows or options.header != "auto" else split_tables(whole)
+    is_one = sheet.printed or options.keep_rows or options.header != "auto"
+    blocks = [whole] if is_one else split_tables(whole)
     titles: list[str] = []
     while len(blocks) > 1 and is_list_of_facts(blocks[0]) and not is_list_of_facts(blocks[-1]):
         titles += _lines(blocks.pop(0))
@@ -120,7 +121,10 @@ def _shown(
 
 def _header_rows(block: Block, options: Options) -> range:
     if options.header == "auto":
-        return find_header(block)
+        found = find_header(block)
+        # A printed table comes without its titles, so figures above a header would be rows.
+        top = block.text(slice(found.start)) if block.sheet.printed else []
+        return range(not has_values(top[0])) if any(map(has_values, top)) else found
     if not options.header:
         return range(0)
     first, last = (options.skiprows + pick(options.header) for pick in (min, max))

@@ -283,6 +283,8 @@ def conventions_of(
         stored = sample.stored(index)
         cells = set(column if stored is None else compress(column, ~stored)) - {""}
         many_accounts |= bool(names and _ACCOUNT.search(names[index])) and len(cells) > 1
+        if body.sheet.printed and _prints_thousands(cells):
+            marks.add(",")
         for cell, kind in _kinds_unless_words(cells).items():
             if kind is Kind.NUMBER and (numeral := parse_numeral(cell)):
                 marks.add(numeral.mark)
@@ -292,6 +294,7 @@ def conventions_of(
     words = " ".join([*titles, *names[:100]]).replace("_", " ")
     dated = bool(orders)
     is_ledger = not dated or many_accounts or _LEDGER.search(words)
+    is_bank = _BANK.search(f"{body.sheet.letterhead} {words}")
     marks.discard(None)
     orders.discard(None)
     return Conventions(
@@ -301,7 +304,17 @@ def conventions_of(
         orders.pop() if len(orders) == 1 else None,
         dotted,
         dated,
-        "bank" if _BANK.search(words) else "ledger" if is_ledger else "unsure",
+        "bank" if is_bank else "ledger" if is_ledger else "unsure",
+    )
+
+
+def _prints_thousands(cells: set[str]) -> bool:
+    """In print, a column has one number of decimals, so 732 beside 3.597 makes that thousands."""
+    numbers = [cell for cell in cells if kind_of(cell) is Kind.NUMBER]
+    return (
+        all(map(_THOUSANDS.fullmatch, numbers))
+        and any("." in cell for cell in numbers)
+        and any(cell.isdigit() and len(cell) > 1 for cell in numbers)
     )
 
 

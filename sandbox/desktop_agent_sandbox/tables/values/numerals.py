@@ -14,7 +14,7 @@ _NUMERAL = re.compile(
     rf"""(?P<before>[-+(]?\ ?(?:(?P<currency>{_CURRENCY})\ ?)?[-+(]?\ ?)
     (?P<digits>[0-9](?:[0-9.,'\ ]*[0-9])?\.?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?
     (?P<after>(?:[.,:]-)?\ ?[-)]?\ ?(?P<unit>{_CURRENCY}|{_MEASURE})?\ ?[-)]?)
-    \ ?(?P<side>(?i:[CD]R)\.?|(?<=,[0-9]{{2}}\ )[SH])?""",
+    \ ?(?P<side>(?i:[CD]R)\.?|(?<=,[0-9]{{2}}\ )[SH]|(?<=\.[0-9]{{2}}\ )O?D)?""",
     re.VERBOSE,
 )
 # The commonest spelling. Three digits after the point could be thousands.
@@ -93,7 +93,9 @@ def parse_numeral(text: str) -> Numeral | None:
         comma = float(sign + digits.translate(_FROM_COMMA) + exponent)
     if point is None and comma is None:
         return None
-    return Numeral(point, comma, _unit(currency or unit), side.upper().rstrip("."))
+    # British statements mark an overdrawn balance with D or OD.
+    side = "DR" if side in ("D", "OD") else side.upper().rstrip(".")
+    return Numeral(point, comma, _unit(currency or unit), side)
 
 
 def _unit(written: str) -> str:

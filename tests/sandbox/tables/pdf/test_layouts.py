@@ -5,7 +5,6 @@ from desktop_agent_sandbox.tables.errors import NoTableError
 from desktop_agent_sandbox.tables.formats.pdf.finding import find_tables
 from desktop_agent_sandbox.tables.formats.pdf.page import Page, Word
 from tests import printing
-from tests.printing import Paper
 
 NAMES = ["Date", "Details", "Out", "In", "Balance"]
 PAYMENTS = [
@@ -17,21 +16,6 @@ PAYMENTS = [
     ["19/03/2025", "Tea", "2.15", "", "697.75"],
 ]
 SALES = [["Leeds", "120", "1,530"], ["York", "85", "1,253"], ["Bath", "40", "990"]]
-
-
-@pytest.fixture
-def paper():
-    return Paper()
-
-
-@pytest.fixture
-def printed(paper, tmp_path, reads):
-    return lambda **options: read_table(paper.save(tmp_path / "a.pdf"), **options)
-
-
-@pytest.fixture
-def warnings(reads):
-    return lambda: "\n".join(note.text for note in reads[-1].notes if note.warns)
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -153,3 +137,34 @@ def test_words_from_elsewhere_keep_their_page_and_confidence():
     (table,) = find_tables([page(1, SALES[:2]), page(2, SALES[2:])])
     assert [row.cells for row in table.rows] == SALES
     assert [(row.page, row.confidence[1]) for row in table.rows] == [(1, 1), (1, 0.4), (2, 1)]
+
+
+def test_tables_in_the_two_columns_of_a_page_stay_apart(paper, printed):
+    prose = [["and the year went as well as anyone had hoped that it would do"] * 2] * 5
+    y = paper.rows(100, prose, (50, 315))
+    paper.rows(y + 10, [["Town", "Loans", "Visits"], *SALES], (50, 200, 280), 1)
+    paper.rows(y + 10, [["Shelf", "Books"], ["Art", "7"], ["Law", "9"]], (315, 500), 1)
+    assert printed(sheet=0).shape == (3, 3)
+    assert printed(sheet=1).values.tolist() == [["Art", 7], ["Law", 9]]
+
+
+@pytest.mark.parametrize("gap", ["(X)", "n.d.", "No data"])
+def test_words_among_the_figures_do_not_end_a_table(gap, paper, printed):
+    rows = [[*row, row[1]] for row in SALES]
+    rows = [*rows, ["South"], ["Rye", gap, "17", gap], *rows]
+    paper.rows(100, [["Town", "Loans", "Visits", "Fines"], *rows], (50, 200, 280, 360), 1)
+    assert printed()["Visits"].dropna().tolist() == [1530, 1253, 990, 17, 1530, 1253, 990]
+
+
+def test_a_point_beside_whole_numbers_sets_off_thousands(paper, printed, warnings):
+    rows = [["Town", "Visits"], ["Leeds", "3.597"], ["York", "1.215"], ["Bath", "732"]]
+    paper.rows(100, [*rows, ["Total", "5.544"]], (50, 200), 1)
+    assert printed()["Visits"].tolist() == [3597, 1215, 732]
+    assert not warnings()
+
+
+@pytest.mark.parametrize(("names", "shape"), [("DEF", (6, 2)), ("ABC", (3, 4))])
+def test_panels_are_stacked_unless_they_name_the_same_things(names, shape, paper, printed):
+    rows = [[f"Shop {a}", "12.50", f"Shop {b}", "7.25"] for a, b in zip("ABC", names, strict=True)]
+    paper.rows(100, [["Shop", "Sales"] * 2, *rows], (50, 150, 300, 400), 4)
+    assert printed().shape == shape

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from desktop_agent_sandbox.tables.formats.pdf.finding import Printed
 from desktop_agent_sandbox.tables.formats.pdf.lines import is_day
+from desktop_agent_sandbox.tables.formats.pdf.rows import Row
 from desktop_agent_sandbox.tables.layout.totals import is_total_label
 from desktop_agent_sandbox.tables.values.numerals import parse_numeral
 
@@ -45,7 +46,7 @@ def running_balance(table: Printed) -> Balance | None:
     numeric = [i for i, column in enumerate(table.columns) if i and column.numeric]
     if not 2 <= len(numeric) <= _TRIED_COLUMNS + 1:
         return None
-    cents = _amounts(table, numeric)
+    cents = cents_of(table.rows, numeric)
     rows = list(range(len(table.rows)))
     labelled = {n for n in rows if _may_be_total(table.rows[n].cells)}
     best, most = None, 1
@@ -73,8 +74,8 @@ def _may_be_total(cells: list[str]) -> bool:
     return labelled and any(map(parse_numeral, cells))
 
 
-def _amounts(table: Printed, numeric: list[int]) -> dict[int, Cents]:
-    numerals = {i: [parse_numeral(row.cells[i]) for row in table.rows] for i in numeric}
+def cents_of(rows: list[Row], columns: list[int]) -> dict[int, Cents]:
+    numerals = {i: [parse_numeral(row.cells[i]) for row in rows] for i in columns}
     marks = Counter(n.mark for column in numerals.values() for n in column if n)
     decimal = "," if marks[","] > marks["."] else "."
     cents: dict[int, Cents] = {}

@@ -8,6 +8,7 @@ from itertools import pairwise
 from desktop_agent_sandbox.tables.formats.pdf.lines import Line, Phrase, is_day, phrase_of
 from desktop_agent_sandbox.tables.formats.pdf.page import Box, overlap
 from desktop_agent_sandbox.tables.formats.pdf.rules import Rules
+from desktop_agent_sandbox.tables.values.numerals import parse_numeral
 
 
 @dataclass(eq=False)
@@ -100,15 +101,20 @@ def _are_one(one: Column, other: Column, header: list[Line], rules: Rules, ruled
     both_named = bool(names[0] - names[1] and names[1] - names[0])
     if not together:
         if one.numeric and other.numeric:
-            return (
-                bool(names[0] & names[1]) and not both_named and overlap(one, other) > -one.height
-            )
+            close = bool(names[0] & names[1]) and overlap(one, other) > -one.height
+            return not both_named and (close or (_is_sided(one) and _is_sided(other)))
         return not both_named and (ruled or not other.numeric)
     values = any(column.numeric or column.dated for column in (one, other))
     rare = together * 2 < max(len(one.lines), len(other.lines))
     if ruled:
         return (rare and not (both_named and values)) or not (values or both_named)
     return bool(header) and rare and not names[1] - names[0] and one.texts > 0 and not other.numeric
+
+
+def _is_sided(column: Column) -> bool:
+    """Whether each amount says which way it goes, as S and H do on a German statement."""
+    cells = (p.text for line in column.lines for p in line.phrases if overlap(p, column) > 0)
+    return all(numeral.side for numeral in map(parse_numeral, cells) if numeral)
 
 
 def _name(columns: list[Column], header: list[Line], rules: Rules) -> None:

@@ -24,6 +24,8 @@ from desktop_agent_sandbox.tables.layout.totals import is_total_label
 from desktop_agent_sandbox.tables.values.numerals import parse_numeral
 
 _AMOUNT = re.compile(r"\d[.,]\d")
+# Its height, in points.
+_LETTERHEAD = 150
 _PERIOD = re.compile(r"\b(?:(?:19|20)\d\d|\d\d?[/.]\d\d)\b")
 _RUNS_ON = re.compile(
     r"(?i)\b(?:cont(?:inu\w+|'?d|\.)|fortsetzung|suite|vervolg|page|seite|página)"
@@ -45,6 +47,8 @@ class Printed:
     marked: bool = False
     # All the text of the first page and of its own, which says what year its dates are in.
     context: str = ""
+    # The text at the top of the first page.
+    letterhead: str = ""
     # By page, the lines with figures in line with its columns that no table has.
     strays: list[tuple[int, str]] = field(default_factory=list)
 
@@ -59,10 +63,13 @@ def find_tables(pages: Iterable[Page]) -> list[Printed]:
     recent: list[Printed] = []
     # The text around the tables of earlier pages, where a letterhead shows by coming again.
     seen: set[str] = set()
-    front = ""
+    front = letterhead = ""
     for page in pages:
         text = " ".join(word.text for word in page.words)
-        front = front or text
+        if text and not front:
+            top = min(word.top for word in page.words)
+            front = text
+            letterhead = " ".join(w.text for w in page.words if w.y < top + _LETTERHEAD)
         current: list[Printed] = []
         pieces, left_out = _pieces(page)
         for piece in pieces:
@@ -70,7 +77,7 @@ def find_tables(pages: Iterable[Page]) -> list[Printed]:
             table = next((table for table in earlier if _join(table, piece, seen)), None)
             if table is None and _is_table(piece):
                 tables.append(table := piece)
-                piece.context = f"{front} {text}"
+                piece.context, piece.letterhead = f"{front} {text}", letterhead
                 if earlier and _may_run_on(earlier[0], piece):
                     earlier[0].strays.append((page.number, " ".join(piece.rows[0].cells)))
             if table is None:
@@ -161,7 +168,7 @@ def _is_chart(columns: list[Column], rows: list[Row]) -> bool:
 
 def _is_table(piece: Printed) -> bool:
     full = [row for row in piece.rows if sum(map(bool, row.cells)) > 1]
-    named = sum(map(bool, piece.names)) > 1
+    named = sum(map(bool, piece.names)) + bool(piece.caption) > 1
     filled = sum(bool(cell) for row in piece.rows for cell in row.cells)
     if len(full) + named < 2 or (not named and filled * 2 < len(piece.rows) * len(piece.columns)):
         return False

@@ -12,7 +12,7 @@ from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
 _LEADER = re.compile(r"[._·…]{4,}|…{2,}")
 _TYPED_RULE = re.compile(r"[-=_─═+]{5,}")
 _LEADS = re.compile(r"[-−(]?[$€£¥₹]\(?|[•●▪■◦❖<>≤≥±\ue000-\uf8ff]")
-_TRAILS = re.compile(r"[%)€*]+|[CD][Rr]|[SH]|OD")
+_TRAILS = re.compile(r"[%)€*]+|[CD][Rr]|[SH]|O?D")
 _LETTERS = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7af]")
 # What statistics print where a figure is withheld or does not apply.
 _STAND_IN = re.compile(r"[(\[](?:[A-MO-Z]|NA)[)\]]|(?i:n[./]? ?[adrs]\.?)|[*†‡#]+")

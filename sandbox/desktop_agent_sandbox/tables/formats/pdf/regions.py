@@ -186,7 +186,7 @@ def _grown(
     waiting: list[Line] = []
     gaps = [space_between(*pair) for pair in pairwise(body)]
     last, parted = body[-1], False
-    for line, following in zip_longest(onward, onward[1:]):
+    for at, (line, following) in enumerate(zip_longest(onward, onward[1:])):
         gap, usual = space_between(last, line), median(gaps[-9:] or [1.0])
         if gap > max(reach, 1.5 * usual) or CAPTION.match(line.text) or _NOTE.match(line.text):
             break
@@ -196,8 +196,11 @@ def _grown(
         if numeric and following and line.y > last.y and _heads_another(line, following, columns):
             break
         names = len(line.phrases) > 1 and names_figures(line, columns)
-        if names and not _is_footing(line, columns):
-            upward = line.y < last.y
+        upward = line.y < last.y
+        # Words such as "No data" may outnumber a row's figures.
+        inside = any(map(is_record, onward[at + 1 : at + 4])) if upward else not parted
+        mixed = inside and any(is_number(p.text) and under(p, columns) for p in line.phrases[1:])
+        if names and not _is_footing(line, columns) and not (mixed and line.figures):
             if (
                 upward
                 or apart

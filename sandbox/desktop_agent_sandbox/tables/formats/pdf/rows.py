@@ -267,7 +267,8 @@ def _goes_down(
     index = line.filled[0]
     if overlaps or (not below.cells[index] and (index or len(row.filled) == len(row.amounts))):
         return True
-    if not below.cells[index] or line.text(index).endswith(":"):
+    heading = line.text(index).endswith(":") or (not index and is_day(row.text(0)))
+    if not below.cells[index] or heading or is_day(line.text(0)):
         return False
     # The next word would not have fitted on the line.
     last, following = line.cells[index][-1], below.cells[index][0].words[0]

@@ -11,7 +11,9 @@ from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import listed
 from desktop_agent_sandbox.tables.formats.pdf.balance import Balance, running_balance
+from desktop_agent_sandbox.tables.formats.pdf.days import add_years, fill_days
 from desktop_agent_sandbox.tables.formats.pdf.finding import Printed
+from desktop_agent_sandbox.tables.formats.pdf.foot import foot, move_labels
 from desktop_agent_sandbox.tables.formats.pdf.lines import is_day, is_number
 from desktop_agent_sandbox.tables.formats.pdf.rows import Row
 from desktop_agent_sandbox.tables.layout.totals import is_total_label
@@ -51,6 +53,8 @@ def pages_named(numbers: Iterable[int]) -> str:
 
 
 def _sheet(table: Printed, shared: list[Note], options: Options, unread: int | None) -> Sheet:
+    # The table is kept for later reads, whose options may differ.
+    table = replace(table, rows=[replace(row, cells=[*row.cells]) for row in table.rows])
     places = _places(table.rows)
     title = f", under {listed([table.title], 1, 60)}" * bool(table.title)
     notes = [Note("format", f"Read from {pages_named(row.page for row in table.rows)}{title}")]
@@ -66,11 +70,17 @@ def _sheet(table: Printed, shared: list[Note], options: Options, unread: int | N
         stated = set() if keeps else {rows[index] for index in balance.statements}
         rows = _without(stated, rows, "that only stated the balance", notes)
     else:
-        rows = _labels_moved(table)
-        places = dict(zip(rows, places.values(), strict=True))
-        rows = _without(set() if keeps else _foot(rows), rows, "under the subtotal", notes)
-    header = [table.names] * any(table.names)
-    sheet = sheet_of(header + _dated(table, rows, paid, notes))
+        move_labels(table.columns, rows)
+        rows = _without(set() if keeps else foot(rows), rows, "under the items", notes)
+    names = table.names
+    if any(names) and not options.keep_rows:
+        names, rows = _without_headings(table, rows, notes)
+    if table.columns[0].dated:
+        fill_days(rows, paid, notes)
+    add_years(names, rows, table.context, options.dayfirst, notes)
+    header = [names] * any(names)
+    sheet = sheet_of(header + [row.cells for row in rows])
+    sheet.printed, sheet.letterhead = True, table.letterhead
     sheet.merges = list(_merges(rows, len(header)))
     where = [f"page {table.rows[0].page}, header"] * len(header) + [places[row] for row in rows]
     sheet.place = where.__getitem__
@@ -142,48 +152,23 @@ def _without(unwanted: set[Row], rows: list[Row], why: str, notes: list[Note]) -
     return [row for row in rows if row not in unwanted]
 
 
-def _labels_moved(table: Printed) -> list[Row]:
-    """The rows, with each label such as "Subtotal" moved from among the figures to the words."""
-    wordy = [i for i, c in enumerate(table.columns) if c.texts and not (c.numeric or c.dated)]
-    rows = []
-    for row in table.rows:
-        filled = [index for index, cell in enumerate(row.cells) if cell]
-        cells = list(row.cells)
-        if wordy and len(filled) > 1 and filled[0] > wordy[0] and is_number(cells[filled[-1]]):
-            label = cells[filled[0]]
-            if table.columns[filled[0]].numeric and re.search(r"[^\W\d]{3}", label):
-                cells[wordy[0]], cells[filled[0]] = label, ""
-        rows.append(replace(row, cells=cells))
-    return rows
-
-
-def _foot(rows: list[Row]) -> set[Row]:
-    """The tax, carriage and amount due under an invoice's subtotal, which are no items."""
-    counts = [sum(map(bool, row.cells)) for row in rows]
-    start = len(rows)
-    while start and counts[start - 1] <= 2 + (max(counts) > 4) < max(counts):
-        start -= 1
-    totals = [n for n in range(start, len(rows)) if any(map(is_total_label, rows[n].cells))]
-    return set(rows[totals[0] + 1 :]) if start and totals and len(rows) - start < 9 else set()
-
-
-def _dated(table: Printed, rows: list[Row], paid: set[Row], notes: list[Note]) -> list[list[str]]:
-    """The rows' cells, with a date that is printed once for the day given to all its rows."""
-    if not table.columns[0].dated:
-        return [row.cells for row in rows]
-    cells, day, count = [], "", 0
+def _without_headings(
+    table: Printed, rows: list[Row], notes: list[Note]
+) -> tuple[list[str], list[Row]]:
+    """Moves the headings in a list by date, or the dates that head rows, to a new column."""
+    headings = {row for row in rows[:-1] if row.cells[0] and not any(row.cells[1:])}
+    days = sum(is_day(row.cells[0]) for row in headings)
+    dated = table.columns[0].dated
+    if not headings or days != (0 if dated else len(headings)):
+        return table.names, rows
+    name, heading = "Section" if dated else "Date", ""
     for row in rows:
-        first, *rest = row.cells
-        words = [cell for cell in rest if cell and not is_number(cell)]
-        plain = words and any(map(is_number, rest)) and not any(map(is_total_label, words))
-        if first:
-            day = first if is_day(first) else ""
-        elif day and (plain or row in paid):
-            first, count = day, count + 1
-        cells.append([first, *rest])
-    if count:
-        notes.append(Note("layout", f"{counted(count, 'row')} with no date given the one above"))
-    return cells
+        heading = row.cells[0] if row in headings else heading
+        row.cells.append(
+            "" if any(map(is_total_label, row.cells)) and not is_day(row.cells[0]) else heading
+        )
+    notes.append(Note("layout", f"The rows' headings were put in {listed([name])}"))
+    return [*table.names, name], [row for row in rows if row not in headings]
 
 
 def _merges(rows: list[Row], offset: int) -> Iterator[Merge]:

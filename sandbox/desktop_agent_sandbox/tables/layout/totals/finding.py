@@ -139,14 +139,14 @@ def _judge(figures: Figures, sums: "_Sums", row: int, empty: int, describing: in
         return True
     has_amount = not np.isnan(figures.amounts[row]).all()
     if re.search(SURELY, word):
-        return has_amount and (bool(columns) or sums.explains(row) or None)
+        return has_amount and (bool(columns or sums.mismatches(row)) or sums.explains(row) or None)
     subject = re.sub(rf"\b(?:{TOTAL})\b", "", word).strip()
     # A firm can be called Total, but then it has a date or a town like the other rows.
     sparse = empty > 0 and empty >= describing - 1
     if not subject:
         if columns and (rows > 1 or empty or at_end):
             return True
-        return ((sparse or at_end) and sums.explains(row)) or None
+        return ((sparse or at_end) and (sums.explains(row) or bool(sums.mismatches(row)))) or None
     if not columns:
         return None if sparse and has_amount else False
     named_above = _is_named_above(figures.body, row, _COMMON_WORDS.sub(" ", subject).strip())
@@ -210,13 +210,16 @@ class _Sums:
             return []
         stated, (sums, sizes) = self.amounts[position], self._groups(position)
         matches = are_close(stated, sums, sizes[:, None]).sum(axis=1)
-        if not matches.any() and (self.count or not self.figures.formulas[position]):
+        printed = self.figures.body.sheet.printed and position > 0
+        if not (matches.any() or printed or (self.figures.formulas[position] and not self.count)):
             return []
-        summed, size = sums[matches.argmax()], sizes[matches.argmax()]
+        group = matches.argmax() if matches.any() else np.nansum(abs(sums - stated), 1).argmin()
+        summed, size = sums[group], sizes[group]
         gap = np.abs(stated - summed)
         rounding = np.where(stated % 1 == 0, 0.5, 0.05) * size
-        # What is far from the sum is something else, such as a mean or a share.
-        off = (gap > rounding) & (gap < np.maximum(np.abs(stated), np.abs(summed)) / 3)
+        # What is far from the sum is something else, such as a mean, unless rows were lost.
+        near = gap < np.maximum(np.abs(stated), np.abs(summed)) / 3
+        off = (gap > rounding) & (near | (printed & (np.abs(stated) > np.abs(summed))))
         return [
             Mismatch(position, self.figures.numeric[at], float(stated[at]), float(summed[at]))
             for at in np.flatnonzero(off & (size > 1))

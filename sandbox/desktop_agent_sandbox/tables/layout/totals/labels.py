@@ -2,7 +2,10 @@
 
 import re
 
-SURELY = r"grand[ -]?totals?|sub[ -]?totals?|zwischensumme|gesamtsumme|sous-total|小计|小計"
+SURELY = (
+    r"grand[ -]?totals?|sub[ -]?totals?|zwischensumme|netto(?:betrag|summe)|gesamtsumme|sous-total"
+    r"|小计|小計"
+)
 CARRIED = r"übertrag|(?:balance )?(?:carried|brought) forward|à reporter|suma y sigue"
 TOTAL = (
     rf"{SURELY}|totals?|totale|totaal|totalt|totaux|sum|summe|summa|suma|soma|somme|gesamt"
