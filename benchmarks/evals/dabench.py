@@ -9,8 +9,6 @@ from inspect_ai.dataset import Sample
 from inspect_ai.scorer import Score, Scorer, Target, mean, scorer
 from inspect_ai.solver import TaskState
 
-from benchmarks.evals.solvers import remove_folder
-
 TOLERANCE = 1e-6
 NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e-?\d+)?")
 
@@ -25,13 +23,13 @@ def dabench(data: str, level: str = "easy", every: int = 1) -> Task:
             id=q["id"],
             input=f"{q['question']}\n{q['constraints']}\n{q['format']}",
             metadata={
-                "files": [str(Path(data, "tables", q["file_name"]).resolve())],
+                "file": str(Path(data, "tables", q["file_name"]).resolve()),
                 "labels": q["answers"],
             },
         )
         for q in questions
     ]
-    return Task(samples, scorer=labels(), message_limit=42, cleanup=remove_folder)
+    return Task(samples, scorer=labels(), message_limit=42)
 
 
 @scorer(metrics={"right": [mean()], "right_values": [mean()]})
@@ -43,6 +41,10 @@ def labels() -> Scorer:
         given = dict(re.findall(r"@(\w+)\[(.*?)\]", answer))
         right = all(name in given and _equal(given[name], label) for name, label in wanted)
         anywhere = right or all(_appears(label, answer) for _, label in wanted)
+        seconds = state.store.get("seconds")
+        print(
+            f"{state.sample_id:<28}{'right' if right else 'wrong':15}{seconds:5.0f} s", flush=True
+        )
         return Score(value={"right": int(right), "right_values": int(anywhere)}, answer=answer)
 
     return score
