@@ -1,6 +1,6 @@
-"""How fast `read_table` is beside pandas, and how its time and memory grow with the rows.
+"""How fast `read_table` is beside pandas, and how it grows with the rows and with the files.
 
-    python benchmarks/read_table.py [--repeats N] [--scale 0.1]
+    python benchmarks/read_table.py [--repeats N] [--scale 0.1] [--processor]
 
 Each read runs in a new process, after its imports and one small read. Linux and macOS only.
 """
@@ -21,6 +21,7 @@ import pandas as pd
 from desktop_agent_sandbox.tables import read_table, write_table
 
 ROWS_IN_100_MB = 1_500_000
+FILES_IN_A_SET = 1_000
 
 
 def orders(rows: int) -> pd.DataFrame:
@@ -52,25 +53,43 @@ def measure_here(reader: str, path: Path) -> None:
     read = read_table if reader == "read_table" else with_pandas
     if reader == "parse_dates":
         read = partial(pd.read_csv, parse_dates=["Date"])
-    read(path.with_stem("100"))
-    memory, start = peak_megabytes(), time.perf_counter()
+    read(path.with_name(f"100{path.suffix}"))
+    memory, start, processor = peak_megabytes(), time.perf_counter(), time.process_time()
     rows = len(read(path))
-    print(json.dumps([time.perf_counter() - start, peak_megabytes() - memory, rows]))
+    seconds = time.perf_counter() - start, time.process_time() - processor
+    print(json.dumps([*seconds, peak_megabytes() - memory, rows]))
 
 
-def measure(reader: str, path: Path, repeats: int) -> tuple[float, float]:
+def measure(reader: str, path: Path, rows: int, arguments: argparse.Namespace) -> list[float]:
+    """The seconds and the megabytes."""
     command = [sys.executable, "-Wignore", __file__, "--measure", reader, str(path)]
-    seconds, memory, rows = min(
-        json.loads(subprocess.check_output(command)) for _ in range(repeats)
+    results = [json.loads(subprocess.check_output(command)) for _ in range(arguments.repeats)]
+    assert results[0][-1] == rows, f"{reader} read {results[0][-1]} rows of {path.name}"
+    return min([each[arguments.processor], each[2]] for each in results)
+
+
+def compare_set(folder: Path, rows: int, arguments: argparse.Namespace) -> str:
+    """`rows` is for each file."""
+    folder.mkdir()
+    whole = orders(rows * FILES_IN_A_SET)
+    orders(100).to_csv(folder / "100.csv", index=False)
+    whole.to_csv(folder / "whole.csv", index=False)
+    for start in range(0, len(whole), rows):
+        whole[start : start + rows].to_csv(folder / f"day {start // rows}.csv", index=False)
+    one, _ = measure("read_table", folder / "whole.csv", len(whole), arguments)
+    many, _ = measure("read_table", folder / "day *.csv", len(whole), arguments)
+    allowed = one * 2 + FILES_IN_A_SET * 0.002
+    return (
+        f"{FILES_IN_A_SET:,} files of {rows:,} rows take {many:.2f} s as a set, and {one:.2f} s as "
+        f"one file. That is {many / allowed:.2f} of twice the one file's time plus 2 ms a file."
     )
-    assert rows == int(path.stem), f"{reader} read {rows} rows of {path.name}"
-    return seconds, memory
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=2)
     parser.add_argument("--scale", type=float, default=1, help="the share of the rows, for a trial")
+    parser.add_argument("--processor", action="store_true", help="CPU time, for a busy machine")
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.measure:
@@ -87,8 +106,8 @@ def main() -> None:
             for rows in (most // 10, most):
                 path = Path(folder, f"{rows}{suffix}")
                 write_table(orders(rows), path)
-                seconds, memory = measure("read_table", path, arguments.repeats)
-                their_seconds, their_memory = measure("pandas", path, arguments.repeats)
+                seconds, memory = measure("read_table", path, rows, arguments)
+                their_seconds, their_memory = measure("pandas", path, rows, arguments)
                 results.append((seconds, memory))
                 print(
                     f"| {path.stat().st_size / 1e6:.1f} MB {suffix} | {rows:,} | {seconds:.2f} s "
@@ -97,15 +116,19 @@ def main() -> None:
                     flush=True,
                 )
             if suffix == ".csv":
-                dated, _ = measure("parse_dates", path, arguments.repeats)
+                dated, dated_memory = measure("parse_dates", path, rows, arguments)
                 remarks.append(
-                    f"pandas leaves the CSV's dates as text; with them it takes {dated:.2f} s."
+                    f"pandas leaves the CSV's dates as text; with them it takes {dated:.2f} s. "
+                    f"`read_table` takes {seconds / dated:.2f} times that, and "
+                    f"{memory / max(dated_memory, 1):.2f} times the memory."
                 )
             (few_seconds, few_memory), (seconds, memory) = results
             remarks.append(
                 f"Ten times the rows of {suffix} cost {seconds / few_seconds:.1f} times the time "
                 f"and {memory / max(few_memory, 1):.1f} times the memory."
             )
+        for rows in (20, max(int(1_000 * arguments.scale), 21)):
+            remarks.append(compare_set(Path(folder, f"set of {rows}"), rows, arguments))
     print("", *remarks, sep="\n")
 
 

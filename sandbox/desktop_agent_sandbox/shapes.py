@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
+from itertools import accumulate, pairwise
 from typing import Any
 
 from desktop_agent_sandbox.protocol.frames import well_formed
@@ -24,6 +26,33 @@ def columns_of(frame: Any) -> tuple[ReadColumn, ...]:
     if frame.ndim != 2 or frame.shape[1] > MAX_COLUMNS:
         return ()
     return tuple(_column(well_formed(str(name)), values) for name, values in frame.items())
+
+
+def columns_of_parts(frame: Any, counts: Sequence[int]) -> list[tuple[ReadColumn, ...]]:
+    """The same for each run of rows, none of them empty, at little cost for each."""
+    if len(counts) == 1 or frame.shape[1] > MAX_COLUMNS:
+        return [columns_of(frame)] * len(counts)
+    edges = list(pairwise(accumulate(counts, initial=0)))
+    columns = (_in_parts(well_formed(str(name)), values, edges) for name, values in frame.items())
+    return list(zip(*columns, strict=True))
+
+
+def _in_parts(name: str, values: Any, edges: list[tuple[int, int]]) -> Iterator[ReadColumn]:
+    whole, present = _column(name, values), values.notna().to_numpy()
+    cells = values.to_numpy() if whole.kind in ("number", "date") else None
+    for start, end in edges:
+        if not present[start:end].any():
+            yield ReadColumn(name, "empty")
+        elif cells is None:
+            yield _column(name, values.iloc[start:end]) if whole.dates else whole
+        elif whole.kind == "number":
+            total = float(cells[start:end][present[start:end]].sum())
+            yield ReadColumn(name, "number", total if math.isfinite(total) else None)
+        else:
+            days = cells[start:end][present[start:end]].astype("datetime64[D]")
+            days.sort()
+            ends = _as_days(days[[0, len(days) // 2, -1]].tolist())
+            yield ReadColumn(name, "date", None, tuple(ends) if len(ends) == 3 else ())
 
 
 def _column(name: str, values: Any) -> ReadColumn:

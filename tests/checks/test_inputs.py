@@ -81,6 +81,7 @@ def test_a_file_under_two_names_counts_twice_unless_the_code_or_the_job_deals_wi
     each += "\nprint(each)"
     for steps in (
         [SUM_ALL],
+        ["import glob; print(read_table(glob.glob('*.csv')).Amount.mean())"],
         [LOAD.format("*.csv"), peek, TOTAL],
         [tagged + "df = df.drop_duplicates()\n" + TOTAL],
         ["t = 0\nfor f in glob.glob('*.csv'): t += pd.read_csv(f).Amount.sum()\nprint(t)"],

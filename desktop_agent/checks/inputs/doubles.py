@@ -90,7 +90,7 @@ def find(files: Files) -> list[Double]:
 
 def _combines(reads: Sequence[Read], result: Result) -> bool:
     """Whether the code puts tables together. A list of each one's own total does not."""
-    if COMBINES.search(result.code):
+    if COMBINES.search(result.code) or sum(read.in_set for read in reads) > 1:
         return True
     if ".sum(" not in result.code:
         return False

@@ -103,6 +103,8 @@ class Read(Struct, frozen=True):
     columns: tuple[ReadColumn, ...] = ()
     # Whether `SURE_NAMES` gave it other names, on which the code may then rely.
     numbered: bool = False
+    # It was stacked with other files in one call of `read_table`.
+    in_set: bool = False
 
 
 class Preview(Struct, frozen=True):

@@ -1,6 +1,5 @@
 """Which of the folder's files, or which table of its databases, a reference means."""
 
-import glob
 import os
 from collections.abc import Iterator
 from itertools import islice
@@ -12,7 +11,7 @@ from desktop_agent_sandbox.sql import sqlite
 from desktop_agent_sandbox.sql.loading import TableLocation
 from desktop_agent_sandbox.sql.references import Reference
 from desktop_agent_sandbox.tables.errors import TableError, listed
-from desktop_agent_sandbox.tables.reading import existing_file
+from desktop_agent_sandbox.tables.paths import existing_file, matching_files
 
 _MAX_FILES = 20_000
 # Parquet has nothing to tidy, and DuckDB reads only the part of it that a query needs.
@@ -120,18 +119,7 @@ def _files(paths: str | list[str], options: dict[str, Any]) -> list[TableLocatio
     patterns = [paths] if isinstance(paths, str) else paths
     if any("://" in pattern for pattern in patterns):
         return []
-    return [
-        TableLocation(file, options=options) for pattern in patterns for file in _matches(pattern)
-    ]
-
-
-def _matches(pattern: str) -> list[Path]:
-    if os.path.exists(pattern) or not glob.has_magic(pattern):
-        return [existing_file(pattern)]
-    found = map(Path, sorted(glob.glob(pattern, recursive=True)))
-    if files := [file for file in found if file.is_file() and not file.name.startswith("~$")]:
-        return files
-    raise FileNotFoundError(f'No file matches "{pattern}".')
+    return [TableLocation(file, options=options) for file in matching_files(patterns)]
 
 
 def _data_files() -> list[Path]:

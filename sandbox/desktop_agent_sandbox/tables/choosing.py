@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from desktop_agent_sandbox.formulas.origin import table_was_read
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, listed
-from desktop_agent_sandbox.tables.formats.detect import TableFile
+from desktop_agent_sandbox.tables.formats.detect import TableFile, identify
 from desktop_agent_sandbox.tables.formats.parts import open_parts
 from desktop_agent_sandbox.tables.layout.tidy import tidy_tables
+from desktop_agent_sandbox.tables.neighbours import habits_beside
 from desktop_agent_sandbox.tables.options import Options
-from desktop_agent_sandbox.tables.sheet import Part, Table
+from desktop_agent_sandbox.tables.sheet import Part, Sheet, Table
 
 _COVER = re.compile(
     r"read ?me|cover|notes?|info|about|instructions?|contents|metadata|deckblatt", re.IGNORECASE
@@ -19,6 +21,8 @@ _COVER = re.compile(
 _LATER_TABLE = re.compile(r"(.*) \(table \d+\)")
 # Up to this size, the other sheets are opened to leave the empty ones out of the note.
 _SMALL_BYTES = 2**18
+# Each costs another reading of the whole sheet.
+_TABLES_SETTLED = 4
 
 
 def all_tables(source: TableFile, options: Options) -> Iterator[Table]:
@@ -29,6 +33,14 @@ def all_tables(source: TableFile, options: Options) -> Iterator[Table]:
 
 def no_cells() -> NoTableError:
     return NoTableError("This file is empty: none of its cells holds a value.")
+
+
+def table_in(file: Path, sheet: str | int | None, options: Options) -> Table:
+    """The chosen table, or an error that names the file."""
+    try:
+        return chosen_table(identify(file, options), sheet, options)
+    except TableError as error:
+        raise type(error)(f"{file.name}: {error}") from None
 
 
 def chosen_table(source: TableFile, sheet: str | int | None, options: Options) -> Table:
@@ -51,14 +63,31 @@ def chosen_table(source: TableFile, sheet: str | int | None, options: Options) -
 
 def _tables(part: Part, source: TableFile, options: Options) -> list[Table]:
     loaded = part.load()
-    tables = [loaded] if isinstance(loaded, Table) else tidy_tables(loaded, options)
+    tables = [loaded] if isinstance(loaded, Table) else _settled(loaded, part, source, options)
     for number, table in enumerate(tables, 1):
+        table.sheet = part.name
         if part.name:
             table.name = part.name if number == 1 else f"{part.name} (table {number})"
         elif len(tables) > 1:
             table.name = f"Table {number}"
         table.notes[:0] = source.notes + [Note("layout", "This sheet is hidden")] * part.hidden
     return tables
+
+
+def _settled(sheet: Sheet, part: Part, source: TableFile, options: Options) -> list[Table]:
+    """The sheet's tables, with what their cells leave open settled by others like them."""
+    tables = tidy_tables(sheet, options)
+    if options.habits is not None:
+        return tables
+    for number, table in enumerate(tables[:_TABLES_SETTLED]):
+        table.sheet = part.name
+        if habits := habits_beside(source.path, table, options, _by_itself):
+            tables[number] = tidy_tables(sheet, replace(options, habits=habits))[number]
+    return tables
+
+
+def _by_itself(file: Path, options: Options) -> Iterator[Table]:
+    return all_tables(identify(file, options), replace(options, habits={}))
 
 
 def _is_empty(part: Part) -> bool:

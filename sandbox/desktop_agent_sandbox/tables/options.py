@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from desktop_agent_sandbox.protocol.tables import SURE_NAMES
+from desktop_agent_sandbox.tables.habits import Habits
 
 Wanted = Literal["text", "number", "date"]
 
@@ -21,7 +22,7 @@ class Options:
     decimal: str | None = None
     dayfirst: bool | None = None
     # By column name; the key None stands for every column.
-    types: Mapping[str | None, Wanted] = field(default_factory=dict)
+    types: Mapping[str | None, Wanted] = field(default_factory=dict, hash=False)
     na_values: tuple[str, ...] = ()
     keep_totals: bool = False
     keep_rows: bool = False
@@ -36,6 +37,8 @@ class Options:
     deadline: float = math.inf
     # Number the columns whose names could be values, and keep a doubtful first row as data.
     sure_names: bool = False
+    # What other files of this shape have settled. With None, those beside the file are asked.
+    habits: Habits | None = field(default=None, hash=False)
 
 
 def wants_sure_names() -> bool:

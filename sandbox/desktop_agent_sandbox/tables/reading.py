@@ -1,10 +1,7 @@
 """`read_table`. Its callers are language models, so it also takes pandas' spellings."""
 
-import difflib
 import os
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,13 +9,17 @@ import pandas as pd
 
 from desktop_agent_sandbox.protocol.tables import Note, Read
 from desktop_agent_sandbox.protocol.text import counted
-from desktop_agent_sandbox.shapes import columns_of
-from desktop_agent_sandbox.tables.choosing import chosen_table
+from desktop_agent_sandbox.shapes import columns_of_parts
 from desktop_agent_sandbox.tables.errors import TableError, listed
-from desktop_agent_sandbox.tables.formats.detect import identify
+from desktop_agent_sandbox.tables.layout.header import distinct
 from desktop_agent_sandbox.tables.listeners import listeners, table_listeners
 from desktop_agent_sandbox.tables.options import Options, Wanted, wants_sure_names
+from desktop_agent_sandbox.tables.paths import PathLike, is_one_file, matching_files
+from desktop_agent_sandbox.tables.places import Places, keep_places
+from desktop_agent_sandbox.tables.sets.batches import Member
+from desktop_agent_sandbox.tables.sets.stacking import Stack, joined, read_set
 
+SOURCE_COLUMN = "Source file"
 # pandas' arguments for what happens here anyway.
 _NEEDLESS = {"engine", "low_memory", "skipinitialspace", "keep_default_na"}
 # Naming the mark between thousands settles which one is the decimal mark.
@@ -27,7 +28,7 @@ _OWN = "sheet, header, skiprows, nrows, usecols, sep, encoding, decimal, dayfirs
 
 
 def read_table(
-    path: str | os.PathLike[str],
+    path: PathLike | Iterable[PathLike],
     sheet: str | int | None = None,
     *,
     header: int | Sequence[int] | Literal["auto"] | None = "auto",
@@ -49,7 +50,8 @@ def read_table(
     """One clean table from a text file, workbook, database, document, bank download or archive.
 
     Titles, footnotes and total rows are left out, and numbers and dates are converted.
-    The arguments override what would be guessed:
+    A list of paths, or a pattern such as "sales *", gives the rows of all those files, with each
+    row's file in a last column, "Source file". The arguments override what would be guessed:
 
     sheet: a sheet's or a table's name, or its number from 0.
     header: the header's row from 0, a list of rows, or None if there is no header.
@@ -95,70 +97,59 @@ def read_table(
         sample=None if nrows is None else nrows + (skiprows or 0) + 1000,
         sure_names=wants_sure_names(),
     )
-    file = existing_file(path)
-    try:
-        table = chosen_table(identify(file, options), sheet, options)
-    except TableError as error:
-        raise type(error)(f"{file.name}: {error}") from None
-
-    frame, notes = table.frame, table.notes
-    _require_columns(frame, [name for name in types if name is not None])
-    if usecols is not None:
-        frame = _selected(frame, usecols)
-    if nrows is not None and (nrows < len(frame) or table.unread != 0):
-        frame = frame.head(nrows)
-        notes.append(Note("layout", f"Only the first {counted(len(frame), 'row')} read (nrows=)"))
+    files, is_set = matching_files(path), not is_one_file(path)
+    stack = read_set(files, sheet, options) if is_set else _one_file(files[0], sheet, options)
+    _require_columns(stack.names, [name for name in types if name is not None])
+    names = stack.names if usecols is None else _selected(stack.names, usecols)
+    if nrows is not None:
+        stack = stack._replace(members=[_first_rows(member, nrows) for member in stack.members])
+    frame = joined(stack, files)
+    if list(frame.columns) != names:
+        frame = frame[names]
+    parts = dict(pair for member in stack.members for pair in _parts(member, names, is_set))
+    reads, places = zip(*map(parts.__getitem__, files), strict=True)
+    counts = [read.rows for read in reads]
+    if is_set:
+        sources = pd.array([file.as_posix() for file in files], dtype="str").repeat(counts)
+        frame[distinct([*names, SOURCE_COLUMN])[-1]] = sources
     if options.sure_names:
-        frame.attrs["real_names"] = table.real_names
-    read = Read(
-        os.path.abspath(file),
-        table.name,
-        len(frame),
-        tuple(notes),
-        columns_of(frame),
-        numbered=table.numbered,
-    )
+        frame.attrs["real_names"] = stack.real_names
+    keep_places(frame, places)
     for listener in listeners:
-        listener(read)
+        for read in reads:
+            listener(read)
     for table_listener in table_listeners:
-        table_listener(frame, read)
+        table_listener(frame, reads)
     return frame
 
 
-def existing_file(path: object) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(
-            f"read_table takes one file's path, not a {type(path).__name__}. For several files, "
-            "use pd.concat([read_table(path) for path in paths], ignore_index=True)."
-        )
-    file = Path(path)
-    if file.is_file():
-        return file
-    if file.is_dir():
-        names = sorted(name for name in os.listdir(file) if not name.startswith("."))
-        raise IsADirectoryError(
-            f'"{file}" is a folder. Read one file of it: {listed(names, 8, 200)}.'
-        )
-    if any(wildcard in file.name for wildcard in "*?"):
-        raise FileNotFoundError(
-            "read_table reads one file. For several, use pd.concat([read_table(path) for path "
-            f"in sorted(glob.glob({str(file)!r}))], ignore_index=True)."
-        )
-    # macOS stores an accent apart from its letter, and nobody types it so.
-    for form in ("NFC", "NFD"):
-        if (same := Path(unicodedata.normalize(form, str(file)))).is_file():
-            return same
-    raise FileNotFoundError(f'There is no file "{file}". {_nearest_files(file)}')
+def _one_file(file: Path, sheet: str | int | None, options: Options) -> Stack:
+    member = Member.of_file(file, sheet, options)
+    return Stack([member], list(member.table.frame.columns), member.table.real_names)
 
 
-def _nearest_files(missing: Path) -> str:
-    folder = missing.parent if missing.parent.is_dir() and not missing.is_absolute() else Path()
-    found = (Path(top, name) for top, _, names in os.walk(folder) for name in sorted(names))
-    files = [file for file in islice(found, 5000) if not file.name.startswith((".", "~$"))]
-    by_name = {file.name.casefold(): str(file) for file in reversed(files)}
-    if close := difflib.get_close_matches(missing.name.casefold(), by_name):
-        return f"Did you mean {listed([by_name[name] for name in close], 3, 200)}?"
-    return f"The folder has {listed([str(file) for file in files], 8, 200) or 'no files'}."
+def _parts(
+    member: Member, names: list[str], is_set: bool
+) -> Iterator[tuple[Path, tuple[Read, Places]]]:
+    """What each of a member's files gave."""
+    table, start = member.table, 0
+    own = [name for name in names if name in table.frame.columns]
+    frame = table.frame if own == list(table.frame.columns) else table.frame[own]
+    shapes = columns_of_parts(frame, member.counts)
+    for file, count, columns in zip(member.files, member.counts, shapes, strict=True):
+        path, rows = os.path.abspath(file), slice(start, start := start + count)
+        read = Read(path, table.name, count, tuple(table.notes), columns, table.numbered, is_set)
+        pages = None if table.pages is None else table.pages[rows]
+        yield file, (read, Places(path, table.sheet, table.lines[rows], pages))
+
+
+def _first_rows(member: Member, count: int) -> Member:
+    table = member.table
+    if count < len(table.frame) or table.unread != 0:
+        table.frame = table.frame.head(count)
+        text = f"Only the first {counted(len(table.frame), 'row')} read (nrows=)"
+        table.notes.append(Note("layout", text))
+    return member._replace(counts=[len(table.frame)])
 
 
 def _header(header: object) -> tuple[int, ...] | Literal["auto"]:
@@ -191,16 +182,16 @@ def _wanted(kind: object) -> Wanted:
     raise TableError(f'dtype= takes "text", "number" or "date", not {name}.')
 
 
-def _selected(frame: pd.DataFrame, columns: Sequence[str | int]) -> pd.DataFrame:
+def _selected(known: list[str], columns: Sequence[str | int]) -> list[str]:
     wanted = [columns] if isinstance(columns, str) else columns
-    by_place = dict(enumerate(frame.columns))
+    by_place = dict(enumerate(known))
     names = [by_place.get(c, str(c)) if isinstance(c, int) else c for c in wanted]
-    _require_columns(frame, names)
-    return frame[names]
+    names = [name for name in names if name != SOURCE_COLUMN or name in known]
+    _require_columns(known, names)
+    return names
 
 
-def _require_columns(frame: pd.DataFrame, names: list[str]) -> None:
+def _require_columns(known: list[str], names: list[str]) -> None:
     for name in names:
-        if name not in frame.columns:
-            known = listed(list(frame.columns), 30, 80)
-            raise TableError(f"There is no column {name!r}. The table has {known}.")
+        if name not in known:
+            raise TableError(f"There is no column {name!r}. The table has {listed(known, 30, 80)}.")

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import TableError
+from desktop_agent_sandbox.tables.habits import Sign
 from desktop_agent_sandbox.tables.limits import MAX_COLUMNS, MAX_SHEET_CELLS
 from desktop_agent_sandbox.tables.strings import Mask, as_mask, lost_spaces, strings, trimmed
 from desktop_agent_sandbox.workbook.looks.record import Looks
@@ -59,6 +60,14 @@ class Sheet:
     letterhead: str = ""
     # Where a person finds the row with this index.
     place: Callable[[int], str] = field(default=lambda row: f"row {row + 1:,}")
+    # For each row: the line of a text file on which it starts, if that is not its own number.
+    lines: Indices | None = None
+    # For each row of a PDF's table.
+    pages: Sequence[int] | None = None
+
+    def lines_of(self, rows: Indices) -> NDArray[np.int32]:
+        lines = rows if self.lines is None else self.lines[rows] - 1
+        return np.add(lines, 1, dtype=np.int32, casting="unsafe")
 
     @cached_property
     def filled(self) -> Mask:
@@ -134,6 +143,8 @@ class Block:
 @dataclass
 class Table:
     frame: pd.DataFrame
+    # As in `Places`.
+    lines: NDArray[np.int32]
     notes: list[Note] = field(default_factory=list)
     # As in `Sheet`.
     unread: int | None = 0
@@ -146,6 +157,15 @@ class Table:
     real_names: dict[str, str] = field(default_factory=dict)
     # With that option too: whether its header is another than it would be without.
     header_moved: bool = False
+    pages: NDArray[np.int32] | None = None
+    # The name of the sheet that it is on, which several tables may share.
+    sheet: str | None = None
+    # What its cells say of how files like it are written.
+    signs: set[Sign] = field(default_factory=set)
+
+    def key(self, name: str) -> str:
+        """What a column goes by among files, which differ in their capitals and spaces."""
+        return " ".join(self.real_names.get(name, name).replace("_", " ").casefold().split())
 
     @property
     def numbered(self) -> bool:

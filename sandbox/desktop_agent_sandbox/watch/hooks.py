@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -55,7 +56,16 @@ def _listen_to_read_table(module: ModuleType) -> None:
             observed.table_read(read)
 
     module.listeners.append(table_read)
-    module.table_listeners.append(origins.came_from)
+    module.table_listeners.append(_table_given)
+
+
+def _table_given(table: Any, reads: Sequence[Read]) -> None:
+    from desktop_agent_sandbox.watch import stacks
+
+    if len(reads) == 1:
+        origins.came_from(table, reads[0])
+    else:
+        stacks.set_was_read(table, reads)
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:

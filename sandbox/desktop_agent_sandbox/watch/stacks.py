@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 from itertools import combinations
 from types import ModuleType
 from typing import Any
@@ -10,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from desktop_agent_sandbox.protocol.steps import Finding, FindingKind
+from desktop_agent_sandbox.protocol.tables import Read
 from desktop_agent_sandbox.protocol.text import figure, some_of
 from desktop_agent_sandbox.watch.amounts import (
     file_names,
@@ -22,8 +25,8 @@ from desktop_agent_sandbox.watch.amounts import (
     words_of,
 )
 from desktop_agent_sandbox.watch.callers import WatchedCall, by_the_step, observe
-from desktop_agent_sandbox.watch.observed import Observed
-from desktop_agent_sandbox.watch.origins import Mark, origin_of, set_origin
+from desktop_agent_sandbox.watch.observed import Observed, current
+from desktop_agent_sandbox.watch.origins import Mark, Origin, origin_of, read_from, set_origin
 
 _DOCUMENT = re.compile(
     r"^(id|ref|reference)$|^(order|invoice|transaction|txn|receipt|payment|ticket|sale|booking)"
@@ -55,6 +58,27 @@ def _concatenated(observed: Observed, call: WatchedCall) -> None:
             observed.find(finding)
         origin = origin_of(call.result).marked(*marks)
         set_origin(call.result, origin)
+
+
+def set_was_read(table: Any, reads: Sequence[Read]) -> None:
+    """`read_table` has stacked these files itself."""
+    origins = list(map(read_from, reads))
+    whole = Origin(frozenset(source for origin in origins for source in origin.sources))
+    parts, start = [], 0
+    with_columns = cache(lambda names: table[list(names) or table.columns[:-1]])
+    for read, origin in zip(reads, origins, strict=True):
+        rows = slice(start, start := start + (read.rows or 0))
+        if read.rows:
+            parts.append(with_columns(tuple(column.name for column in read.columns)).iloc[rows])
+            set_origin(parts[-1], origin)
+    for observed in current if len(parts) > 1 else ():
+        # A check that fails must not fail the step.
+        with suppress(Exception):
+            findings, marks = verdict(parts, labelled=True)
+            for finding in findings:
+                observed.find(finding)
+            whole = whole.marked(*marks)
+    set_origin(table, whole)
 
 
 def verdict(parts: Sequence[Any], labelled: bool = False) -> tuple[list[Finding], list[Mark]]:

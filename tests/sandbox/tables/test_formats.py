@@ -263,8 +263,8 @@ def test_wrong_calls_say_what_to_do(save, tmp_path, monkeypatch):
     save("a,b\n1,2\n", "Sales 2025.csv")
     with pytest.raises(FileNotFoundError, match=r'Did you mean "Sales 2025\.csv"'):
         read_table("data/sales_2025.csv")
-    with pytest.raises(FileNotFoundError, match=r"pd\.concat"):
-        read_table("*.csv")
+    with pytest.raises(FileNotFoundError, match="empty list"):
+        read_table([])
     with pytest.raises(TypeError, match="no argument index_col"):
         read_table("Sales 2025.csv", index_col=0)
     with pytest.raises(TableError, match='The table has "a", "b"'):

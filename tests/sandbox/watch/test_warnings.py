@@ -119,6 +119,9 @@ FAULTS = [
     ("o2[o2.Cust.isin(['a ', 'B'])]", "capitals, spaces or zeros"),
     ("t('z 1').Customer.map({2134: 'x', 10001: 'y'})", "“02134” and “2134”"),
     ("t('g').merge(pd.DataFrame({'Region': ['N', 'S', None], 'Boss': list('abc')}))", "blank key"),
+    ("read_table('ren *').Amount.sum()", "789 under “Amount”, 1,000 under “Amount (EUR)”"),
+    ("read_table('ex *').Amount.sum()", "ex 2.csv repeats rows of ex 1.csv"),
+    ("read_table(['noted.csv', 'bare.csv']).Amount.sum()", "no column “Amount” in bare.csv"),
     ("o2.merge(t('dup_all'))", "adds up to 2,000 instead of 1,000"),
     ("t('dup_all').merge(o2)", "adds up to 2,000 instead of 1,000"),
     ("o2.merge(t('dup_one'), how='left')", "1,100 instead of 1,000"),
@@ -175,6 +178,7 @@ FAULTS = [
     ("SELECT sum(TRY_CAST(Amount AS INT)) FROM read_csv('raw.csv', all_varchar = true)", "“1,200”"),
 ]
 SOUND = [
+    "read_table('m *').Amount.sum(); read_table(['ren 1.csv', 'ren 2.csv']).Amount.sum()",
     "o2.merge(t('good')); t('good').merge(o2); t('good').merge(o2, how='left').Amount.sum()",
     KEPT,
     "orders.merge(cust, how='left').groupby('Region', dropna=False).Amount.sum()",

@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -62,7 +63,8 @@ def typed_table(data: pa.Table, options: Options, unread: int | None) -> Table:
         for name, column in zip(names, data.columns, strict=True)
     }
     notes += column_notes(remarks)
-    return Table(pd.DataFrame(series, copy=False), notes, unread, real_names=real)
+    frame, lines = pd.DataFrame(series, copy=False), np.arange(1, len(data) + 1, dtype=np.int32)
+    return Table(frame, lines, notes, unread, real_names=real)
 
 
 def _series(name: str, column: pa.Array, options: Options, remarks: list[Remark]) -> pd.Series:

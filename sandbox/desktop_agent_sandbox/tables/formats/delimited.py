@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, zip_longest
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -24,7 +25,13 @@ from desktop_agent_sandbox.tables.formats.dialect import (
 from desktop_agent_sandbox.tables.formats.encoding import open_text
 from desktop_agent_sandbox.tables.limits import duckdb_advice, require_memory
 from desktop_agent_sandbox.tables.options import Options
-from desktop_agent_sandbox.tables.sheet import Sheet, each_column, require_size, require_width
+from desktop_agent_sandbox.tables.sheet import (
+    Indices,
+    Sheet,
+    each_column,
+    require_size,
+    require_width,
+)
 from desktop_agent_sandbox.tables.strings import (
     has_character,
     lost_spaces,
@@ -137,7 +144,7 @@ def _read_regular(
                 yield batch.columns
 
     try:
-        return _gather(batches(), options)
+        return _gather(batches(), options, quoted=quoted)
     except (pa.ArrowInvalid, UnicodeError):
         return None
 
@@ -177,6 +184,8 @@ def _read_irregular(
     notes = []
     last: list[list[str]] = []
     unfinished, garbled = False, 0
+    # For each line that is dropped, how many were kept before it.
+    dropped: list[int] = []
 
     def lines(file: Iterable[str]) -> Iterator[str]:
         nonlocal unfinished, garbled
@@ -188,6 +197,8 @@ def _read_irregular(
                 line = "\n" if number == 0 or not drawn else ""
             if line := line.replace("\0", "").rstrip("\x1a"):
                 yield line
+            else:
+                dropped.append(number - len(dropped))
 
     def batches(records: Iterator[list[str]]) -> Iterator[Batch]:
         size = min(options.sample or 20_000, max(1_000_000 // max(map(len, first)), 50), 20_000)
@@ -202,7 +213,10 @@ def _read_irregular(
             yield [strings(column) for column in columns]
 
     with open_text(path, encoding) as file:
-        sheet = _gather(batches(splitter.records(lines(file))), options)
+        sheet = _gather(batches(splitter.records(lines(file))), options, quoted=True)
+    if dropped and sheet.columns:
+        kept = sheet.lines_of(np.arange(len(sheet.columns[0])))
+        sheet.lines = kept + np.searchsorted(dropped, kept)
     if splitter.ended_in_quotes:
         raise TableError("This file is cut off: it ends inside a quoted cell. Export it again.")
     if splitter.stray_quotes:
@@ -237,7 +251,7 @@ def _lacks_name_for_row_labels(records: list[list[str]]) -> bool:
     )
 
 
-def _gather(batches: Iterator[Batch], options: Options) -> Sheet:
+def _gather(batches: Iterator[Batch], options: Options, *, quoted: bool) -> Sheet:
     """Every batch; or a sample of the first rows, with the last ones if all are counted."""
     kept: list[Batch] = []
     unread: int | None = 0
@@ -256,6 +270,7 @@ def _gather(batches: Iterator[Batch], options: Options) -> Sheet:
     pieces = [_column_of(kept, index) for index in range(width)]
     kept, batch = [], []
     padded: set[int] = set()
+    lines = _lines(pieces) if quoted else None
 
     def join(index: int) -> pa.Array:
         own, pieces[index] = pieces[index], []
@@ -264,7 +279,21 @@ def _gather(batches: Iterator[Batch], options: Options) -> Sheet:
             padded.add(index)
         return pa.concat_arrays(tidy)
 
-    return Sheet(each_column(join, range(width), rows), unread=unread, padded=padded)
+    return Sheet(each_column(join, range(width), rows), unread=unread, padded=padded, lines=lines)
+
+
+def _lines(columns: list[list[pa.Array]]) -> Indices | None:
+    """The line on which each row starts, if some cells hold several."""
+    breaks = [
+        np.asarray(pc.count_substring(pa.chunked_array(pieces), "\n").fill_null(0))
+        for pieces in columns
+        if any(has_character(piece, "\n") for piece in pieces)
+    ]
+    if not breaks:
+        return None
+    heights = np.sum(breaks, axis=0) + 1
+    starts: Indices = np.cumsum(heights) - heights + 1
+    return starts
 
 
 def _column_of(batches: list[Batch], index: int) -> list[pa.Array]:

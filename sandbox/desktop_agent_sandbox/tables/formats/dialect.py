@@ -72,7 +72,7 @@ class Splitter:
                     odd = len(taken) > 1 or len(record) < width
                     if odd and (rows := self._rows_in(taken, width)):
                         self.stray_quotes += sum(self.dialect.quote in line for line in taken)
-                        yield from rows
+                        yield from (rows.pop(0) if line.strip("\r\n") else [] for line in taken)
                     else:
                         width = len(record) or width
                         yield record

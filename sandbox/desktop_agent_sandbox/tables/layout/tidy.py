@@ -45,9 +45,10 @@ def tidy_tables(sheet: Sheet, options: Options) -> list[Table]:
         body = Block(sheet, np.arange(len(sheet.columns[0])), columns)
         notes = list(sheet.notes)
         names, real = _shown(distinct(sheet.names), body, options, notes)
-        frame = _frame(body, names, conventions_of(body, options, names), notes)
-        rest = names[frame.shape[1] :]
-        return [Table(frame, notes, sheet.unread, unconverted=rest, real_names=real)]
+        conventions = conventions_of(body, options, names)
+        frame = _frame(body, names, conventions, notes)
+        table = Table(frame, sheet.lines_of(body.rows), notes, sheet.unread, real_names=real)
+        return [replace(table, unconverted=names[frame.shape[1] :], signs=conventions.signs)]
 
     rows = np.flatnonzero(sheet.filled.any(axis=0))
     whole = Block(sheet, rows[np.searchsorted(rows, options.skiprows) :], columns)
@@ -102,14 +103,18 @@ def _table(block: Block, titles: list[str], options: Options) -> Table:
     for name, by_row in () if rest else (added | unit_columns(body, names, notes)).items():
         cells = [by_row.get(row) for row in body.rows.tolist()]
         frame[distinct([*frame.columns, name])[-1]] = pd.array(cells, dtype="str")
+    pages = block.sheet.pages
     return Table(
         frame,
+        block.sheet.lines_of(body.rows),
         notes,
         block.sheet.unread,
         substantial=substantial,
         unconverted=rest,
         real_names=real,
         header_moved=span != found,
+        pages=None if pages is None else np.array(pages, np.int32)[body.rows],
+        signs=conventions.signs,
     )
 
 

@@ -41,6 +41,15 @@ def are_codes(name: str, text: pa.Array, stored: Mask | None, *, leads: bool) ->
     return bool(len(suspects) and pc.match_substring_regex(suspects, _CODE).true_count)
 
 
+def padded_width(text: pa.Array) -> int | None:
+    """How many digits codes with leading zeros have. 0 if that varies, and None with no zeros."""
+    digits = text.filter(pc.ascii_is_decimal(text))
+    shortest, longest = pc.min_max(pc.binary_length(digits)).as_py().values()
+    if not pc.match_substring_regex(digits[: _ROWS_JUDGED * 50], "^0.").true_count:
+        return None
+    return int(longest) if shortest == longest else 0
+
+
 def _are_months(name: str, text: pa.Array) -> bool:
     """Whether the cells are months such as 2025.10, which would turn into 2025.1."""
     if not _MONTH_NAME.search(name):

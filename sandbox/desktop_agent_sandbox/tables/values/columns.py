@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from desktop_agent_sandbox.protocol.tables import NoteKind
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import listed
+from desktop_agent_sandbox.tables.habits import Question, Sign, Weight
 from desktop_agent_sandbox.tables.options import Wanted
 from desktop_agent_sandbox.tables.strings import (
     Mask,
@@ -25,7 +26,7 @@ from desktop_agent_sandbox.tables.strings import (
     strings,
 )
 from desktop_agent_sandbox.tables.values.cells import ALWAYS_MISSING, MISSING, OFTEN_MISSING, TRUTHS
-from desktop_agent_sandbox.tables.values.codes import CODE_NAME, are_codes
+from desktop_agent_sandbox.tables.values.codes import CODE_NAME, are_codes, padded_width
 from desktop_agent_sandbox.tables.values.conventions import (
     Conventions,
     Remark,
@@ -67,19 +68,35 @@ class Converter:
     def _named_as_date(self) -> bool:
         return bool(_DATE_NAME.search(self.name)) and not _UP_TO_A_DATE.search(self.name)
 
+    @property
+    def _codes(self) -> Question:
+        return Question("codes", self.name.casefold())
+
     def convert(self, text: pa.Array, stored: Mask | None) -> Values:
         if self.wanted == "text" or (not len(text) and not self.wanted):
             return _for_pandas(text)
         if text.null_count == len(text):
             kind = pa.timestamp("us") if self.wanted == "date" else pa.float64()
             return _for_pandas(pa.nulls(len(text), kind))
+        if not self.wanted and (habit := self.conventions.habit(self._codes)):
+            return _for_pandas(self._as_codes(text, int(habit.answer or 0)))
         values = self._typed(text, stored)
         if values is None:
             return _for_pandas(self._words(text))
+        if values.type == pa.int64() and not self.wanted:
+            self.conventions.signs.add(Sign(self._codes))
         converted = _for_pandas(values)
         if stored is None and values.type == pa.float64():
             self._note_doubts(text, np.asarray(converted))
         return converted
+
+    def _as_codes(self, text: pa.Array, width: int) -> pa.Array:
+        """Excel drops the leading zeros of a file that it opens and saves."""
+        codes = pc.if_else(pc.ascii_is_decimal(text), pc.ascii_lpad(text, width, "0"), text)
+        restored = "" if codes.equals(text) else ", and their leading zeros put back"
+        remark = f"read as codes, like other files with these columns{restored} (see dtype=)"
+        self._remark("conversion", remark)
+        return codes
 
     def _note_doubts(self, text: pa.Array, numbers: NDArray[np.float64]) -> None:
         conventions = self.conventions
@@ -117,7 +134,10 @@ class Converter:
         return None
 
     def _is_identifier(self, text: pa.Array, stored: Mask | None) -> bool:
-        return are_codes(self.name, text, stored, leads=self.leads)
+        found = are_codes(self.name, text, stored, leads=self.leads)
+        if found and (width := padded_width(text)) is not None:
+            self.conventions.signs.add(Sign(self._codes, Weight.PROOF, width))
+        return found
 
     def _plain_types(self, text: pa.Array, stored: Mask | None) -> list[pa.DataType]:
         """The types to try on cells as they stand. Not floats, if 1.234 may mean thousands."""

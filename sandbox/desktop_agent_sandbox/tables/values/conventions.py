@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import compress
 from typing import Literal, NamedTuple
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from desktop_agent_sandbox.protocol.tables import NoteKind
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import listed
+from desktop_agent_sandbox.tables.habits import Question, Sign, Weight
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Block
 from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
@@ -36,6 +37,7 @@ _BIRTH = re.compile(
 _YET_TO_COME = re.compile(r"(?i)matur|expir|\bdue\b|\bend|until|retire|renew|fällig|ablauf|venc")
 # So many dates in one month, or on the first of a month, are no accident.
 _DATES_THAT_TELL = 5
+_DAYFIRST = Question("dayfirst")
 
 
 class Remark(NamedTuple):
@@ -60,6 +62,11 @@ class Conventions:
     # Whose books these are. A credit is money in at a bank, and is negative in a ledger.
     # "unsure" is a list of dated payments that names neither.
     books: Literal["bank", "unsure", "ledger"] = "ledger"
+    # What the cells have said so far, for the other files of a set.
+    signs: set[Sign] = field(default_factory=set)
+
+    def habit(self, question: Question) -> Sign | None:
+        return (self.options.habits or {}).get(question)
 
     @property
     def likely_decimal(self) -> str:
@@ -119,6 +126,10 @@ class Conventions:
                     unsure.value(decimal) % 1 == 0 and (guess == "," or not unsure.unit)
                 ):
                     remarks.append(Remark("ambiguous", text, warns=not sure))
+                # A fraction is only what is taken where nothing tells.
+                if abs(unsure.value(decimal)) > abs(unsure.value(other)):
+                    weight = Weight.LIKELY if sure else Weight.HINT
+                    self.signs.add(Sign(Question("decimal", self.separator), weight, decimal))
                 return decimal
         if len(marks) > 1:
             remarks.append(Remark("ambiguous", "has both decimal points and decimal commas"))
@@ -164,15 +175,14 @@ class Conventions:
             mixed = "kept as text, as some dates are day-first and some month-first (see dayfirst=)"
             remarks.append(Remark("ambiguous", mixed, warns=True))
             return None
-        if dayfirst is None:
-            dayfirst = proofs.pop() if proofs else self.dayfirst
+        if dayfirst is None and proofs:
+            dayfirst = proofs.pop()
+            # Dotted dates have the day first everywhere, and say nothing of others.
+            if not _are_dotted(text):
+                self.signs.add(Sign(_DAYFIRST, Weight.PROOF, dayfirst))
+        dayfirst = self.dayfirst if dayfirst is None else dayfirst
         if dayfirst is None and unsure:
-            dayfirst, sure = self._guess_dayfirst(unsure, text)
-            guess = (
-                "every date could be day-first or month-first; read as "
-                f"{'day' if dayfirst else 'month'}-first (dayfirst={not dayfirst} swaps them)"
-            )
-            remarks.append(Remark("ambiguous", guess, warns=not sure))
+            dayfirst = self._guess_dayfirst(unsure, text, remarks)
         if _may_be_year_first(present, text):
             doubt = "two-digit years read as coming last; if they come first, use dtype=str"
             remarks.append(Remark("ambiguous", doubt, warns=True))
@@ -191,18 +201,43 @@ class Conventions:
             dates = [stamp and (stamp.month_first or stamp.day_first) for stamp in stamps]
         return _in_their_century(dates, text, name, remarks)
 
-    def _guess_dayfirst(self, stamps: list[Stamp], text: pa.Array) -> tuple[bool, bool]:
-        """Whether the day comes first, and whether that is safe."""
-        if self.likely_decimal == "," or pc.match_substring_regex(text, r"^\d+\.").true_count:
-            return True, True
-        # One month's records are likelier than the same day of many months, unless that is the 1st.
-        dates = [stamp.day_first for stamp in stamps if stamp.day_first]
-        firsts, seconds = {date.day for date in dates}, {date.month for date in dates}
-        fewer, more = sorted((len(firsts), len(seconds)))
-        sure = fewer == 1 and more >= _DATES_THAT_TELL
-        if len(seconds) == 1 < len(firsts):
-            return seconds != {1}, sure and (seconds != {1} or more == 11)
-        return firsts == {1} and len(seconds) > 1, sure and (firsts != {1} or more == 11)
+    def _guess_dayfirst(self, stamps: list[Stamp], text: pa.Array, remarks: list[Remark]) -> bool:
+        dayfirst, weight = _likely_order(stamps)
+        sure, reason = weight is Weight.LIKELY, ""
+        if _are_dotted(text):
+            dayfirst = sure = True
+        elif habit := self.habit(_DAYFIRST):
+            sure = habit.weight >= Weight.LIKELY and not (sure and dayfirst != habit.answer)
+            dayfirst, reason = bool(habit.answer), ", like other files with these columns"
+        elif self.likely_decimal == ",":
+            dayfirst = sure = True
+            self.signs.add(Sign(_DAYFIRST))
+        else:
+            self.signs.add(Sign(_DAYFIRST, weight, dayfirst))
+        guess = (
+            "every date could be day-first or month-first; read as "
+            f"{'day' if dayfirst else 'month'}-first{reason} (dayfirst={not dayfirst} swaps them)"
+        )
+        remarks.append(Remark("conversion" if sure and reason else "ambiguous", guess, not sure))
+        return dayfirst
+
+
+def _are_dotted(text: pa.Array) -> bool:
+    return bool(pc.match_substring_regex(text[:1000], r"^\d+\.").true_count)
+
+
+def _likely_order(stamps: list[Stamp]) -> tuple[bool, Weight]:
+    """Whether the day comes first.
+
+    One month's records are likelier than the same day of many months, unless that is the 1st.
+    """
+    dates = [stamp.day_first for stamp in stamps if stamp.day_first]
+    firsts, seconds = {date.day for date in dates}, {date.month for date in dates}
+    if (len(firsts) == 1) == (len(seconds) == 1):
+        return False, Weight.NONE
+    same, others = sorted((firsts, seconds), key=len)
+    sure = len(others) >= _DATES_THAT_TELL and (same != {1} or len(others) == 11)
+    return (same is seconds) == (same != {1}), Weight.LIKELY if sure else Weight.HINT
 
 
 def _in_their_century(
@@ -278,7 +313,7 @@ def conventions_of(
     wanted = max(600 // max(len(body.columns), 1), 1)
     sample = body.only(np.arange(0, height, height // wanted + 1))
     marks, orders = set(), set()
-    dotted = many_accounts = False
+    dotted = many_accounts = unsure = False
     for index, column in enumerate(zip(*sample.text(slice(None)), strict=True)):
         stored = sample.stored(index)
         cells = set(column if stored is None else compress(column, ~stored)) - {""}
@@ -288,6 +323,7 @@ def conventions_of(
         for cell, kind in _kinds_unless_words(cells).items():
             if kind is Kind.NUMBER and (numeral := parse_numeral(cell)):
                 marks.add(numeral.mark)
+                unsure |= numeral.ambiguous
             elif kind is Kind.DATE and (stamp := parse_date(cell)):
                 orders.add(stamp.proves_dayfirst)
                 dotted |= bool(_DOTTED_DATE.match(cell))
@@ -297,6 +333,12 @@ def conventions_of(
     is_bank = _BANK.search(f"{body.sheet.letterhead} {words}")
     marks.discard(None)
     orders.discard(None)
+    question = Question("decimal", body.sheet.separator)
+    signs = {Sign(question, Weight.PROOF, mark) for mark in marks}
+    if unsure and not marks and not options.decimal:
+        signs.add(Sign(question))
+        if habit := (options.habits or {}).get(question):
+            marks.add(str(habit.answer))
     return Conventions(
         options,
         body.sheet.separator,
@@ -305,6 +347,7 @@ def conventions_of(
         dotted,
         dated,
         "bank" if is_bank else "ledger" if is_ledger else "unsure",
+        signs,
     )
 
 

@@ -84,6 +84,7 @@ def _sheet(table: Printed, shared: list[Note], options: Options, unread: int | N
     sheet.merges = list(_merges(rows, len(header)))
     where = [f"page {table.rows[0].page}, header"] * len(header) + [places[row] for row in rows]
     sheet.place = where.__getitem__
+    sheet.pages = [table.rows[0].page] * len(header) + [row.page for row in rows]
     sheet.notes, sheet.unread = notes, unread
     return sheet
 

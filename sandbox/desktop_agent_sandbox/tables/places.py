@@ -1,0 +1,45 @@
+"""Where each row of a table stands in its file. It is kept beside the table, not in a column."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+# Not among pandas' own `attrs`, which are copied at every turn and saved into files.
+_ATTRIBUTE = "_places"
+
+
+class Places(NamedTuple):
+    """The places of some consecutive rows, all from one sheet."""
+
+    file: str
+    sheet: str | None
+    # From 1: a text file's line, a sheet's row, or the record's number where there is neither.
+    lines: NDArray[np.int32]
+    # In a PDF, whose lines have no numbers of their own.
+    pages: NDArray[np.int32] | None = None
+
+
+def keep_places(frame: pd.DataFrame, places: Sequence[Places]) -> None:
+    frame.__dict__[_ATTRIBUTE] = places
+
+
+def places_of(frame: pd.DataFrame) -> pd.DataFrame:
+    """The file, sheet, line and page of each row, by the index that `read_table` gave it.
+
+    `frame` is the very table that `read_table` returned. A row has a line or a page, never both.
+    """
+    places: Sequence[Places] = frame.__dict__[_ATTRIBUTE]
+    counts = [len(each.lines) for each in places]
+    paged = np.repeat([each.pages is not None for each in places], counts)
+    numbers = np.concatenate([each.lines if each.pages is None else each.pages for each in places])
+    return pd.DataFrame(
+        {
+            "file": pd.array([each.file for each in places], dtype="str").repeat(counts),
+            "sheet": pd.array([each.sheet for each in places], dtype="str").repeat(counts),
+            "line": pd.arrays.IntegerArray(numbers, paged),
+            "page": pd.arrays.IntegerArray(numbers, ~paged),
+        }
+    )

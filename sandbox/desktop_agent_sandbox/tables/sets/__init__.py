@@ -1,0 +1,1 @@
+"""Files of one shape, read as one table."""
