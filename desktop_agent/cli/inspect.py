@@ -24,12 +24,12 @@ def inspect(service: Service, path: Path, as_json: bool, as_csv: bool, sheet: st
     cancel = cancel_on_signal()
     service.setup(progress_aside(), cancel)
     if as_csv:
-        table = service.reader.table_as_csv(path, sheet, cancel)
+        table = service.reader.table_as_csv(path, sheet, cancel, progress_aside())
         click.echo(table.text.encode(), nl=False)
         for note in table.notes:
             say_aside(note.text)
         return
-    files = service.reader.inspect(path, cancel)
+    files = service.reader.inspect(path, cancel, progress_aside())
     if as_json:
         say_json({"files": [_fields(file) for file in files]})
     elif not files:

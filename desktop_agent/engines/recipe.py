@@ -18,6 +18,7 @@ from desktop_agent.engines.contract import EngineError
 GUEST_PACKAGE = Path(layout.__file__).parents[1]
 CONTAINERFILE = GUEST_PACKAGE / "Containerfile"
 LOCK_FILE = GUEST_PACKAGE / "requirements.lock"
+OCR_LOCK_FILE = GUEST_PACKAGE / "ocr.lock"
 COMPILE_FORMULON = GUEST_PACKAGE / "compile_formulon.py"
 
 

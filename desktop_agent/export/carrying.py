@@ -16,6 +16,7 @@ PACKAGE = "carried"
 ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
 FUNCTIONS = {
     "read_table": "tables.reading",
+    "read_text": "tables.text_reading",
     "write_table": "tables.writing",
     "write_pdf": "documents.printing",
     "run_sql": "sql.running",

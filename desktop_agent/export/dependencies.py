@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterable
 
-from desktop_agent.engines.recipe import LOCK_FILE
+from desktop_agent.engines.recipe import LOCK_FILE, OCR_LOCK_FILE
 from desktop_agent.events import Chart
 from desktop_agent.export.carrying import preloads, sources
 from desktop_agent.export.record import Record
@@ -50,6 +50,7 @@ READERS = {
     r"pdf": "pypdfium2",
     r"z?sav|dta|sas7bdat|xpt|spss|stata|sas": "pyreadstat",
 }
+OCR_LIBRARIES = {"onnxruntime", "opencv-python-headless", "rapidocr"}
 # Needed only where a workbook is read or saved.
 CALCULATORS = {"betteroffice-xlsx", "cellrune", "formulon", "wasmtime"}
 
@@ -66,7 +67,7 @@ def requirements(record: Record, code: str) -> list[str]:
     names |= _imported(rf"(?m)^{IMPORT}", sources(code, charts).values()) - {*READERS.values()}
     names |= {library for sign, library in IMPLIED.items() if re.search(sign, code)}
     names |= {"matplotlib"} if charts else set()
-    if re.search(r"\b(read_table|run_sql|duckdb|read_excel|ExcelFile)\b", code):
+    if re.search(r"\b(read_table|read_text|run_sql|duckdb|read_excel|ExcelFile)\b", code):
         formats = _formats_read(record)
         names |= {name for kind, name in READERS.items() if re.search(rf" ({kind}) ", formats)}
     written = (file.path for step in record.work for file in step.result.files)
@@ -83,6 +84,12 @@ def requirements(record: Record, code: str) -> list[str]:
     for name, pin in LOCKED.findall(LOCK_FILE.read_text("utf-8")):
         if name in names - recorded.keys():
             pins.add(name + pin.strip())
+    if " by ocr " in _formats_read(record):
+        pins |= {
+            name + pin.strip()
+            for name, pin in LOCKED.findall(OCR_LOCK_FILE.read_text("utf-8"))
+            if name in OCR_LIBRARIES
+        }
     added = environment.added if environment else {}
     return sorted(pins | {f"{name}=={version}" for name, version in added.items()})
 

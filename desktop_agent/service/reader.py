@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from desktop_agent.cancel import Cancel
+from desktop_agent.cancel import Cancel, Progress, no_progress
 from desktop_agent.engines.contract import FOLDER, Engine, Mount
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.folder import Selection, list_folder
@@ -61,7 +61,9 @@ class Reader:
             raise Problem(view.error)
         return view
 
-    def inspect(self, path: Path, cancel: Cancel) -> list[FileInfo]:
+    def inspect(
+        self, path: Path, cancel: Cancel, progress: Progress = no_progress
+    ) -> list[FileInfo]:
         path = path.resolve()
         folder, names, missing = path.parent, [path.name], []
         if path.is_dir():
@@ -70,12 +72,15 @@ class Reader:
             missing = [FileInfo(f.path, f.reason) for f in listing.left_out if is_data_file(f.path)]
         found: list[FileInfo] = []
         for start in range(0, len(names), FILES_AT_ONCE):
-            found += self._ask(folder, InspectFiles(names[start : start + FILES_AT_ONCE]), cancel)
+            job = InspectFiles(names[start : start + FILES_AT_ONCE])
+            found += self._ask(folder, job, cancel, progress)
         return sorted(found + missing, key=lambda file: file.path)
 
-    def table_as_csv(self, file: Path, sheet: str | None, cancel: Cancel) -> CsvText:
+    def table_as_csv(
+        self, file: Path, sheet: str | None, cancel: Cancel, progress: Progress = no_progress
+    ) -> CsvText:
         file = file.resolve()
-        table = self._ask(file.parent, TableAsCsv(file.name, sheet), cancel)
+        table = self._ask(file.parent, TableAsCsv(file.name, sheet), cancel, progress)
         if table.error:
             raise Problem(table.error)
         return table
@@ -99,18 +104,30 @@ class Reader:
             return f"{CHANGES}/{file.relative_to(self._changes).as_posix()}"
         return f"{FOLDER}/{file.relative_to(folder).as_posix()}"
 
-    def _ask(self, folder: Path, job: Job[T], cancel: Cancel | None = None) -> T:
-        """A job that the person can cancel may take as long as it needs."""
-        timeout = INSPECT_SECONDS if cancel else GLANCE_SECONDS
-        cancel = cancel or self._closing
+    def _ask(
+        self,
+        folder: Path,
+        job: Job[T],
+        cancel: Cancel | None = None,
+        progress: Progress = no_progress,
+    ) -> T:
+        """A job that the person can cancel may take as long as it needs, and may fetch OCR."""
         with self._lock:
             if self._current is None or self._current[0] != folder:
                 self._end_sandbox()
                 self._changes.mkdir(parents=True, exist_ok=True)
                 mounts = [Mount(folder, FOLDER, False), Mount(self._changes, CHANGES, False)]
                 limits = load_settings(self._places.settings_file).sandbox
-                self._current = folder, Sandbox(self._engine(cancel), mounts, limits)
-            return self._current[1].ask(job, timeout, cancel)
+                self._current = (
+                    folder,
+                    Sandbox(self._engine(cancel or self._closing), mounts, limits),
+                )
+            sandbox = self._current[1]
+            if cancel is None:
+                return sandbox.ask(job, GLANCE_SECONDS, self._closing)
+            return sandbox.ask(
+                job, INSPECT_SECONDS, cancel, lambda _, added: added.add_ocr(progress, cancel)
+            )
 
     def _end_sandbox(self) -> None:
         if self._current:

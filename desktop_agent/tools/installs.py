@@ -13,6 +13,7 @@ from desktop_agent.events import Noted, RunEnded, StepFinished, StepStarted
 from desktop_agent.problems import Problem
 from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.person import Asker
+from desktop_agent_sandbox.protocol.layout import OCR
 from desktop_agent_sandbox.protocol.text import counted
 
 MAX_PACKAGES = 30
@@ -63,6 +64,8 @@ class Installer:
         """Gives what the code is told, or raises that as a `Problem`."""
         present = additions.own | additions.pins
         try:
+            if list(texts) == [OCR]:
+                return self._add_ocr(additions)
             self._asked_for += len(texts)
             if self._asked_for > MAX_PACKAGES:
                 raise Problem(f"One step may ask for {MAX_PACKAGES} packages at most.")
@@ -75,6 +78,14 @@ class Installer:
         present = additions.own | additions.pins
         versions = (f"{each.name} {present.get(each.name)}" for each in wanted)
         return f"The sandbox has {', '.join(versions)}, and will keep that version."
+
+    def _add_ocr(self, additions: Additions) -> str:
+        recorder = self._run.recorder
+        try:
+            return additions.add_ocr(recorder.progress, self._run.cancel)
+        except Problem as problem:
+            recorder.note_once(f"A scan could not be read. {problem}")
+            raise
 
     def _install(self, wanted: list[Requirement], additions: Additions) -> None:
         run = self._run

@@ -33,7 +33,17 @@ Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 # A function is followed at each call, so some code would take for ever.
 MOST_NODES, DEEPEST_CALL = 20_000, 4
-_PROVIDED = {"pd", "np", "plt", "read_table", "write_table", "write_pdf", "display", *dir(builtins)}
+_PROVIDED = {
+    "pd",
+    "np",
+    "plt",
+    "read_table",
+    "read_text",
+    "write_table",
+    "write_pdf",
+    "display",
+    *dir(builtins),
+}
 _PRINTS = re.compile(r"p?print|pp")
 _PRINTS_ITSELF = re.compile(r"info|show|print_.*|run|system|call|check_call")
 _SPANS = re.compile(r"[Tt]imedelta|relativedelta|DateOffset")

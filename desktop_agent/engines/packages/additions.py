@@ -5,18 +5,23 @@ it has a read-only folder of its own, in which the host links the files of its p
 """
 
 import os
+import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.packages.requirements import Requirement, checked_pins
-from desktop_agent.engines.recipe import cache_failed
+from desktop_agent.engines.recipe import OCR_LOCK_FILE, cache_failed
+from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.messages import Platform
 
 # In the engine's cache.
 SHELF = "added"
+FETCHING_OCR = "Downloading OCR, which reads scans (about 120 MB, only this once)…"
+_LOCKED = re.compile(r"(?m)^([\w.-]+)==(\S+)(.*(?:\n +--hash.*)*)")
 
 
 class Additions:
@@ -42,21 +47,50 @@ class Additions:
         return pins
 
     def add(self, pins: Mapping[str, str], progress: Progress, cancel: Cancel) -> None:
+        homes = self._homes(checked_pins(pins))
+        absent = [name for (name, _), home in homes.items() if not home.is_dir()]
+        text = f"Installing {', '.join(absent)}…"
+        self._provide(homes, {}, partial(progress, text), cancel)
+        self.pins |= dict(homes.keys())
+
+    def add_ocr(self, progress: Progress, cancel: Cancel) -> str:
+        """Adds what reads scans. It is the app's own, so it needs no consent and no record."""
+        locked = _LOCKED.findall(OCR_LOCK_FILE.read_text("utf-8"))
+        hashes = {name: re.findall(r"sha256:\w+", rest) for name, _, rest in locked}
+        # Apart from the same versions that were fetched with no check of their hashes.
+        homes = self._homes({name: version for name, version, _ in locked}, "-locked")
+        try:
+            self._provide(homes, hashes, partial(progress, FETCHING_OCR), cancel)
+        except Problem as problem:
+            cause = f"OCR is downloaded once, when it is first needed. {problem.cause}"
+            raise Problem(cause, problem.fix) from problem
+        self.own |= dict(homes.keys())
+        return "OCR is ready."
+
+    def _homes(self, pins: Mapping[str, str], mark: str = "") -> dict[tuple[str, str], Path]:
+        """Where the cache keeps those that the sandbox lacks."""
         present = self.own | self.pins
-        homes = {
-            (name, version): self._home(name, version)
-            for name, version in checked_pins(pins).items()
+        return {
+            (name, version): self._home(name, version + mark)
+            for name, version in pins.items()
             if name not in present
         }
+
+    def _provide(
+        self,
+        homes: Mapping[tuple[str, str], Path],
+        hashes: Mapping[str, Sequence[str]],
+        advance: Callable[[float], None],
+        cancel: Cancel,
+    ) -> None:
         with self._explaining():
             if absent := {pin: home for pin, home in homes.items() if not home.is_dir()}:
                 from desktop_agent.engines.packages.wheels import fetch
 
-                progress(f"Installing {', '.join(name for name, _ in absent)}…", None)
-                fetch(absent, self._platform, self._cache, cancel)
-            for (name, version), home in homes.items():
+                advance(0)
+                fetch(absent, hashes, self._platform, self._cache, advance, cancel)
+            for home in homes.values():
                 _link_tree(home, self._folder, cancel)
-                self.pins[name] = version
 
     def _home(self, name: str, version: str) -> Path:
         platform = self._platform

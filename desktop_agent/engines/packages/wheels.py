@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.metadata import distributions
@@ -42,6 +42,10 @@ FAILURES = {
     r"No space left|Permission denied|Read-only file": (
         "The package could not be written to the app's cache.",
         "Check that the disk has room and that you may write there.",
+    ),
+    r"Hash mismatch": (
+        "The package index gave another file than the one that this app was tested with.",
+        "Try again later. If it goes on, tell whoever runs your package index.",
     ),
     **BLOCKED,
     r"401 Unauthorized|403 Forbidden|authentication": (
@@ -96,14 +100,27 @@ def resolve(
 
 
 def fetch(
-    homes: Mapping[tuple[str, str], Path], platform: Platform, cache: Path, cancel: Cancel
+    homes: Mapping[tuple[str, str], Path],
+    hashes: Mapping[str, Sequence[str]],
+    platform: Platform,
+    cache: Path,
+    advance: Callable[[float], None],
+    cancel: Cancel,
 ) -> None:
-    """Unpacks each name and version in its home, which appears only when it is whole."""
+    """Unpacks each name and version in its home, which appears only when it is whole.
+
+    A package that has `hashes` must match one of them.
+    """
     with _uv(platform, cache, cancel) as uv, ThreadPoolExecutor(AT_ONCE) as pool:
-        for unpacking in [pool.submit(_unpack, uv, *pin, home) for pin, home in homes.items()]:
+        started = [
+            pool.submit(_unpack, uv, name, version, hashes.get(name, ()), home)
+            for (name, version), home in homes.items()
+        ]
+        for done, unpacking in enumerate(started, 1):
             if error := unpacking.exception():
                 pool.shutdown(cancel_futures=True)
                 raise error
+            advance(done / len(started))
 
 
 class _Uv:
@@ -159,12 +176,14 @@ def _uv(platform: Platform, cache: Path, cancel: Cancel) -> Iterator[_Uv]:
         remove_tree(folder)
 
 
-def _unpack(uv: _Uv, name: str, version: str, home: Path) -> None:
+def _unpack(uv: _Uv, name: str, version: str, hashes: Sequence[str], home: Path) -> None:
     draft = uv.folder / f"{name}-{version}"
+    wanted = uv.folder / f"{name}.pin"
+    wanted.write_text(" --hash=".join([f"{name}=={version}", *hashes]), "utf-8")
     options = ["--no-deps", "--target", str(draft), "--link-mode", "hardlink"]
     # The guest cannot keep bytecode. Compiling reads a file, and does not run it.
     options += ["--compile-bytecode"] if uv.can_compile else []
-    uv.run("install", f"{name}=={version}", *options)
+    uv.run("install", "--requirements", wanted.name, *options, *["--require-hashes"] * bool(hashes))
     _write_launchers(draft)
     home.parent.mkdir(parents=True, exist_ok=True)
     try:

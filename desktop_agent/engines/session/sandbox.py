@@ -164,11 +164,13 @@ class Sandbox:
             notice=f"{earlier} {notice}".strip(),
         )
 
-    def ask(self, job: Job[T], timeout: float, cancel: Cancel) -> T:
+    def ask(self, job: Job[T], timeout: float, cancel: Cancel, grant: Grant = _grant_nothing) -> T:
         """Runs one of the app's own jobs in the guest. Raises `Problem`, or `Cancelled`."""
         with self._taking_turn(cancel):
             link, _ = self._connect(cancel)
-            finished = self._exchange(link, cast(Request, job), timeout, cancel, lambda text: None)
+            finished = self._exchange(
+                link, cast(Request, job), timeout, cancel, lambda text: None, grant
+            )
         cancel.check()
         output = finished.output
         if output.status == "ok":

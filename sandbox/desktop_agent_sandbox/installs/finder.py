@@ -6,7 +6,7 @@ import sys
 from importlib import invalidate_caches
 from importlib.machinery import ModuleSpec, PathFinder
 
-from desktop_agent_sandbox.protocol.layout import ADDED_PACKAGES, FOLDER
+from desktop_agent_sandbox.protocol.layout import ADDED_PACKAGES, FOLDER, OCR
 
 
 class AskingFinder:
@@ -15,7 +15,7 @@ class AskingFinder:
             return None
         from desktop_agent_sandbox.installs.required_imports import is_needed
 
-        if not is_needed(sys._getframe(1)) or _is_the_persons(name):
+        if not (name == OCR or is_needed(sys._getframe(1))) or _is_the_persons(name):
             return None
         if spec := _among_added(name):
             return spec

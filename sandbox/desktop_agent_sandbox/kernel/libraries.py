@@ -40,6 +40,7 @@ PRELOADED = (
 MODULES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
 FUNCTIONS = {
     "read_table": TABLES,
+    "read_text": f"{TABLES}.text_reading",
     "write_table": TABLES,
     "write_pdf": "desktop_agent_sandbox.documents.printing",
     # For saved scripts, which are all Python.

@@ -17,6 +17,8 @@ COMPILED_FORMULON = "formulon/compiled.zlib"
 ADDED = "/opt/added"
 ADDED_PACKAGES = f"{ADDED}/packages"
 CERTIFICATES = f"{ADDED}/certificates.pem"
+# The module that reads scans. The host adds it unasked, as `ocr.lock` pins it.
+OCR = "rapidocr"
 # The interpreter, where the system under the sandbox is the host's own.
 PYTHON = "/opt/python"
 # The host's Node.js, where it lies outside that system.

@@ -11,6 +11,7 @@ from desktop_agent_sandbox.sql import sqlite
 from desktop_agent_sandbox.sql.loading import TableLocation
 from desktop_agent_sandbox.sql.references import Reference
 from desktop_agent_sandbox.tables.errors import TableError, listed
+from desktop_agent_sandbox.tables.formats.detect import SUFFIXES
 from desktop_agent_sandbox.tables.paths import existing_file, matching_files
 
 _MAX_FILES = 20_000
@@ -19,6 +20,7 @@ _TIDIED = (
     *sorted(DATA_SUFFIXES - {".parquet"}),
     *MAYBE_DATA_SUFFIXES,
     *(".txt", ".html", ".htm", ".pdf", ".docx", ".pptx"),
+    *SUFFIXES["picture"],
 )
 # Options that ask for what happens anyway. With any other, DuckDB's own reader is meant.
 _NEEDLESS = {"header", "auto_detect", "union_by_name", "filename"}

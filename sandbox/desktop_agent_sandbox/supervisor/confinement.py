@@ -39,6 +39,7 @@ def confine(bounds: Bounds) -> None:
         COLUMNS="200",
         MPLBACKEND="agg",
         MPL_IGNORE_SYSTEM_FONTS="1",
+        ORT_DISABLE_TELEMETRY="1",
     )
 
 

@@ -15,6 +15,7 @@ MAX_SHEET_CELLS = 100_000_000
 MAX_COLUMNS = 100_000
 MAX_NESTING = 64
 MAX_PDF_PAGES = 2_000
+MAX_SCANNED_PAGES = 200
 
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 

@@ -3,17 +3,17 @@
 from pathlib import Path
 
 from desktop_agent_sandbox.protocol.documents import has_pages
+from desktop_agent_sandbox.tables.formats.detect import SUFFIXES
 from desktop_agent_sandbox.tables.formats.encoding import detect_encoding, open_text
 from desktop_agent_sandbox.tables.options import Options
 
 _CHARACTERS = 20_000
 _PIXELS = 1024
-_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".tif", ".tiff")
 
 
 def thumbnail(file: Path) -> bytes:
     """A picture as a small PNG, so that the window never parses the original. Else empty."""
-    if file.suffix.lower() not in _PICTURES:
+    if file.suffix.lower() not in SUFFIXES["picture"]:
         return b""
     from desktop_agent_sandbox.documents.pictures import as_png, fitted, open_picture
 

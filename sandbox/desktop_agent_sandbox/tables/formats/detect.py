@@ -13,9 +13,10 @@ from desktop_agent_sandbox.tables.options import Options
 
 Format = (
     Literal["xlsx", "ods", "xls", "Parquet", "SQLite", "JSON", "CSV", "SPSS", "Stata", "SAS"]
-    | Literal["OFX", "CAMT", "MT940", "PDF", "HTML", "Word", "slides", "ZIP", "web archive"]
+    | Literal["OFX", "CAMT", "MT940", "PDF", "HTML", "Word", "slides", "picture"]
+    | Literal["ZIP", "web archive"]
 )
-NoTable = Literal["picture", "compressed", "Office", "XML", "binary"]
+NoTable = Literal["compressed", "Office", "XML", "binary"]
 FileKind = Format | NoTable | Literal["encrypted"]
 
 SUFFIXES: dict[Format, tuple[str, ...]] = {
@@ -36,11 +37,11 @@ SUFFIXES: dict[Format, tuple[str, ...]] = {
     "SPSS": (".sav", ".zsav"),
     "Stata": (".dta",),
     "SAS": (".sas7bdat", ".xpt"),
+    "picture": (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".tif", ".tiff"),
     "ZIP": (".zip",),
     "web archive": (".mht", ".mhtml"),
 }
 _REFUSALS: dict[FileKind, str] = {
-    "picture": "This is a picture, not a table. Open it with PIL.Image.open().",
     "compressed": "This file is compressed. Unpack it, then read what is inside.",
     "Office": "This is an old Office or Windows file, not a table.",
     "XML": "This is XML, not a table. Try pd.read_xml(), or lxml.",
@@ -62,7 +63,10 @@ _TEXT_SIGNATURES: dict[Format, str] = {
     "MT940": r"(?s)(?<![^\r\n@:]):20:.{0,400}?[\r\n@]:25P?:.{0,400}?[\r\n@]:6[01][FM]?:",
     "web archive": r"(?i)\A\s*(?:[\w \t].*\n){0,30}?Content-Type:\s*multipart/related",
 }
-_PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM....\0\0|RIFF....WEBP|II\*\x00|MM\x00\*"
+_PICTURE = (
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM....\0\0|RIFF....WEBP|II\*\x00|MM\x00\*"
+    rb"|....ftyp(?:hei[cx]|mif1|avif)"
+)
 _COMPRESSED = rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd"
 _START_CHARACTERS = 2**14
 _JSON_START = r'\s*(?:(?://|```).*\s*)*(?:\{\s*(?:["}]|//)|\[\s*(?:[{\[]|//|\]\s*$))'

@@ -20,10 +20,7 @@ def office_parts(path: Path) -> list[Part]:
     except DocumentError as error:
         raise TableError(str(error)) from None
     if not tables:
-        raise NoTableError(
-            "This document has no table in it. "
-            "Read its text with docx.Document() or pptx.Presentation()."
-        )
+        raise NoTableError("This document has no table in it. read_text() gives its text.")
     return [
         Part(f"Table {number}" if tables[1:] else None, partial(_sheet, table))
         for number, table in enumerate(tables, 1)

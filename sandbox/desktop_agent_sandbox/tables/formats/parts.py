@@ -57,10 +57,10 @@ def _parts(source: TableFile, options: Options, stack: ExitStack) -> list[Part]:
             from desktop_agent_sandbox.tables.formats.office import office_parts
 
             return office_parts(path)
-        case "PDF":
+        case "PDF" | "picture":
             from desktop_agent_sandbox.tables.formats.pdf.reading import pdf_parts
 
-            return pdf_parts(path, options)
+            return pdf_parts(path, options, is_pdf=source.format == "PDF")
         case "OFX" | "CAMT" | "MT940":
             return [_bank_part(None, [source], options)]
         case "SPSS" | "Stata" | "SAS":
@@ -88,7 +88,8 @@ def _archive_parts(source: TableFile, options: Options, stack: ExitStack) -> lis
     )
     if source.format == "ZIP":
         documents = (".txt", *(suffix for kind in _DOCUMENTS for suffix in SUFFIXES[kind]))
-        data = {suffix for own in SUFFIXES.values() for suffix in own} - {".zip", *documents}
+        data = {suffix for own in SUFFIXES.values() for suffix in own}
+        data -= {".zip", *SUFFIXES["picture"], *documents}
         files = unzipped(source.path, folder, (tuple(data), documents))
     else:
         files = saved_pages(source.path, folder)

@@ -35,6 +35,8 @@ class Balance:
     steps: list[Step]
     # The rows that only state the balance, such as "Brought forward".
     statements: list[int]
+    # The columns whose amounts move it.
+    moving: list[int]
 
     @property
     def breaks(self) -> list[Step]:
@@ -66,7 +68,7 @@ def running_balance(table: Printed) -> Balance | None:
     others = [cents[index] for index in numeric if index != best[0]]
     stated = [n for n in rows if cents[best[0]][n] is not None]
     alone = [n for n in stated if all(amounts[n] is None for amounts in others)]
-    return Balance(best[0], _steps(cents, rows, labelled, *best), alone)
+    return Balance(best[0], _steps(cents, rows, labelled, *best), alone, list(best[1]))
 
 
 def _may_be_total(cells: list[str]) -> bool:

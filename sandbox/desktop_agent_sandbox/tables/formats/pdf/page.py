@@ -7,6 +7,7 @@ upright.
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import groupby
 
 
 @dataclass(eq=False)
@@ -73,3 +74,11 @@ def overlap(one: Box, other: Box) -> float:
 
 def is_right_to_left(text: str) -> bool:
     return unicodedata.bidirectional(text[0]) in ("R", "AL")
+
+
+def pages_named(numbers: Iterable[int]) -> str:
+    """As in "pages 2 to 5, 9"."""
+    pages = sorted(set(numbers))
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(pages), lambda p: p[1] - p[0])]
+    spans = [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return f"page{'s' * (len(pages) > 1)} {', '.join(spans[:12])}{' and more' * (len(spans) > 12)}"

@@ -1,5 +1,6 @@
-"""The tables of a PDF file."""
+"""The tables of a PDF file, or of a picture."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -8,9 +9,10 @@ from pathlib import Path
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError
 from desktop_agent_sandbox.tables.formats.pdf.finding import Printed, find_tables
-from desktop_agent_sandbox.tables.formats.pdf.page import Page
-from desktop_agent_sandbox.tables.formats.pdf.parsing import open_document, read_page
-from desktop_agent_sandbox.tables.formats.pdf.sheets import pages_named, parts_of
+from desktop_agent_sandbox.tables.formats.pdf.page import Page, pages_named
+from desktop_agent_sandbox.tables.formats.pdf.scans.doubts import compare_with_columns
+from desktop_agent_sandbox.tables.formats.pdf.scans.reading import Scanner
+from desktop_agent_sandbox.tables.formats.pdf.sheets import parts_of
 from desktop_agent_sandbox.tables.limits import MAX_PDF_PAGES, require_memory
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Part
@@ -21,43 +23,58 @@ _LEAST_SAMPLE_PAGES = 5
 
 @dataclass
 class _Reading:
+    scanner: Scanner
     tables: list[Printed] = field(default_factory=list)
-    # The numbers of the pages that are pictures, and of those with nothing on them.
-    pictured: list[int] = field(default_factory=list)
+    # The numbers of the pages with nothing on them.
     blank: list[int] = field(default_factory=list)
     has_text: bool = False
     # A sample ended before the last page.
     cut: bool = False
 
 
-def pdf_parts(path: Path, options: Options) -> list[Part]:
+def pdf_parts(path: Path, options: Options, is_pdf: bool) -> list[Part]:
     require_memory(path.stat().st_size * 3, "Split it first.")
-    reading = _read(path.read_bytes(), None if options.count else options.sample)
+    sample = None if options.count else options.sample
+    reading = _read(path.read_bytes(), is_pdf, sample, options.deadline < math.inf)
+    scanner, kind = reading.scanner, "PDF" if is_pdf else "picture"
+    if scanner.unread:
+        # OCR may be there the next time.
+        _read.cache_clear()
     if not reading.has_text:
-        raise NoTableError("This PDF holds pictures and no text, as a scan does. It needs OCR.")
-    notes = []
-    if reading.pictured:
-        text = f"A picture with no text fills {pages_named(reading.pictured)}"
-        notes.append(Note("ambiguous", f"{text}, so any rows there were not read", warns=True))
+        raise NoTableError(scanner.cause or f"This {kind} has no text that can be read.")
+    notes = list(scanner.notes())
     if reading.blank:
         notes.append(Note("layout", f"There is nothing on {pages_named(reading.blank)}"))
     if not reading.tables:
         where = " on its first pages" * reading.cut
         unread = "".join(f" {note.text}." for note in notes if note.warns)
-        raise NoTableError(f"This PDF has no table{where}.{unread} Read its text with pdfplumber.")
+        raise NoTableError(f"This {kind} has no table{where}.{unread} read_text() gives its text.")
     return parts_of(reading.tables, notes, options, None if reading.cut else 0)
 
 
 # A file's tables are mostly asked for one after another.
 @lru_cache(maxsize=1)
-def _read(content: bytes, sample: int | None) -> _Reading:
-    reading = _Reading()
-    reading.tables = find_tables(_pages(content, sample, reading))
+def _read(content: bytes, is_pdf: bool, sample: int | None, is_hurried: bool) -> _Reading:
+    reading = _Reading(scanner := Scanner(is_hurried))
+    pages = _pages(content, sample, reading) if is_pdf else scanner.picture_pages(content)
+    reading.tables = find_tables(_noted(pages, reading))
+    for table in reading.tables if scanner.read else ():
+        compare_with_columns(table, scanner.read)
     return reading
 
 
+def _noted(pages: Iterator[Page], reading: _Reading) -> Iterator[Page]:
+    for page in pages:
+        reading.has_text |= bool(page.words)
+        if not (page.words or page.pictured):
+            reading.blank.append(page.number)
+        yield page
+
+
 def _pages(content: bytes, sample: int | None, reading: _Reading) -> Iterator[Page]:
-    """The pages, one at a time, with what is learnt of them on the way put into `reading`."""
+    """A PDF's pages, one at a time."""
+    from desktop_agent_sandbox.tables.formats.pdf.parsing import open_document, read_page
+
     words = 0
     with open_document(content) as document:
         if len(document) > MAX_PDF_PAGES and not sample:
@@ -67,9 +84,9 @@ def _pages(content: bytes, sample: int | None, reading: _Reading) -> Iterator[Pa
             if enough or index == MAX_PDF_PAGES:
                 reading.cut = True
                 return
-            for page in read_page(document, index):
-                words += len(page.words)
-                reading.has_text |= bool(page.words)
-                if page.pictured or not page.words:
-                    (reading.pictured if page.pictured else reading.blank).append(page.number)
-                yield page
+            pages = read_page(document, index)
+            if pages[0].pictured:
+                scanned = reading.scanner.pdf_page(document, index)
+                pages = [scanned] if scanned else [page for page in pages if page.words]
+            words += sum(len(page.words) for page in pages)
+            yield from pages

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -15,7 +15,9 @@ from desktop_agent_sandbox.tables.formats.pdf.days import add_years, fill_days
 from desktop_agent_sandbox.tables.formats.pdf.finding import Printed
 from desktop_agent_sandbox.tables.formats.pdf.foot import foot, move_labels
 from desktop_agent_sandbox.tables.formats.pdf.lines import is_day, is_number
+from desktop_agent_sandbox.tables.formats.pdf.page import pages_named
 from desktop_agent_sandbox.tables.formats.pdf.rows import Row
+from desktop_agent_sandbox.tables.formats.pdf.scans.doubts import doubtful_cells
 from desktop_agent_sandbox.tables.layout.totals import is_total_label
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, sheet_of
@@ -44,14 +46,6 @@ def _size(table: Printed) -> float:
     return cells if amounts else cells / 4
 
 
-def pages_named(numbers: Iterable[int]) -> str:
-    """As in "pages 2 to 5, 9"."""
-    pages = sorted(set(numbers))
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(pages), lambda p: p[1] - p[0])]
-    spans = [f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
-    return f"page{'s' * (len(pages) > 1)} {', '.join(spans[:12])}{' and more' * (len(spans) > 12)}"
-
-
 def _sheet(table: Printed, shared: list[Note], options: Options, unread: int | None) -> Sheet:
     # The table is kept for later reads, whose options may differ.
     table = replace(table, rows=[replace(row, cells=[*row.cells]) for row in table.rows])
@@ -64,7 +58,9 @@ def _sheet(table: Printed, shared: list[Note], options: Options, unread: int | N
     keeps = options.keep_totals or options.keep_rows
     rows = table.rows
     paid: set[Row] = set()
-    if balance := running_balance(table):
+    balance = running_balance(table)
+    notes += doubtful_cells(table, places, balance)
+    if balance:
         notes.append(_proof(balance, table, places))
         paid = {rows[index] for step in balance.steps for index in step.moved}
         stated = set() if keeps else {rows[index] for index in balance.statements}
