@@ -1,6 +1,6 @@
 """Whether ten times the pages of a statement cost at most ten times the time.
 
-    python -m benchmarks.pdf_pages [PAGES ...]
+python -m benchmarks.pdf_pages [PAGES ...]
 """
 
 import argparse

@@ -56,6 +56,8 @@ class Sheet:
     units: dict[int, dict[int, str]] = field(default_factory=dict)
     # It is one table from a printed page, whose totals are there to prove that no row was lost.
     printed: bool = False
+    # The rows that a running balance has shown to be payments, whatever else they look like.
+    payments: set[int] = field(default_factory=set)
     # The text at the top of the document's first page.
     letterhead: str = ""
     # Where a person finds the row with this index.

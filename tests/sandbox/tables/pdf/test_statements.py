@@ -200,3 +200,22 @@ def test_a_total_that_the_rows_do_not_reach_is_a_warning(label, total, paper, pr
     assert printed()["Amount"].sum() == 1920
     gap = f'page 2, row 2 gives "Amount" as {total[:-3]}, but its rows add up to 1,920'
     assert not warnings() if total == "1,920.00" else gap in warnings()
+
+
+def test_a_name_over_an_empty_column_takes_no_other_columns_figures(paper, printed):
+    paper.lines(100, "Date|Details|Paid out|Paid in|Balance", (44, 110, 340, 410, 480), "lllll")
+    paper.lines(115, "14/03/2025|Shop|12.40||987.60\n15/03/2025|Fuel|40.10||947.50", *FIVE)
+    assert printed()["Balance"].tolist() == [987.6, 947.5]
+
+
+def test_a_row_that_moves_the_balance_is_no_total(paper, printed, warnings):
+    text = """
+        Date|Details|Out|In|Balance
+        14/03/2025|Pay||10.00|1,000.00
+        14/03/2025|Shop|12.40||987.60
+        15/03/2025|Tea|40.10||947.50
+        16/03/2025|Total|52.50||895.00
+    """
+    paper.lines(100, text, *FIVE)
+    assert printed()["Out"].sum() == 105
+    assert not warnings()

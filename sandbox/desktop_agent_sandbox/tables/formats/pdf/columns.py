@@ -127,7 +127,7 @@ def _name(columns: list[Column], header: list[Line], rules: Rules) -> None:
         for phrase, span in spans.items():
             if not span:
                 taken = [column for other in spans.values() for column in other]
-                span += _nearest(phrase, columns, taken, rules, repeated)
+                span += _nearest(phrase, line, columns, taken, rules, repeated)
         groups = len({phrase.text for phrase in spans}) == len(spans) < len(columns) / 2
         if repeated and groups and not any(marked.values()):
             _widen(spans, columns)
@@ -163,15 +163,21 @@ def _below(phrase: Phrase, line: Line, columns: list[Column]) -> list[Column]:
 
 
 def _nearest(
-    phrase: Phrase, columns: list[Column], taken: list[Column], rules: Rules, repeated: bool
+    phrase: Phrase,
+    line: Line,
+    columns: list[Column],
+    taken: list[Column],
+    rules: Rules,
+    repeated: bool,
 ) -> list[Column]:
     free = [
         column
         for column in columns
         if column not in taken and not rules.walls(column.x, phrase.x, phrase.y)
     ]
+    others = [box.x for box in (*taken, *line.phrases)]
     beside = [
-        c for c in free if not any(min(c.x, phrase.x) < o.x < max(c.x, phrase.x) for o in taken)
+        c for c in free if not any(min(c.x, phrase.x) < x < max(c.x, phrase.x) for x in others)
     ]
     near = [c for c in beside if repeated or not c.name or overlap(c, phrase) > -2 * phrase.height]
     # The name under it may be wider than its column's cells.

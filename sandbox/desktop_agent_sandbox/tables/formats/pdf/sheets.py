@@ -77,6 +77,7 @@ def _sheet(table: Printed, shared: list[Note], options: Options, unread: int | N
     header = [names] * any(names)
     sheet = sheet_of(header + [row.cells for row in rows])
     sheet.printed, sheet.letterhead = True, table.letterhead
+    sheet.payments = {n for n, row in enumerate(rows, len(header)) if row in paid}
     sheet.merges = list(_merges(rows, len(header)))
     where = [f"page {table.rows[0].page}, header"] * len(header) + [places[row] for row in rows]
     sheet.place = where.__getitem__

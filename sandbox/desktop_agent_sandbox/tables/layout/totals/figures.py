@@ -88,6 +88,10 @@ class Figures:
         return np.array([indents.get(row, 0) for row in self.body.rows.tolist()])
 
     @cached_property
+    def payments(self) -> set[int]:
+        return set(np.flatnonzero(self.body.among(self.body.sheet.payments)).tolist())
+
+    @cached_property
     def formulas(self) -> Mask:
         """The rows with a formula that adds up its own column."""
         return self.body.among(self.body.sheet.looks.sums)

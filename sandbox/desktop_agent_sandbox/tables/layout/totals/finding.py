@@ -65,7 +65,7 @@ def find_totals(body: Block, conventions: Conventions) -> Totals:
         # The closing balance adds up, but nothing else needs to.
         proof = Proof(balances | (proof.totals & figures.labels.keys()))
     totals = _by_labels(figures, proof.totals, bare)
-    for row in sorted((proof.suspects | unproved) - totals.rows.keys()):
+    for row in sorted((proof.suspects | unproved) - totals.rows.keys() - figures.payments):
         totals.doubtful[row] = figures.name(row)
     totals.headings = [each for each in proof.headings if each.row not in figures.labels]
     return totals
@@ -97,7 +97,7 @@ def _shows_signs(figures: Figures) -> bool:
 def _by_labels(figures: Figures, proved: set[int], bare: set[int]) -> Totals:
     """The proved totals, with the rows that have a total's label or no label at all."""
     totals, body, labels = Totals(), figures.body, figures.labels
-    candidates = sorted({*proved, *labels, *bare})
+    candidates = sorted({*proved, *labels, *bare} - figures.payments)
     if not candidates:
         return totals
     # The columns that describe a record, such as its date, which a total leaves empty.
