@@ -34,7 +34,7 @@ def chart(values: pd.Series) -> Check:
             return len(areas) == len(wanted) and np.allclose(
                 np.sort(areas) / sum(areas), np.sort(wanted) / wanted.sum(), 0, AREA_TOLERANCE
             )
-        return np.corrcoef(_heights(coloured, len(wanted)), wanted)[0, 1] > 0.995
+        return _line_follows(coloured, wanted)
 
     return Check(f"a chart of {values.round(2).to_dict()}", holds)
 
@@ -51,10 +51,15 @@ def _areas(pixels: np.ndarray, coloured: np.ndarray) -> list[int]:
     return areas
 
 
-def _heights(coloured: np.ndarray, points: int) -> list[float]:
-    rows, columns = np.nonzero(coloured)
-    places = np.linspace(columns.min() + 3, columns.max() - 3, points)
-    return [-rows[abs(columns - x) <= abs(columns - x).min() + 2].mean() for x in places]
+def _line_follows(coloured: np.ndarray, values: np.ndarray) -> bool:
+    patches = ndimage.label(coloured, np.ones((3, 3)))[0]
+    rows, columns = np.nonzero(patches == np.bincount(patches[coloured]).argmax())
+    across = np.unique(columns)
+    heights = -ndimage.mean(rows, columns, across)
+    # A marker reaches past the point that it marks.
+    ends = ((across[0] + inset, across[-1] - inset) for inset in range(12))
+    drawn = (np.interp(np.linspace(*each, len(values)), across, heights) for each in ends)
+    return any(np.corrcoef(line, values)[0, 1] > 0.995 for line in drawn)
 
 
 def saved_rows(path: str, keys: Iterable[str], among: Iterable[str], total: float = 0) -> Check:
