@@ -146,6 +146,54 @@ def untidy_names() -> Files:
     return {"Copy of Orders  JAN 2025.csv": month(1), "orders_feb_2025.csv": month(2)}
 
 
+def staff() -> Files:
+    """Most have not left, and the first has no manager."""
+    pick, teams = Random(3), ("Finance", "Sales", "Support", "Engineering", "Legal")
+    people = pd.DataFrame(
+        {
+            "Employee ID": 1000 + n,
+            "Department": pick.choices(teams, (2, 4, 4, 5, 1))[0],
+            "Gender": pick.choice("FM"),
+            "Grade": (grade := pick.randint(1, 5)),
+            "Salary": 100 * pick.randint(220 + 70 * grade, 300 + 90 * grade),
+            "Start date": f"{pick.randint(2015, 2024)}-{pick.randint(1, 12):02}-01",
+            "Leaving reason": pick.choices((None, "Resigned", "Retired"), (16, 3, 1))[0],
+            "Manager ID": str(1000 + pick.randrange(min(n, 9))) if n else None,
+        }
+        for n in range(140)
+    )
+    budgets = (900000, 1750000, 1600000, 2300000, 450000)
+    sites = ("Leeds", "Leeds", "Cork", "Cork", "Leeds")
+    departments = pd.DataFrame({"Department": teams, "Site": sites, "Budget": budgets})
+    return {"staff.xlsx": people, "departments.csv": departments}
+
+
+def receivables() -> Files:
+    """An invoice is paid whole, in two parts, in half or not at all."""
+    pick, invoices, payments = Random(11), [], list[tuple[str, str, str, float]]()
+    for n in range(150):
+        issued = pd.Timestamp("2025-01-06") + pd.Timedelta(days=n)
+        amount, currency = pick.randint(9000, 900000) / 100, pick.choice(("GBP", "EUR", "USD"))
+        client = pick.choice(("Alder", "Birch", "Cedar", "Elm", "Hazel", "Larch", "Rowan"))
+        invoices.append((f"INV-{n + 300}", client, f"{issued:%Y-%m-%d}", currency, amount))
+        half = round(amount / 2, 2)
+        for paid in pick.choices(([amount], [half, amount - half], [half], []), (6, 2, 1, 2))[0]:
+            day = issued + pd.Timedelta(days=pick.randint(5, 28))
+            payments.append((f"P{len(payments)}", f"INV-{n + 300}", f"{day:%Y-%m-%d}", paid))
+    columns = ["Invoice", "Client", "Issued", "Currency", "Amount"]
+    return {
+        "invoices.csv": pd.DataFrame(invoices, columns=columns),
+        "payments.csv": pd.DataFrame(payments, columns=["Payment", "Invoice", "Date", "Paid"]),
+        "rates.csv": pd.DataFrame({"Currency": ("GBP", "EUR", "USD"), "Rate": (1, 0.85, 0.79)}),
+    }
+
+
+def missing_rate() -> Files:
+    return receivables() | {
+        "rates.csv": pd.DataFrame({"Currency": ("GBP", "EUR"), "Rate": (1, 0.85)})
+    }
+
+
 def write(name: str, folder: Path) -> None:
     make: Callable[[], Files] = globals()[name]
     for file, content in make().items():
