@@ -35,6 +35,7 @@ CHECKS: tuple[Check, ...] = (
     rows.doubts,
     workbooks.doubts,
     figures.doubts,
+    figures.assumed_doubts,
     figures.report_doubts,
     figures.script_doubts,
     _scripts_called,

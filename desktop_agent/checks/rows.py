@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from desktop_agent.checks import inputs
 from desktop_agent.checks.evidence import Doubt, Evidence, WorkStep
+from desktop_agent.checks.figures.claims import written_numerals
 from desktop_agent.checks.uses import Uses
 from desktop_agent.events import Table
 from desktop_agent_sandbox.protocol.steps import Finding, FindingKind
@@ -24,8 +25,8 @@ ADVICE: dict[FindingKind, str] = {
         "up one row for each key, or add up before joining."
     ),
     "blank_groups": (
-        "Rows with a blank key fell in no group. Fill the blanks or pass dropna=False, and report "
-        "those rows apart."
+        "Rows with a blank key fell in no group, or were dropped. Fill the blanks or pass "
+        "dropna=False, and report those rows apart."
     ),
     "columns_differ": (
         "Tables with different columns were stacked, so no one column holds every value. "
@@ -38,8 +39,17 @@ ADVICE: dict[FindingKind, str] = {
         "A conversion turned values into blanks, which totals skip. Clean those values first, or "
         "let read_table convert them."
     ),
+    "total_added": (
+        "A total row was added up with the rows that it sums up. Leave it out, as read_table does."
+    ),
+    "cut_short": "A total was taken of a file's first rows only. Read the whole file.",
 }
 _OF_STACKS = ("columns_differ", "stacked_twice")
+_OF_LOSSES = ("unmatched", "blank_groups")
+_LOSS = re.compile(r"([\d,]+) of ([\d,]+) rows?(?:, worth -?([\d,]+(?:\.\d+)?) of)?")
+_APART = re.compile(
+    r"(?i)\b(no|not|without|left out|exclud\w+|unmatched|unknown|unassigned|missing|blank)\b"
+)
 _MAX_SHOWN = 6
 # As in `df[pd.to_numeric(df.x, errors="coerce").isna()]`, which looks for what will not convert.
 _ONLY_TESTED = re.compile(r"""coerce['"][^()]*\)\.is(na|null)\(""")
@@ -69,7 +79,7 @@ def doubts(evidence: Evidence) -> Iterator[Doubt]:
             for place, later, mend in mends
             if place > at and _mends(mend, finding, same_step=later is step)
         )
-        if answer.rests_on(step, finding) and not any(mended):
+        if answer.rests_on(step, finding) and not any(mended) and not answer.reports(finding):
             text = f"Step {step.start.step}: {finding.text}"
             still_open[finding.text] = Doubt(text, ADVICE[finding.kind])
     every = list(still_open.values())
@@ -102,6 +112,7 @@ class _Answer:
 
     def __init__(self, evidence: Evidence) -> None:
         self._uses = Uses(evidence.steps)
+        self._text, self._given = evidence.answer, evidence.given
         self._run = evidence.run.recorder.run
         self._figures = [figure for figure in evidence.figures if figure.step is not None]
         own = [s for s in evidence.steps if s.run == self._run and s.result.status == "ok"]
@@ -112,9 +123,29 @@ class _Answer:
         users = self._uses.of(step, finding.line)
         return any(self._draws_on(user, finding) for user in users if user.result.status == "ok")
 
+    def reports(self, finding: Finding) -> bool:
+        """Whether a step has worked out the size of the loss, and the answer gives it."""
+        if not (loss := _LOSS.search(finding.text)) or finding.kind not in _OF_LOSSES:
+            return False
+        rows, of, worth = (float((part or "0").replace(",", "")) for part in loss.groups())
+        if finding.minor:
+            said = {numeral.size for numeral in written_numerals(self._text)}
+            return of in said and bool(said & {rows, of - rows})
+        sentences = (line for line in re.split(r"\n|\. ", self._text) if _APART.search(line))
+        worked_out = {figure.text for figure in self._figures}
+        return bool(worth) and any(
+            abs(numeral.size - worth) <= 0.5 and sentence[numeral.start : numeral.end] in worked_out
+            for sentence in sentences
+            for numeral in written_numerals(sentence)
+        )
+
     def _draws_on(self, step: WorkStep, finding: Finding) -> bool:
         result, is_own = step.result, step.run == self._run
-        if any(figure.step == step.start.step for figure in self._figures):
+        # A first look often counts several columns, of which the task is about one or none.
+        is_aside = finding.minor and not any(
+            name in f"{self._given} {self._text}".lower() for name in finding.about
+        )
+        if not is_aside and any(figure.step == step.start.step for figure in self._figures):
             return True
         if not is_own:
             return False

@@ -51,6 +51,15 @@ def test_a_typed_in_figure_is_marked_and_the_model_may_mend_it(ask, task, model)
     assert (run.unverified, run.warnings) == ([], [])
 
 
+def test_a_share_of_a_typed_total_is_a_warning_unless_the_person_gave_it(ask, task):
+    share = code(f"{TOTAL}budget = 712400\nprint(f'{{total / budget:.1%}}')")
+    run = ask(share, answer("89.9% is spent."), answer("89.9% is spent."))
+    assert run.warnings == [
+        "The answer rests on 712,400, typed into the code and not read from your data."
+    ]
+    assert ask(share, answer("89.9% is spent."), request="The budget is £712,400.").warnings == []
+
+
 def test_swapped_names_are_a_warning(ask):
     swapped = answer("South sold 400,099 and North 240,000.")
     run = ask(code("read_table('sales.csv')"), swapped, swapped)

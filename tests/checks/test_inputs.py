@@ -147,6 +147,33 @@ def test_an_earlier_output_is_pointed_out_and_never_counts_with_its_sources(
     assert "merged.csv was made earlier" in warnings(append.format(3), task=second)[0]
 
 
+def test_outputs_may_be_read_back_by_a_wildcard(months, warnings):
+    split = """
+import os
+os.mkdir('out')
+for region, part in read_table('sales 2025-01.csv').groupby('Region'):
+    part.to_csv(f'out/{region}.csv', index=False)
+"""
+    assert warnings(split + LOAD.format("out/*.csv") + TOTAL) == []
+
+
+def test_a_total_that_is_added_up_file_by_file_is_checked_too(months, warnings):
+    add = """
+import glob
+print(sum(t.Amount.sum() for t in map(read_table, glob.glob('*')) if 'Amount' in t))
+"""
+    assert warnings(add, says="912") == []
+    save(months / "sales 2025-04.csv", rows(4), ["Date", "Region", "Net"])
+    assert warnings(add, says="912") == [
+        "The total of “Amount” leaves out sales 2025-04.csv, which has 308 under “Net”."
+    ]
+    save(months / "sales 2025-04.csv", rows(4) + rows(5))
+    save(months / "sales 2025-06.csv", rows(5) + rows(6))
+    assert warnings(add, says="2,152") == [
+        "2 rows are counted twice: sales 2025-06.csv repeats rows of sales 2025-04.csv."
+    ]
+
+
 def test_editing_a_copy_of_a_workbook_counts_nothing_twice(folder, warnings):
     save(folder / "pack.xlsx", rows(1))
     edit = """

@@ -5,6 +5,7 @@ a text's figures to the others.
 """
 
 from desktop_agent.checks.figures.answer import (
+    assumed_doubts,
     check_figures,
     doubts,
     grid_text,
@@ -16,6 +17,7 @@ from desktop_agent.checks.figures.typed import TypedFigure, script_doubts, typed
 
 __all__ = [
     "TypedFigure",
+    "assumed_doubts",
     "check_figures",
     "doubts",
     "grid_text",

@@ -8,10 +8,11 @@ from desktop_agent.checks.figures.claims import written_numerals
 from desktop_agent.checks.figures.known import Known
 from desktop_agent.checks.figures.matching import figures_of
 from desktop_agent.checks.figures.outputs import Output, Work
-from desktop_agent.events import Figure, Mark, StepResult, Table
+from desktop_agent.events import Figure, Mark, ScriptBegan, StepResult, Table
 from desktop_agent.history.log import grid_or_empty
 from desktop_agent.history.recorder import Recorder
 from desktop_agent_sandbox.protocol.tables import Grid
+from desktop_agent_sandbox.protocol.text import figure as spelt
 from desktop_agent_sandbox.protocol.text import some_of
 
 # Of a larger table, only the rows that the model saw are searched.
@@ -54,6 +55,21 @@ def doubts(evidence: Evidence) -> Iterator[Doubt]:
     for mark, (text, advice) in _DOUBTS.items():
         if marked := [f for f in evidence.figures if f.step is None and f.mark == mark]:
             yield Doubt(worded(text, marked), advice, in_wording=mark != "typed")
+
+
+def assumed_doubts(evidence: Evidence) -> Iterator[Doubt]:
+    """A saved script may keep such an amount, which the person saw when it was saved."""
+    quoted = {figure.step for figure in evidence.figures}
+    if not any(quoted) or any(evidence.run.recorder.in_run(ScriptBegan)):
+        return
+    work = work_of(evidence)
+    origins = (work.origin_of([each]) for each in work.flow.assumed if each.step in quoted)
+    if typed := sorted({each.size for o in origins if o.is_doubtful for each in o.typed}):
+        amounts = some_of(list(map(spelt, typed)), NAMED)
+        yield Doubt(
+            f"The answer rests on {amounts}, typed into the code and not read from your data.",
+            "Your code works with an amount that was typed in. Read it from the files, or ask.",
+        )
 
 
 def worded(sentence: str, figures: Sequence[Figure]) -> str:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from desktop_agent.checks.numerals import (
@@ -40,12 +41,16 @@ DECLINE = re.compile(
     rf"\b(?:(?:{_FALL})\b|reduc|los[est]|less|lower|fewer|below|minus|negativ|deficit|short|behind"
     r"|under|smaller|cheaper|cut|refund|differ|gap|weniger|niedriger|verlust|moins|perte|menos"
     r"|pérdida|spen[dt]|pa(?:id|yment)|outflow|outgoing|debit|withdraw|overdra|owe|expens|cost"
-    r"|discount|credit note|returns)|[↓▼]|减少|下降|減少",
+    r"|discount|credit note|returns|headroom|room|unspent|unused|remain|left|spare|sav(?:ed|ing)"
+    r"|miss|outstanding|to go|worse|slower|weaker)|[↓▼]|减少|下降|減少",
     re.IGNORECASE,
 )
 _SHARE = re.compile(
     r"%\)|pct|perc|(?<![a-z])(?:rate|share|ratio|growth|change|margin)|(?<!\d)%", re.IGNORECASE
 )
+_COMPARES = re.compile(rf"{_FILLER}(?:\w+ )?(?:more|higher|larger|longer|greater)\b")
+# Or a gap between two. A list's numbers have become spaces by now.
+_ITEM = re.compile(r"\s*[-*+] |  |\s*$")
 _HEADER = re.compile(r"^[^\d\n]*+\n", re.MULTILINE)
 _SLACK = 1e-12
 
@@ -58,6 +63,8 @@ class Claim(NamedTuple):
     # "Fell by 5" is how prose says -5.
     may_be_negative: bool = True
     moved: Literal["fell", "rose", ""] = ""
+    # As "5 more": either of the two may have been taken from the other.
+    compares: bool = False
 
 
 def written_numerals(text: str) -> list[Numeral]:
@@ -86,14 +93,27 @@ def claim_of(numeral: Numeral, prose: str) -> Claim:
     above = 2 * reach if hedge and hedge["above"] else reach
     before = re.split(r"[.;]\s|\n", before)[-1]
     moved = _moved(numeral, before, after)
-    declines = numeral.bracketed or bool(DECLINE.search(f"{before} {after}"))
+    declines = numeral.bracketed or bool(
+        DECLINE.search(f"{before} {after} {_heading(numeral, prose)}")
+    )
     return Claim(
         numeral,
         low=(size - reach) * (1 - _SLACK),
         high=(size + above) * (1 + _SLACK),
         may_be_negative=declines and moved != "rose" and prose[numeral.start] != "+",
         moved=moved,
+        compares=bool(_COMPARES.match(after)),
     )
+
+
+def _heading(numeral: Numeral, prose: str) -> str:
+    """That of the figure's column in a table, or the line that opens its list."""
+    *above, line = prose[max(0, numeral.start - 4000) : numeral.start].split("\n")
+    if line.startswith("|"):
+        header = [*takewhile(lambda each: each.startswith("|"), reversed(above))][-1:]
+        return "".join("".join(header).split("|")[line.count("|") :][:1])
+    others = (each for each in reversed(above) if not _ITEM.match(each))
+    return next(others, "").rpartition(". ")[2] if line.strip() and _ITEM.match(line) else ""
 
 
 def _moved(numeral: Numeral, before: str, after: str) -> Literal["fell", "rose", ""]:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, islice, permutations
+from typing import NamedTuple
 
 from desktop_agent.checks.figures.claims import Claim
 from desktop_agent.checks.figures.outputs import Output, Work, sightings
@@ -18,32 +19,58 @@ MOST_PLACES = 4
 # Where an invented figure would fit one of the results as often as this, a fit proves nothing.
 CHANCE = 0.12
 _FOOTER = re.compile(r"\[\d+ rows? x|Name: |Length: |Freq: ")
+_POINTS = re.compile(r"[*_]* ?(?:pp|pts?|(?:percentage )?points?)\b")
+_EXPLAINED = re.compile(r"(?i)r²|r\^2|r.squared|explain")
 # Numbers that belong together, such as a column or a row.
 Group = Sequence[Numeral]
 
 
-def is_derived(claim: Claim, nearby: Sequence[Claim], work: Work) -> bool:
-    """Whether it follows from the sound figures nearby, or from the tables that showed those."""
-    tables = {
-        (output, output.layout.block(output.layout.place(printed.start)[0]))
+class _Table(NamedTuple):
+    rows: list[Group]
+    columns: list[Group]
+
+
+def is_derived(claim: Claim, beside: Group, nearby: Sequence[Claim], work: Work, text: str) -> bool:
+    """Whether it follows from sound figures, or from the tables that showed those.
+
+    `beside` are in its own sentence, and `nearby` are the closest that a step worked out.
+    """
+    figure = claim.numeral
+    if _POINTS.match(text, figure.end):
+        figure = figure._replace(percent=True)
+    printed = {
+        (output, number): each.numeral
         for each in nearby
         # A shorter one stands in nearly any table.
         if len(each.numeral.digits) > 2
-        for output, printed, _ in islice(sightings(each, reversed(work.outputs)), MOST_PLACES)
+        for output, number, _ in islice(sightings(each, reversed(work.outputs)), MOST_PLACES)
     }
-    in_tables = [group for output, block in tables for group in _groups(output, block, work)]
+    blocks = {(out, out.layout.block(out.layout.place(at.start)[0])) for out, at in printed}
+    tables = [_table(output, block, work) for output, block in blocks]
+    columns = [column for table in tables for column in table.columns]
+    in_tables = [*columns, *(row for table in tables for row in table.rows)]
+    around = [[each.numeral for each in nearby]]
     # Each apart, since the many results of pairs would drown the few totals in chance.
-    return any(
-        _fits(claim, {round(abs(r), 9) for group in groups for r in results(group, claim.numeral)})
-        for groups in ([[each.numeral for each in nearby]], in_tables)
-        for results in (_of_all, _of_pairs)
-    )
+    ways = [way(groups, figure) for groups in (around, in_tables) for way in (_of_all, _of_pairs)]
+    # Nearly any small count is the sum or the gap of two others.
+    if figure.percent or figure.unit < 1 or figure.size > MOST_ROWS:
+        before = [each for each in beside if each.start < figure.start][-2:]
+        after = [each for each in beside if each.start > figure.start][:2]
+        own = {number for (_, number), written in printed.items() if written in beside}
+        totals = [[_total(column) for column in table.columns if column[1:]] for table in tables]
+        ways += [_of_pairs(groups, figure) for groups in ([before], [after], [beside], totals)]
+        ways.append(_squares(nearby, figure, text))
+        if figure.percent:
+            parts, wholes = _values(before[-1:], percent=False), _values(around[0], percent=False)
+            ways.append(100 * part / whole for part in parts for whole in wholes if whole)
+            ways.append(_shares(columns, own))
+    return any(_fits(claim, {round(abs(result), 9) for result in way}) for way in ways)
 
 
-def _groups(output: Output, block: range, work: Work) -> Iterator[Group]:
-    """The rows and columns of a small table, which stands on these lines of the output."""
+def _table(output: Output, block: range, work: Work) -> _Table:
+    """The one that stands on these lines of the output, if it is small."""
     if len(block) > MOST_ROWS or len(output.text) > MOST_CHARACTERS:
-        return
+        return _Table([], [])
     rows: dict[int, list[Numeral]] = defaultdict(list)
     for numeral in sorted(output.numerals):
         row = output.layout.place(numeral.start)[0]
@@ -56,7 +83,27 @@ def _groups(output: Output, block: range, work: Work) -> Iterator[Group]:
     for numerals in rows.values():
         for place, numeral in enumerate(reversed(numerals)):
             columns[place].append(numeral)
-    yield from (each for each in (*rows.values(), *columns.values()) if len(each) <= MOST_ROWS)
+    return _Table(
+        [row for row in rows.values() if len(row) <= MOST_ROWS], [*columns.values()][:MOST_ROWS]
+    )
+
+
+def _total(column: Group) -> Numeral:
+    total = math.fsum(_values(column, column[0].percent))
+    return column[0]._replace(size=abs(total), negative=total < 0)
+
+
+def _shares(columns: Sequence[Group], own: set[Numeral]) -> Iterator[float]:
+    """What the sentence's own figures, or else any, make of their column."""
+    for column in columns:
+        if total := _total(column).size:
+            yield from (100 * part.size / total for part in column if part in own or not own)
+
+
+def _squares(nearby: Sequence[Claim], figure: Numeral, text: str) -> Iterator[float]:
+    """Of a correlation."""
+    if _EXPLAINED.search(text, max(0, figure.start - 40), figure.end + 40):
+        yield from (each.numeral.size**2 * (100 if figure.percent else 1) for each in nearby)
 
 
 def _fits(claim: Claim, results: set[float]) -> bool:
@@ -64,28 +111,31 @@ def _fits(claim: Claim, results: set[float]) -> bool:
     reach = max(0.4 * size, 8 * width)
     near = [result for result in results if abs(result - size) <= reach]
     fits = any(claim.low <= result <= claim.high for result in near)
-    return fits and (len(near) - 1) * width / (2 * reach) < CHANCE
+    others = sum(not claim.low <= result <= claim.high for result in near)
+    return fits and others * width / (2 * reach) < CHANCE
 
 
-def _of_all(group: Group, figure: Numeral) -> Iterator[float]:
+def _of_all(groups: Sequence[Group], figure: Numeral) -> Iterator[float]:
     """The total and the mean, what the first few add up to, and the shares of the total."""
-    for values in _addable(group, figure):
-        if len(values) > 1:
-            yield from (*list(accumulate(values))[1:], math.fsum(values) / len(values))
-    plain = _values(group, percent=False)
-    if figure.percent and len(plain) > 1 and (total := math.fsum(plain)):
-        yield from (100 * part / total for part in (*plain, *accumulate(plain)))
+    for group in groups:
+        for values in _addable(group, figure):
+            if len(values) > 1:
+                yield from (*list(accumulate(values))[1:], math.fsum(values) / len(values))
+        plain = _values(group, percent=False)
+        if figure.percent and len(plain) > 1 and (total := math.fsum(plain)):
+            yield from (100 * part / total for part in (*plain, *accumulate(plain)))
 
 
-def _of_pairs(group: Group, figure: Numeral) -> Iterator[float]:
+def _of_pairs(groups: Sequence[Group], figure: Numeral) -> Iterator[float]:
     """The sum, the gap, the ratio and the growth of any two."""
-    for values in _addable(group, figure):
-        for one, other in permutations(values, 2):
-            yield from (one + other, one - other)
-    for one, other in permutations(_values(group, percent=False), 2):
-        if other:
-            ratio = one / other
-            yield from (100 * ratio, 100 * (ratio - 1)) if figure.percent else (ratio,)
+    for group in groups:
+        for values in _addable(group, figure):
+            for one, other in permutations(values, 2):
+                yield from (one + other, one - other)
+        for one, other in permutations(_values(group, percent=False), 2):
+            if other:
+                ratio = one / other
+                yield from (100 * ratio, 100 * (ratio - 1)) if figure.percent else (ratio,)
 
 
 def _addable(group: Group, figure: Numeral) -> list[list[float]]:

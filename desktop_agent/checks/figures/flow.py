@@ -81,6 +81,8 @@ class Flow:
         self.files: dict[str, Value] = {}
         # Thresholds, rates and options: they steer the work on data, and are no result of it.
         self.settings: set[Literal] = set()
+        # Amounts that were typed in under a result's name, and that data was then worked with.
+        self.assumed: set[Literal] = set()
         # What became text, and so may stand in a report.
         self.worded: set[Literal] = set()
 

@@ -22,6 +22,7 @@ _CONVENTION = re.compile(
     r"(?:12 months|4 quarters|52 weeks|7 days|24 hours|365 days|\d{1,3}-[a-z]{3,}|1\.5 ?[x×*] ?IQR"
     r"|\d\d? (?:largest|biggest|smallest|highest|lowest|best|worst|most|top|standard dev))"
 )
+_SLICE = re.compile(r"(?i)\b(?:top|bottom|middle|first|next|last) \Z")
 _SCALE = re.compile(r"(?:\b(?:per|out of|(?:adds?|sums?)(?: up)? to)|[×÷]) \Z")
 _COUNTS = re.compile(r"[*_`]*(?: [^\W\d]|\)| ?[×x] ?\d| of \d)")
 _LISTS = re.compile(r"(?:^[ \t]*(?:[-*+]|\d+[.)]) .*\n*)+|(?:^\|.*\n?)+", re.MULTILINE)
@@ -31,9 +32,16 @@ _NOTHING_FOUND = re.compile(r"\[\]|\{\}|set\(\)|Empty DataFrame|\b(?:No|no|None|
 
 
 class Known:
-    """`names` are those of files and columns, and `counts` what the app itself has counted."""
+    """`names` are those of files and columns. The app itself found the `counts` and `sizes`."""
 
-    def __init__(self, given: str, names: Iterable[str] = (), counts: Iterable[int] = ()) -> None:
+    def __init__(
+        self,
+        given: str,
+        names: Iterable[str] = (),
+        counts: Iterable[int] = (),
+        sizes: Iterable[float] = (),
+    ) -> None:
+        self._sizes = set(sizes)
         self.names = sorted(set(names), key=len, reverse=True)
         self._given = given
         self._counts = set(counts)
@@ -45,7 +53,10 @@ class Known:
         paths = [file.path for file in evidence.run.listing.files]
         paths += [file.path for step in evidence.steps for file in step.result.files]
         names |= {*paths, *(path.rpartition("/")[2] for path in paths)}
-        return cls(evidence.given, names, _counts(evidence))
+        # A model is told the sizes of the faults that were found, and may pass them on.
+        told = (finding.text for step in evidence.steps for finding in step.result.findings)
+        sizes = {each.size for text in told for each in written_numerals(text)}
+        return cls(evidence.given, names, _counts(evidence), sizes)
 
     def explains(self, numeral: Numeral, text: str, work: Work, typed: bool) -> bool:
         """Whether a figure that no step worked out is sound all the same."""
@@ -60,7 +71,13 @@ class Known:
         counts = is_count and (_COUNTS.match(after) or re.search(r"\d ?[×x] ?\Z", before))
         if counts and numeral.size in self._counts:
             return True
+        if numeral.size in self._sizes and not numeral.percent:
+            return True
         if _CONVENTION.match(written + after) and not numeral.money:
+            return True
+        if after.startswith(" month") and (numeral.size / 12, False) in self._stated:
+            return True
+        if numeral.percent and numeral.size % 5 == 0 and _SLICE.search(before):
             return True
         if typed:
             return False
@@ -115,6 +132,11 @@ def _counts(evidence: Evidence) -> Iterator[int]:
         counts += [*left_out, sum(read.rows or 0 for read in reads.values())]
         counts += Counter(PurePosixPath(path).suffix for path in written).values()
         yield from filter(None, counts)
+    # The rows that a filter left out.
+    read = {each.rows for result in results for each in result.reads if each.rows}
+    kept = {v.shape[0] for result in results for v in result.variables if len(v.shape) == 2}
+    if len(read) * len(kept) <= COUNTABLE:
+        yield from (whole - part for whole in read for part in kept if whole / 2 < part < whole)
     for result in results:
         yield from (size for variable in result.variables for size in variable.shape)
         tables = [each for each in result.displays if isinstance(each, Table)]

@@ -23,7 +23,7 @@ _COMMON = re.compile(
     r"totals?|sum|all|grand|overall|name|values?|dtype|np|float64|int64|the|of|in|is|was|and|for"
     r"|to|by|on|with|nan|none|true|false|other"
 )
-_SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
+SENTENCE_END = re.compile(r"[.!?](?=\s)|\n")
 _CLAUSE_END = re.compile(r"[,;](?=\s)|\b(?:and|but|while|whereas|und|et|vs|versus|against|then)\b")
 _COMPARED_WITH = re.compile(
     r"\b(?:than|beats?|beating|ahead of|over|above|below|behind|after|before|since|from|except"
@@ -74,19 +74,19 @@ def context_of(text: str, start: int, end: int, previous: int, following: int) -
         header = above[0].partition("\n")[0].split("|") if above else []
         named = words(" | ".join([*cells, *header[column : column + 1]]))
         return Context(named, named)
-    sentence = _SENTENCE_END.split(text[opening:start])[-1]
+    sentence = SENTENCE_END.split(text[opening:start])[-1]
     before = sentence
     if previous > start - len(sentence):
         # What follows the figure before, up to the end of its clause, is said of that one.
         before = _CLAUSE_END.split(text[previous:start], maxsplit=1)[-1]
-    after = _CLAUSE_END.split(_SENTENCE_END.split(text[end:following])[0])[0]
+    after = _CLAUSE_END.split(SENTENCE_END.split(text[end:following])[0])[0]
     if following < len(text) and end + len(after) == following:
         after = ""
     clause = f"{_CLAUSE_END.split(before)[-1]} {after}"
     # "March was best, with 410" says it of March.
     if words(clause) <= {"at"}:
         clause = before
-    respectively = "respectively" in _SENTENCE_END.split(text[end : end + 200])[0]
+    respectively = "respectively" in SENTENCE_END.split(text[end : end + 200])[0]
     nearby = words(f"{sentence if respectively else before} {after}")
     return Context(words(_COMPARED_WITH.sub(" ", clause)), nearby)
 

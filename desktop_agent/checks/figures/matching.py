@@ -3,6 +3,7 @@
 import bisect
 import math
 import re
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,7 +12,14 @@ from msgspec.structs import replace
 from desktop_agent.checks.figures.claims import DECLINE, Claim, claim_of, written_numerals
 from desktop_agent.checks.figures.derived import CHANCE, is_derived
 from desktop_agent.checks.figures.known import Known
-from desktop_agent.checks.figures.labels import Context, Words, context_of, mistaken_for, words
+from desktop_agent.checks.figures.labels import (
+    SENTENCE_END,
+    Context,
+    Words,
+    context_of,
+    mistaken_for,
+    words,
+)
 from desktop_agent.checks.figures.outputs import Output, Work, sightings
 from desktop_agent.checks.figures.prose import written_figures
 from desktop_agent.checks.numerals import Numeral
@@ -24,6 +32,7 @@ NEARBY = 4
 # Of one figure in one output. So many are found only in a crowd.
 MOST_SIGHTINGS = 60
 _SIGNED = re.compile(r"change|growth|delta|increase|yoy|mom\b|trend|gain|rise", re.IGNORECASE)
+_GAP = re.compile(r"(?i)gap|diff")
 _UNSIGNED = re.compile(r"abs\(|(?:fall|fell|drop|declin|decreas|loss|reduc)\w*\s*=[^=]", re.I)
 _EXTREME = re.compile(r"(?i)\b(?:\w{2,}est|most|least|max\w*|min\w*|peak\w*|rang\w+)\b")
 _RELATIVE = words("previous prior before earlier last next following rest remaining second after")
@@ -67,13 +76,24 @@ def figures_of(text: str, work: Work, known: Known) -> list[tuple[Figure, Numera
                 (replace(figure, mark=mark, found=match.found if match else ""), numeral)
             )
     linked = [claim_of(numeral, prose) for figure, numeral in figures if figure.step]
+    doubted = {numeral for figure, numeral in figures if figure.step is None}
     for at, (figure, numeral) in enumerate(figures):
         if figure.step is None and figure.mark == "not_found":
             place = bisect.bisect_left(linked, numeral.start, key=lambda each: each.numeral.start)
             nearby = linked[max(0, place - NEARBY) : place + NEARBY]
-            if is_derived(claim_of(numeral, prose), nearby, work):
+            beside = [each for each in _in_sentence(numeral, numerals, text) if each not in doubted]
+            if is_derived(claim_of(numeral, prose), beside, nearby, work, text):
                 figures[at] = replace(figure, mark="derived"), numeral
+                doubted.remove(numeral)
     return figures
+
+
+def _in_sentence(numeral: Numeral, numerals: list[Numeral], text: str) -> Iterator[Numeral]:
+    place = bisect.bisect_left(numerals, numeral)
+    for other in numerals[max(0, place - NEARBY) : place + NEARBY + 1]:
+        start, end = sorted([numeral.start, other.start])
+        if not SENTENCE_END.search(text, start, end):
+            yield other
 
 
 def _is_proven(labels: tuple[Words, Words, bool], every: list[tuple[Words, Words, bool]]) -> bool:
@@ -136,7 +156,8 @@ def _signs_agree(claim: Claim, printed: Numeral, output: Output) -> bool:
     if claim.numeral.size == 0:
         return True
     if printed.negative:
-        return claim.numeral.negative or claim.may_be_negative
+        either_way = claim.compares and _GAP.search(output.layout.heading(printed.start))
+        return claim.numeral.negative or claim.may_be_negative or bool(either_way)
     if printed.bracketed and claim.moved != "fell":
         return True
     if not (claim.numeral.negative or claim.moved):

@@ -27,6 +27,10 @@ KEEPS = re.compile(
     r"|Markdown|HTML|tabulate|render|substitute"
 )
 _TOTALS = re.compile(r"f?sum|nansum|cumsum|mean|average|agg|aggregate|pivot_table|describe")
+_RESULT = re.compile(
+    r"(?i)^(?!.*(?:min|max|limit|thresh|cap|cut))"
+    r".*(?:total|revenue|sales|profit|budget|target|cost|balance|last_|prev|prior)"
+)
 _BLANK = re.compile(r"\{[^{}]*\}|%[-+0#]*\d*(?:\.\d+)?[sdfgeir]")
 
 
@@ -49,6 +53,13 @@ def _filled(flow: Flow, form: Value, values: Sequence[Value]) -> Value:
     texts, hole = _BLANK.split(str(form.constant)), joined(values)
     pieces = [piece for text in texts for piece in (hole, Value(constant=text))][1:]
     return text_of(flow, [*pieces, Value(literals=form.literals, constant="")])
+
+
+def note_assumed(flow: Flow, sides: Sequence[tuple[str, Value]]) -> None:
+    """The share of a made-up total changes with the data, and is made up all the same."""
+    for name, side in sides if any(side.from_data for _, side in sides) else ():
+        if _RESULT.search(name) and isinstance(side.constant, int | float) and side.constant > 1000:
+            flow.assumed |= {each for each in side.literals if each.is_distinct}
 
 
 def arithmetic(flow: Flow, left: Value, how: ast.operator, right: Value) -> Value:

@@ -26,6 +26,7 @@ _OTHER_DIGITS = re.compile(
           |quarter|week|version|column|line)s?)\ \d{{1,3}}|(?i:rows?|no\.|(?:on|at|in)\ line)\ \d+)
         {_WHOLE}(?:(?:,\ |\ and\ |\ to\ |[-–])\d\d?{_WHOLE})*(?P<reference>)
     | \b(?i:top|bottom|first|best|worst|erste?n?)\ (?:100|\d\d?)(?![.,]?\d|\ ?(?:%|[kKmM]))
+    | \b(?i:{THING}s)\ \d\d?(?:[-–]|\ (?:to|and)\ )\d\d?{_WHOLE}
     | \b(?:from|between)\ (?:[-−]1|0)\ (?:to|and)\ \+?1(?![.,]?\d|\ ?%)
     | \b(?:50/50|60/40|70/30|75/25|80/20|90/10)\b | \b1\ in\ \d\d?(?![.,]?\d)
     | \b\d\d?\ (?=decimal|d\.?p\b|significant\ [df])
@@ -132,7 +133,9 @@ def _without_row_index(lines: re.Match[str]) -> str:
     if not labels:
         return lines[0]
     width = len(labels[0])
-    under_header = above[: width + 1].isspace() and not lines[0].startswith(" ")
+    # A row is as wide as its header.
+    is_as_wide = len(lines[0].partition("\n")[0]) >= len(above)
+    under_header = above[: width + 1].isspace() and is_as_wide and not lines[0].startswith(" ")
     padded = lines[0][width : width + 2] == "  "
     unnamed = not above or above.endswith(":") or " " in above
     from_zero = [label.strip() for label in labels[:3]] == ["0", "1", "2"]

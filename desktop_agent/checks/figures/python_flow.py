@@ -23,6 +23,7 @@ from desktop_agent.checks.figures.operations import (
     calculated,
     collection,
     narrowed,
+    note_assumed,
     text_of,
 )
 from desktop_agent.checks.figures.sources import Sources
@@ -238,7 +239,9 @@ class Python:
                     return value._replace(constant=-value.constant)
                 return joined([value])
             case ast.BinOp(left, how, right):
-                return arithmetic(self._flow, self._value(left), how, self._value(right))
+                one, other = self._value(left), self._value(right)
+                note_assumed(self._flow, [(_name(left), one), (_name(right), other)])
+                return arithmetic(self._flow, one, how, other)
             case ast.Compare(left, hows, others):
                 value = joined(map(self._value, [left, *others]))
                 if (

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from desktop_agent.checks.evidence import Doubt, Evidence
-from desktop_agent.checks.inputs import doubles, edited, unread
+from desktop_agent.checks.inputs import doubles, edited, totals, unread
 from desktop_agent.checks.inputs.files import Files
 
 
 def doubts(evidence: Evidence) -> Iterator[Doubt]:
     files = Files(evidence)
     yield from doubles.doubts(files)
+    yield from totals.doubts(files)
     yield from unread.doubts(files)
     yield from edited.doubts(files)
 

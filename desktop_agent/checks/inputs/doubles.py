@@ -97,7 +97,7 @@ def _combines(reads: Sequence[Read], result: Result) -> bool:
     printed = list(PrintedNumerals(f"{result.step.result.stdout}\n{result.step.result.value}"))
 
     def shows_the_total_of(tables: Sequence[Read]) -> bool:
-        totals = _totals(tables).values()
+        totals = totals_of(tables).values()
         return any(abs(n.size - abs(total)) <= n.unit / 2 for total in totals for n in printed)
 
     return shows_the_total_of(reads) or not all(shows_the_total_of([read]) for read in reads)
@@ -152,6 +152,9 @@ def _own_outputs(
             if not stacked and not _is_stacked(output, others, result):
                 continue
             others = [read for read in others if read in sources]
+        elif all(_reading_by_name(read.path, result.code) for read in others):
+            # The wildcard found only outputs, as when they are read back to be checked.
+            others = others if _is_stacked(output, others, result) else []
         if others:
             yield Double(output, tuple(others), True)
 
@@ -264,7 +267,7 @@ def _rows(reads: Sequence[Read]) -> int:
     return sum(read.rows or 0 for read in reads)
 
 
-def _totals(reads: Sequence[Read]) -> dict[str, float]:
+def totals_of(reads: Sequence[Read]) -> dict[str, float]:
     """Of each column of amounts, over all these tables."""
     totals: dict[str, float] = defaultdict(float)
     for column in (column for read in reads for column in read.columns):
@@ -277,7 +280,7 @@ def _size(reads: Sequence[Read]) -> str:
     """A subject and its verb, such as "6 rows (Amount 1,818) count"."""
     if not (rows := _rows(reads)):
         return "the rows count"
-    totals = _totals(reads)
+    totals = totals_of(reads)
     name = max(totals, key=lambda each: abs(totals[each]), default="")
     worth = f" ({name} {figure(totals[name])})" if name else ""
     return f"{counted(rows, 'row')}{worth} {'counts' if rows == 1 else 'count'}"

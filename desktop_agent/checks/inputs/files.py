@@ -28,7 +28,7 @@ class Files:
         self.run = evidence.run
         self.entries = {file.path: file for file in self.run.listing.files}
         self._hashes: dict[tuple[Path, str], str] = {}
-        self._lines: dict[tuple[str, str | None], int | None] = {}
+        self._lines: dict[tuple[str, str | None], list[str]] = {}
 
     @cached_property
     def standing(self) -> list[Result]:
@@ -68,17 +68,17 @@ class Files:
 
     def same_table(self, one: Read, other: Read) -> bool:
         """Whether two tables hold the same rows, in any order. The sandbox reads both again."""
-        return self._rows_hash(one) == self._rows_hash(other) is not None
+        return sorted(self.lines(one)) == sorted(self.lines(other)) != []
 
-    def _rows_hash(self, read: Read) -> int | None:
+    def lines(self, read: Read) -> list[str]:
+        """The table's rows, as lines of CSV."""
         key = read.path, read.sheet
         if key not in self._lines:
             text = ""
             with suppress(Problem):
                 text = self.run.sandbox.ask(TableAsCsv(*key), JOB_SECONDS, self.run.cancel).text
             # A workbook's 5 may be a CSV's 5.0.
-            rows = text.replace(".0,", ",").replace(".0\n", "\n").splitlines()[1:]
-            self._lines[key] = hash(tuple(sorted(rows))) if rows else None
+            self._lines[key] = text.replace(".0,", ",").replace(".0\n", "\n").splitlines()[1:]
         return self._lines[key]
 
     def profiles(self, paths: Iterable[str]) -> dict[str, FileInfo]:

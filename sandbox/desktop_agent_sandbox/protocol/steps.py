@@ -10,7 +10,14 @@ Language = Literal["python", "bash", "sql", "javascript"]
 ChartLibrary = Literal["vega", "plotly"]
 Status = Literal["ok", "error", "timeout", "out_of_memory", "disk_full", "crashed", "stopped"]
 FindingKind = Literal[
-    "unmatched", "multiplied", "blank_groups", "columns_differ", "stacked_twice", "blanked"
+    "unmatched",
+    "multiplied",
+    "blank_groups",
+    "columns_differ",
+    "stacked_twice",
+    "blanked",
+    "total_added",
+    "cut_short",
 ]
 
 

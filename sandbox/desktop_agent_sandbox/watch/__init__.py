@@ -1,7 +1,8 @@
 """Noticing which files a step reads, and where it loses rows or counts them twice.
 
-`joins`, `groups`, `stacks` and `conversions` watch pandas, and `queries` watches SQL. Both report
-through the same judges, such as `matching`. `origins` follows a table from one call to the next.
+`joins`, `indexes`, `groups`, `stacks` and `conversions` watch pandas, and `queries` watches SQL.
+Both report through the same judges, such as `matching`. `origins` follows a table from one call to
+the next.
 """
 
 from collections.abc import Iterator

@@ -18,6 +18,8 @@ _MONEY = re.compile(
 )
 _QUANTITY = re.compile(r"quantity|menge|cantidad|\b(qty|units|hours|sold)\b")
 _RATE = re.compile(r"price|preis|precio|prix|percent|%|\b(rate|unit|per|pct|ratio|avg|limit|fx)\b")
+_FACTOR = re.compile(r"price|preis|precio|prix|cost|kurs|\b(rate|fx)\b")
+_OPTIONAL = re.compile(r"discount|commission|bonus|rebate|overtime|duty|\b(tax|vat|fee)\b")
 _LABEL = re.compile(
     r"\b(id|no|nr|num|number|code|key|ref|zip|postcode|phone|sku|index|unnamed"
     r"|year|quarter|month|week|day|date|age|rank|lat|lon|latitude|longitude)$|^(id|unnamed)\b"
@@ -40,6 +42,12 @@ def weight(name: object) -> int:
 
 def is_amount(name: object) -> bool:
     return weight(name) > 1
+
+
+def is_factor(name: object) -> bool:
+    """Whether it turns a quantity or a currency into money, so that it cannot be nothing."""
+    words = words_of(name)
+    return bool(_FACTOR.search(words)) and not _OPTIONAL.search(words)
 
 
 def measures(numeric: Iterable[Any]) -> list[Any]:

@@ -18,7 +18,15 @@ from desktop_agent_sandbox.watch.amounts import (
 )
 from desktop_agent_sandbox.watch.callers import WatchedCall, by_the_step, observe, pandas_entry
 from desktop_agent_sandbox.watch.observed import Observed
-from desktop_agent_sandbox.watch.origins import UNKNOWN, origin_of, rows_removed, set_origin
+from desktop_agent_sandbox.watch.origins import (
+    UNKNOWN,
+    add_marks,
+    gaps_dropped,
+    origin_of,
+    rows_removed,
+    set_origin,
+)
+from desktop_agent_sandbox.watch.sums import dropped_rows, holds_total, is_total, total_row
 
 # These give a value for each row, so no row is lost.
 _ROW_BY_ROW = (None, "transform", "filter")
@@ -39,6 +47,7 @@ def install(pandas: ModuleType) -> None:
     for table in (pandas.Series, pandas.DataFrame):
         observe(table, "value_counts", _counted)
         observe(table, "sum", _summed)
+        observe(table, "dropna", _blanks_dropped)
 
 
 def _aggregated(observed: Observed, call: WatchedCall) -> None:
@@ -69,11 +78,11 @@ def _grouped(how: str, observed: Observed, call: WatchedCall) -> None:
             # The blanks that a lookup left are the same fault.
             origin = origin.without(*origin.having("gaps"))
     if how == "sum":
-        _added_up(observed, table, origin)
+        _added_up(observed, table, origin, about)
     if isinstance(call.result, pd.DataFrame | pd.Series) and origin is not UNKNOWN:
         repeats = [mark for mark in origin.having("repeats") if len(call.result) == mark.rows]
         origin = rows_removed(observed, origin, repeats if how in _PICKS else [])
-        set_origin(call.result, origin._replace(marks=()))
+        set_origin(call.result, origin._replace(marks=(), summed=how == "sum"))
 
 
 def _worth(table: Any, lost: Any) -> tuple[object, float, float] | None:
@@ -110,26 +119,46 @@ def _counted(observed: Observed, call: WatchedCall) -> None:
         observed.find(Finding("blank_groups", text, lowered(names), files, minor=True))
 
 
+def _blanks_dropped(observed: Observed, call: WatchedCall) -> None:
+    table, left = call.args[0], call.result
+    if left is not None and (origin := origin_of(table)) is not UNKNOWN and by_the_step(call):
+        set_origin(left, origin)
+        if table.ndim == 2 and origin.having("gaps"):
+            gaps_dropped(observed, table, left, alone=False)
+        elif table.ndim == 2 and not call.kwargs.keys() & {"how", "thresh"}:
+            add_marks(left, dropped_rows(table, left, "subset" in call.kwargs))
+
+
 def _summed(observed: Observed, call: WatchedCall) -> None:
     table = call.args[0]
-    if (origin := origin_of(table)).marks and by_the_step(call, "aggregate"):
+    origin = origin_of(table)
+    if table.ndim == 1 and len(table) > 2 and is_total(label := table.index[-1]):
+        origin = origin.marked(total_row(label, table.name or "", float(table.iloc[-1])))
+    if origin.marks and by_the_step(call, "aggregate"):
         if call.argument(1, "axis") in (1, "columns"):
             _gathered(observed, call.result.to_frame(), origin)
         else:
             _added_up(observed, table, origin)
 
 
-def _added_up(observed: Observed, table: Any, origin: Any) -> None:
+def _added_up(observed: Observed, table: Any, origin: Any, by: tuple[str, ...] = ()) -> None:
     if not origin.marks:
         return
     frame = table if table.ndim == 2 else table.to_frame(table.name or "")
     frame = frame[numeric_columns(frame)]
-    summed = set(lowered(frame.columns))
     with_blanks = set(lowered(name for name, values in frame.items() if values.hasnans))
     gathered = _gathered(observed, frame, origin)
     for mark in origin.marks:
+        amounts = [
+            values for name, values in frame.items() if lowered([name]) == mark.finding.about[:1]
+        ]
         harmed = {
-            "repeats": mark.finding.about[:1] and mark.finding.about[0] in summed,
+            "repeats": amounts,
+            "part": amounts and (not mark.columns or mark.columns.intersection(by)),
+            # Among groups it has its own.
+            "total": mark.state == "total"
+            and not by
+            and any(holds_total(values, mark.total) for values in amounts),
             # A blank in the lookup's own amount is rightly nothing, as for an invoice not yet paid.
             "gaps": with_blanks - mark.columns,
             "lacking": with_blanks & mark.columns and not gathered,

@@ -33,9 +33,9 @@ def install() -> None:
 def _watch_pandas(pandas: ModuleType) -> None:
     # Late, as these need pandas, and a step that does not should not wait for it.
     from desktop_agent_sandbox import codes
-    from desktop_agent_sandbox.watch import conversions, groups, joins, stacks
+    from desktop_agent_sandbox.watch import conversions, groups, indexes, joins, stacks
 
-    for part in (origins, conversions, groups, joins, readers, stacks):
+    for part in (origins, conversions, groups, joins, indexes, readers, stacks):
         part.install(pandas)
     codes.install()
 

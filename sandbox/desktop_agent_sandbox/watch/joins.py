@@ -13,7 +13,7 @@ from desktop_agent_sandbox.watch.amounts import lowered, measures, numeric_colum
 from desktop_agent_sandbox.watch.callers import WatchedCall, by_the_step, observe
 from desktop_agent_sandbox.watch.matching import MAX_KEYS_COMPARED, Join, Side, near_miss
 from desktop_agent_sandbox.watch.observed import Observed
-from desktop_agent_sandbox.watch.origins import Mark, filtered, origin_of, set_origin
+from desktop_agent_sandbox.watch.origins import Mark, Origin, add_marks, filtered, origin_of
 
 # On the very Series that `isin` gave: what was looked up, and in what.
 _LOOKUP = "_watched_lookup"
@@ -52,7 +52,7 @@ def _paired(observed: Observed, call: WatchedCall) -> None:
 
     def side(table: Any, values: list[Any], rows: Any, kept: bool) -> Side:
         partners = np.bincount(rows[paired], minlength=len(table))
-        return _side(table, values or [table.index], names, partners, kept)
+        return side_of(table, values or [table.index], names, partners, kept)
 
     left = side(merge.orig_left, merge.left_join_keys, left_rows, merge.how in ("left", "outer"))
     right = side(
@@ -83,10 +83,10 @@ def _blanks_matched(values: list[Any], keys: list[Any], left: Side, right: Side)
 
 def _joined(_: Observed, call: WatchedCall) -> None:
     if marks := getattr(call.args[0], _MARKS, None):
-        set_origin(call.result, origin_of(call.result).marked(*marks))
+        add_marks(call.result, marks)
 
 
-def _side(table: Any, keys: list[Any], key_names: set[Any], partners: Any, kept: bool) -> Side:
+def side_of(table: Any, keys: list[Any], key_names: set[Any], partners: Any, kept: bool) -> Side:
     @cache
     def amounts(name: Any) -> Any:
         return table[name].to_numpy(float, na_value=0)
@@ -119,6 +119,8 @@ def _mapped(observed: Observed, call: WatchedCall) -> None:
     values, lookup = call.args[0], call.argument(1, "func", "arg")
     if not isinstance(lookup, Mapping | pd.Series) or not by_the_step(call):
         return
+    if origin_of(lookup).summed and values.is_unique:
+        totals_placed(observed, lookup, values, origin_of(values))
     about, known = lowered([getattr(lookup, "name", None), values.name]), lookup.keys()
     lost = values[call.result.isna().to_numpy()].dropna()
     # A key that the lookup itself maps to a blank is meant to be one.
@@ -132,11 +134,11 @@ def _mapped(observed: Observed, call: WatchedCall) -> None:
     elif not origin_of(lookup).narrowed:
         text = f"{said} ({quoted(lost.unique())}), which left blanks that the result skips."
         mark = Mark("gaps", Finding("unmatched", text, about), frozenset())
-        set_origin(call.result, origin_of(call.result).marked(mark))
+        add_marks(call.result, [mark])
 
 
 def _looked_up(_: Observed, call: WatchedCall) -> None:
-    if by_the_step(call):
+    if by_the_step(call, "query"):
         call.result.__dict__[_LOOKUP] = call.args[0], call.argument(1, "values")
 
 
@@ -155,13 +157,26 @@ def _picked(observed: Observed, call: WatchedCall) -> None:
     if not (found := getattr(mask, "__dict__", {}).get(_LOOKUP)):
         return
     values, known = found
+    _kept_if_listed(observed, table, values, mask.to_numpy(np.int64), known, origin_of(known))
+
+
+def totals_placed(observed: Observed, totals: Any, keys: Any, origin: Origin) -> None:
+    """Totals by key are set beside a list of keys, which drops those that the list lacks."""
+    if origin_of(totals).summed and totals.index.nlevels == 1:
+        found = totals.index.isin(keys).astype(np.int64)
+        _kept_if_listed(observed, totals, totals.index, found, keys, origin)
+
+
+def _kept_if_listed(
+    observed: Observed, table: Any, values: Any, found: Any, known: Any, origin: Origin
+) -> None:
     table = table if table.ndim == 2 else table.to_frame()
-    main = _side(table, [values.array], {values.name}, mask.to_numpy(np.int64), kept=False)
+    main = side_of(table, [values.array], {values.name}, found, kept=False)
     listed = pd.Series(known.array if isinstance(known, pd.Series) else list(known))
-    lookup = _side(
+    lookup = side_of(
         pd.DataFrame(index=listed.index), [listed.array], set(), np.ones(len(listed)), False
     )
-    lookup.origin = origin_of(known)
+    lookup.origin = origin
     if not listed.is_unique:
         main.partners = main.partners * 2
     for finding in Join.of_membership(main, lookup, [values.name]):

@@ -4,6 +4,7 @@ Whether a join did harm often shows only later, when a repeated amount is added 
 skipped. So each DataFrame and Series carries its origin, and hands it on to what is made from it.
 """
 
+from collections.abc import Iterable
 from functools import wraps
 from types import ModuleType
 from typing import Any, Literal, NamedTuple
@@ -31,7 +32,9 @@ class Mark(NamedTuple):
 
     # "repeats": `columns` hold values more than once, and the table should have only `rows`.
     # "gaps": a lookup left blanks in `columns`. "lacking": some files did not have `columns`.
-    state: Literal["repeats", "gaps", "lacking"]
+    # "total": a row holds the `total` of `columns`. "part": rows are missing, which spoils any sum,
+    # or if there are `columns`, a sum by those.
+    state: Literal["repeats", "gaps", "lacking", "total", "part"]
     # What to say if it does.
     finding: Finding
     columns: frozenset[str]
@@ -47,6 +50,8 @@ class Origin(NamedTuple):
     # The code has picked out some of the rows.
     narrowed: bool = False
     marks: tuple[Mark, ...] = ()
+    # Each row is the total of a group.
+    summed: bool = False
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -91,6 +96,10 @@ def came_from(table: Any, read: Read) -> None:
     set_origin(table, read_from(read))
 
 
+def add_marks(table: Any, marks: Iterable[Mark]) -> None:
+    set_origin(table, origin_of(table).marked(*marks))
+
+
 def rows_removed(observed: Observed, origin: Origin, marks: list[Mark]) -> Origin:
     """The code has taken out the repeated rows that `marks` stand for."""
     for mark in marks:
@@ -104,8 +113,6 @@ def install(pandas: ModuleType) -> None:
     observe(pandas.DataFrame, "__setitem__", _column_set)
     observe(pandas.DataFrame, "drop_duplicates", _duplicates_dropped)
     observe(pandas.Series, "drop_duplicates", _duplicates_dropped)
-    observe(pandas.DataFrame, "dropna", _blanks_dropped)
-    observe(pandas.Series, "dropna", _blanks_dropped)
 
 
 def _hand_on(table_type: Any) -> None:
@@ -132,7 +139,7 @@ def _hand_on(table_type: Any) -> None:
 def _column_set(_: Observed, call: WatchedCall) -> None:
     table, _name, values = call.args
     if gaps := origin_of(values).having("gaps"):
-        set_origin(table, origin_of(table).marked(*gaps))
+        add_marks(table, gaps)
 
 
 def _duplicates_dropped(observed: Observed, call: WatchedCall) -> None:
@@ -147,15 +154,7 @@ def _duplicates_dropped(observed: Observed, call: WatchedCall) -> None:
         set_origin(left, rows_removed(observed, origin, gone) if whole else origin.without(*gone))
 
 
-def _blanks_dropped(observed: Observed, call: WatchedCall) -> None:
-    table, left = call.args[0], call.result
-    if left is not None and (origin := origin_of(table)) is not UNKNOWN and by_the_step(call):
-        set_origin(left, origin)
-        if table.ndim == 2:
-            _gaps_dropped(observed, table, left, alone=False)
-
-
-def _gaps_dropped(observed: Observed, table: Any, left: Any, alone: bool) -> None:
+def gaps_dropped(observed: Observed, table: Any, left: Any, alone: bool) -> None:
     """The rows for which a lookup found nothing are gone. `alone`: and no others."""
     for mark in origin_of(table).having("gaps") if len(left) < len(table) else ():
         added = [name for name in table if str(name).lower() in mark.columns]
@@ -167,7 +166,7 @@ def _gaps_dropped(observed: Observed, table: Any, left: Any, alone: bool) -> Non
 
 def filtered(observed: Observed, before: Any, table: Any) -> None:
     """A filter can undo a repeat too, as when it keeps the price that held on each order's day."""
-    _gaps_dropped(observed, before, table, alone=True)
+    gaps_dropped(observed, before, table, alone=True)
     origin = origin_of(table)
     gone = [
         mark

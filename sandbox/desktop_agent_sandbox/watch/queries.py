@@ -11,9 +11,8 @@ import duckdb
 from desktop_agent_sandbox.protocol.steps import Finding
 from desktop_agent_sandbox.sql.inspectors import Query
 from desktop_agent_sandbox.sql.statements import Statement, statements
-from desktop_agent_sandbox.watch import stacks, syntax
-from desktop_agent_sandbox.watch.amounts import lowered, quoted
-from desktop_agent_sandbox.watch.conversions import blanked
+from desktop_agent_sandbox.watch import casts, stacks, syntax
+from desktop_agent_sandbox.watch.amounts import is_factor, lowered, quoted
 from desktop_agent_sandbox.watch.matching import Join
 from desktop_agent_sandbox.watch.observed import current
 from desktop_agent_sandbox.watch.origins import (
@@ -30,7 +29,6 @@ from desktop_agent_sandbox.watch.syntax import Node
 _MAKES = re.compile(
     r"(create (or replace )?(temp\w* )?(table|view) (if not exists )?|insert into )(\S+ \. )*"
 )
-_QUERY_WORDS = ("select", "with", "from")
 _KEEPS = {"INNER": (0, 0), "LEFT": (1, 0), "RIGHT": (0, 1), "FULL": (1, 1), "OUTER": (1, 1)}
 # A query that could not be probed is still the code's to run.
 _UNPROBED = (duckdb.Error, LookupError, TypeError, ValueError, RecursionError)
@@ -75,18 +73,6 @@ def _if_it_can_be_probed() -> Iterator[None]:
         pass
 
 
-def _query_in(statement: Statement) -> str:
-    """The query of a statement that may also be a CREATE, an INSERT or a COPY."""
-    words, tokens = statement.words, statement.tokens
-    if words[:2] == ["copy", "("]:
-        end = max(at for at in range(len(words)) if words[at : at + 2] == [")", "to"])
-        return statement.text[tokens[1].end : tokens[end].start]
-    if words[0] not in ("create", "insert"):
-        return statement.text if words[0] in (*_QUERY_WORDS, "(") else ""
-    at = next((at for at, word in enumerate(words) if word in _QUERY_WORDS), 0)
-    return statement.text[tokens[at - (words[at - 1] == "(")].start :] if at else ""
-
-
 class _Walk:
     def __init__(self, query: Query, statement: Statement, made: dict[str, Origin]) -> None:
         self.findings: list[Finding] = []
@@ -100,7 +86,7 @@ class _Walk:
         self._defined: dict[str, Origin] = {}
 
     def run(self) -> Origin:
-        text = _query_in(self._statement)
+        text = syntax.query_in(self._statement)
         # A probe would draw numbers from a sequence.
         if not text or "nextval" in self._named or self._probes.in_transaction():
             return UNKNOWN
@@ -132,7 +118,7 @@ class _Walk:
             with _if_it_can_be_probed():
                 self._membership(condition, query["from_table"], where, origin)
         with _if_it_can_be_probed():
-            self._casts(query, where)
+            self.findings += casts.findings(query, where, self._ctes, self._probes)
         sums = [call for call in syntax.calls(query["select_list"], "sum") if not call["distinct"]]
         groups = bool(query.get("group_expressions")) or "FORCE" in query["aggregate_handling"]
         numbered = any(node.get("class") == "WINDOW" for node in syntax.nodes(query["select_list"]))
@@ -169,22 +155,34 @@ class _Walk:
     def _use(self, origin: Origin, query: Node, sums: list[Node]) -> None:
         """Reports the marks that this query turns into a wrong result."""
         summed = [syntax.names_in(syntax.arguments(call)) for call in sums]
-        operands = {
-            operand["column_names"][-1].lower()
-            for call in syntax.calls(query["select_list"], "*", "/", "+", "-")
-            for operand in syntax.arguments(call)
-            if operand["type"] == "COLUMN_REF"
-        }
+        operands: set[str] = set()
+        for each in syntax.operands(query["select_list"]):
+            operands |= syntax.names_in(each) if each["type"] == "COLUMN_REF" else set()
+            operands |= set(filter(is_factor, syntax.zero_if_blank(each)))
+            if each.get("subquery_type") == "SCALAR":
+                with _if_it_can_be_probed():
+                    self._lookup(each, query, origin)
         for mark in origin.marks:
+            is_summed = {*mark.finding.about[:1]} in summed
             harmed = {
-                "repeats": any({*mark.finding.about[:1]} == names for names in summed),
+                "repeats": is_summed,
+                "part": is_summed and not mark.columns,
                 "gaps": bool(mark.columns & operands),
                 "lacking": any(names and names <= mark.columns for names in summed),
             }
             if mark.state == "lacking" and mark.told and mark.columns <= self._named:
                 self.cured.append(mark.finding)
-            elif harmed[mark.state] and not mark.told:
+            elif harmed.get(mark.state) and not mark.told:
                 self.findings.append(mark.finding)
+
+    def _lookup(self, subquery: Node, query: Node, origin: Origin) -> None:
+        """A left join, whose blanks the arithmetic passes on."""
+        inner = subquery["subquery"]["node"]
+        if inner["select_list"][0]["type"] == "COLUMN_REF" and not syntax.modifiers(inner):
+            join = syntax.as_join(query["from_table"], subquery, "LEFT")
+            where = syntax.conditions(query.get("where_clause"))
+            marks = self._join(join, where, origin, self._table(join["right"], []))
+            self.findings += [mark.finding for mark in marks if mark.state == "gaps"]
 
     def _table(self, table: Node, where: list[Node]) -> Origin:
         if table["type"] == "SUBQUERY":
@@ -315,14 +313,17 @@ class _Walk:
         ]
         if compares:
             self.looks.append(Finding("unmatched", "", lowered(shown)))
-        if not keys[0] or kind not in _KEEPS:
+        if not keys[0] or kind not in (*_KEEPS, "SEMI"):
             return []
         sides = [
             self._side(tables[at], keys[at], filters[at], origins[at], columns[at], keeps[at])
             for at in (0, 1)
         ]
-        verdict = Join(*self._probes.sides(sides[0], sides[1], len(keys[0])), shown, compares)
-        findings, marks = verdict.verdict()
+        left, right = self._probes.sides(sides[0], sides[1], len(keys[0]))
+        if kind == "SEMI":
+            self.findings += Join.of_membership(left, right, shown)
+            return []
+        findings, marks = Join(left, right, shown, compares).verdict()
         # Only the rows with no partner are selected, so this brings none of them back.
         only_looks = compares and kind not in ("FULL", "OUTER")
         self.findings += [finding for finding in findings if not only_looks]
@@ -352,39 +353,20 @@ class _Walk:
         if condition["type"] == "OPERATOR_NOT" and condition["children"][0]["type"] == "SUBQUERY":
             named = {n[-1] for q in syntax.nodes(condition, True) for n in syntax.columns_in(q)}
             self.looks.append(Finding("unmatched", "", tuple(sorted(named))))
+        others = [each for each in where if each is not condition]
+        if condition.get("subquery_type") == "EXISTS":
+            join = syntax.as_join(table, condition, "SEMI")
+            self._join(join, others, origin, self._table(join["right"], []))
         if condition.get("subquery_type") != "ANY":
             return
         inner, key = condition["subquery"]["node"], condition["child"]
         text, listed = self._probes.texts(
             syntax.selecting([], table, [], self._ctes), self._in_scope(inner)
         )
-        others = [each for each in where if each is not condition]
         main = self._side(table, [key], others, origin, self._probes.columns(text), kept=False)
         keys = Table(f"SELECT * FROM ({listed}) AS _(_key0)", self._rows_of(inner), [], [], False)
         left, right = self._probes.sides(main, keys, 1)
         self.findings += Join.of_membership(left, right, sorted(syntax.names_in(key)))
-
-    def _casts(self, query: Node, where: list[Node]) -> None:
-        every = list(syntax.nodes([query["select_list"], query.get("group_expressions"), where]))
-        # Tried in turn with others, or only tested: either way the code expects it to fail.
-        expected = [
-            part
-            for node in every
-            if node.get("type") == "OPERATOR_IS_NULL"
-            or (node.get("type") == "OPERATOR_COALESCE" and len(syntax.columns_in(node)) > 1)
-            for part in syntax.nodes(node["children"])
-        ]
-        for node in every:
-            is_date = node.get("function_name") == "try_strptime"
-            if (node.get("try_cast") or is_date) and node not in expected:
-                value = syntax.arguments(node)[0] if is_date else node["child"]
-                kind = "DATE" if is_date else node.get("type_expr", {}).get("type_name", "")
-                others = [each for each in where if node not in syntax.nodes(each)]
-                probe = syntax.selecting([value, node], query["from_table"], others, self._ctes)
-                count, some = self._probes.blanked(*self._probes.texts(probe))
-                named = (n["column_names"][-1] for n in syntax.nodes(value) if "column_names" in n)
-                target = "dates" if kind.upper().startswith(("DATE", "TIME")) else "numbers"
-                self.findings.append(blanked(next(named, None), target, count, some))
 
 
 def _has(table: Node, names: set[str], column: list[str]) -> bool:

@@ -20,7 +20,8 @@ from desktop_agent_sandbox.watch.callers import (
     observe,
 )
 from desktop_agent_sandbox.watch.observed import Observed, current
-from desktop_agent_sandbox.watch.origins import came_from
+from desktop_agent_sandbox.watch.origins import add_marks, came_from
+from desktop_agent_sandbox.watch.sums import first_rows, total_rows
 from desktop_agent_sandbox.workbook.calculation.values import Place
 from desktop_agent_sandbox.workbook.values_only import notes_on
 
@@ -68,6 +69,7 @@ def _file_read(observed: Observed, call: WatchedCall) -> None:
             observed.table_read(read := Read(path, rows=sum(map(len, tables)), columns=columns))
             for table in tables:
                 came_from(table, read)
+                add_marks(table, [*first_rows(table, call.kwargs.get("nrows")), *total_rows(table)])
         else:
             observed.opened(path)
             if hasattr(call.result, "get_chunk"):
@@ -90,3 +92,4 @@ def _sheets_read(observed: Observed, call: WatchedCall) -> None:
             notes = tuple(notes_on(_uncalculated.get(path, ()), name))
             observed.table_read(read := Read(path, name, len(table), notes, columns_of(table)))
             came_from(table, read)
+            add_marks(table, total_rows(table))

@@ -26,7 +26,14 @@ from desktop_agent_sandbox.watch.amounts import (
 )
 from desktop_agent_sandbox.watch.callers import WatchedCall, by_the_step, observe
 from desktop_agent_sandbox.watch.observed import Observed, current
-from desktop_agent_sandbox.watch.origins import Mark, Origin, origin_of, read_from, set_origin
+from desktop_agent_sandbox.watch.origins import (
+    Mark,
+    Origin,
+    add_marks,
+    origin_of,
+    read_from,
+    set_origin,
+)
 
 _DOCUMENT = re.compile(
     r"^(id|ref|reference)$|^(order|invoice|transaction|txn|receipt|payment|ticket|sale|booking)"
@@ -56,8 +63,7 @@ def _concatenated(observed: Observed, call: WatchedCall) -> None:
         findings, marks = verdict(parts, labelled)
         for finding in findings:
             observed.find(finding)
-        origin = origin_of(call.result).marked(*marks)
-        set_origin(call.result, origin)
+        add_marks(call.result, marks)
 
 
 def set_was_read(table: Any, reads: Sequence[Read]) -> None:
@@ -115,6 +121,7 @@ def _name(part: Any) -> str:
 
 
 def _differing_columns(parts: Sequence[Any]) -> Iterator[Mark]:
+    parts = list(map(_as_read, parts))
     shared = set.intersection(*(set(part.columns) for part in parts))
     own = {tuple(name for name in part.columns if name not in shared): part for part in parts}
     if len({origin_of(part).sources for part in parts}) == 1 or not any(own):
@@ -148,6 +155,14 @@ def _differing_columns(parts: Sequence[Any]) -> Iterator[Mark]:
     finding = _finding("columns_differ", text, parts)
     total = sum(totals.values()) if len(totals) > 1 else None
     yield Mark("lacking", finding, frozenset(lowered(names)), total=total, told=True)
+
+
+def _as_read(part: Any) -> Any:
+    """Without the amounts that its file lacks, and that the code has added as blanks."""
+    read = {name for source in origin_of(part).sources for name in source.columns}
+    added = (name for name in part.columns if str(name).lower() not in read and is_amount(name))
+    blank = [name for name in added if part[name].isna().all()]
+    return part.drop(columns=blank) if blank else part
 
 
 def _overlap(parts: Sequence[Any], labelled: bool) -> Iterator[Mark]:

@@ -3,7 +3,22 @@
 from collections.abc import Iterator
 from typing import Any
 
+from desktop_agent_sandbox.sql.statements import Statement
+
 Node = dict[str, Any]
+_QUERY_WORDS = ("select", "with", "from")
+
+
+def query_in(statement: Statement) -> str:
+    """The query of a statement that may also be a CREATE, an INSERT or a COPY."""
+    words, tokens = statement.words, statement.tokens
+    if words[:2] == ["copy", "("]:
+        end = max(at for at in range(len(words)) if words[at : at + 2] == [")", "to"])
+        return statement.text[tokens[1].end : tokens[end].start]
+    if words[0] not in ("create", "insert"):
+        return statement.text if words[0] in (*_QUERY_WORDS, "(") else ""
+    at = next((at for at, word in enumerate(words) if word in _QUERY_WORDS), 0)
+    return statement.text[tokens[at - (words[at - 1] == "(")].start :] if at else ""
 
 
 def nodes(tree: Any, into_queries: bool = False) -> Iterator[Node]:
@@ -67,6 +82,23 @@ def selecting(
         "aggregate_handling": "STANDARD_HANDLING",
     }
     return query | ({"where_clause": both if len(where) > 1 else where[0]} if where else {})
+
+
+def as_join(table: Node, subquery: Node, kind: str) -> Node:
+    """The join that a subquery amounts to, if its conditions refer to the table outside it."""
+    inner = subquery["subquery"]["node"]
+    sides = {"left": table, "right": inner["from_table"], "condition": inner["where_clause"]}
+    return sides | {"type": "JOIN", "join_type": kind, "ref_type": "REGULAR"}
+
+
+def operands(tree: Any) -> list[Node]:
+    return [each for call in calls(tree, "*", "/", "+", "-") for each in arguments(call)]
+
+
+def zero_if_blank(expression: Node) -> set[str]:
+    """The column in `coalesce(column, 0)`."""
+    parts = expression["children"] if expression["type"] == "OPERATOR_COALESCE" else [{}]
+    return names_in(parts) if parts[-1].get("literal", {}).get("text") in ("0", "0.0") else set()
 
 
 def column(name: str) -> Node:

@@ -41,6 +41,7 @@ FILES = {
     "z 1.csv": "Customer,Amount\n02134,1\n10001,2\n",
     "z 2.csv": "Customer,Amount\n10001,3\n94105,4\n",
     "raw.csv": 'Item,Amount\nA,5\nB,"1,200"\nC,n/a\nD,?\n',
+    "gappy.csv": "Item,Region,Amount\na,N,100\nb,,900\nc,S,50\n",
     "with_total.csv": "Region,Amount\nNorth,100\nSouth,200\nTotal,300\n",
 }
 LOAD = """
@@ -60,7 +61,7 @@ class Run:
         self._step, self._steps, self._runs = step, [], 0
         self(LOAD)
 
-    def __call__(self, *codes, quotes=None, may_fail=False):
+    def __call__(self, *codes, quotes=None, may_fail=False, answer=""):
         """The warnings of one more run. Its answer quotes the last step, unless told otherwise."""
         self._runs += 1
         for code in codes:
@@ -79,7 +80,7 @@ class Run:
         numbers = re.findall(r"\d[\d.]*\d", self.printed)
         figures = tuple(Figure(text, 0, 0, quoted.start.step, text) for text in numbers)
         run = SimpleNamespace(recorder=SimpleNamespace(run=str(self._runs)))
-        evidence = Evidence(run, "", self._steps, "", {}, list, figures)
+        evidence = Evidence(run, answer, self._steps, "", {}, list, figures)
         return [doubt.text for doubt in rows.doubts(evidence)]
 
 
@@ -97,6 +98,8 @@ def joined(left, right, how="", select="sum(Amount)", rest=""):
 
 
 LOST = "1 of 25 rows, worth 90,000 of 92,400 in “Amount”,"
+TOTALS = "orders.groupby('Cust').Amount.sum()"
+RATE = "(SELECT Rate FROM '{}.csv' r WHERE r.Cust = o2.Cust)"
 FAULTS = [
     (INNER, f"{LOST} found no match in cust.csv, and is left out"),
     ("cust.merge(orders)", LOST),
@@ -154,6 +157,26 @@ FAULTS = [
     ),
     ("o2.Cust.apply(pd.to_numeric, errors='coerce')", "turned 4 values into blanks"),
     ("pd.to_datetime(['2025-01-02', '13/01/2025'], errors='coerce')", "dates turned 1 value"),
+    ("orders.query('Cust in @cust.Cust')", LOST),
+    (f"cust['Sales'] = cust.Cust.map({TOTALS})", LOST),
+    (f"c = cust.set_index('Cust'); c['Sales'] = {TOTALS}", LOST),
+    (f"{TOTALS}.reindex(cust.set_index('Cust').index, fill_value=0)", LOST),
+    (f"pd.concat([{TOTALS}, cust.set_index('Cust')], axis=1, join='inner')", LOST),
+    ("(o2.set_index('Cust').Amount * t('rates').set_index('Cust').Rate).sum()", "400 of 1,000"),
+    ("m = o2.merge(t('rates'), how='left').fillna(0); m.Amount * m.Rate", "400 of 1,000"),
+    ("t('gappy').dropna().Amount.sum()", "worth 900 of 1,050 in “Amount”, has a blank “Region”"),
+    ("t('gappy').dropna(subset='Region').groupby('Region').Amount.sum()", "900 of 1,050"),
+    ("pd.read_csv('with_total.csv').Amount.sum()", "is itself the total of “Amount”, 300"),
+    ("o2.pivot_table('Amount', 'Cust', aggfunc='sum', margins=True).Amount.sum()", "“All”"),
+    ("pd.read_csv('orders.csv', nrows=10).Amount.sum()", "Only the first 10 rows of orders.csv"),
+    (
+        "pd.concat(x.reindex(columns=['Item', 'Amount']) for x in every('ren *')).Amount.sum()",
+        "no column “Amount” in ren 3.csv",
+    ),
+    ("FROM orders SEMI JOIN cust USING (Cust)", LOST),
+    ("FROM orders o WHERE EXISTS (SELECT 1 FROM cust c WHERE c.Cust = o.Cust)", LOST),
+    (joined("o2", "rates", "LEFT", "sum(Amount * coalesce(Rate, 0))"), "worth 400 of 1,000"),
+    (f"SELECT sum(Amount * {RATE.format('rates')}) FROM o2", "worth 400 of 1,000"),
     (joined("orders", "cust"), f"{LOST} found no match in cust.csv"),
     ("SELECT sum(Amount) FROM orders o, cust c WHERE c.Cust = o.Cust AND Amount > 0", LOST),
     ("WITH c AS (SELECT * FROM cust) SELECT sum(Amount) FROM (FROM orders) o NATURAL JOIN c", LOST),
@@ -207,6 +230,18 @@ SOUND = [
     "pd.concat([o2, pd.DataFrame({'Label': ['Total']})]); pd.concat([o2.head(3), o2.tail(3)])",
     "r = pd.read_csv('raw.csv'); pd.to_numeric(r.Amount.str.replace(',', ''), errors='coerce')",
     "r = pd.read_csv('raw.csv'); r[pd.to_numeric(r.Amount, errors='coerce').isna()]",
+    f"top = cust[:20]; top.Cust.map({TOTALS}); {TOTALS}.reindex(top.set_index('Cust').index)",
+    f"{TOTALS}.reindex(['C1', 'C2']); orders.Cust.map({TOTALS}); {TOTALS} / {TOTALS}[:5]",
+    "g = t('good').set_index('Cust'); g['Sales'] = o2.groupby('Cust').Amount.sum(); g.Sales.sum()",
+    "m = o2.merge(t('rates'), how='left').fillna(1); (m.Amount * m.Rate).sum()",
+    "orders.query('Cust not in @cust.Cust'); orders.query('Cust in [\"X\"]')",
+    "g = t('gappy'); g.dropna().Amount.mean(); g.dropna(subset='Region').Amount.sum()",
+    "w = pd.read_csv('with_total.csv'); w[:-1].Amount.sum(); w.groupby('Region').Amount.sum()",
+    "pd.read_csv('orders.csv', nrows=5).head(); pd.read_csv('o2.csv', nrows=10).Amount.sum()",
+    "FROM orders o WHERE EXISTS (FROM cust c WHERE c.Cust = o.Cust AND Region = 'N')",
+    "FROM orders o WHERE NOT EXISTS (FROM cust c WHERE c.Cust = o.Cust)",
+    f"SELECT sum(Amount * {RATE.format('rates')}) FROM o2 WHERE Amount < 400",
+    "SELECT Amount - coalesce(Paid, 0) FROM o2 LEFT JOIN (FROM 'bank.csv' LIMIT 3) USING (Cust)",
     joined("o2", "good"),
     joined("orders", "cust", "LEFT", "Region, sum(Amount)", "GROUP BY 1"),
     joined("orders", "cust", "LEFT", "*", "WHERE b.Region IS NULL"),
@@ -275,6 +310,14 @@ def test_a_mended_fault_leaves_no_warning(run, fault, mend):
 def test_a_look_or_other_work_mends_nothing(run, later):
     [warning] = run(INNER, later, quotes=0)
     assert LOST in warning
+
+
+def test_a_loss_that_a_step_measured_and_the_answer_gives_needs_no_warning(run):
+    told = "1 order, worth 90000, has no customer."
+    assert run(INNER, answer=told)
+    measured = f"{INNER}; print(orders.Amount.sum() - m.Amount.sum())"
+    assert run(measured, answer="The largest order is 90000.")
+    assert run(measured, answer=told) == []
 
 
 def test_a_fault_stays_with_the_follow_ups_that_build_on_it(run):
