@@ -143,6 +143,8 @@ def _own_outputs(
             read
             for read in reads
             if ((read.path, read.sheet) in paths or (read.path, None) in paths)
+            # One step may write several files and read them all back.
+            and output not in made.get(read, ())
             and _read_alike(read, output)
             and _share_columns(read, output)
         ]

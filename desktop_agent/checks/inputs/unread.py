@@ -85,7 +85,7 @@ def _sheet(table: str) -> str:
 
 
 def _files(files: Files, reads: Sequence[Read]) -> Iterator[Doubt]:
-    read = {each.path for each in reads if is_data_file(each.path)}
+    read = {each.path for each in reads if is_data_file(each.path)} & files.entries.keys()
     unread = [p for p in files.entries if is_data_file(p) and p not in read | files.written]
     if not unread:
         return
