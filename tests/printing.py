@@ -37,6 +37,8 @@ class Paper:
     font: str = "Helvetica"
     size: float = 9
     pages: list[list[str]] = field(default_factory=lambda: [[]])
+    # What is typed into the form on each page.
+    typed: list[str] = field(default_factory=list)
 
     def width(self, text, size=None):
         widths = FONT_METRICS[self.font][1]
@@ -89,10 +91,16 @@ class Paper:
             f"<</Type/Pages/Kids[{kids}]/Count {len(self.pages)}/MediaBox[0 0 595 842]>>",
             f"<</Type/Font/Subtype/Type1/BaseFont/{self.font}/Encoding/WinAnsiEncoding>>",
         ]
+        fonts = "/Resources<</Font<</F 3 0 R>>>>"
+        look = f"/AP<</N {4 + 2 * len(self.pages)} 0 R>>"
+        form = f"/Annots[<</Subtype/Widget/FT/Tx/Rect[0 0 595 842]{look}>>]" * bool(self.typed)
         for page in map("\n".join, self.pages):
-            fonts = "/Resources<</Font<</F 3 0 R>>>>"
-            objects.append(f"<</Type/Page/Parent 2 0 R{fonts}/Contents {len(objects) + 2} 0 R>>")
+            contents = f"/Contents {len(objects) + 2} 0 R"
+            objects.append(f"<</Type/Page/Parent 2 0 R{fonts}{form}{contents}>>")
             objects.append(f"<</Length {len(page)}>>stream\n{page}\nendstream")
+        typed = "\n".join(self.typed)
+        shape = f"/Subtype/Form/BBox[0 0 595 842]{fonts}"
+        objects.append(f"<<{shape}/Length {len(typed)}>>stream\n{typed}\nendstream")
         content, places = "%PDF-1.4\n", ""
         for number, body in enumerate(objects, 1):
             places += f"{len(content):010} 00000 n \n"

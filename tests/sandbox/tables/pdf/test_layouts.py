@@ -168,3 +168,10 @@ def test_panels_are_stacked_unless_they_name_the_same_things(names, shape, paper
     rows = [[f"Shop {a}", "12.50", f"Shop {b}", "7.25"] for a, b in zip("ABC", names, strict=True)]
     paper.rows(100, [["Shop", "Sales"] * 2, *rows], (50, 150, 300, 400), 4)
     assert printed().shape == shape
+
+
+def test_what_is_typed_into_a_form_is_read(paper, printed):
+    paper.rows(114, SALES, (50, 200, 280), 1)
+    paper.typed, paper.pages = paper.pages[0], [[]]
+    paper.rows(100, [["Town", "Loans", "Visits"]], (50, 200, 280), 1)
+    assert printed()["Loans"].sum() == 245

@@ -219,3 +219,75 @@ def test_a_row_that_moves_the_balance_is_no_total(paper, printed, warnings):
     paper.lines(100, text, *FIVE)
     assert printed()["Out"].sum() == 105
     assert not warnings()
+
+
+@pytest.mark.parametrize("closing", ["3.565,10", "3.515,03"])
+def test_payments_are_checked_against_the_first_and_last_balance(closing, paper, printed, warnings):
+    text = f"""
+        Datum|Text|Betrag
+        |Kontostand am 28.02.2025|1.250,00
+        03.03.2025|Lastschrift|-85,00
+        05.03.2025|Gutschrift|2.400,10
+        |Kontostand am 31.03.2025|{closing}
+    """
+    paper.lines(100, text, *THREE)
+    assert printed()["Betrag"].tolist() == [-85, 2400.1]
+    assert not warnings() if closing == "3.565,10" else "page 1, row 4" in warnings()
+
+
+def test_a_panel_beside_the_payments_is_no_part_of_them(paper, printed, warnings):
+    text = """
+        Date|Details|Out|In|Balance
+        13/03/2025|Shop|12.40||987.60
+        13/03/2025|Water|30.00||957.60
+        14/03/2025|Acme||500.00|1,457.60
+        20/03/2025|Cash|50.00||1,407.60
+    """
+    paper.lines(100, text, (44, 110, 290, 345, 405), "llrrr")
+    paper.lines(103, "At a glance\nMoney in|£500.00\nMoney out|£92.40", (430, 556), "lr")
+    assert printed().shape == (4, 5)
+    assert not warnings()
+
+
+def test_a_value_date_under_the_booking_date_starts_no_row(paper, printed):
+    text = """
+        Buchung|Zweck|Betrag
+        Valuta
+        -
+        14.03.2025|Lastschrift|-12,40
+        13.03.2025|Karte
+        15.03.2025|Gehalt|500,00
+        15.03.2025|Acme
+    """
+    paper.lines(100, text, *THREE)
+    table = printed()
+    assert days(table["Buchung Valuta"]) == ["2025-03-14", "2025-03-15"]
+    assert table["Betrag"].tolist() == [-12.4, 500]
+
+
+def test_balances_among_the_amounts_are_a_warning(paper, printed, warnings):
+    amounts = ["-12.40", "987.60", "500.00", "1,487.60", "-700.00", "787.60"]
+    rows = "".join(f"\n14/03/2025|Shop|{amount}" for amount in amounts)
+    paper.lines(100, f"Date|Details|Amount{rows}", *THREE)
+    printed()
+    assert "amounts and balances by turns" in warnings()
+
+
+def test_how_a_receipt_was_paid_is_no_item(paper, printed):
+    text = "Coffee|5.80\nSandwich|4.50\nWater|1.20\nTOTAL|11.50\nCASH|20.00\nCHANGE|8.50"
+    paper.lines(100, text, (200, 380), "lr")
+    assert printed().iloc[:, 1].tolist() == [5.8, 4.5, 1.2]
+
+
+def test_in_accounts_the_costs_stay_and_thousands_are_a_name(paper, printed):
+    text = """
+        |Note|2025
+        ||£000
+        Sales|3|12,400
+        Grants|4|310
+        Total income||12,710
+        Wages||(7,100)
+        Rent||(900)
+    """
+    paper.lines(100, text, (44, 380, 550), "lrr")
+    assert printed()["2025 £000"].tolist() == [12400, 310, -7100, -900]

@@ -71,6 +71,20 @@ def running_balance(table: Printed) -> Balance | None:
     return Balance(best[0], _steps(cents, rows, labelled, *best), alone, list(best[1]))
 
 
+def hidden_balance(table: Printed) -> int | None:
+    """The column, if any, in which each amount has the running balance under it."""
+    numeric = [i for i, column in enumerate(table.columns) if i and column.numeric]
+    for index, column in cents_of(table.rows[:_TRIED_ROWS], numeric).items():
+        values = [value for value in column if value is not None]
+        steps = [
+            abs(c - a) == abs(b) > 0 and c % 100 > 0
+            for a, b, c in zip(values, values[1:], values[2:], strict=False)
+        ]
+        if any(sum(own) > max(1, 0.8 * len(own)) for own in (steps[::2], steps[1::2])):
+            return index
+    return None
+
+
 def _may_be_total(cells: list[str]) -> bool:
     labelled = any(map(is_total_label, cells)) and not is_day(cells[0])
     return labelled and any(map(parse_numeral, cells))

@@ -45,8 +45,14 @@ def add_years(
     """Completes dates such as 14 Mar from the whole dates in the text `around` the table."""
     completed = []
     for index, name in enumerate(names):
-        filled = [row for row in rows if row.cells[index] and _NAMES_DAYS.search(name)]
-        short = [row for row in filled if _lacks_year(row.cells[index])]
+        filled = [row for row in rows if row.cells[index]]
+        # 3/4 is a date only under a name that says so.
+        likely = [
+            r
+            for r in filled
+            if _NAMES_DAYS.search(name) or not (name or r.cells[index][-1].isdigit())
+        ]
+        short = [row for row in likely if _lacks_year(row.cells[index])]
         if len(short) * 2 > len(filled):
             days = _whole([row.cells[index] for row in short], around, dayfirst)
             for row, day in zip(short, days, strict=False):

@@ -11,9 +11,8 @@ from desktop_agent_sandbox.tables.layout.totals import is_total_label
 _TAX = re.compile(
     r"(?i)\b(?:vat|[cisu]?gst|[hpq]st|sales tax|mwst|ust|tva|iva|btw|moms)\b|^tax\b.*%"
 )
-_OTHER = re.compile(
-    r"(?i)^(?:tax|shipping|postage|delivery|discount|paid|less)\b|\b(?:due|to pay)\b"
-)
+_PAYING = re.compile(r"(?i)^(?:paid|cash|card|change|visa)\b|\b(?:due|to pay)\b")
+_CHARGE = re.compile(r"(?i)^(?:tax|shipping|postage|delivery|discount|less)\b")
 _MOST_ROWS = 8
 
 
@@ -42,12 +41,15 @@ def foot(rows: list[Row]) -> set[Row]:
     tax = next((n for n in range(start, len(rows)) if _TAX.search(labels[n])), len(rows))
     if tax < total and _adds_up(cents_of(rows, [-1])[-1], tax):
         return set(rows[tax:])
-    invoiced = all(sparse[start:]) or total < tax < len(rows)
+    under = labels[total + 1 :]
+    # In accounts, the costs follow the total of the income.
+    named = sum(map(_names_foot, under)) * 2 >= len(under) and all(sparse[start:])
+    invoiced = named or any(_TAX.search(label) or _PAYING.search(label) for label in under)
     return set(rows[total + 1 :]) if invoiced else set()
 
 
 def _names_foot(label: str) -> bool:
-    return bool(is_total_label(label) or _TAX.search(label) or _OTHER.search(label))
+    return is_total_label(label) or any(words.search(label) for words in (_TAX, _PAYING, _CHARGE))
 
 
 def _adds_up(amounts: Cents, tax: int) -> bool:

@@ -76,6 +76,8 @@ def header_above(body: list[Line], above: list[Line], rules: Rules) -> list[Line
             break
         elif header or not (label or (single and not names_figures(line, columns))):
             header.insert(0, line)
+        elif ruled_off and _wraps_name(line, above[count + 1 : count + 2], rules):
+            header.append(line)
         last = line
     while (
         header
@@ -117,6 +119,16 @@ def _names_all(header: list[Line], columns: list[Column]) -> bool:
         for line in header
     )
     return full or len(names - {""}) == len(columns) - 1
+
+
+def _wraps_name(line: Line, above: list[Line], rules: Rules) -> bool:
+    """Whether a line over the header's rule is the rest of a name in the line above it."""
+    return any(
+        len(other.phrases) > 1
+        and space_between(other, line) < 0.7
+        and not rules.between(other.y, line.y)
+        for other in above
+    )
 
 
 def _without_first_row(

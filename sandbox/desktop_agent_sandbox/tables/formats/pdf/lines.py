@@ -16,6 +16,7 @@ _TRAILS = re.compile(r"[%)€*]+|[CD][Rr]|[SH]|O?D")
 _LETTERS = re.compile(r"[^\W\d_]{3}|[\u3040-\ud7af]")
 # What statistics print where a figure is withheld or does not apply.
 _STAND_IN = re.compile(r"[(\[](?:[A-MO-Z]|NA)[)\]]|(?i:n[./]? ?[adrs]\.?)|[*†‡#]+")
+_IN_THOUSANDS = re.compile(r"\(?(?:[$€£] ?['’]?|['’])000s?\)?")
 _YEAR = re.compile(r"(?:FY ?)?(?:19|20)\d\d(?:[-–/]\d{2,4})?\W?")
 
 
@@ -33,6 +34,8 @@ def is_day(text: str) -> bool:
 
 def is_figure(text: str) -> bool:
     """A number, or something that stands where one would, such as "<0.5" or "(1.1–1.2)"."""
+    if _IN_THOUSANDS.fullmatch(text):
+        return False
     if is_number(text):
         return True
     wordy = text[:1].isalpha() or _LETTERS.search(text)
@@ -60,7 +63,7 @@ class Phrase(Box):
     @cached_property
     def wordy(self) -> bool:
         text = self.text
-        plain = kind_of(text) is Kind.TEXT and not self.figure
+        plain = kind_of(text) in (Kind.TEXT, Kind.NUMBER) and not self.figure
         return plain and not is_day(text) and not _STAND_IN.fullmatch(text)
 
 

@@ -42,7 +42,7 @@ def open_document(content: bytes) -> Any:
 def read_page(document: Any, index: int) -> list[Page]:
     """One page, turned upright once for each direction in which a table could run on it."""
     try:
-        source = document[index]
+        source = _flattened(document, index)
         words = _words(source)
         rules, shading, covered = _drawing(source)
         count = sum(map(len, words.values()))
@@ -66,6 +66,15 @@ def read_page(document: Any, index: int) -> list[Page]:
         if words[turns]:
             _lay_flat(words[turns], main - turns, pages[main])
     return list(pages.values())
+
+
+def _flattened(document: Any, index: int) -> Any:
+    """The page, with what was typed into its form or onto it as part of its text."""
+    source = document[index]
+    if raw.FPDFPage_Flatten(source, raw.FLAT_NORMALDISPLAY) != raw.FLATTEN_SUCCESS:
+        return source
+    source.close()
+    return document[index]
 
 
 def _turned(box: Box, turns: int) -> Box:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import pairwise, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 from statistics import median
 
 from desktop_agent_sandbox.tables.formats.pdf.columns import Column, add_line, aligned, under
@@ -53,8 +53,32 @@ def find_regions(words: list[Word], rules: Rules) -> list[Region]:
     for frame, lines in grids:
         regions.append(_grid_region(frame, lines, list(free), rules))
         _claim(regions[-1].lines, free)
-    regions += _aligned_regions(lines_of(list(free), rules), rules, regions)
+    lines = lines_of(list(free), rules)
+    plain = _aligned_regions(lines, rules, regions)
+    if aside := {word for region in plain for word in _sidebar(region, lines)}:
+        parts = ([word for word in free if (word in aside) == wanted] for wanted in (False, True))
+        plain = [r for own in parts for r in _aligned_regions(lines_of(own, rules), rules, regions)]
+    regions += plain
     return sorted(regions, key=lambda region: (region.lines[0].top // 20, region.lines[0].left))
+
+
+def _sidebar(region: Region, lines: list[Line]) -> list[Word]:
+    """The words of a panel on the table's right, which has no name and keeps to no row."""
+    names = max(region.header, key=lambda line: len(line.phrases), default=None)
+    if names is None:
+        return []
+    level = list(takewhile(lambda p: abs(p.bottom - names.phrases[0].bottom) < 0.5, names.phrases))
+    after_figures = [b for a, b in pairwise(aligned(region.body)) if a.numeric and b.texts]
+    edge = next((column.left for column in after_figures if column.left > level[-1].right), None)
+    if edge is None or len(level) < 3:
+        return []
+    below = (line for line in lines if line.y >= region.header[0].y)
+    run = takewhile(lambda line: not any(p.left < edge - 1 < p.right for p in line.phrases), below)
+    phrases = [phrase for line in run for phrase in line.phrases]
+    side = [phrase for phrase in phrases if phrase.x > edge]
+    rows = {phrase.bottom for phrase in phrases if phrase.x < edge}
+    met = sum(any(abs(phrase.bottom - row) < 0.5 for row in rows) for phrase in side)
+    return [word for phrase in side for word in phrase.words] if met * 2 < len(side) else []
 
 
 def _claim(lines: list[Line], free: dict[Word, None]) -> None:

@@ -45,7 +45,8 @@ def rows_of(body: list[Line], columns: list[Column], rules: Rules, page: int) ->
         amounts = {i for i in numeric if any(not p.wordy or len(p.text) < 3 for p in cells[i])}
         lines.append(_Line(line, cells, amounts))
     if columns[0].dated:
-        _take_asides(lines, columns)
+        _take_asides(lines, details := max(range(len(columns)), key=lambda i: columns[i].texts))
+        _take_second_dates(lines, details)
     bands = _bands(lines, columns, rules)
     if not _are_rows(bands) and _are_rows(shaded := _bands(lines, columns, rules.shaded)):
         bands = shaded
@@ -64,9 +65,8 @@ def rows_of(body: list[Line], columns: list[Column], rules: Rules, page: int) ->
     return rows
 
 
-def _take_asides(lines: list[_Line], columns: list[Column]) -> None:
+def _take_asides(lines: list[_Line], details: int) -> None:
     """Small figures under a payment's own, as in a foreign currency, are part of its details."""
-    details = max(range(len(columns)), key=lambda index: columns[index].texts)
     payment = None
     for line in lines:
         smaller = payment and line.box.height < 0.88 * payment.box.height and not line.cells[0]
@@ -77,6 +77,16 @@ def _take_asides(lines: list[_Line], columns: list[Column]) -> None:
             line.amounts = set()
         elif line.amounts:
             payment = line
+
+
+def _take_second_dates(lines: list[_Line], details: int) -> None:
+    """Where each payment has its value date under its own, that goes with its details too."""
+    paid = [line for line in lines if line.amounts and is_day(line.text(0))]
+    seconds = [b for a, b in pairwise(lines) if a in paid and not b.amounts and is_day(b.text(0))]
+    if details and len(seconds) > 0.8 * len(paid):
+        for line in seconds:
+            line.cells[details] += line.cells[0]
+            line.cells[0] = []
 
 
 def _row(lines: list[_Line], page: int) -> Row:

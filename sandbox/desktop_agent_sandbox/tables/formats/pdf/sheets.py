@@ -10,7 +10,11 @@ from itertools import groupby
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import listed
-from desktop_agent_sandbox.tables.formats.pdf.balance import Balance, running_balance
+from desktop_agent_sandbox.tables.formats.pdf.balance import (
+    Balance,
+    hidden_balance,
+    running_balance,
+)
 from desktop_agent_sandbox.tables.formats.pdf.days import add_years, fill_days
 from desktop_agent_sandbox.tables.formats.pdf.finding import Printed
 from desktop_agent_sandbox.tables.formats.pdf.foot import foot, move_labels
@@ -66,6 +70,9 @@ def _sheet(table: Printed, shared: list[Note], options: Options, unread: int | N
         stated = set() if keeps else {rows[index] for index in balance.statements}
         rows = _without(stated, rows, "that only stated the balance", notes)
     else:
+        if table.columns[0].dated and (mixed := hidden_balance(table)):
+            text = f"{listed([table.names[mixed]])} holds amounts and balances by turns"
+            notes.append(Note("ambiguous", f"{text}, so its sum means nothing", warns=True))
         move_labels(table.columns, rows)
         rows = _without(set() if keeps else foot(rows), rows, "under the items", notes)
     names = table.names

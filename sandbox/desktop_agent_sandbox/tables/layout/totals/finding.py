@@ -44,6 +44,8 @@ class Totals:
     rows: dict[int, str] = field(default_factory=dict)
     doubtful: dict[int, str] = field(default_factory=dict)
     mismatches: list[Mismatch] = field(default_factory=list)
+    # A balance that the payments do not lead to.
+    unreached: int | None = None
     # The totals that stand above their rows, and so are their only heading.
     headings: list[Sum] = field(default_factory=list)
 
@@ -64,7 +66,11 @@ def find_totals(body: Block, conventions: Conventions) -> Totals:
     if balances:
         # The closing balance adds up, but nothing else needs to.
         proof = Proof(balances | (proof.totals & figures.labels.keys()))
-    totals = _by_labels(figures, proof.totals, bare)
+    # A printed statement that starts and ends with a balance is meant to add up.
+    ends = {0, figures.height - 1}
+    unreached = ends & unproved if body.sheet.printed and ends <= balances | unproved else set()
+    totals = _by_labels(figures, proof.totals | unreached, bare)
+    totals.unreached = max(unreached, default=None)
     for row in sorted((proof.suspects | unproved) - totals.rows.keys() - figures.payments):
         totals.doubtful[row] = figures.name(row)
     totals.headings = [each for each in proof.headings if each.row not in figures.labels]

@@ -46,6 +46,10 @@ def _warnings(body: Block, names: list[str], totals: Totals) -> Iterator[Note]:
             text += f", with {amounts[name]} in {listed([name])}"
         settled_by = tuple(labels) if len(labels) <= _MAX_NAMED else ()
         yield Note("ambiguous", f"{text} (see keep_totals=)", warns=True, settled_by=settled_by)
+    if totals.unreached is not None:
+        place = body.sheet.place(int(body.rows[totals.unreached]))
+        text = f"The payments do not lead from one balance to the other ({place})"
+        yield Note("ambiguous", f"{text}, so a row may be missing or misread", warns=True)
     if totals.mismatches:
         row, column, stated, summed = totals.mismatches[0]
         text = (
