@@ -24,10 +24,11 @@ def test_a_run_is_reviewed_applied_and_undone_from_later_processes(cli, options,
     (folder / "plan.csv").write_text("item,cost\ntea,2\n")
     (folder / "old.txt").write_text("to be archived")
     step = """import os
+cost = read_table('plan.csv').cost.sum()
 open('plan.csv', 'w').write('item,cost\\ntea,3\\n'); open('notes.txt', 'w').write('hi')
 os.renames('old.txt', 'archive/old.txt')
-plt.bar(['a'], [1]); print(23.4512)"""
-    model.say(code(step), answer("The mean is 23.45, not 987.65."))
+plt.bar(['a'], [1]); print(cost / 3)"""
+    model.say(code(step), answer("A third is 0.67, not 987.65."))
 
     done = cli("run", "Edit the plan", *options, "--json")
 
@@ -38,7 +39,8 @@ plt.bar(['a'], [1]); print(23.4512)"""
     assert [Path(chart).read_bytes()[:4] for chart in last["charts"]] == [b"\x89PNG"]
     run = last["run"]
     assert lines(cli("show", run, "--json")) == lines(done)
-    assert sorted(path.name for path in folder.iterdir()) == ["notes.txt", "old.txt", "plan.csv"]
+    # The made-up figure is a warning, so even the new file waits.
+    assert sorted(path.name for path in folder.iterdir()) == ["old.txt", "plan.csv"]
     assert all(
         part in cli("history").stdout for part in (run, "Edit the plan", "waiting for review")
     )

@@ -89,7 +89,7 @@ def test_a_model_that_calls_tools_may_quote_code_in_its_answer(ask, task):
 
 
 def test_a_server_that_refuses_tools_gets_text(ask, task, model):
-    run = ask(refusal(400, "model does not support tools"), fenced("print(42)"), answer("42"))
+    run = ask(refusal(400, "model does not support tools"), fenced("print(42)"), answer("Done"))
     assert run.outcome == "completed"
     assert results(task)[0].stdout == "42\n"
     assert ["tools" in request for request in model.requests] == [True, False, False]
