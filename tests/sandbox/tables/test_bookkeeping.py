@@ -39,9 +39,9 @@ def test_accounts_and_periods_keep_their_last_zero(read, name, cells):
 @pytest.mark.parametrize(
     ("cells", "doubt"),
     [
-        ("1.200 13.450 980", 'set decimal=","'),
+        ("1.200 13.450 980", 'set decimal="."'),
         ("1.200 13.450 980.000", None),
-        ("1.201 13.452 980", None),
+        ("1.201 13.45 980", None),
         ("4.00638E+12 5.01234E+12", "last digits are lost"),
         ("25/01/13 25/01/14 25/02/15", "two-digit years"),
         ("31/12/22 31/12/23 31/12/24", None),

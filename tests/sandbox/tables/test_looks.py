@@ -145,6 +145,8 @@ def page(cell, style=""):
         ('<span class="key">120</span>', "@media print { .key { display: none } }", 120),
         ("120<sup>1</sup>", "", 120),
         ('120<sup><a href="#n">[2]</a></sup>', "", 120),
+        ('120<a href="#note">1</a>', "", 120),
+        ('<a href="#row">120</a>', "", 120),
         ("<del>150</del>120", "", 120),
         ("$19<sup>99</sup>", "", 19.99),
         ("<table><tr><td>120</table>", "", 120),

@@ -18,6 +18,12 @@ def column(name, cells, mark="\t"):
         ("Betrag", ["1.250 €", "980 €", "12.000 €"], [1250, 980, 12000]),
         ("Monto", ["$1.250", "$980", "$12.000"], [1250, 980, 12000]),
         ("Harga", ["Rp 15.500", "Rp 750"], [15500, 750]),
+        ("Betrag (€)", ["1.250", "980", "12.000"], [1250, 980, 12000]),
+        ("Сумма", ["1.250 руб.", "980 руб."], [1250, 980]),
+        ("Balance as of date", ["30500", "45200"], [30500, 45200]),
+        ("Gliederung", ["3.1", "3.10", "3.2"], ["3.1", "3.10", "3.2"]),
+        ("Pos.", ["1,1", "1,10"], ["1,1", "1,10"]),
+        ("Loans", ["120⁴", "85¹²", "40 1)", "15"], [120, 85, 40, 15]),
         ("Price", ["$1,250", "$980"], [1250, 980]),
         ("Price", ["$3.459", "$3.5"], [3.459, 3.5]),
         ("Sales to date", ["30500", "45200"], [30500, 45200]),
@@ -42,6 +48,9 @@ def test_numbers_and_codes_are_read_as_meant(read, warnings, mark, name, cells, 
         ("Maturity", ["15/03/47", "20/07/55"], ["2047-03-15", "2055-07-20"]),
         ("Valid to date", ["45730", "45731"], ["2025-03-14", "2025-03-15"]),
         ("At", ["2025-01-31 21:10:00 -0800"], ["2025-01-31"]),
+        ("At", ["Jan 31, 2025 11:10 PM PST", "2025-01-31+01:00"], ["2025-01-31"] * 2),
+        ("At", ["Fri Jan 31 2025 23:10:00 GMT-0800 (Pacific Standard Time)"], ["2025-01-31"]),
+        ("Bday", ["15/03/45"], ["1945-03-15"]),
         (
             "At",
             ["2025-03-01T00:00:00+01:00", "2025-04-01T00:00:00+02:00"],
@@ -85,6 +94,8 @@ def test_dates_that_excel_half_converted_are_flagged(workbook, warnings, day, fl
         ("Date,Text,Amount", ["2000.00 CR", "800.00 DR"], [2000, -800]),
         ("Datum,Text,Amount", ['"2.000,00 H"', '"800,00 S"'], [2000, -800]),
         ("Date,Text,Amount", ["2000.00 Cr", "1200.00 Cr"], [2000, 1200]),
+        ("Date,Text,Amount", ["CR 2000.00", "800.00 (Dr)"], [2000, -800]),
+        ("Date,Text,Amount", ["2000.00 C", "800.00 D"], [2000, -800]),
         ("Date,Card,Amount", ["20.00 CR", "80.00"], [20, -80]),
         ("Date,Invoice,Amount", ["20.00 CR", "80.00"], [-20, 80]),
         ("Date,Ledger,Amount", ["2000.00 CR", "800.00 DR"], [-2000, 800]),
@@ -93,6 +104,29 @@ def test_dates_that_excel_half_converted_are_flagged(workbook, warnings, day, fl
 def test_a_credit_is_positive_at_a_bank_and_negative_in_a_ledger(read, header, cells, values):
     rows = "".join(f"2025-01-0{n},text {n},{cell}\n" for n, cell in enumerate(cells, 1))
     assert read(f"{header}\n{rows}")["Amount"].tolist() == values
+
+
+def test_a_sign_that_nothing_settles_is_a_warning(read, warnings):
+    read("Text,Amount\nRent,800.00 DR\nFees,20.00 CR\n")
+    assert [note.columns for note in warnings()] == [("Amount",)]
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "flagged"),
+    [
+        ("Type", "Debit,800 Credit,20", True),
+        ("Type", "Debit,-800 Credit,20", False),
+        ("Grade", "D,8 C,2", False),
+    ],
+)
+def test_debits_and_credits_with_no_sign_are_a_warning(read, warnings, name, rows, flagged):
+    read("\n".join([f"{name},Amount", *rows.split()]))
+    assert [note.settled_by for note in warnings()] == [(name,)] * flagged
+
+
+@pytest.mark.parametrize("top", ["1,2,3\nTown,Births,Deaths", "Town,Births,Deaths\n,1,2"])
+def test_column_numbers_above_the_names_or_beside_no_label_are_left_out(read, top):
+    assert read(f"{top}\nEly,410,380\nRye,395,402\n")["Births"].sum() == 805
 
 
 @pytest.mark.parametrize("row", ["(1),(2),(3)", "1,2,3", "-1,-2,-3", "A,1,2", "[1],[2],[3]=[2]-9"])

@@ -45,6 +45,10 @@ def amounts(frame):
         ),
         ("Item,Cost\nRent,500\nFee,20.5\nSale,31\nClosing balance,551.5", [500, 20.5, 31]),
         ("Name,Cost\nTotal Gas,1234.56\nb,43.6\nc,430\nTotal,1708.16", [1234.56, 43.6, 430]),
+        ("Item,Amount\na,120\nb,340\nc,75\nCyfanswm,535", [120, 340, 75]),
+        ("Account,Amount\nIncome,5000\nCosts,3200\nNet profit,1800", [5000, 3200]),
+        ("Item,Amount\na,120\nb,340\nTotal,460\nAverage,230\nCount,2\nMax,340", [120, 340]),
+        ("Name,Amount\nAl,120\nBo,75\nMax,340\nTotal,535", [120, 75, 340]),
         ("Land,Tonnes\nWorld,6127\nPeru,1043\nChad,2071\nIraq,3013", [1043, 2071, 3013]),
     ],
 )
@@ -72,7 +76,7 @@ def test_balances_among_the_payments_are_left_out(read, warnings, header, rows):
     lines = re.split(r"(?<=[\d,CD]) ", rows)
     text = "".join(f"2025-03-1{day},{line}\n" for day, line in enumerate(lines))
     assert read(f"Date,Details,{header}\n{text}")["Details"].tolist() == ["Fuel", "Pay"]
-    assert warnings() == []
+    assert [note.settled_by for note in warnings()] == [("D/C",)] * header.endswith("D/C")
 
 
 @pytest.mark.parametrize(
@@ -80,6 +84,7 @@ def test_balances_among_the_payments_are_left_out(read, warnings, header, rows):
     [
         ("Supplier,Category,Amount\nShell,Fuel,120\nBP,Fuel,95\nTotal,,410", "Total"),
         ("Shop,Kind,Amount\nA,x,120\nB,y,95\nGrand total,,410", "Grand total"),
+        ("Land,People\nFrance,68\nof which Paris,2\nSpain,49", "of which Paris"),
         ("Country,Sales\nWorld,600\nFrance,100\nGermany,200\nUSA,300", "World"),
         ("Item,Amount\nIncome,3120.50\nRent,1400\nFood,612.25\nSavings,1108.25", "Income"),
         (

@@ -15,14 +15,20 @@ from desktop_agent_sandbox.tables.values.marks import kept_of_raised
 Rows = list[list[str]]
 
 _MEMORY_PER_HTML_BYTE = 25
-_HIDING = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|font-size\s*:\s*0(?![.\d])")
+_HIDING = re.compile(
+    r"(?i)display\s*:\s*none|visibility\s*:\s*hidden|font-size\s*:\s*0(?![.\d])|mso-hide\s*:\s*all"
+)
 # Their rules are mostly in a file that was not saved with the page.
 _HIDING_CLASSES = {"sortkey", "sort-key", "hidden", "d-none", "sr-only", "visually-hidden"}
 _ON_WIDE_SCREENS = re.compile(r"\b(?:d-)?(?:sm|md|lg|xl)[-:](?:inline|block|flex|table)")
 # Rules for print or for small screens.
 _AT_RULE = re.compile(r"@media[^{]*\{(?:[^{}]*\{[^{}]*\})*[^{}]*\}|/\*.*?\*/|<!--|-->", re.DOTALL)
 _STRUCK = "*[self::s or self::del or self::strike or contains(@style, 'line-through')]"
-_RAISED = "*[self::sup or (contains(@style, 'vertical-align') and contains(@style, 'super'))]"
+_RAISED = (
+    "*[self::sup or (contains(@style, 'vertical-align') and contains(@style, 'super'))"
+    " or ((contains(@class, 'footnote') or (self::a and starts-with(@href, '#')))"
+    " and string-length(normalize-space()) < 4 and preceding-sibling::text()[normalize-space()])]"
+)
 
 
 def html_parts(path: Path, encoding: str) -> list[Part]:

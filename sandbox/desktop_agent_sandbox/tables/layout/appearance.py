@@ -1,5 +1,6 @@
-"""What a table says through its looks: hidden rows, struck-out rows and mixed currencies."""
+"""What a table says through its looks: hidden rows, mixed currencies and unsigned debits."""
 
+import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -11,6 +12,14 @@ from desktop_agent_sandbox.tables.errors import listed
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Block
 from desktop_agent_sandbox.tables.values.numerals import Numeral
+
+_SIDES = [
+    set(pair.split())
+    for pair in ("dr cr", "d c", "debit credit", "dbit crdt", "s h", "soll haben", "af bij")
+]
+_SIDE_WORDS = set().union(*_SIDES)
+_SIDE_NAME = re.compile(r"(?i)^[dcs]r?\W?[dch]r?\b|deb|cred|soll|sign")
+_COLUMNS_SEARCHED = 40
 
 
 def without_unwanted(body: Block, options: Options, notes: list[Note]) -> Block:
@@ -48,6 +57,27 @@ def _set_aside(
         (looks.hidden, "hidden", options.keep_hidden, "keep_hidden"),
         (looks.struck, "struck-out", options.keep_struck, "keep_struck"),
     ]
+
+
+def side_notes(frame: pd.DataFrame) -> list[Note]:
+    """Amounts with no sign, beside a column that says which are debits and which credits."""
+    texts = [
+        name for name, dtype in frame.dtypes.iloc[:_COLUMNS_SEARCHED].items() if dtype == "str"
+    ]
+    for name in texts if len(frame) > 1 else ():
+        if str(frame[name].iloc[0]).lower().rstrip(".") not in _SIDE_WORDS:
+            continue
+        sides = {side.lower().rstrip(".") for side in frame[name].dropna().unique()}
+        # A single letter may as well be a grade.
+        if sides not in _SIDES or (len(min(sides)) == 1 and not _SIDE_NAME.search(name)):
+            continue
+        at = list(frame.columns).index(name)
+        for amount in [*frame.columns[at - 1 : at], *frame.columns[at + 1 : at + 3]]:
+            if frame[amount].dtype.kind in "if" and not (frame[amount] < 0).any():
+                text = f"{listed([amount])} has no signs, so its sum adds debits to credits"
+                text += f"; {listed([name])} says which is which"
+                return [Note("ambiguous", text, 0, True, (amount,), settled_by=(name,))]
+    return []
 
 
 def unit_columns(body: Block, names: Sequence[str], notes: list[Note]) -> dict[str, dict[int, str]]:

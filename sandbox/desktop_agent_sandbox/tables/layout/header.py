@@ -31,8 +31,9 @@ def find_header(block: Block) -> range:
 
 
 def numbering_rows(block: Block) -> list[int]:
-    """The row under the names that numbers the columns, as official tables do, and its repeats."""
-    for position, row in enumerate(block.text(slice(1, 12 if len(block.columns) < 200 else 0)), 1):
+    """The row beside the names that numbers the columns, as official tables do, and its repeats."""
+    top = block.text(slice(12 if len(block.columns) < 200 else 0))
+    for position, row in enumerate(top):
         found = [_COLUMN_NUMBER.fullmatch(cell) for cell in row if cell]
         numbers = [int(match[1]) for match in found if match and match[1]]
         if not all(found) or len(numbers) < 2 or numbers[0] > 2:
@@ -43,8 +44,13 @@ def numbering_rows(block: Block) -> list[int]:
         header = find_header(rest)
         names = header_names(rest.only(slice(header.start, header.stop)))
         numbered = [name for name, cell in zip(names, row, strict=True) if cell]
-        named = header and header.stop == position and len(set(numbered) - {""}) == len(numbered)
-        if named and _is_unlike_data(row, rest.text(slice(position, position + 20))):
+        named = header and len(set(numbered) - {""}) == len(numbered)
+        below = rest.text(slice(header.stop, header.stop + 20))
+        over = header.start == position == 0 and all(row) and not has_values(names)
+        if named and (
+            (over and value_columns(below))
+            or (header.stop == position and _is_unlike_data(row, below))
+        ):
             index = next(index for index, cell in enumerate(row) if cell)
             alike = np.flatnonzero(as_mask(pc.equal(block.column(index), row[index])))
             rows = zip(alike.tolist(), block.text(alike), strict=True)
@@ -56,6 +62,8 @@ def _is_unlike_data(row: list[str], below: list[list[str]]) -> bool:
     cells = [cell for cell in row if cell]
     if all(cell[0] in "([" for cell in cells):
         return not any(cell.startswith("(") and len(cell) < 5 for other in below for cell in other)
+    # A record would have a label, as the others all have.
+    unlabelled = not row[0] and all(kind_of(other[0]) is Kind.TEXT for other in below)
     unlike = 0
     for cell, under in zip(row, zip(*below, strict=True), strict=False):
         present = [other for other in under if other]
@@ -64,7 +72,8 @@ def _is_unlike_data(row: list[str], below: list[list[str]]) -> bool:
                 kind_of(other) is not Kind.NUMBER for other in present
             )
             unlike += len(cells) if words else all(len(other) > 2 for other in present)
-    return len(cells) > 2 and unlike >= len(cells)
+    enough = len(cells) > 2 or unlabelled or unlike > len(cells)
+    return enough and unlike >= len(cells)
 
 
 class _Top:

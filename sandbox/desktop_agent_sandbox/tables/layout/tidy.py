@@ -14,6 +14,7 @@ from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import TableError, listed
 from desktop_agent_sandbox.tables.layout.appearance import (
     set_aside_notes,
+    side_notes,
     unit_columns,
     without_unwanted,
 )
@@ -99,7 +100,7 @@ def _table(block: Block, titles: list[str], options: Options) -> Table:
     frame = _frame(_merged_cells_filled(body, notes), names, conventions, notes)
     substantial = bool(found) and len(frame) > 0 and len(names) > 1
     rest = names[frame.shape[1] :]
-    notes += set_aside_notes(body, frame, options)
+    notes += set_aside_notes(body, frame, options) + side_notes(frame)
     for name, by_row in () if rest else (added | unit_columns(body, names, notes)).items():
         cells = [by_row.get(row) for row in body.rows.tolist()]
         frame[distinct([*frame.columns, name])[-1]] = pd.array(cells, dtype="str")

@@ -9,7 +9,7 @@ from desktop_agent_sandbox.tables.strings import Mask, possible_identifiers, str
 from desktop_agent_sandbox.tables.values.cells import MISSING
 
 CODE_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|code|sku|zip|postcode|phone|tel|mobile|fax|version|isbn|iban|ref)"
+    r"(?i:(?:^|[\W_])(?:id|code|sku|zip|postcode|phone|tel|mobile|fax|version|isbn|iban|ref|icd)"
     r"(?:[ _](?:no\.?|number))?)$|[a-z](?:ID|Id|Code)$"
     r"|(?i:^(?:gl )?(?:account|acct|konto|cuenta|compte)(?:[ _](?:no\.?|number))?$)"
 )
@@ -18,11 +18,16 @@ _NUMBERING_NAME = re.compile(
     r"(?i)(?:^|[\W_])(?:no|nr|num|number|nummer|n[°º]|#|item|pos|position|line|section|clause|para"
     r"|paragraph|chapter|article|artikel|step|task|wbs|question|release|part|partida|poste)\.?$"
 )
+_SURELY_NUMBERING = re.compile(r"(?i)(?:\w\W*\b(?:no|nr)|section|clause|paragraph|chapter|wbs)\.?$")
+_MEASURE_NAME = re.compile(
+    r"(?i)price|prix|pre[iç][os]|prec|prez|prij|cost|kost|amount|betrag|total|sum|rate|value|wert"
+    r"|val[oe]u?r|mont[ao]|import|fee|qty|quant|menge|weight|hours|score|[%€$£(]"
+)
 _MONTH_NAME = re.compile(r"(?i)p[eé]r[ií]od|month|monat|mois|\bmes\b|maand")
 _MONTH = r"^(19|20)[0-9]{2}\.(0[1-9]|1[0-2])$|^(0?[1-9]|1[0-2])\.(19|20)[0-9]{2}$"
 # Leading zeros, more digits than a float holds, a telephone number, or hexadecimal.
 _CODE = r"^0[0-9xX]|^-?[0-9]{16,}$|^\+[0-9][0-9 ]{8,}$"
-_OUTLINE = re.compile(r"[0-9]+(?:\.[1-9][0-9]{0,2})?")
+_OUTLINE = re.compile(r"[0-9]+(?:[.,][1-9][0-9]{0,2})?")
 _ROWS_JUDGED = 2_000
 
 
@@ -62,16 +67,20 @@ def _are_outline_numbers(name: str, text: pa.Array, leads: bool) -> bool:
     """Whether 1.10 is the item after 1.9, and so another than 1.1."""
     named = _NUMBERING_NAME.search(name)
     head = text if named else text[:_ROWS_JUDGED]
-    if not pc.match_substring_regex(head, r"^[0-9]+\.[1-9][0-9]?0$").true_count:
+    if not pc.match_substring_regex(head, r"^[0-9]+[.,][1-9][0-9]?0$").true_count:
         return False
     cells = set(pc.unique(head).drop_null().to_pylist()) - MISSING
     if not all(map(_OUTLINE.fullmatch, cells)):
         return False
+    cells = {cell.replace(",", ".") for cell in cells}
     tens = [cell for cell in cells if "." in cell and cell.endswith("0")]
     if named:
-        return len({len(cell.partition(".")[2]) for cell in cells if "." in cell}) > 1
+        lengths = {len(cell.partition(".")[2]) for cell in cells if "." in cell}
+        return len(lengths) > 1 or bool(_SURELY_NUMBERING.search(name))
     counts_up = any(
         all(f"{cell.partition('.')[0]}.{number}" in cells for number in range(1, 11))
         for cell in tens
     )
-    return counts_up or (leads and any(cell.rstrip("0") in cells for cell in tens))
+    collides = any(cell.rstrip("0") in cells for cell in tens) and not _MEASURE_NAME.search(name)
+    few_chapters = len({cell.partition(".")[0] for cell in cells}) * 2 <= len(cells)
+    return counts_up or (collides and (leads or few_chapters))

@@ -31,7 +31,6 @@ from desktop_agent_sandbox.tables.values.conventions import (
     Conventions,
     Remark,
     may_be_shortened,
-    may_be_thousands,
 )
 from desktop_agent_sandbox.tables.values.dates import Stamp, date_from_number, parse_date
 from desktop_agent_sandbox.tables.values.marks import is_marked, parse_marked
@@ -44,7 +43,8 @@ Values: TypeAlias = NDArray[Any] | pd.api.extensions.ExtensionArray
 _DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datum|fecha|dob)$|^date[ _]of[ _]|日付|日期")
 # "Sales to date" holds amounts, and "Valid to date" holds dates.
 _UP_TO_A_DATE = re.compile(
-    r"(?i)^(?!valid|effective|period).+[\W_](?:to|till|by|per|on|at|la|zum|bis|pro|por)[\W_]+\w+$"
+    r"(?i)^(?!valid|effective|period).+[\W_]"
+    r"(?:to|till|by|per|on|at|la|zum|bis|pro|por|ytd|as of|(?:since|until)[\W_]+\w+)[\W_]+\w+$"
 )
 _DITTO = {'"', "''", "〃", "„", "”", "ditto", "Ditto", "同上"}
 # Programs write these for a missing number, so blanking them is no guess.
@@ -99,11 +99,6 @@ class Converter:
         return codes
 
     def _note_doubts(self, text: pa.Array, numbers: NDArray[np.float64]) -> None:
-        conventions = self.conventions
-        settled = conventions.options.decimal or conventions.decimal or self.remarks
-        if not settled and may_be_thousands(text):
-            doubt = 'points read as decimal points, but may mark thousands; if so, set decimal=","'
-            self._remark("ambiguous", doubt, warns=True)
         if may_be_shortened(text, numbers):
             doubt = (
                 "has numbers that Excel shortened, as in 1.23457E+12; their last digits are lost"
@@ -142,9 +137,7 @@ class Converter:
     def _plain_types(self, text: pa.Array, stored: Mask | None) -> list[pa.DataType]:
         """The types to try on cells as they stand. Not floats, if 1.234 may mean thousands."""
         all_stored = stored is not None and stored.sum() == len(text) - text.null_count
-        conventions = self.conventions
-        in_doubt = conventions.dotted_dates and not conventions.decimal and may_be_thousands(text)
-        if all_stored or (conventions.likely_decimal == "." and not in_doubt):
+        if all_stored or self.conventions.has_plain_points(text, self.name):
             return [pa.int64(), pa.float64()]
         return [pa.int64()]
 
@@ -157,10 +150,12 @@ class Converter:
         if parsed is None:
             return None
         numerals, indices = parsed
-        values = self.conventions.numbers(numerals, self.remarks, forced=bool(self.wanted))
+        values = self.conventions.numbers(
+            numerals, self.name, self.remarks, forced=bool(self.wanted)
+        )
         if values is None:
             return None
-        odd = pc.unique(written.filter(pc.match_substring_regex(written, r"[*)\]†‡\p{No}]$")))
+        odd = pc.unique(written.filter(pc.match_substring_regex(written, r"[*)/\]†‡⁾\p{No}]$")))
         if marked := list(filter(is_marked, odd.to_pylist())):
             self._remark("conversion", f"footnote marks left out of {listed(marked)} (see dtype=)")
         numbers = pa.array(values, pa.float64()).take(indices)
@@ -182,7 +177,9 @@ class Converter:
         return values
 
     def _parse_date(self, cell: str) -> Stamp | None:
-        return parse_date(cell) or date_from_number(cell)
+        # In a column of dates, 1.2.45 is no version.
+        padded = re.sub(r"\b(\d\.)", r"0\1", cell)
+        return parse_date(cell) or date_from_number(cell) or parse_date(padded)
 
     def _dates(self, text: pa.Array) -> pa.Array | None:
         if (iso := self._cast_plain(text, [pa.timestamp("us")])) is not None:

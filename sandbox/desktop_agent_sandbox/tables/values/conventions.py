@@ -20,19 +20,27 @@ from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Block
 from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
 from desktop_agent_sandbox.tables.values.dates import Stamp, parse_date
-from desktop_agent_sandbox.tables.values.numerals import Numeral, parse_numeral
+from desktop_agent_sandbox.tables.values.numerals import Numeral, currency_named, parse_numeral
 
 _THOUSANDS = re.compile(r"-?(?:[0-9]{1,3}|[1-9][0-9]{0,2}\.[0-9]{3})")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}\b")
 _BANK = re.compile(r"(?i)\bbank|\biban\b|sort code|kontoauszug|\bcard\b|verwendungszweck")
 _LEDGER = re.compile(
-    r"(?i)ledger|journal|voucher|\b(?:vch|gl)\b|nominal|(?:gegen|sach)konto|trial balance|invoice"
-    r"|customer|supplier|vendor"
+    r"(?i)ledger|journal|voucher|\b(?:vch|gl)\b|nominal|(?:gegen|sach)konto|trial balance"
 )
+_TRADE = re.compile(r"(?i)invoice|customer|supplier|vendor")
 _ACCOUNT = re.compile(r"(?i)account|konto")
 _BIRTH = re.compile(
-    r"(?i)birth|\bborn\b|(?<![a-z])d\.?o\.?b(?![a-z])|\bgeb(?:\b|urt|o)|naissance|\bnée?\b|nacim"
-    r"|nasci|urodz|naro[dz]|född|føds|syntym|doğum|рожд|生年|出生|생년"
+    r"(?i)birth|\bborn\b|(?<![a-z])d\.?o\.?b(?![a-z])|\bgeb(?:\b|urt|o)|naiss|\bnée?\b|nacim"
+    r"|\bb-?day|\bnac\b|föd[ed]"
+    r"|nasci|urodz|naro[dz]|føds|syntym|doğum|рожд|生年|出生|생년"
+)
+_SUM_OF_MONEY = re.compile(
+    r"(?i)amount|total|sum|revenue|sales|salary|betrag|umsatz|montant|importe?|monto|valor|bedrag"
+)
+_SCALED = re.compile(r"(?i)(?<![a-z])(?:k|m|mn|bn|mio|mrd|tsd)(?![a-z])|[mb]illion|thousand|000")
+_BANKING = re.compile(
+    r"(?i)salary|\batm\b|direct debit|standing order|card payment|\b(?:pos|neft|upi|sepa)\b|gehalt"
 )
 _YET_TO_COME = re.compile(r"(?i)matur|expir|\bdue\b|\bend|until|retire|renew|fällig|ablauf|venc")
 # So many dates in one month, or on the first of a month, are no accident.
@@ -60,8 +68,8 @@ class Conventions:
     # The table has a column of dates.
     dated: bool = False
     # Whose books these are. A credit is money in at a bank, and is negative in a ledger.
-    # "unsure" is a list of dated payments that names neither.
-    books: Literal["bank", "unsure", "ledger"] = "ledger"
+    # Where the table names neither, it is a list of dated "payments", or "unknown".
+    books: Literal["bank", "payments", "ledger", "unknown"] = "unknown"
     # What the cells have said so far, for the other files of a set.
     signs: set[Sign] = field(default_factory=set)
 
@@ -72,8 +80,13 @@ class Conventions:
     def likely_decimal(self) -> str:
         return self.options.decimal or self.decimal or ("," if self.separator == ";" else ".")
 
+    def has_plain_points(self, text: pa.Array, name: str = "") -> bool:
+        """Whether a point in this column is surely a decimal point."""
+        settled = self.options.decimal or self.decimal
+        return self.likely_decimal == "." and bool(settled or not _may_be_thousands(text, name))
+
     def numbers(
-        self, numerals: list[Numeral | None], remarks: list[Remark], *, forced: bool
+        self, numerals: list[Numeral | None], name: str, remarks: list[Remark], *, forced: bool
     ) -> list[float | None] | None:
         present = [numeral for numeral in numerals if numeral]
         units = sorted({numeral.unit for numeral in present} - {""})
@@ -82,7 +95,7 @@ class Conventions:
         if len(units) > 1 and not forced:
             remarks.append(Remark("conversion", f"kept as text, as it mixes {listed(units)}"))
             return None
-        decimal = self._decimal(present, remarks)
+        decimal = self._decimal(present, name, remarks)
         if units == ["%"]:
             remarks.append(Remark("conversion", "percentages read as fractions, so 5% is 0.05"))
         elif units:
@@ -95,18 +108,20 @@ class Conventions:
         sides = {numeral.side for numeral in numerals if numeral.value(".")}
         credits, debits = sides & {"CR", "H"}, sides & {"DR", "S"}
         # Among plain amounts, a few credits are refunds or credit notes, except at a bank.
-        refunds = not debits and "" in sides and self.books == "unsure"
-        if credits and (self.books == "ledger" or refunds):
+        refunds = not debits and "" in sides and self.books == "payments"
+        if credits and (self.books in ("ledger", "unknown") or refunds):
             negative = credits
         else:
             negative = debits or (sides - credits if credits else set())
         if credits or debits:
             marks = " or ".join(sorted(negative if negative - {""} else credits))
             read_as = "negative" if negative - {""} else "positive, and any others as negative"
-            remarks.append(Remark("ambiguous", f"amounts marked {marks} read as {read_as}"))
+            guessed = bool(credits) and (refunds or (self.books == "unknown" and len(sides) > 1))
+            text = f"amounts marked {marks} read as {read_as} (see dtype=)"
+            remarks.append(Remark("ambiguous", text, warns=guessed))
         return dict.fromkeys(negative, -1)
 
-    def _decimal(self, numerals: list[Numeral], remarks: list[Remark]) -> str:
+    def _decimal(self, numerals: list[Numeral], name: str, remarks: list[Remark]) -> str:
         if self.options.decimal:
             return self.options.decimal
         marks = {numeral.mark for numeral in numerals} - {None}
@@ -114,7 +129,8 @@ class Conventions:
         decimal = proven or self.likely_decimal
         unsure = next((numeral for numeral in numerals if numeral.ambiguous), None)
         if unsure and not proven:
-            guess, sure = self._guess_decimal(unsure, numerals)
+            unsure = unsure._replace(unit=unsure.unit or currency_named(name))
+            guess, sure = self._guess_decimal(unsure, numerals, name)
             if marks or not self.decimal or (sure and guess != decimal and unsure.is_money):
                 sure = sure and not marks and not self.decimal
                 decimal, other = guess, "," if guess == "." else "."
@@ -137,14 +153,16 @@ class Conventions:
             remarks.append(Remark("conversion", "read with a decimal comma (see decimal=)"))
         return decimal
 
-    def _guess_decimal(self, unsure: Numeral, numerals: list[Numeral]) -> tuple[str, bool]:
+    def _guess_decimal(
+        self, unsure: Numeral, numerals: list[Numeral], name: str
+    ) -> tuple[str, bool]:
         """The decimal mark where 1.250 or 1,250 is all there is, and whether that is safe."""
         has_point = abs(unsure.value(".")) < abs(unsure.value(","))
         as_thousands, as_fraction = (",", ".") if has_point else (".", ",")
         continental = self.likely_decimal == "," or self.dotted_dates
         # Whoever writes 1.250 for one and a quarter writes 980.000 for 980.
         beside_whole = any(not n.ambiguous and not n.mark and n.point for n in numerals)
-        if unsure.is_money and beside_whole:
+        if unsure.is_money and beside_whole and not _SCALED.search(name):
             return as_thousands, True
         if not has_point:
             if unsure.unit in ("$", "£", "¥"):
@@ -154,14 +172,14 @@ class Conventions:
         if unsure.is_money:
             # Only a price for a unit, such as fuel's, has three decimals.
             rounded = all(size % 10 == 0 for size in sizes)
-            is_price = not rounded and max(sizes) < 10_000
+            is_price = not rounded and max(sizes) < 10_000 and not _SUM_OF_MONEY.search(name)
             local = continental or unsure.unit not in ("$", "£")
-            return (as_thousands if rounded or continental or (local and not is_price) else "."), (
-                continental and not is_price
-            )
+            guess = as_thousands if rounded or continental or (local and not is_price) else "."
+            return guess, continental and not is_price
         trailing_zero = any(n.ambiguous and n.value(",") % 10 == 0 for n in numerals)
-        if beside_whole and trailing_zero:
-            return (as_thousands if continental or unsure.unit else as_fraction), continental
+        if any(not n.ambiguous and not n.mark and abs(n.value(".")) >= 10 for n in numerals):
+            sure = continental and trailing_zero
+            return as_thousands if continental or trailing_zero else as_fraction, sure
         return as_fraction, self.separator != ";"
 
     def dates(
@@ -253,7 +271,7 @@ def _in_their_century(
         first, last, shift = now, datetime(2050, 1, 1), -100
     elif _YET_TO_COME.search(words) and max(years) >= now.year:
         first, last, shift = datetime(1950, 1, 1), datetime(1980, 1, 1), 100
-    elif min(years) < 2000:
+    elif min(years) < 2000 or min(years) > now.year + 10:
         first, last, shift = datetime(now.year + 5, 1, 1), datetime(2050, 1, 1), -100
     else:
         return dates
@@ -268,7 +286,7 @@ def _in_their_century(
     other = year + shift
     # With no name to go by, it is the century that lies nearer to the other dates.
     rest = years - {date.year for date in moved}
-    if not named and (year - max(rest)) * 1.5 < min(rest) - (max(moved).year + shift):
+    if not named and rest and (year - max(rest)) * 1.5 < min(rest) - (max(moved).year + shift):
         year, other, shift = other, year, 0
     guess = f"the two-digit year {year % 100} read as {other}, not {year} (see dtype=)"
     remarks.append(Remark("conversion" if named else "ambiguous", guess, warns=not named))
@@ -313,13 +331,14 @@ def conventions_of(
     wanted = max(600 // max(len(body.columns), 1), 1)
     sample = body.only(np.arange(0, height, height // wanted + 1))
     marks, orders = set(), set()
-    dotted = many_accounts = unsure = False
+    dotted = many_accounts = unsure = banking = False
     for index, column in enumerate(zip(*sample.text(slice(None)), strict=True)):
         stored = sample.stored(index)
         cells = set(column if stored is None else compress(column, ~stored)) - {""}
         many_accounts |= bool(names and _ACCOUNT.search(names[index])) and len(cells) > 1
         if body.sheet.printed and _prints_thousands(cells):
             marks.add(",")
+        banking = banking or bool(_BANKING.search(" ".join(cells)[:2000]))
         for cell, kind in _kinds_unless_words(cells).items():
             if kind is Kind.NUMBER and (numeral := parse_numeral(cell)):
                 marks.add(numeral.mark)
@@ -329,8 +348,9 @@ def conventions_of(
                 dotted |= bool(_DOTTED_DATE.match(cell))
     words = " ".join([*titles, *names[:100]]).replace("_", " ")
     dated = bool(orders)
-    is_ledger = not dated or many_accounts or _LEDGER.search(words)
+    is_ledger = many_accounts or _LEDGER.search(words) or (_TRADE.search(words) and not banking)
     is_bank = _BANK.search(f"{body.sheet.letterhead} {words}")
+    is_bank = is_bank or (banking and not is_ledger and (dated or "date" in words.lower()))
     marks.discard(None)
     orders.discard(None)
     question = Question("decimal", body.sheet.separator)
@@ -346,7 +366,7 @@ def conventions_of(
         orders.pop() if len(orders) == 1 else None,
         dotted,
         dated,
-        "bank" if is_bank else "ledger" if is_ledger else "unsure",
+        "bank" if is_bank else "ledger" if is_ledger else "payments" if dated else "unknown",
         signs,
     )
 
@@ -361,14 +381,13 @@ def _prints_thousands(cells: set[str]) -> bool:
     )
 
 
-def may_be_thousands(text: pa.Array) -> bool:
-    """Whether the mark may set off thousands: whoever writes 1.200 for 1.2 writes 980.000."""
+def _may_be_thousands(text: pa.Array, name: str) -> bool:
+    """Whether the point may set off thousands: whoever writes 1.200 for 1.2 writes 980.000."""
     cells = text[:200].drop_null().to_pylist()
-    return (
-        all(map(_THOUSANDS.fullmatch, cells))
-        and any("." not in cell and cell != "0" for cell in cells)
-        and any("." in cell and cell.endswith("0") for cell in cells)
-    )
+    if not any("." in cell for cell in cells) or not all(map(_THOUSANDS.fullmatch, cells)):
+        return False
+    is_money = currency_named(name) and _SUM_OF_MONEY.search(name) and not _SCALED.search(name)
+    return bool(is_money) or any("." not in cell and len(cell.lstrip("-")) > 1 for cell in cells)
 
 
 def may_be_shortened(text: pa.Array, numbers: NDArray[np.float64]) -> bool:

@@ -23,7 +23,9 @@ _MONTH_NAMES = (
 )
 _CLOCK = re.compile(
     r"""(?:^|,?\s+(?:at\s)?|T|(?<=\d{4}):)(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?
-    \s*(?:([ap])\.?m\.?)?\s*(?:Z|UTC|GMT)?\s*(?:([-+])(\d\d):?(\d\d)?)?$""",
+    \s*(?:([ap])\.?m\.?)?
+    \s*(?:Z|UTC|GMT|(?-i:[A-Z]{1,3}[SD]?T|MES?Z))?\s*(?:([-+])(\d\d?):?(\d\d)?)?
+    (?:\ ?\([\w ]+\)|\[[\w/]+\])?$""",
     re.VERBOSE | re.IGNORECASE,
 )
 _IN_FIGURES = re.compile(r"(\d{1,4})([-/.]) ?(\d{1,2})\2 ?(\d{1,4})\.?")
@@ -53,10 +55,12 @@ class Stamp(NamedTuple):
 
 
 def parse_date(text: str) -> Stamp | None:
-    if not 6 <= len(text) <= 60:
+    if not 6 <= len(text) <= 80:
         return None
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text)
+    if len(text) == 16 and text[10] in "+-" and text[13] == ":":
+        text = f"{text[:10]}T00:00{text[10:]}"
     clock = _CLOCK.search(text) if ":" in text else None
     day_first, month_first = _parse_day(text[: clock.start()] if clock else text)
     if day_first is None and month_first is None:

@@ -5,7 +5,10 @@ import re
 from desktop_agent_sandbox.tables.values.numerals import Numeral, parse_numeral
 
 _RAISED = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
-_MARK = re.compile(r" ?(?:\*{1,3}|[†‡]|\[\w{1,2}\]|\([a-z]\)|(?<=[\d%€])(?<!^10)[⁰¹²³⁴-⁹]⁾?)$")
+_MARK = re.compile(
+    r" ?(?:\*{1,3}|[†‡]|\[\w{1,2}\]|\([a-z]\)|(?<=\d )[1-9][)/]"
+    r"|(?<=[\d%€])(?<!^10) ?⁽?[⁰¹²³⁴-⁹①-⑳]{1,2}⁾?)$"
+)
 
 
 def kept_of_raised(before: str, raised: str) -> str:

@@ -67,14 +67,14 @@ class Figures:
 
     def amounts_in(self, rows: Block, index: int) -> Numbers:
         column, stored = rows.column(index), rows.stored(index)
-        if self.conventions.likely_decimal == "." and not self.conventions.dotted_dates:
+        if self.conventions.has_plain_points(column):
             with suppress(pa.ArrowInvalid):
                 return np.asarray(column.cast(pa.float64()))
         coded = (
             column if stored is None else blanked(column, pa.array(stored))
         ).dictionary_encode()
         numerals = list(map(parse_marked, coded.dictionary.to_pylist()))
-        values = pa.array(self.conventions.numbers(numerals, [], forced=True), pa.float64())
+        values = pa.array(self.conventions.numbers(numerals, "", [], forced=True), pa.float64())
         values = values.take(coded.indices)
         if stored is not None:
             values = pc.coalesce(values, blanked(column, pa.array(~stored)).cast(pa.float64()))

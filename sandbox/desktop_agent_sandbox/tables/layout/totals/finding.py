@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,7 +12,14 @@ import pyarrow.compute as pc
 from desktop_agent_sandbox.tables.layout.totals.adding import Sum, are_close
 from desktop_agent_sandbox.tables.layout.totals.balances import find_balances
 from desktop_agent_sandbox.tables.layout.totals.figures import Figures, Numbers
-from desktop_agent_sandbox.tables.layout.totals.labels import AVERAGE, CARRIED, SURELY, TOTAL
+from desktop_agent_sandbox.tables.layout.totals.labels import (
+    AVERAGE,
+    CARRIED,
+    PART,
+    STATISTIC,
+    SURELY,
+    TOTAL,
+)
 from desktop_agent_sandbox.tables.layout.totals.proof import Proof, prove
 from desktop_agent_sandbox.tables.sheet import Block
 from desktop_agent_sandbox.tables.values.conventions import Conventions
@@ -56,6 +64,15 @@ def find_totals(body: Block, conventions: Conventions) -> Totals:
     figures = Figures(body, conventions)
     if not figures.numeric:
         return Totals()
+    totals = _find(figures)
+    # "Of which" repeats a part of the row above it.
+    parts = {row: word for row, word in figures.words.items() if re.match(PART, word, re.I)}
+    totals.doubtful |= {row: word for row, word in parts.items() if row not in totals.rows}
+    return totals
+
+
+def _find(figures: Figures) -> Totals:
+    body = figures.body
     bare = _unlabelled(body, figures.others)
     if not figures.labels and not bare and len(figures.numeric) > _ALWAYS_ADDED_COLUMNS:
         del figures.numeric[4:-8]
@@ -124,7 +141,23 @@ def _by_labels(figures: Figures, proved: set[int], bare: set[int]) -> Totals:
     for row in [row for row, name in totals.rows.items() if kept[name] > gone[name]]:
         totals.doubtful[row] = totals.rows.pop(row)
     totals.mismatches = [each for each in totals.mismatches if each.row in totals.rows]
+    if totals.rows:
+        totals.rows |= _statistics(figures, totals.rows)
     return totals
+
+
+def _statistics(figures: Figures, totals: Collection[int]) -> dict[int, str]:
+    """Rows such as "Count" and "Max" that end the table together with its total."""
+    found = {}
+    for row in range(figures.height - 1, 1, -1):
+        if row not in totals:
+            if not re.fullmatch(rf"(?i)(?:{STATISTIC})[:.]?", name := figures.name(row)):
+                break
+            found[row] = name
+    # Max may well be the last of the people above a total.
+    last = max(totals)
+    first = min((row for row in totals if row > min(found, default=last) - 2), default=last)
+    return {row: name for row, name in found.items() if row > first}
 
 
 def _judge(figures: Figures, sums: "_Sums", row: int, empty: int, describing: int) -> bool | None:

@@ -11,9 +11,13 @@ TOTAL = (
     rf"{SURELY}|totals?|totale|totaal|totalt|totaux|sum|summe|summa|suma|soma|somme|gesamt"
     r"|gesamtergebnis|insgesamt|razem|celkem|toplam|итого|всего|合计|合計|总计|總計|総計|합계|소계"
     r"|ergebnis|yhteensä|i alt|összesen|ogółem|spolu|ukupno|skupaj|σύνολο|разом|jumlah|tổng cộng"
-    r"|المجموع|الإجمالي|รวม"
+    r"|المجموع|الإجمالي|รวม|kokku|kopā|iš viso|viso|samtals|общо|укупно|tổng|कुल|סה\"כ|סך הכל|جمع"
 )
 AVERAGE = r"average|mean|avg|durchschnitt|mittelwert|moyenne|promedio|平均"
+STATISTIC = (
+    rf"{AVERAGE}|count|number|max|maximum|min|minimum|median|highest|lowest|anzahl|st(?:an)?d.*"
+)
+PART = r"^\W*(?:of which|thereof|davon|darunter|dont|waarvan|di cui|w tym|в том числе)(?:$|[ :])"
 _LABEL = rf"^[*= -]*(?:{TOTAL}|{AVERAGE}|{CARRIED}|overall|all)(?:$|[ :,.(*])|[ -](?:{TOTAL})[:.]?$"
 _BALANCE = (
     r"(?:opening|closing|beginning|starting|ending|previous|prior|new|old|final|initial) balance"
@@ -24,10 +28,10 @@ _BALANCE = (
 _HINT = (
     r"\b(?:net|netto|nette|neto|gross|profit|loss|surplus|deficit|margin|ebit|ebitda|earnings|world"
     r"|worldwide|combined|balance|due|beneficio|lucro|utile|winst)\b|operating income|r[eé]sultat"
-    r"|gewinn|überschuss|ergebnis|summ[ae]|tota+l|[計计계]$|[合总總総小][計计]|[总總総][额額]|利[益润潤]"
+    r"|bénéfice|gewinn|überschuss|ergebnis|summ[ae]|tota+l|[計计계]$|[合总總総小][計计]|[总總総][额額]|利[益润潤]"
     rf"|итог|прибыль|{_BALANCE}"
 )
-ANY_WORD = rf"{_LABEL}|{_HINT}"
+ANY_WORD = rf"{_LABEL}|{_HINT}|{PART}"
 
 
 def is_total_label(text: str) -> bool:

@@ -4,6 +4,7 @@ Evidence is counted in digits: a match worth 3 comes about by chance once in a t
 """
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
@@ -174,7 +175,13 @@ def _weigh(
         return _Weighed(match, 0, 0, True)
     dated = any(kind_of(cell) is Kind.DATE for cell in own_text)
     described = sum(map(bool, own_text)) > 1 or differs > agrees.sum()
+    # "Shop 4" is named as "Shop 3" is.
+    described |= _undigited(own_text) == _undigited(texts[-1])
     return _Weighed(match, sum(digits.values()), looks, bool(dated or described))
+
+
+def _undigited(cells: list[str]) -> str:
+    return re.sub(r"\d+", "", " ".join(cells))
 
 
 def _together(figures: Figures, weighed: list[_Weighed], above: bool) -> Proof | None:
@@ -196,12 +203,23 @@ def _together(figures: Figures, weighed: list[_Weighed], above: bool) -> Proof |
         rows &= {only.sum.row}
         few = len(only.sum.parts) < 3
         # Income above the spending that uses it up, or a payment that settles the invoices above.
-        ambiguous = (plain and (above or only.like_a_record)) or (few and bool(only.sum.signs))
-        if digits >= _PROOF + (few and plain) and not ambiguous:
-            return Proof({only.sum.row})
+        hinted = only.sum.row in figures.words and not only.like_a_record
+        ambiguous = (plain and (above or only.like_a_record)) or (
+            few and bool(only.sum.signs) and not hinted
+        )
         stated = np.nan_to_num(figures.amounts[only.sum.row])
-        telling = not few and only.digits > 0.5 and ((abs(stated) > 100) | (stated % 1 != 0)).any()
-        likely = digits >= _PROOF or (telling and (digits >= _SUSPICION or not only.like_a_record))
+        sizeable = ((abs(stated) > 100) | (stated % 1 != 0)).any()
+        # Only one row can end a table, so there are no other tries to allow for.
+        ends = only.sum.row == figures.height - 1 and not only.like_a_record
+        needed = _PROOF + (few and plain) - _SUSPICION * bool(ends and sizeable)
+        if digits >= needed and not ambiguous:
+            return Proof({only.sum.row})
+        telling = not few and only.digits > 0.5 and sizeable
+        likely = (
+            digits >= _PROOF
+            or (telling and (digits >= _SUSPICION or not only.like_a_record))
+            or (ends and digits >= _SUSPICION + few / 2)
+        )
         return Proof(suspects=rows) if likely else None
     weights = [each.digits + each.looks for each in groups if each.sum.row in rows]
     if rows and sum(weights) < _LEAST_ON_AVERAGE * len(weights):
