@@ -189,7 +189,8 @@ def _table_without_secrets(table: TableInfo) -> TableInfo:
     if columns != table.columns:
         notes.insert(0, SECRET_NAME)
     sheet = None if table.sheet in table.secret_names else table.sheet
-    return TableInfo(sheet, table.rows, columns, tuple(notes))
+    contents = tuple(each for each in table.contents if each.column in ordinary)
+    return TableInfo(sheet, table.rows, columns, tuple(notes), contents=contents)
 
 
 def _structure_report(result: StepResult, code: str) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from desktop_agent.checks import figures, inputs, readings, rows, workbooks
+from desktop_agent.checks import figures, inputs, readings, rows, slips, workbooks
 from desktop_agent.checks.evidence import Check, Doubt, Evidence, WorkStep
 from desktop_agent.checks.inputs.files import with_workbooks
 from desktop_agent.checks.receipt import receipt
@@ -33,6 +33,7 @@ CHECKS: tuple[Check, ...] = (
     inputs.doubts,
     readings.doubts,
     rows.doubts,
+    slips.doubts,
     workbooks.doubts,
     figures.doubts,
     figures.assumed_doubts,

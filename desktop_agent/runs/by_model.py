@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from desktop_agent.agent.budget import Budget
 from desktop_agent.agent.conversation import Conversation
 from desktop_agent.agent.loop import Loop
-from desktop_agent.agent.overview import describe_folder
+from desktop_agent.agent.overview import describe_folder, describe_matches
 from desktop_agent.agent.privacy import FolderView, Gate, written_by
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.small.conversation import SmallConversation, needs_help
@@ -106,6 +106,8 @@ class ModelRun:
             overview = describe_folder(described, request, conversation.overview_tokens)
         if self._task_sandbox.steps_seen is None and any(isinstance(e, StepStarted) for e in known):
             remarks.append(prompt("variables_gone"))
+        if conversation.wants_profiles:
+            remarks.append(describe_matches(view, request))
         if notes:
             remarks.append(prompt("folder_notes", notes=notes))
         self._listing_told, self._privacy_told = run.listing, run.settings.privacy

@@ -28,6 +28,10 @@ def _work(job: jobs.AnyJob) -> Callable[[], bytes]:
             from desktop_agent_sandbox.tables.jobs import profile_files
 
             return lambda: job.encode_result(profile_files(paths, seconds))
+        case jobs.SurveyFiles(paths, seconds):
+            from desktop_agent_sandbox.tables.jobs import survey_files
+
+            return lambda: job.encode_result(survey_files(paths, seconds))
         case jobs.PreviewFile(path, max_rows):
             from desktop_agent_sandbox.tables.jobs import preview_file
 

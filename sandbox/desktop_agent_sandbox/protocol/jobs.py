@@ -36,6 +36,13 @@ class ProfileFiles(Job[list[FileInfo]], frozen=True):
     seconds: float
 
 
+class SurveyFiles(Job[list[FileInfo]], frozen=True):
+    """Profiles of whole tables, with their contents. No file is begun after `seconds`."""
+
+    paths: list[str]
+    seconds: float
+
+
 class PreviewFile(Job[Preview], frozen=True):
     path: str
     max_rows: int
@@ -116,6 +123,7 @@ class ChartScript(Job[bytes], frozen=True):
 AnyJob = (
     InspectFiles
     | ProfileFiles
+    | SurveyFiles
     | PreviewFile
     | ViewSheet
     | TableAsCsv

@@ -61,6 +61,23 @@ class Column(Struct, frozen=True):
     secret: bool = False
 
 
+class Contents(Struct, frozen=True):
+    """What one column holds, in all its rows."""
+
+    column: str
+    distinct: int
+    blanks: int
+    # Of text and whole numbers, each once. Long texts are left out, and so is all past a limit.
+    values: tuple[str, ...] = ()
+    # Of numbers and dates.
+    low: str = ""
+    high: str = ""
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.values) == self.distinct
+
+
 class TableInfo(Struct, frozen=True):
     sheet: str | None
     # None only in a profile, for a file too large to count in time.
@@ -69,6 +86,8 @@ class TableInfo(Struct, frozen=True):
     notes: tuple[Note, ...] = ()
     # Those of its columns' names, and its own, that look like secrets themselves.
     secret_names: tuple[str, ...] = ()
+    # Only in a survey, and only of the columns that hold no secret.
+    contents: tuple[Contents, ...] = ()
 
 
 class FileInfo(Struct, frozen=True):
@@ -77,6 +96,8 @@ class FileInfo(Struct, frozen=True):
     tables: tuple[TableInfo, ...] = ()
     # In a profile: the tables as they are read with `SURE_NAMES`, if that makes a difference.
     numbered: tuple[TableInfo, ...] = ()
+    # Whether a survey has read the whole of it.
+    surveyed: bool = False
 
     def with_sure_names(self) -> "FileInfo":
         return FileInfo(self.path, self.error, self.numbered or self.tables)

@@ -21,6 +21,7 @@ from desktop_agent_sandbox.protocol.tables import (
     TableInfo,
 )
 from desktop_agent_sandbox.tables.choosing import all_tables, chosen_table, no_cells
+from desktop_agent_sandbox.tables.contents import contents_of
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, shorten
 from desktop_agent_sandbox.tables.formats.detect import Format, TableFile, identify
 from desktop_agent_sandbox.tables.layout.numbering import frame_rows
@@ -68,6 +69,11 @@ def profile_files(paths: list[str], seconds: float) -> list[FileInfo]:
         if profile := _profile(path, deadline):
             profiles.append(profile)
     return profiles
+
+
+def survey_files(paths: list[str], seconds: float) -> list[FileInfo]:
+    deadline = time.monotonic() + seconds
+    return [_survey(path) for path in paths if time.monotonic() < deadline]
 
 
 def preview_file(path: str, max_rows: int) -> Preview:
@@ -137,6 +143,18 @@ def _inspect(path: str) -> FileInfo:
         options = Options() if fits and source.format != "Parquet" else _COUNTING
         tables = tuple(_describe(table) for table in all_tables(source, options))
         return FileInfo(path, None if tables else str(no_cells()), tables)
+    except Exception as error:
+        return FileInfo(path, _cause(error))
+
+
+def _survey(path: str) -> FileInfo:
+    try:
+        options = Options()
+        tables = (
+            msgspec.structs.replace(_with_examples(table), contents=contents_of(table.frame))
+            for table in all_tables(identify(_file(path), options), options)
+        )
+        return FileInfo(path, tables=tuple(tables))
     except Exception as error:
         return FileInfo(path, _cause(error))
 
