@@ -65,8 +65,10 @@ class Conversation:
     def overview_tokens(self) -> int:
         return min(self._context // 4, 4000)
 
-    def brief(self, overview: str, message: str) -> None:
-        self._recorder.record(Briefed(self._run.engine, self._system(), overview, message))
+    def brief(self, overview: str, message: str, system: str = "") -> None:
+        """`system` takes the place of the ordinary instructions."""
+        briefed = Briefed(self._run.engine, system or self._system(), overview, message)
+        self._recorder.record(briefed)
 
     def report(self, call: Call, result: StepResult) -> str:
         report = self.gate.report(call, result, min(self._context // 6, 4000))
@@ -94,7 +96,7 @@ class Conversation:
         return prompt("doubts", doubts="\n".join(f"- {line}" for line in self.gate.doubts(doubts)))
 
     def ask(self) -> Meaning:
-        reply = self._reply()
+        reply = self.reply()
         return self._recorded(reply, read_reply(reply, self._toolbox, self._fences_are_calls()))
 
     def _recorded(self, reply: ModelReplied, meaning: Meaning) -> Meaning:
@@ -102,7 +104,7 @@ class Conversation:
         self._recorder.record(replace(reply, remark=remark))
         return meaning
 
-    def _reply(self, begun: str = "", **parameters: object) -> ModelReplied:
+    def reply(self, begun: str = "", **parameters: object) -> ModelReplied:
         """`begun` is the start of the reply, for the model to carry on from."""
         while True:
             request = self._model.complete(self._request(begun) | parameters)

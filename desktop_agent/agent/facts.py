@@ -46,7 +46,7 @@ def summary(contents: Contents, most_values: int) -> str:
 
 
 def keys(tables: Mapping[str, Holdings]) -> Iterator[Key]:
-    """One for each column, at most. Whole numbers fit each other by chance, so they need a name."""
+    """One for each column, at most. Small whole numbers fit by chance, so they need a name."""
     found: dict[tuple[str, str], tuple[tuple[bool, float], Key]] = {}
     for (name, table), (other_name, other) in permutations(tables.items(), 2):
         for key_name, key in other.columns.items():
@@ -57,7 +57,9 @@ def keys(tables: Mapping[str, Holdings]) -> Iterator[Key]:
                 named = _is_named_for(column, key_name, other_name)
                 if not contents.values or bool(contents.low) != bool(key.low):
                     continue
-                if key.low and not (named and is_identifier(key_name)):
+                if key.low and not (
+                    is_identifier(key_name) and (named or _is_telling(contents, key))
+                ):
                     continue
                 # Of two tables with one row for each value, the smaller refers to the larger.
                 if contents.distinct == table.rows and (table.rows, name) > (
@@ -70,6 +72,11 @@ def keys(tables: Mapping[str, Holdings]) -> Iterator[Key]:
                     rival = (named, share), Key(name, contents.column, other_name, key.column)
                     found[name, column] = max(rival, found.get((name, column), rival))
     return (key for _, key in found.values())
+
+
+def _is_telling(numbers: Contents, key: Contents) -> bool:
+    """Whether they are all among keys that do not simply count from 1."""
+    return key.low not in ("0", "1") and numbers.distinct > 2 and {*numbers.values} <= {*key.values}
 
 
 def _is_named_for(column: str, key: str, table: str) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from desktop_agent.cancel import Cancel
+from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.coroutines import wait_for
 from desktop_agent.events import Live, ModelReplied, ReplyGrew, Working
 from desktop_agent.models.failures import Passing, cut_off, explain, filtered
@@ -14,6 +14,7 @@ from desktop_agent.models.litellm_loader import litellm, load
 from desktop_agent.models.llama_server import LlamaServer
 from desktop_agent.models.local_servers import PATIENCE
 from desktop_agent.models.providers import given_address, is_ollama, prefix
+from desktop_agent.models.reading_ahead import read_ahead
 from desktop_agent.models.stream import Reply, usage_of
 from desktop_agent.models.traits import Traits, find_traits
 from desktop_agent.problems import Problem
@@ -117,9 +118,17 @@ class BuiltInModel(Model):
         name = f"openai/{server.file.stem}"
         self._served = replace(choice, name=name, api_base=address, protocol="auto")
 
+    def read_ahead(self, request: Request, progress: Progress, cancel: Cancel) -> None:
+        """Have it read a request whose instructions are new to it, which can take a minute."""
+        server, first = self._server, request["messages"][0]
+        if first["role"] == "system" and first != server.has_read:
+            reading = read_ahead(self._served.api_base, server.key, request, progress)
+            server.has_read = first if wait_for(reading, cancel) else None
+
     def ask_once(
         self, request: Request, tell: Callable[[Live], None], cancel: Cancel
     ) -> ModelReplied:
+        self.read_ahead(request, lambda *report: tell(Working(*report)), cancel)
         try:
             return super().ask_once(request, tell, cancel)
         except Problem:

@@ -14,6 +14,8 @@ import msgspec
 from msgspec import Struct
 
 WARNINGS_AND_ERRORS = 2
+KEPT_PROMPTS_MIB = 512
+BATCH_TOKENS = 128
 
 
 class Order(Struct, frozen=True):
@@ -59,7 +61,11 @@ def _start(order: Order) -> Any:
     params.ui = params.endpoint_slots = False
     params.n_ctx = order.context_tokens
     # One slot keeps the last request's tokens, so each step pays only for what is new.
-    params.n_parallel, params.cache_prompt, params.cache_ram_mib = 1, True, 0
+    params.n_parallel, params.cache_prompt = 1, True
+    # A prompt that another displaces is kept too, so a folder's description is read only once.
+    params.cache_ram_mib = KEPT_PROMPTS_MIB
+    # It reports its progress, and notices Stop, only between batches.
+    params.n_batch = params.n_ubatch = BATCH_TOKENS
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _cores()
     params.warmup = False
     params.verbosity = WARNINGS_AND_ERRORS

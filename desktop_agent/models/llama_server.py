@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import weakref
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,8 @@ from desktop_agent.problems import Problem
 # `cli.main` knows it too, and must not import this module to do so.
 SERVE_FLAG = "--serve-model"
 LESS_MEMORY = "Close other programs, set a smaller context size, or choose a smaller model."
+# Loading may take this long, and a second more for each part of the file that a slow disk reads.
+LOADING_SECONDS, SLOW_DISK_BYTES = 120.0, 20_000_000
 # What llama.cpp says, what that means, and what to do.
 FAULTS = (
     (
@@ -56,6 +59,9 @@ class LlamaServer:
         self.file = file
         self.context_tokens = context_tokens
         self.key = secrets.token_urlsafe(32)
+        # The instructions that it read last, and still holds.
+        self.has_read: object = None
+        self._began = time.monotonic()
         self._address = ""
         self._settled = threading.Event()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
@@ -75,6 +81,11 @@ class LlamaServer:
         """Wait for the model to load. Stop leaves it loading, for the next run."""
         while not self._settled.wait(0.02):
             cancel.check()
+            waited = time.monotonic() - self._began
+            if waited > LOADING_SECONDS and waited > LOADING_SECONDS + self._reading_seconds():
+                self.stop()
+                cause = f"The model {self.file.name} has not loaded in {waited:.0f} s."
+                raise Problem(cause, LESS_MEMORY)
         if not self._address:
             raise self._failure("cannot be loaded")
         return f"{self._address}/v1"
@@ -84,6 +95,9 @@ class LlamaServer:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(0.3)
             raise self._failure("has stopped")
+
+    def _reading_seconds(self) -> float:
+        return self.file.stat().st_size / SLOW_DISK_BYTES
 
     def _read_address(self) -> None:
         assert self._process.stdout

@@ -24,7 +24,7 @@ from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.models.service import Models
 from desktop_agent.runs import briefing
 from desktop_agent.runs.available_tools import ToolChoice
-from desktop_agent.runs.profiles import profile
+from desktop_agent.runs.profiles import PROFILE_SECONDS, profile
 from desktop_agent.runs.sub_agents import SubAgents
 from desktop_agent.runs.task_sandbox import TaskSandbox
 from desktop_agent.tools.context import RunContext
@@ -47,7 +47,7 @@ class ModelRun:
         tools: Sequence[ToolChoice] | None,
         run: RunContext,
     ) -> RunEnded:
-        profiles = self.profile(run.listing, run.sandbox, request, run.cancel)
+        profiles = self.profile(run.listing, run.sandbox, request, run.cancel, PROFILE_SECONDS)
         earlier = cache(partial(run.recorder.in_folder, run.folder))
         view = Gate(run.settings).folder(run.listing, profiles, request, earlier)
         view = replace(view, made=made_from(earlier(), run.listing))
@@ -76,7 +76,7 @@ class ModelRun:
         return RunEnded("completed")
 
     def profile(
-        self, listing: Listing, sandbox: Sandbox, request: str, cancel: Cancel
+        self, listing: Listing, sandbox: Sandbox, request: str, cancel: Cancel, seconds: float
     ) -> dict[str, FileInfo]:
         own = self._task_sandbox
         tables = [file for file in listing.files if is_data_file(file.path)]
@@ -84,7 +84,7 @@ class ModelRun:
         tables.sort(key=lambda file: file.path.rpartition("/")[2] not in request)
         # Once a model's code has run in it, a sandbox could pass values off as column names.
         untouched = sandbox if own.steps_seen is None else None
-        return profile(own.folder, tables, own.places, untouched, cancel)
+        return profile(own.folder, tables, own.places, untouched, cancel, seconds)
 
     def _brief(
         self,

@@ -24,6 +24,8 @@ from desktop_agent_sandbox.protocol.tables import FileInfo
 
 # The first request waits for this. Files that it does not reach are only named.
 PROFILE_SECONDS = 1.5
+# While the person types, there is time for more.
+UNHURRIED_SECONDS = 10.0
 GIVE_UP_SECONDS = 30.0
 # Cautious speeds at which a whole file is read, in bytes a second.
 CSV_SPEED, OTHER_SPEED = 3_000_000, 300_000

@@ -34,6 +34,7 @@ from desktop_agent.models.service import Models
 from desktop_agent.problems import Problem
 from desktop_agent.runs import briefing, delivery
 from desktop_agent.runs.preview import PreviewRecorder
+from desktop_agent.runs.profiles import UNHURRIED_SECONDS
 from desktop_agent.runs.task_sandbox import TaskSandbox
 from desktop_agent.settings import ModelChoice, Privacy, Settings, load_settings
 from desktop_agent.tools.context import RunContext
@@ -136,7 +137,7 @@ class Task:
         settings = load_settings(self._sandbox.places.settings_file)
         with self._sandbox.held(cancel):
             ready = self._sandbox.prepare(settings, selection, progress, cancel, self.network)
-            self._by_model.profile(ready.listing, ready.sandbox, "", cancel)
+            self._by_model.profile(ready.listing, ready.sandbox, "", cancel, UNHURRIED_SECONDS)
 
     def run(
         self,

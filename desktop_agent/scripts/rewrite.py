@@ -1,6 +1,5 @@
 """Asking a model for a script, as a task of its own, so that the history shows what was sent."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -10,20 +9,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.agent.budget import Budget
+from desktop_agent.agent.conversation import Conversation
 from desktop_agent.agent.privacy import Gate
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.agent.replies import blocks, split_reasoning
+from desktop_agent.agent.replies import blocks
 from desktop_agent.cancel import Cancel, Cancelled, Progress
-from desktop_agent.events import (
-    Briefed,
-    ModelAsked,
-    Noted,
-    Nudged,
-    RunEnded,
-    ScriptUse,
-)
-from desktop_agent.history.messages import messages
-from desktop_agent.models.client import Model
+from desktop_agent.events import Noted, Nudged, RunEnded, ScriptUse
 from desktop_agent.presets.format import Parameter, Preset
 from desktop_agent.presets.parameters import Value, with_places
 from desktop_agent.presets.script import Rejected
@@ -34,6 +25,7 @@ from desktop_agent.runs.tasks import Tasks
 from desktop_agent.scripts.trial import reporting
 from desktop_agent.settings import Settings
 from desktop_agent.tools.context import RunContext
+from desktop_agent.tools.tool import Toolbox
 from desktop_agent_sandbox.protocol.periods import mentions
 
 T = TypeVar("T")
@@ -85,8 +77,9 @@ class Author(Struct, frozen=True):
 
         def work(run: RunContext) -> RunEnded:
             model = models.open(settings.model, run.recorder.progress, cancel)
-            run.recorder.record(Briefed(run.engine, prompt(system), "", message))
-            made.append(_converse(run, model, accept))
+            conversation = Conversation(run, model, Toolbox(()))
+            conversation.brief("", message, prompt(system))
+            made.append(_converse(run, conversation, accept))
             run.recorder.record(Noted("The app has taken this reply."))
             return RunEnded("completed")
 
@@ -129,24 +122,18 @@ def rejection(failure: StepFailed, gate: Gate) -> Rejected:
     return Rejected(failure.cause, f"In this part:\n```{call.tool}\n{call.code}\n```\n{report}")
 
 
-def _converse(run: RunContext, model: Model, accept: Callable[[str], T]) -> T:
+def _converse(run: RunContext, conversation: Conversation, accept: Callable[[str], T]) -> T:
     """Asks until `accept` takes a reply. The last `Rejected` that it raises is passed on."""
-    recorder, cancel = run.recorder, run.cancel
-    name = model.traits(cancel).name
+    recorder = run.recorder
     budget = Budget(run.settings.limits, recorder)
     attempt = 0
     while True:
         attempt += 1
         recorder.progress("Asking the model…")
-        request = model.complete({"model": name, "messages": messages(recorder.logged, False)})
-        recorder.record(ModelAsked(recorder.store(json.dumps(request).encode(), ".json")))
-        reply = model.ask(request, recorder.tell, cancel)
-        thought, text = split_reasoning(reply.text)
-        recorder.record(
-            replace(reply, text=text, remark=text, reasoning=reply.reasoning or thought)
-        )
+        reply = conversation.reply()
+        recorder.record(replace(reply, remark=reply.text))
         try:
-            return accept(text)
+            return accept(reply.text)
         except Rejected as rejected:
             recorder.record(Noted(rejected.cause))
             if attempt == ATTEMPTS or budget.exhausted():

@@ -3,6 +3,7 @@
 import pytest
 
 from desktop_agent.agent.facts import Holdings, keys
+from desktop_agent.cancel import Cancel, no_progress
 from desktop_agent.checks import slips
 from desktop_agent.checks.cells import matches, merged
 from desktop_agent_sandbox.protocol.tables import Contents
@@ -24,11 +25,12 @@ def column(name, *values):
 
 
 def test_the_model_is_told_values_ranges_keys_and_matches_unless_they_are_private(
-    ask, service, model, folder
+    ask, service, task, model, folder
 ):
     (folder / "orders.csv").write_text(ORDERS)
     (folder / "customers.csv").write_text(CUSTOMERS, "utf-8")
     slip = "t = read_table('orders.csv')\nlen(t[t['Status'] == 'paid'])"
+    task.warm(task.selection, no_progress, Cancel())
 
     run = ask(code(slip), answer("None."), answer("None."), request="Has Acme paid?")
 

@@ -91,7 +91,7 @@ class SmallConversation(Conversation):
     def overview_tokens(self) -> int:
         return 400
 
-    def brief(self, overview: str, message: str) -> None:
+    def brief(self, overview: str, message: str, system: str = "") -> None:
         # Where the table is all that the folder holds, its description says everything.
         listing = overview if len(self._files) > 1 or not self._table.code else ""
         described = self._table.description if self._loading else ""
@@ -146,7 +146,7 @@ class SmallConversation(Conversation):
         temperature = choice.temperature or (RETRY_TEMPERATURE if self._tries else 0.0)
         limits = {"temperature": temperature, "max_tokens": tokens}
         continues = self._traits.continues_replies
-        reply = self._carried_on(limits) if continues else self._reply("", **limits)
+        reply = self._carried_on(limits) if continues else self.reply("", **limits)
         meaning = self._understood(reply)
         self._tries.append(self._recorder.logged[-1].id)
         self._tokens_spent += reply.usage.reply_tokens
@@ -171,7 +171,7 @@ class SmallConversation(Conversation):
             held["extra_body"] = {"grammar": grammars.CODE_THAT_PLOTS}
         imports = "import os\nimport shutil" if self._wanted.rearranges else "import pandas as pd"
         begun = f"{FENCE}{imports}\n{self._loading}".rstrip() + f"\n# {aim}\n"
-        reply = self._reply(begun, **held, **limits)
+        reply = self.reply(begun, **held, **limits)
         return replace(reply, text=f"{begun}{reply.text.removeprefix(begun).rstrip()}\n```")
 
     def _ask_for_words(self, output: str) -> Meaning:
@@ -185,7 +185,7 @@ class SmallConversation(Conversation):
                 held["extra_body"] = {
                     "grammar": grammars.filled_form(blanks, FOOTER.sub("", output))
                 }
-        reply = self._reply("", temperature=0.0, max_tokens=ANSWER_TOKENS, **held)
+        reply = self.reply("", temperature=0.0, max_tokens=ANSWER_TOKENS, **held)
         text = reply.text.strip() or tidy(output, self._form.places)
         if reply.finish_reason == "length" and "```" not in text:
             text = text.rpartition("\n")[0] or text.rpartition(" ")[0] + "…"

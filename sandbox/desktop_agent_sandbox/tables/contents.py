@@ -42,6 +42,9 @@ def _contents(name: str, distinct: pd.Series, blanks: int) -> Contents:
     kind = distinct.dtype.kind
     is_whole = kind in "iu" or (kind == "f" and bool((distinct % 1 == 0).all()))
     ends = _texts(distinct.agg(["min", "max"])) if kind in "iufM" and len(distinct) else []
+    if kind == "M" and ends and (distinct != distinct.dt.normalize()).any():
+        # Only a column of whole days has ends with no time.
+        ends = [str(distinct.min()), str(distinct.max())]
     listed = _texts(distinct.head(MOST_VALUES)) if is_whole or kind not in "fM" else []
     values = tuple(value for value in listed if len(value) <= _LONGEST_VALUE)
     return Contents(name, len(distinct), blanks, values, *ends)
