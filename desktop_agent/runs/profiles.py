@@ -29,7 +29,7 @@ UNHURRIED_SECONDS = 10.0
 GIVE_UP_SECONDS = 30.0
 # Cautious speeds at which a whole file is read, in bytes a second.
 CSV_SPEED, OTHER_SPEED = 3_000_000, 300_000
-MOST_SURVEYED = 100
+MOST_SURVEYED, WIDEST_SURVEYED = 100, 200
 
 
 def profile(
@@ -73,6 +73,7 @@ def completed(
             file.path
             for file in files[:MOST_SURVEYED]
             if (info := found.get(file.path)) and info.tables and not info.surveyed
+            if all(len(table.columns) <= WIDEST_SURVEYED for table in info.tables)
             if file.size <= left * (CSV_SPEED if file.path.endswith(".csv") else OTHER_SPEED)
         ]
         for whole in sandbox.ask(SurveyFiles(wanted, left), patience, cancel) if wanted else ():

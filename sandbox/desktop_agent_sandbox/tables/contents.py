@@ -9,12 +9,9 @@ from desktop_agent_sandbox.tables.privacy.secrets import looks_secret, samples
 MOST_VALUES = 2000
 _LONGEST_VALUE = 80
 _FIRST_ROWS = 300
-_MOST_COLUMNS = 200
 
 
 def contents_of(frame: pd.DataFrame) -> tuple[Contents, ...]:
-    if frame.shape[1] > _MOST_COLUMNS:
-        return ()
     frame = frame.reset_index(drop=True)
     distinct = {str(name): _distinct(values) for name, values in frame.items()}
     # The row of each text that could be told, since the label beside it may make it a secret.
