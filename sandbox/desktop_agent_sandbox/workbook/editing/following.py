@@ -15,7 +15,7 @@ from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.worksheet.merge import MergedCellRange
 
-from desktop_agent_sandbox.workbook.editing.edits import ARRAYS, drawn_on, edits_of
+from desktop_agent_sandbox.workbook.editing.edits import ARRAYS, Held, drawn_on, edits_of
 from desktop_agent_sandbox.workbook.editing.references import (
     COLUMNS,
     LIMITS,
@@ -23,7 +23,6 @@ from desktop_agent_sandbox.workbook.editing.references import (
     Area,
     Change,
     Move,
-    Place,
     Rename,
     Shift,
     address,
@@ -57,23 +56,17 @@ def follow(book: Any, change: Change) -> None:
                 source.f = change.formula(str(source.f), "")
 
 
-def _moved(held: dict[Place, Any], change: Change) -> dict[Place, Any]:
-    return {new: each for old, each in held.items() if (new := change.place(old))}
-
-
 def _move_cells(sheet: Any, change: Change) -> None:
     edits = edits_of(sheet.parent)
-    sheet._cells = _moved(sheet._cells, change)
-    for place, cell in sheet._cells.items():
+    for place, cell in change.move(sheet._cells).items():
         cell.row, cell.column = place
         if link := cell.hyperlink:
             link.ref = address(place)
-    sheet._current_row = sheet.max_row if sheet._cells else 0
-    if loaded := edits.sheets.get(sheet):
-        loaded.cells = _moved(loaded.cells, change)
+    sheet._current_row = max(sheet._cells, default=(0, 0))[ROWS]
+    change.move(edits.held(sheet))
     if edits.results_only:
         written = sheet.parent._paper_ledger.value_overwrites
-        written[sheet] = set(_moved(dict.fromkeys(written.get(sheet, ())), change))
+        written[sheet] = set(filter(None, map(change.place, written.get(sheet, ()))))
 
 
 def _rewrite_cells(sheet: Any, change: Change) -> None:
@@ -96,7 +89,7 @@ def _rewrite_cells(sheet: Any, change: Change) -> None:
     held = edits_of(sheet.parent).held(sheet)
     for place, before in held.items():
         if before.kind == "f":
-            held[place] = before._replace(value=rewritten(before.value))
+            held[place] = Held(rewritten(before.value), "f", before.style)
     for table in sheet.tables.values():
         for column in table.tableColumns:
             for each in (column.calculatedColumnFormula, column.totalsRowFormula):

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from desktop_agent_sandbox.workbook.parts import column_letters, column_number
 
@@ -23,6 +23,8 @@ _REFERENCE = re.compile(
     rf"|(?<![\w.$])(?P<table>[\w.]+)(?P<columns>{BRACKETS})|{BRACKETS}"
 )
 _CORNER = re.compile(r"(\$?(?=[A-Za-z]))?([A-Za-z]*)(\$?)(\d*)")
+_DIGITS = re.compile(r"\d+")
+T = TypeVar("T")
 
 
 class Area(NamedTuple):
@@ -96,6 +98,13 @@ class Change:
         area = self.area(Area(place, place))
         return area.first if area else None
 
+    def move(self, held: dict[Place, T]) -> dict[Place, T]:
+        """Move what is held by its place. Gives what has a new place."""
+        places = {old: new for old in held if (new := self.place(old)) != old}
+        taken = [(new, held.pop(old)) for old, new in places.items()]
+        held.update(moved := {new: each for new, each in taken if new})
+        return moved
+
     def ruled(self, area: Area) -> Area | None:
         """The same for the cells of a rule, which spreads to new cells at its end."""
         return self.area(area)
@@ -163,6 +172,20 @@ class Shift(Change):
             return place
         return self.along(place, number + self.count) if number + self.count >= self.at else None
 
+    # Code often deletes rows one by one in a loop, so these two take short cuts.
+    def move(self, held: dict[Place, T]) -> dict[Place, T]:
+        if self.axis == COLUMNS:
+            return super().move(held)
+        at, by = self.at, self.count
+        taken = {old: held.pop(old) for old in [place for place in held if place[ROWS] >= at]}
+        moved = {(row + by, n): each for (row, n), each in taken.items() if row + by >= at}
+        held.update(moved)
+        return moved
+
+    def formula(self, text: str, home: str, named: bool = False) -> str:
+        is_above = self.axis == ROWS and _largest_number(text) < self.at
+        return text if is_above else super().formula(text, home, named)
+
     def ruled(self, area: Area) -> Area | None:
         if self.count > 0 and area.last[self.axis] == self.at - 1:
             return Area(area.first, self.along(area.last, self.at - 1 + self.count))
@@ -181,6 +204,25 @@ class Shift(Change):
         if self.place(area.first):
             return area.first
         return self.along(area.first, self.at - self.count) if self.area(area) else None
+
+
+@dataclass(frozen=True)
+class Shifts(Change):
+    """A run of shifts of one sheet and axis, which a cell or a formula follows in one go."""
+
+    shifts: tuple[Shift, ...]
+    _spans: dict[tuple[int, int], tuple[int, int] | None] = field(default_factory=dict)
+
+    def area(self, area: Area) -> Area | None:
+        shift = self.shifts[0]
+        ends = area.first[shift.axis], area.last[shift.axis]
+        if ends not in self._spans:
+            span: tuple[int, int] | None = ends
+            for each in self.shifts:
+                span = span and each.span(*span)
+            self._spans[ends] = span
+        span = self._spans[ends]
+        return span and Area(shift.along(area.first, span[0]), shift.along(area.last, span[1]))
 
 
 @dataclass(frozen=True)
@@ -249,6 +291,11 @@ class Headings(Change):
             return "".join(pieces) if all(pieces) else "#REF!"
 
         return _REFERENCE.sub(reference, text)
+
+
+@lru_cache(maxsize=100_000)
+def _largest_number(text: str) -> float:
+    return max(map(float, _DIGITS.findall(text)), default=0)
 
 
 def _escaped(heading: str) -> str:

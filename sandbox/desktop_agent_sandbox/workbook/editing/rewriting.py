@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from html import escape, unescape
+from itertools import groupby
 from typing import Any
 
 from desktop_agent_sandbox.workbook.editing.references import (
@@ -12,6 +13,7 @@ from desktop_agent_sandbox.workbook.editing.references import (
     Place,
     Rename,
     Shift,
+    Shifts,
     address,
     area_of,
     copied,
@@ -95,6 +97,16 @@ def _steps(changes: list[Change], title: str) -> Iterator[tuple[Change, str]]:
             title = change.title
 
 
+def _in_runs(steps: Steps) -> Iterator[tuple[Change, str]]:
+    def kind(step: tuple[Change, str]) -> object:
+        return isinstance(change := step[0], Shift) and (change.sheet, change.axis)
+
+    for _, group in groupby(steps, kind):
+        run = list(group)
+        shifts = tuple(change for change, _ in run if isinstance(change, Shift))
+        yield from [(Shifts(shifts[0].sheet, shifts), run[0][1])] if shifts else run
+
+
 def _own(steps: Steps) -> list[Change]:
     return [change for change, home in steps if change.is_on(home)]
 
@@ -117,17 +129,18 @@ def _rewrite_cells(sheet: Any, steps: Steps) -> None:
     if (data := sheet.find("{*}sheetData")) is None:
         return
     spell_out(sheet)
+    steps = list(_in_runs(steps))
     for formula in data.iter("{*}f"):
         formula.text = formula.text and _formula(formula.text, steps)
         for name in {"ref", "r1", "r2"}.intersection(formula.attrib):
             formula.set(name, _formula(formula.get(name), steps))
-    if not (moves := [each for each in _own(steps) if isinstance(each, Shift | Move)]):
+    if not (moves := [each for each in _own(steps) if isinstance(each, Shifts | Move)]):
         return
     rows = {int(row.get("r")): row for row in data.iterfind("{*}row")}
     cells = {area_of(cell.get("r")).first: cell for cell in data.iter("{*}c")}
     for move in moves:
-        cells = {new: cell for old, cell in cells.items() if (new := move.place(old))}
-        if isinstance(move, Shift) and move.axis == ROWS:
+        move.move(cells)
+        if isinstance(move, Shifts) and move.shifts[0].axis == ROWS:
             rows = {new[ROWS]: row for old, row in rows.items() if (new := move.place((old, 1)))}
     for number in {row for row, _ in cells} - rows.keys():
         rows[number] = add(data, "row")
