@@ -65,7 +65,7 @@ def _file(change: FileChange) -> str:
 
 def _save(save: Save) -> str:
     lines = (f"{save.path}:", *save.faults, advice(save), *save.changes, save.results)
-    return "\n  ".join(filter(None, lines))
+    return "\n".join(filter(None, lines))
 
 
 def _notes(reads: tuple[Read, ...]) -> Iterator[str]:

@@ -17,6 +17,12 @@ for column in range(2, 6):
     sheet.cell(13, column).value = round(float(totals[sheet.cell(3, column).value]), 2)
 book.save("Management pack.xlsx")
 """
+ADDS = """
+import openpyxl
+book = openpyxl.load_workbook("Management pack.xlsx")
+book.create_sheet("Notes")["A1"] = "=AVERAGE(Actuals!F4:F12)"
+book.save("Management pack.xlsx")
+"""
 READS = """
 import openpyxl
 book = openpyxl.load_workbook("formulas_then_edit.xlsx")
@@ -61,6 +67,13 @@ def test_octobers_totals_move_the_bonus_pool(ask, model, folder, samples):
     book = openpyxl.load_workbook(folder / "Management pack.xlsx", data_only=True)
     values = [value for sheet in book for row in sheet.values for value in row]
     assert 8380.17 in [round(value, 2) for value in values if isinstance(value, float)]
+
+
+def test_the_result_of_a_new_formula_can_be_quoted(ask, model, samples):
+    run = ask(code(ADDS), answer("The average is 619,088.66."), apply="all")
+
+    assert "1 new formula calculated:\nNotes!A1 = 619088.658889" in model.last_told()
+    assert run.warnings == run.unverified == []
 
 
 def test_no_reader_takes_a_missing_result_for_zero(ask, model, samples):

@@ -11,17 +11,16 @@ from datetime import date
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
-from zipfile import ZIP_DEFLATED, ZipFile
 
 from desktop_agent_sandbox.tables.formats.detect import identify
 from desktop_agent_sandbox.tables.formats.dialect import sniff
 from desktop_agent_sandbox.tables.options import Options
+from desktop_agent_sandbox.workbook.package import Package, add, cells_of, parse
 
 # Every cell is held in memory, and a compressed file holds more of them.
 MAX_BYTES, MAX_COMPRESSED_BYTES = 20_000_000, 8_000_000
 # With any other ending, text is more likely prose or code than a table.
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".xls")
-RELATIONSHIP = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 
 Rows = list[list[Any]]
 
@@ -161,68 +160,46 @@ def _sqlite(path: Path) -> Document:
 
 def _workbook(path: Path, formulas: bool) -> Document:
     """Its XML is edited, since saving through a library would drop the formulas' results."""
-    from lxml import etree
     from python_calamine import CalamineWorkbook
 
-    with ZipFile(path) as archive:
-        parts = {name: archive.read(name) for name in archive.namelist()}
-
-    def tree(name: str) -> Any:
-        return etree.fromstring(parts[name], etree.XMLParser(resolve_entities=False))
-
-    targets = {each.get("Id"): each.get("Target") for each in tree("xl/_rels/workbook.xml.rels")}
-    places = {
-        each.get("name"): "xl/" + targets[each.get(RELATIONSHIP)].removeprefix("/xl/")
-        for each in tree("xl/workbook.xml").iter("{*}sheet")
-    }
+    original = Package(path)
+    places = original.sheets()
     book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
     sheets = [
         Sheet(name, book.get_sheet_by_name(name).to_python(skip_empty_area=False))
         for name in places
     ]
     for name, rows in sheets if formulas else ():
-        for row, column, cell in _cells(tree(places[name]), rows):
+        for row, column, cell in _cells(parse(original[places[name]]), rows):
             if cell.find("{*}f") is not None:
                 rows[row][column] = f"={cell.findtext('{*}f')}"
 
     def written(changed: list[Sheet]) -> bytes:
-        trees = {"xl/workbook.xml": (index := tree("xl/workbook.xml"))}
-        for entry, old, new in zip(index.iter("{*}sheet"), sheets, changed, strict=True):
-            entry.set("name", new.name)
-            trees[places[old.name]] = sheet = tree(places[old.name])
-            for row, column, cell in _cells(sheet, old.rows):
+        package = original.copy()
+        tabs = package.xml(package.workbook).iter("{*}sheet")
+        for tab, old, new in zip(tabs, sheets, changed, strict=True):
+            tab.set("name", new.name)
+            for row, column, cell in _cells(package.xml(places[old.name]), old.rows):
                 if (was := old.rows[row][column]) != (now := new.rows[row][column]):
                     _put(cell, was, now)
-        with ZipFile(file := io.BytesIO(), "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            for name, content in parts.items():
-                archive.writestr(name, etree.tostring(trees[name]) if name in trees else content)
-        return file.getvalue()
+        return package.content()
 
     return Document(sheets, written)
 
 
 def _cells(sheet: Any, rows: Rows) -> Iterator[tuple[int, int, Any]]:
     """Each cell's element that lies within `rows`, after its row and column from 0."""
-    from openpyxl.utils import column_index_from_string
-
-    row = 0
-    for line in list(sheet.iter("{*}row")):
-        row, column = int(line.get("r", row + 1)), 0
-        for cell in line.findall("{*}c"):
-            letters = cell.get("r", "").rstrip("0123456789")
-            column = column_index_from_string(letters) if letters else column + 1
-            if row <= len(rows) and column <= len(rows[row - 1]):
-                yield row - 1, column - 1, cell
+    for row, column, cell in cells_of(sheet):
+        if row <= len(rows) and column <= len(rows[row - 1]):
+            yield row - 1, column - 1, cell
 
 
 def _put(cell: Any, was: Any, now: Any) -> None:
-    from lxml.etree import SubElement
-
-    prefix, value = cell.tag.removesuffix("c"), cell.find("{*}v")
+    value = cell.find("{*}v")
     if isinstance(now, str):
         cell[:] = []
         cell.set("t", "inlineStr")
-        SubElement(SubElement(cell, f"{prefix}is"), f"{prefix}t").text = now
+        add(add(cell, "is"), "t").text = now
     elif not isinstance(now, date):
         value.text = repr(now).removesuffix(".0")
     elif cell.get("t") == "d":

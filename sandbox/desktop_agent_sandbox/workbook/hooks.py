@@ -4,7 +4,7 @@ Every save goes through `saving.save`. The rest of `editing` is imported when it
 """
 
 import io
-import os
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial, wraps
@@ -14,7 +14,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from desktop_agent_sandbox.workbook import saving, values_only
-from desktop_agent_sandbox.workbook.parts import pieces
+from desktop_agent_sandbox.workbook.parts import column_letters, pieces
 from desktop_agent_sandbox.workbook.saving import Origin, path_of, save
 
 
@@ -49,8 +49,11 @@ def _hook_openpyxl(openpyxl: Any) -> None:
     for name in ("insert_rows", "delete_rows", "insert_cols", "delete_cols", "move_range"):
         _wrap(sheet, name, partial(_edit_sheet, name))
     _wrap(sheet, "_add_column", _add_column)
-    _wrap(sheet, "add_chart", lambda _, ws, chart, anchor=None: _place(ws._charts, chart, anchor))
-    _wrap(sheet, "add_image", lambda _, ws, img, anchor=None: _place(ws._images, img, anchor))
+    _wrap(sheet, "add_chart", _add_chart)
+    _wrap(sheet, "add_image", _add_image)
+    _wrap(sheet, "add_table", _add_table)
+    # No part that openpyxl cannot read is lost any longer.
+    warnings.filterwarnings("ignore", ".*not supported and will be removed", module="openpyxl")
 
 
 def _open(
@@ -87,8 +90,8 @@ def _save(method: Any, book: Any, filename: Any, **options: Any) -> None:
 
     if origin := edits.edits_of(book).origin:
         path = path_of(filename)
-        content, remarks = books.edited(book, path.suffix.lower() if path else "")
-        save(content, filename, origin, remarks)
+        content, notes = books.edited(book, path.suffix.lower() if path else "")
+        save(content, filename, origin, notes)
         return
     for sheet in () if book.write_only or book.read_only else book.worksheets:
         sheets.grow_tables(sheet)
@@ -125,9 +128,39 @@ def _add_column(method: Any, sheet: Any) -> Any:
     return column
 
 
-def _place(drawn: list[Any], new: Any, anchor: object) -> None:
+def _seems_new(book: Any) -> bool:
+    """Whether the code wrote frames over this workbook, and so takes it for a new one.
+
+    What it adds then takes the place of what it added when it last ran.
+    """
+    origin = getattr(book, "_edits", None) and book._edits.origin
+    return bool(origin and origin.path in saving.rewritten)
+
+
+def _add_chart(method: Any, sheet: Any, chart: Any, anchor: object = None) -> None:
+    _place(sheet.parent, sheet._charts, chart, anchor)
+
+
+def _add_image(method: Any, sheet: Any, img: Any, anchor: object = None) -> None:
+    _place(sheet.parent, sheet._images, img, anchor)
+
+
+def _place(book: Any, drawn: list[Any], new: Any, anchor: object) -> None:
     new.anchor = anchor or new.anchor
+    if _seems_new(book):
+        drawn[:] = [old for old in drawn if _corner(old.anchor) != new.anchor]
     drawn.append(new)
+
+
+def _corner(anchor: Any) -> str:
+    corner = getattr(anchor, "_from", None)
+    return f"{column_letters(corner.col + 1)}{corner.row + 1}" if corner else ""
+
+
+def _add_table(method: Any, sheet: Any, table: Any) -> None:
+    if _seems_new(sheet.parent):
+        sheet.tables.pop(table.name, None)
+    method(sheet, table)
 
 
 def _hook_xlsxwriter(xlsxwriter: Any) -> None:
@@ -149,23 +182,31 @@ def _hook_pandas(pandas: Any) -> None:
 
     def choose(method: Any, kind: Any, path: Any, engine: Any = None, **options: Any) -> Any:
         # pandas would choose XlsxWriter, which cannot append.
-        return method(kind, path, engine or ("openpyxl" if options.get("mode") == "a" else None))
+        edits = options.get("mode") == "a" or saving.sheet_read(path) is not None
+        return method(kind, path, engine or ("openpyxl" if edits else None))
 
     def start(method: Any, writer: Any, path: Any, *args: Any, **options: Any) -> None:
-        if options.get("mode", "w") == "w":
-            saving.before_overwriting(path)
+        is_new = options.get("mode", "w") == "w" and not isinstance(path, io.IOBase)
+        if is_new and saving.sheet_read(path) is not None:
+            if writer.engine == "openpyxl" and not options.get("engine_kwargs"):
+                options.update(mode="a", if_sheet_exists="replace")
+                writer._frames = saving.rewritten[path_of(path)] = set()
+            else:
+                saving.before_overwriting(path)
         method(writer, path, *args, **options)
         writer._path = path_of(path)
 
     def to_excel(method: Any, table: Any, excel_writer: Any, **options: Any) -> None:
-        is_path = isinstance(excel_writer, str | os.PathLike)
-        if not is_path or (sheet := saving.sheet_read(excel_writer)) is None:
-            method(table, excel_writer, **options)
+        is_open = isinstance(excel_writer, pandas.ExcelWriter | io.IOBase)
+        if not is_open and saving.sheet_read(excel_writer) is not None:
+            with pandas.ExcelWriter(excel_writer, "openpyxl") as writer:
+                to_excel(method, table, writer, **options)
             return
-        with pandas.ExcelWriter(excel_writer, "openpyxl", mode="a", if_sheet_exists="replace") as w:
-            names = w.book.sheetnames
+        if hasattr(excel_writer, "_frames"):
+            sheet, names = saving.sheet_read(excel_writer._path), excel_writer.book.sheetnames
             usual = names[sheet] if isinstance(sheet, int) else sheet
-            method(table, w, **{"sheet_name": usual if usual in names else "Sheet1", **options})
+            options.setdefault("sheet_name", usual if usual in names else "Sheet1")
+        method(table, excel_writer, **options)
 
     _wrap(pandas.io.excel._base.BaseExcelReader, "parse", parse)
     _wrap(pandas.ExcelWriter, "__new__", choose)
@@ -184,6 +225,10 @@ def _write_frame(
     **options: Any,
 ) -> None:
     """pandas replaces a sheet by deleting it, with its charts, rules and widths."""
+    # In a workbook that the code takes for new, a second frame joins the first on its sheet.
+    frames = getattr(writer, "_frames", set())
+    is_first = sheet_name not in frames
+    frames.add(sheet_name)
     if writer._if_sheet_exists != "replace" or sheet_name not in writer.sheets:
         method(writer, cells, sheet_name, startrow, startcol, **options)
         return
@@ -195,7 +240,10 @@ def _write_frame(
     writer._if_sheet_exists = "overlay"
     try:
         was_read = saving.sheet_read(writer._path) is not None
-        replace(writer.sheets[sheet_name], values, write, was_read)
+        if is_first:
+            replace(writer.sheets[sheet_name], values, write, was_read)
+        else:
+            write()
     finally:
         writer._if_sheet_exists = "replace"
 

@@ -3,6 +3,7 @@
 import copy
 import io
 import posixpath
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
@@ -10,7 +11,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from lxml import etree
 
-from desktop_agent_sandbox.workbook.parts import MAIN, Link, links_part, parse_links
+from desktop_agent_sandbox.workbook.parts import MAIN, Link, column_number, links_part, parse_links
 
 RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 LINK_ID = f"{{{RELATIONS}}}id"
@@ -47,6 +48,16 @@ def child(parent: Any, tag: str, order: str = _SHEET_END) -> Any:
         if followers := [each for each in parent if name_of(each) in later]:
             followers[0].addprevious(found)
     return found
+
+
+def cells_of(sheet: Any) -> Iterator[tuple[int, int, Any]]:
+    """Each cell's row and column, which the file need not state, and its element."""
+    row = 0
+    for line in sheet.findall("{*}sheetData/{*}row"):
+        row, column = int(line.get("r", row + 1)), 0
+        for cell in line.findall("{*}c"):
+            column = column_number(cell.get("r", "").rstrip("0123456789")) or column + 1
+            yield row, column, cell
 
 
 def rendered(tree: Any, namespace: str = MAIN) -> Any:

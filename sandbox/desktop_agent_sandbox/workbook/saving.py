@@ -1,7 +1,7 @@
 """The one way by which a step's code saves a workbook, whichever library made it."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,15 @@ class Origin(NamedTuple):
     content: bytes
 
 
+class Notes(NamedTuple):
+    """What an edit knows of itself."""
+
+    # For the model. They name sheets, tables and addresses, and never what a cell holds.
+    remarks: tuple[str, ...] = ()
+    # What was in the rows and columns that it deleted, such as "1 merged range".
+    deleted: tuple[str, ...] = ()
+
+
 class Saved(NamedTuple):
     """A workbook that is now whole on the disk."""
 
@@ -25,8 +34,8 @@ class Saved(NamedTuple):
     # None for one that the code made from nothing.
     origin: Origin | None
     calculated: Calculated
-    # For the model. They name sheets, tables and addresses, and never what a cell holds.
     remarks: tuple[str, ...] = ()
+    deleted: tuple[str, ...] = ()
 
 
 # Each is called after each save to a file.
@@ -35,6 +44,8 @@ listeners: list[Callable[[Saved], None]] = []
 _read: dict[Path, str | int] = {}
 _made: set[Path] = set()
 _overwritten: dict[Path, Origin] = {}
+# Those that the code wrote frames over, and so takes for new, each with the sheets that it wrote.
+rewritten: dict[Path | None, set[str]] = {}
 
 
 def note_read(file: Any, sheet: object) -> None:
@@ -59,7 +70,7 @@ def before_overwriting(file: Any) -> None:
 
 
 def save(
-    content: bytes, target: Any, origin: Origin | None = None, remarks: Iterable[str] = ()
+    content: bytes, target: Any, origin: Origin | None = None, notes: Notes | None = None
 ) -> None:
     """Write a workbook to a path or an open file."""
     path = path_of(target)
@@ -81,7 +92,7 @@ def save(
         Path(os.fsdecode(target)).write_bytes(content)
     for listener in listeners if path else ():
         assert path
-        listener(Saved(path, origin, calculated, tuple(remarks)))
+        listener(Saved(path, origin, calculated, *notes or ()))
 
 
 def _calculated(content: bytes, origin: Origin | None) -> Calculated:

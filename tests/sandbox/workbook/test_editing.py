@@ -21,11 +21,12 @@ from openpyxl.workbook.protection import WorkbookProtection
 from openpyxl.worksheet.table import Table
 from PIL import Image as Picture
 
+from desktop_agent_sandbox.kernel.saves import Saves
 from desktop_agent_sandbox.tables import read_table
 from desktop_agent_sandbox.workbook import hooks, saving
 from desktop_agent_sandbox.workbook.editing.edits import EditError
 from desktop_agent_sandbox.workbook.editing.references import COLUMNS, ROWS, Rename, Shift
-from desktop_agent_sandbox.workbook.editing.spelling import spelled, works_on_arrays
+from desktop_agent_sandbox.workbook.editing.spelling import flaw, spelled, works_on_arrays
 from desktop_agent_sandbox.workbook.features import count_features, lost_features
 from desktop_agent_sandbox.workbook.package import Package, parse
 
@@ -172,7 +173,7 @@ def test_an_inserted_row_moves_everything_that_refers_to_the_cells(book, path, s
     assert texts(path, "xl/drawings/drawing1.xml", "row")[::2] == ["6", "12"]
 
 
-def test_deleted_rows_shrink_ranges_and_break_only_what_pointed_at_them(book, path, saved):
+def test_deleted_rows_shrink_ranges_and_break_only_what_pointed_at_them(book, path, saved, saves):
     book["Sales"].delete_rows(4)
     book["Sales"].delete_rows(2)
 
@@ -181,6 +182,11 @@ def test_deleted_rows_shrink_ranges_and_break_only_what_pointed_at_them(book, pa
     assert values(sheet, "A2:A3") == ["South", None]
     assert sheet.conditional_formatting["A2"][0].formula == ["$B2>1"]
     assert b"sparklineGroup" not in Package(path)[SALES]
+    (reports := Saves()).hear(saves[-1])
+    [report] = reports.take_reports()
+    assert "The deleted cells had 1 sparkline, 1 comment." in report.changes
+    assert "Summary!A2" in report.faults[0]
+    assert "comment" not in report.faults[0]
 
 
 def test_columns_inserted_into_a_table_or_deleted_from_it_change_its_columns(book, saved):
@@ -426,6 +432,83 @@ def test_a_replaced_sheet_does_not_show_amounts_in_the_format_of_dates(tmp_path,
 
     assert pd.read_excel(path).to_dict("list") == {"Paid": [45000]}
     assert "other headings" in saves[-1].remarks[0]
+
+
+@pytest.mark.parametrize(
+    "mode", [{}, {"engine": "openpyxl"}, {"mode": "a", "if_sheet_exists": "overlay"}]
+)
+def test_frames_written_back_through_a_writer_keep_the_rest_of_the_workbook(path, saved, mode):
+    frames = pd.read_excel(path, sheet_name=None, header=None)
+    frames["Sales"].iloc[1, 1] = 9
+    with pd.ExcelWriter(path, **mode) as writer:
+        frames["Sales"].iloc[:4, :4].to_excel(writer, sheet_name="Sales", header=False, index=False)
+        pd.DataFrame([[7]]).to_excel(writer, sheet_name="Sales", startrow=20, header=False)
+
+    sales, summary = saved(lost=[] if "mode" in mode else ["1 hyperlink", "1 merged range"])
+    assert (sales["B2"].value, sales["B21"].value) == (9, 7)
+    assert summary["A2"].value == "=Sales!C4"
+
+
+def test_a_script_that_rewrites_its_own_workbook_does_not_pile_up_charts(tmp_path):
+    pd.DataFrame({"Paid": [3]}).to_excel(path := tmp_path / "log.xlsx", index=False)
+    for _ in range(2):
+        saving._made.clear()
+        log = pd.concat([pd.read_excel(path), pd.DataFrame({"Paid": [4]})])
+        with pd.ExcelWriter(path, engine="openpyxl") as writer:
+            log.to_excel(writer, index=False)
+            sheet = writer.sheets["Sheet1"]
+            (chart := BarChart()).add_data(Reference(sheet, 1, 2, 1, len(log) + 1))
+            sheet.add_chart(chart, "D2")
+            sheet.add_table(Table(displayName="Log", ref=f"A1:A{len(log) + 1}"))
+
+    sheet = openpyxl.load_workbook(path).active
+    assert [chart.series[0].val.numRef.f for chart in sheet._charts] == ["'Sheet1'!$A$2:$A$4"]
+    assert [table.ref for table in sheet.tables.values()] == ["A1:A4"]
+
+
+def test_text_that_is_altered_or_moved_keeps_the_formatting_within_it(book, path):
+    sheet = book["Sales"]
+    sheet["F14"], sheet["F10"] = sheet["F10"].value, "Simple BOLD"
+    book.save(path)
+
+    sheet = openpyxl.load_workbook(path, rich_text=True)["Sales"]
+    for cell, texts in (("F14", ("Plain ", "bold")), ("F10", ("Simple ", "BOLD"))):
+        plain, bold = sheet[cell].value
+        assert (plain, bold.text, bold.font.b) == (*texts, True)
+
+
+def test_a_formula_that_would_make_excel_refuse_the_file_is_not_saved(book, path):
+    before, made = path.read_bytes(), xlsxwriter.Workbook(path)
+    book.active["H1"] = "=SUM(B2;B3)"
+    made.add_worksheet().write("H1", "=SUM(B2;B3)")
+
+    for save in (lambda: book.save(path), made.close):
+        with pytest.raises(ValueError, match=r"!H1: a file needs commas.*Nothing was saved"):
+            save()
+    assert path.read_bytes() == before
+
+
+def test_only_malformed_formulas_have_a_flaw():
+    flawed = ["SUM(A1", "A1)+(2", "A1+", "IF(A1='x',1)", 'A1&"x', "A1!=2", "A1==2", "SUM(*2)"]
+    sound = ['"(;\'"&A1', "'Ann''s (1'!A1", "SUM({1;2})", "T[[#All],[a(]]", "'a b'!#REF!", "A1%"]
+    sound += ["IF(A1>=-1,,+2)", "A1<>B1", "#DIV/0!=A1", "[1]Rates!A1", "SUM(E2#)", "A1=#N/A"]
+
+    assert [each for each in flawed + sound if flaw(each)] == flawed
+
+
+def test_rows_deleted_one_by_one_end_as_if_each_had_been_saved(path):
+    def after(saves_each):
+        book = openpyxl.load_workbook(path)
+        for number in (9, 4, -2, 6, -8):
+            (book["Sales"].delete_rows if number > 0 else book["Sales"].insert_rows)(abs(number))
+            if saves_each:
+                book.save(file := io.BytesIO())
+                book = openpyxl.load_workbook(file)
+        book.save(file := io.BytesIO())
+        sheets = openpyxl.load_workbook(file)
+        return [[getattr(v, "text", v) for row in each.values for v in row] for each in sheets]
+
+    assert after(saves_each=False) == after(saves_each=True)
 
 
 def test_an_earlier_output_that_was_not_read_is_made_afresh(path):

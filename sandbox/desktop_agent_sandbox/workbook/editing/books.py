@@ -11,8 +11,15 @@ from lxml import etree
 from desktop_agent_sandbox.workbook.editing import attachments, splicing, tracing
 from desktop_agent_sandbox.workbook.editing.drawings import save_drawings
 from desktop_agent_sandbox.workbook.editing.edits import ARRAYS, EditError, edits_of
-from desktop_agent_sandbox.workbook.editing.references import Place, address, area_of, references
+from desktop_agent_sandbox.workbook.editing.references import (
+    Place,
+    Shift,
+    address,
+    area_of,
+    references,
+)
 from desktop_agent_sandbox.workbook.editing.rewriting import rewrite, spell_out
+from desktop_agent_sandbox.workbook.editing.runs import keep_runs
 from desktop_agent_sandbox.workbook.editing.sheets import grow_tables
 from desktop_agent_sandbox.workbook.editing.spelling import spell_sheet
 from desktop_agent_sandbox.workbook.editing.tables import save_tables
@@ -20,6 +27,7 @@ from desktop_agent_sandbox.workbook.editing.widths import keep_usual_widths
 from desktop_agent_sandbox.workbook.features import count_features, lost_features
 from desktop_agent_sandbox.workbook.package import LINK_ID, Package, add, name_of, parse
 from desktop_agent_sandbox.workbook.parts import MAIN
+from desktop_agent_sandbox.workbook.saving import Notes, rewritten
 
 _BLANK = f'<worksheet xmlns="{MAIN}"><dimension ref="A1"/><sheetData/></worksheet>'.encode()
 _TYPES = {
@@ -32,8 +40,8 @@ _TYPES = {
 _OUT_OF_REACH = re.compile("macros|pivot|slicer|data |external|sparkline|shape|control|embedded")
 
 
-def edited(book: Any, suffix: str) -> tuple[bytes, list[str]]:
-    """The file that a workbook came from with its edits, and remarks on them for the model."""
+def edited(book: Any, suffix: str) -> tuple[bytes, Notes]:
+    """The file that a workbook came from, with its edits."""
     edits = edits_of(book)
     assert edits.origin
     _drop_stranded_names(book)
@@ -60,18 +68,30 @@ def edited(book: Any, suffix: str) -> tuple[bytes, list[str]]:
             attachments.save_pivots(package, part, sheet, twin)
             attachments.save_comments(package, part, sheet, twin)
             attachments.save_hyperlinks(package, part, sheet, twin)
+            keep_runs(package, source, part, sheet, written[sheet])
             if package[part] != source[part]:
                 spell_sheet(package, part, written[sheet])
     attachments.save_names(package, book, stored)
     _check(book, source, package)
     remarks = [*edits.remarks, *tracing.stopping_short(book, package, written)]
     remarks += _set_type(package, suffix)
+    if (frames := rewritten.get(edits.origin.path)) and set(book.sheetnames) - frames:
+        remarks.append("Sheets that were not written stay. To remove one, use del book[name].")
     if edits.results_only:
         remarks.append(
             "It was loaded with data_only=True, and the cells that were not written keep their "
             "formulas. For a copy with values only, set cell.value = cell.value for each cell."
         )
-    return package.content(), list(dict.fromkeys(remarks))
+    return package.content(), Notes(tuple(dict.fromkeys(remarks)), _deleted_along(book, source))
+
+
+def _deleted_along(book: Any, source: Package) -> tuple[str, ...]:
+    edits = edits_of(book)
+    deletes = any(isinstance(each, Shift) and each.count < 0 for each in edits.changes)
+    if not deletes or any(sheet not in book._sheets for sheet in edits.sheets):
+        return ()
+    contents = book._paper_source, source.content(compressed=False)
+    return tuple(lost_features(*(count_features(io.BytesIO(each)) for each in contents)))
 
 
 def _source(book: Any) -> Package:

@@ -18,7 +18,7 @@ from desktop_agent_sandbox.workbook.editing.references import (
     area_of,
     copied,
 )
-from desktop_agent_sandbox.workbook.package import Package, add, name_of
+from desktop_agent_sandbox.workbook.package import Package, add, cells_of, name_of
 
 # Each change, with the name that one sheet had when it was made.
 Steps = list[tuple[Change, str]]
@@ -75,19 +75,17 @@ def spell_out(sheet: Any) -> None:
     """Give each row and cell its address, and each cell of a filled range its own formula."""
     shared: dict[str, tuple[str, Place]] = {}
     number = 0
-    for row in sheet.iterfind("{*}sheetData/{*}row"):
-        number, column = int(row.get("r", number + 1)), 0
-        row.set("r", str(number))
-        for cell in row.iterfind("{*}c"):
-            column = area_of(cell.get("r")).first[1] if cell.get("r") else column + 1
-            cell.set("r", address((number, column)))
-            if (formula := cell.find("{*}f")) is not None and formula.get("t") == "shared":
-                if formula.text:
-                    shared[formula.get("si")] = formula.text, (number, column)
-                elif formula.get("si") in shared:
-                    formula.text = copied(*shared[formula.get("si")], (number, column))
-                for name in ("t", "si", "ref"):
-                    formula.attrib.pop(name, None)
+    for line in sheet.iterfind("{*}sheetData/{*}row"):
+        line.set("r", str(number := int(line.get("r", number + 1))))
+    for row, column, cell in cells_of(sheet):
+        cell.set("r", address(place := (row, column)))
+        if (formula := cell.find("{*}f")) is not None and formula.get("t") == "shared":
+            if formula.text:
+                shared[formula.get("si")] = formula.text, place
+            elif formula.get("si") in shared:
+                formula.text = copied(*shared[formula.get("si")], place)
+            for name in ("t", "si", "ref"):
+                formula.attrib.pop(name, None)
 
 
 def _steps(changes: list[Change], title: str) -> Iterator[tuple[Change, str]]:
@@ -137,7 +135,7 @@ def _rewrite_cells(sheet: Any, steps: Steps) -> None:
     if not (moves := [each for each in _own(steps) if isinstance(each, Shifts | Move)]):
         return
     rows = {int(row.get("r")): row for row in data.iterfind("{*}row")}
-    cells = {area_of(cell.get("r")).first: cell for cell in data.iter("{*}c")}
+    cells = {(row, column): cell for row, column, cell in cells_of(sheet)}
     for move in moves:
         move.move(cells)
         if isinstance(move, Shifts) and move.shifts[0].axis == ROWS:

@@ -103,9 +103,12 @@ def _check(sheet: Any, shift: Shift) -> None:
         if shift.count > 0:
             if place[shift.axis] + shift.count > LIMITS[shift.axis] and cell._value is not None:
                 refuse("push cells off the edge", "Insert fewer, or use a new sheet.")
-        elif cell.data_type == "f" and isinstance(cell._value, ARRAYS):
-            if not shift.place(place) and shift.cells(cell._value.ref):
-                refuse(f"cut the array formula in {address(place)}", "Clear that cell first.")
+        elif (
+            isinstance(array := cell._value, ARRAYS)
+            and shift.cells(array.ref)
+            and not shift.place(place)
+        ):
+            refuse(f"cut the array formula in {address(place)}", "Clear that cell first.")
     for pivot in sheet._pivots:
         first, last = (corner[shift.axis] for corner in area_of(pivot.location.ref))
         span = shift.span(first, last)

@@ -7,6 +7,7 @@ Without them, Excel shows #NAME?, or quietly uses one cell of each range.
 import re
 from collections.abc import Container
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 from desktop_agent_sandbox.workbook.editing.references import (
@@ -68,6 +69,14 @@ _TOKEN = re.compile(
     rf"|{BRACKETS}|\s+|.",
     re.DOTALL,
 )
+_OPAQUE = re.compile(rf"{TEXT}|'(?:[^']|'')+'(?=!)|{BRACKETS}|\{{(?:{TEXT}|[^}}])*\}}|#[A-Z/0]+!")
+_FLAWS = {
+    ";": "a file needs commas between arguments, whatever the person's language",
+    "[\"']": "text needs a pair of double quotes, and a sheet's name a pair of single ones",
+    "!=|=[=<>]|&&": "it has an operator that Excel lacks (use =, <>, <=, >= and AND)",
+    r"[-+*/^&=<>]\s*(?:[,)]|$)|(?:^|[,(])\s*[*/^&=<>]": "an operator lacks a value",
+    r"[\[\]{}]": "its brackets do not pair up",
+}
 _OPERATORS = frozenset("+-*/^&=<>%")
 _DYNAMIC = "http://schemas.microsoft.com/office/spreadsheetml/2017/dynamicarray"
 _METADATA = (
@@ -163,9 +172,19 @@ def _shape(token: str) -> tuple[int, int] | None:
     return None
 
 
+def flaw(formula: str) -> str:
+    """Why Excel would call a file with this formula damaged. Empty if no reason is known."""
+    bare = _OPAQUE.sub("x", formula).strip()
+    depths = [0, *accumulate((each == "(") - (each == ")") for each in bare)]
+    if min(depths) < 0 or depths[-1]:
+        return "its brackets do not pair up"
+    return next((reason for sign, reason in _FLAWS.items() if re.search(sign, bare)), "")
+
+
 @lru_cache(maxsize=1000)
 def _is_plain(pattern: str) -> bool:
-    return "[" not in pattern and spelled(pattern) == pattern and not works_on_arrays(pattern)
+    is_spelled = "[" not in pattern and spelled(pattern) == pattern
+    return is_spelled and not works_on_arrays(pattern) and not flaw(pattern)
 
 
 def spelled_workbook(content: bytes) -> bytes:
@@ -197,6 +216,12 @@ def spell_sheet(package: Package, part: str, written: Container[Place] | None) -
         place = area_of(cell.get("r")).first
         if written is not None and place not in written:
             continue
+        if reason := flaw(formula.text):
+            title = next(title for title, each in package.sheets().items() if each == part)
+            raise ValueError(
+                f"Excel would not open a file with the formula in {title}!{cell.get('r')}: "
+                f"{reason}. If it is meant as text, put a space before it. Nothing was saved."
+            )
         around = (each for each in tables if area_of(each.get("ref")).holds(place))
         formula.text = spelled(formula.text, next((t.get("displayName") for t in around), ""))
         is_single = formula.get("t") == "array" and ":" not in formula.get("ref")
