@@ -106,6 +106,15 @@ class NativeCall(Struct, frozen=True):
     arguments: str
 
 
+class Thought(Struct, frozen=True):
+    """A reply's reasoning as the provider sent it, to be sent back to that model alone."""
+
+    model: str
+    # A fingerprint of the request that it answered.
+    after: str
+    fields: dict[str, Any]
+
+
 class Usage(Struct, frozen=True):
     prompt_tokens: int = 0
     reply_tokens: int = 0
@@ -238,6 +247,7 @@ class ModelReplied(_Tagged, frozen=True):
     finish_reason: str = ""
     usage: Usage = Usage()
     seconds: float = 0.0
+    thought: Thought | None = None
 
 
 class Nudged(_Tagged, frozen=True):

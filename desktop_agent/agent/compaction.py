@@ -16,8 +16,9 @@ from desktop_agent.events import (
     StepFinished,
     StepStarted,
 )
-from desktop_agent.history.messages import Message
+from desktop_agent.history.messages import THOUGHT, Message
 from desktop_agent.models.stream import IMAGE_TOKENS
+from desktop_agent.models.thoughts import PLAIN
 from desktop_agent_sandbox.protocol.steps import Variable
 
 # What a chat template adds to each message.
@@ -33,7 +34,8 @@ def _size(message: Message) -> int:
     content = message.get("content") or ""
     parts = [{"text": content}] if isinstance(content, str) else content
     calls = json.dumps(message["tool_calls"]) if "tool_calls" in message else ""
-    return estimate(calls) + sum(
+    thought = message.get(THOUGHT, {}).get("fields", {}).get(PLAIN, "")
+    return estimate(calls + thought) + sum(
         estimate(p["text"]) if "text" in p else IMAGE_TOKENS for p in parts
     )
 

@@ -116,13 +116,11 @@ class Conversation:
                 reply = self._model.ask(sent, self._recorder.tell, self._run.cancel)
                 thought, text = split_reasoning(reply.text)
                 return replace(reply, text=text, reasoning=reply.reasoning or thought)
-            except ToolsRefused:
+            except ToolsRefused as refusal:
                 if self._model.choice.protocol != "auto":
                     raise
                 self._native = False
-                self._recorder.record(
-                    Noted("This server takes no tool calls, so code comes as text.")
-                )
+                self._recorder.record(Noted(f"{refusal.cause} So code comes as text."))
                 self.brief(overview="", message="")
             except ContextExceeded:
                 # The context is smaller than was thought, and smaller than this request.

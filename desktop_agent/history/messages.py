@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec import to_builtins
+
 from desktop_agent.events import (
     Briefed,
     Chart,
@@ -21,9 +23,11 @@ from desktop_agent.events import (
 # In the chat format that litellm takes.
 Message = dict[str, Any]
 
+# The key of a reply's `Thought`. `Model.complete` turns it into what the provider takes.
+THOUGHT = "thought"
 NOT_RUN = "This call was not run."
-# Providers limit a request's pictures and its size. Older ones go several at a time, since each
-# change to an earlier message empties the prompt cache.
+# With more than 20 pictures, Anthropic refuses large ones. Older ones go several at a time, since
+# each change to an earlier message empties the prompt cache.
 PICTURES_KEPT, DROPPED_AT_ONCE = 20, 8
 
 
@@ -91,6 +95,9 @@ class _Turn:
 
     def messages(self, native: bool, pictures: list[Message]) -> list[Message]:
         text, calls = self.reply.text, self.reply.calls
+        thought = (
+            {THOUGHT: to_builtins(self.reply.thought)} if native and self.reply.thought else {}
+        )
         if not (native and calls):
             written = [
                 f'{{"name": "{call.name}", "arguments": {call.arguments}}}' for call in calls
@@ -98,7 +105,7 @@ class _Turn:
             # Providers refuse an empty message.
             content = "\n".join([text, *written]).strip() or "(no reply)"
             return [
-                {"role": "assistant", "content": content},
+                {"role": "assistant", "content": content, **thought},
                 *_from_user(self.told, pictures),
             ]
         tool_calls = [
@@ -106,7 +113,7 @@ class _Turn:
             for c in calls
         ]
         return [
-            {"role": "assistant", "content": text or None, "tool_calls": tool_calls},
+            {"role": "assistant", "content": text or None, "tool_calls": tool_calls, **thought},
             *(
                 {"role": "tool", "tool_call_id": c.id, "content": self.results.get(c.id, NOT_RUN)}
                 for c in calls

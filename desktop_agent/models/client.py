@@ -2,34 +2,39 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
 
 from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.coroutines import wait_for
-from desktop_agent.events import Live, ModelReplied, ReplyGrew, Working
-from desktop_agent.models.failures import Passing, cut_off, explain, filtered
+from desktop_agent.events import Live, ModelReplied, ReplyGrew, Thought, Working
+from desktop_agent.models.failures import (
+    Passing,
+    RateLimited,
+    ThoughtsRefused,
+    cut_off,
+    explain,
+    filtered,
+    words_of,
+)
 from desktop_agent.models.litellm_loader import litellm, load
 from desktop_agent.models.llama_server import LlamaServer
 from desktop_agent.models.local_servers import PATIENCE
-from desktop_agent.models.providers import given_address, is_ollama, prefix
+from desktop_agent.models.parameters import NO_THINKING, Request, completed
+from desktop_agent.models.providers import given_address
 from desktop_agent.models.reading_ahead import read_ahead
 from desktop_agent.models.stream import Reply, usage_of
+from desktop_agent.models.thoughts import fingerprint, without_thoughts
 from desktop_agent.models.traits import Traits, find_traits
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
 
-__all__ = ["BuiltInModel", "Model", "Request", "Traits"]
+__all__ = ["NO_THINKING", "BuiltInModel", "Model", "Request", "Traits"]
 
 BACK_OFF = (1.0, 2.0, 4.0, 8.0)
+# Rate limits are counted by the minute, which the waits together must outlast.
+RATE_LIMIT_FACTOR = 5
 LONGEST_WAIT = 120.0
-# The arguments of litellm's `completion`, without the address and the key.
-Request = dict[str, Any]
-Message = dict[str, Any]
-
-# The other providers cache a repeated beginning unasked.
-CACHE_ON_REQUEST = ("anthropic", "openrouter", "bedrock", "vertex_ai")
 
 
 class Model:
@@ -59,10 +64,17 @@ class Model:
         while True:
             try:
                 return self.ask_once(request, tell, cancel)
+            except ThoughtsRefused:
+                # They are another account's, or this server takes none.
+                bare = request | {"messages": without_thoughts(request["messages"])}
+                if bare == request:
+                    raise
+                request = bare
             except Passing as failure:
                 delay = next(delays, None)
                 if delay is None or (failure.retry_after or 0) > LONGEST_WAIT:
                     raise
+                delay *= RATE_LIMIT_FACTOR if isinstance(failure, RateLimited) else 1
                 seconds = delay if failure.retry_after is None else failure.retry_after
                 tell(ReplyGrew(afresh=True))
                 tell(Working(f"{failure.cause} Trying again in {seconds:.0f} s…"))
@@ -90,19 +102,21 @@ class Model:
             await reply.read(stream)
         except Exception as error:
             if reply.has_begun:
-                raise cut_off() from error
+                raise cut_off(words_of(error, self._served, self._key)) from error
             raise explain(error, self._served, self._key, "tools" in request) from error
         if not reply.is_whole:
             raise cut_off()
         if reply.finish_reason == "content_filter":
             raise filtered(self._served)
+        fields = reply.thought()
         return ModelReplied(
             text=reply.text,
             reasoning=reply.reasoning,
             calls=reply.calls(),
             finish_reason=reply.finish_reason,
-            usage=usage_of(request, reply, traits.is_free),
+            usage=usage_of(request, reply, traits),
             seconds=time.monotonic() - started,
+            thought=Thought(traits.name, fingerprint(request), fields) if fields else None,
         )
 
 
@@ -134,39 +148,3 @@ class BuiltInModel(Model):
         except Problem:
             self._server.check_alive()
             raise
-
-
-def completed(request: Request, choice: ModelChoice, traits: Traits) -> Request:
-    provider = prefix(choice)
-    chosen = {
-        "temperature": choice.temperature,
-        "max_tokens": choice.reply_tokens,
-        # Ollama's own default is small, and it drops what does not fit without a word.
-        "num_ctx": traits.context_tokens if is_ollama(choice) else None,
-        "project_id": choice.project if provider == "watsonx" else None,
-        "api_version": choice.api_version if provider == "azure" else None,
-    }
-    whole = request | {k: v for k, v in chosen.items() if k not in request and v not in (None, "")}
-    if provider == "anthropic" or (provider in CACHE_ON_REQUEST and "claude" in choice.name):
-        whole["messages"] = _with_cache_marks(request["messages"])
-    return whole
-
-
-def _with_cache_marks(messages: list[Message]) -> list[Message]:
-    """Mark the system prompt, for every task, and the last message, for the next step."""
-    last = len(messages) - 1
-    return [
-        _marked(message) if index == last or (index, message["role"]) == (0, "system") else message
-        for index, message in enumerate(messages)
-    ]
-
-
-def _marked(message: Message) -> Message:
-    mark = {"cache_control": {"type": "ephemeral"}}
-    content = message.get("content")
-    if not content:
-        return message
-    if message["role"] == "tool":
-        return message | mark
-    parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
-    return message | {"content": [*parts[:-1], parts[-1] | mark]}

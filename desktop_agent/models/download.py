@@ -1,4 +1,7 @@
-"""Fetching a model from Hugging Face. Its own client can neither be stopped nor check a file."""
+"""Fetching a model from Hugging Face.
+
+Its own client, huggingface_hub, throws a stopped download away and checks only a file's size.
+"""
 
 import asyncio
 import hashlib

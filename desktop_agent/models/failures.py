@@ -11,8 +11,24 @@ from desktop_agent.network import Blocked, causes
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice
 
-TOO_LONG = re.compile(r"context.{0,30}(size|length|window)|prompt is too long", re.I)
-NO_TOOLS = re.compile(r"\btools?\b|tool.(call|choice|use)|function.call|--jinja", re.I)
+TOO_LONG = re.compile(
+    r"context.{0,30}(size|length|window)|prompt is too long|token count.{0,30}exceeds", re.I
+)
+TOOLS = re.compile(r"\btools?\b|tool.(call|choice|use)|function.call", re.I)
+REFUSAL = re.compile(
+    r"(not|n't|no endpoints).{0,30}(support|enabled|allowed|permitted|available)|unsupported"
+    r"|unrecognized|unknown (field|param|arg)|requires --",
+    re.I,
+)
+# The model wrote one call that its server could not read.
+BAD_CALL = re.compile(r"pars\w+.{0,20}tool.call|tool_use_failed|failed to call a function", re.I)
+THOUGHTS = re.compile(
+    r"thinking.{0,3}block|reasoning_(content|details)|encrypted.content|block is bound", re.I
+)
+# Gemini gives these in the body.
+RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
+QUOTA = re.compile(r"Quota exceeded for [^\n\\\"]+")
+DAILY_QUOTA = re.compile(r"quotaId\W+\w*PerDay")
 UNREACHABLE = re.compile(r"connection error|cannot connect|connection refused|connect call", re.I)
 KEY_MISSING = re.compile(
     r"missing.{0,30}(credentials|key)|api.?key.{0,30}(must be set|not valid|not be found)", re.I
@@ -31,6 +47,10 @@ class ToolsRefused(Problem):
     """The server takes no tool calls, so code must arrive as text."""
 
 
+class ThoughtsRefused(Problem):
+    """The server does not take the reasoning that was sent back to it."""
+
+
 class Passing(Problem):
     """A failure that may be gone in a moment."""
 
@@ -39,13 +59,17 @@ class Passing(Problem):
         self.retry_after = retry_after
 
 
+class RateLimited(Passing):
+    """Too many requests or tokens in a short time."""
+
+
 def explain(error: Exception, model: ModelChoice, key: str | None, sent_tools: bool) -> Problem:
     error = getattr(error, "original_exception", None) or error
     chain = list(causes(error))
     if blocked := next((cause for cause in chain if isinstance(cause, Blocked)), None):
         return Blocked(blocked.cause, blocked.fix)
     status = getattr(error, "status_code", None)
-    said = _words_of(error, key or os.environ.get(key_variable(model), ""))
+    said = words_of(error, model, key)
     server = address(model) or destination(model)
 
     if status in (401, 403) or KEY_MISSING.search(said):
@@ -55,12 +79,23 @@ def explain(error: Exception, model: ModelChoice, key: str | None, sent_tools: b
         )
     if status == 402 or NO_CREDIT.search(f"{error} {getattr(error, 'body', '')}"):
         return Problem(f"The account has no credit: {said}.", "Top it up, or choose another model.")
-    if status != 429 and TOO_LONG.search(said):
+    overflows = type(error).__name__ == "ContextWindowExceededError" or TOO_LONG.search(said)
+    if status != 429 and overflows:
         return ContextExceeded(
             f"The request is too long for {model.name}: {said}.",
             "Shorten the task, or give the model a larger context.",
         )
-    if sent_tools and status in (400, 404, 422, 500, 501) and NO_TOOLS.search(said):
+    if status in (400, 422) and THOUGHTS.search(said):
+        return ThoughtsRefused(
+            f"The model's server refused the request: {said}.", "Start a new task."
+        )
+    if BAD_CALL.search(said):
+        return Passing(
+            f"The model wrote a call that its server cannot read: {said}.",
+            "Try again, set the protocol to text, or choose another model.",
+        )
+    refuses_tools = TOOLS.search(said) and REFUSAL.search(said)
+    if sent_tools and status in (400, 404, 422, 500, 501) and refuses_tools:
         return ToolsRefused(
             f"{model.name} does not take tool calls: {said}.", "Set the protocol to text."
         )
@@ -77,8 +112,13 @@ def explain(error: Exception, model: ModelChoice, key: str | None, sent_tools: b
             f"The model's server at {server} cannot be reached.",
             "Check that it is running, and check the address and your connection.",
         )
+    if status == 429 and DAILY_QUOTA.search(str(error)):
+        return Problem(
+            f"Today's allowance at {server} is used up: {said}.",
+            "Try again tomorrow, raise the limit with the provider, or choose another model.",
+        )
     if status == 429:
-        return Passing(
+        return RateLimited(
             f"{server} is limiting requests: {said}.", "Try again later.", _retry_after(error)
         )
     if status is None or status == 408 or status >= 500:
@@ -92,8 +132,11 @@ def explain(error: Exception, model: ModelChoice, key: str | None, sent_tools: b
     )
 
 
-def cut_off() -> Passing:
-    return Passing("The model's reply was cut off.", "Check your connection, and try again.")
+def cut_off(said: str = "") -> Passing:
+    return Passing(
+        f"The model's reply was cut off{said and f': {said}'}.",
+        "Check your connection, and try again.",
+    )
 
 
 def filtered(model: ModelChoice) -> Problem:
@@ -103,11 +146,17 @@ def filtered(model: ModelChoice) -> Problem:
     )
 
 
-def _words_of(error: Exception, key: str) -> str:
+def words_of(error: Exception, model: ModelChoice, key: str | None) -> str:
     """The server's own sentence, without litellm's wrapping and without the key."""
-    said = str(getattr(error, "message", error))
+    error = getattr(error, "original_exception", None) or error
+    said, key = (
+        str(getattr(error, "message", error)),
+        key or os.environ.get(key_variable(model), ""),
+    )
     if len(key) > len(NO_KEY):
         said = said.replace(key, "[key]")
+    if quota := QUOTA.search(said):
+        return quota[0].rstrip(". ")
     quoted = MESSAGE_IN_JSON.search(said)
     said = quoted[1].replace('\\"', '"') if quoted else LIBRARY_PREFIX.sub("", said)
     return re.split(r"\n|\\+n", said)[0][:400].rstrip(". ")
@@ -123,6 +172,9 @@ def _name_fix(model: ModelChoice) -> str:
 
 
 def _retry_after(error: Exception) -> float | None:
+    if delay := RETRY_DELAY.search(str(error)):
+        # It is rounded down.
+        return float(delay[1]) + 1
     value = (getattr(error, "litellm_response_headers", None) or {}).get("retry-after", "")
     try:
         is_date = ":" in value

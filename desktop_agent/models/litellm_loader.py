@@ -8,6 +8,7 @@ import gc
 import logging
 import math
 import os
+import re
 import threading
 import warnings
 from collections.abc import Iterator
@@ -18,6 +19,14 @@ from typing import Any
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.threads import on_a_thread
+
+# Models for another kind of work, for chosen customers or for trials, and dated copies.
+SPECIAL = re.compile(
+    r"^ft:|audio|search|robotics|computer-use|customtools|vision|learnlm|gemma|-exp\b|chat-latest"
+    r"|cyber|daybreak|rosalind|mythos|-law\b|-20\d\d-?\d\d-?\d\d$"
+)
+# Not a size such as 70b, nor a date.
+VERSION = re.compile(r"(?<![\da-z])v?(\d\d?)(?![\da-z])")
 
 _loading = threading.Lock()
 _introduced: set[str] = set()
@@ -67,27 +76,43 @@ def listing(name: str) -> dict[str, Any]:
 
 
 def listed_names(provider: str) -> list[str]:
-    """The provider's models that can call tools."""
-    return sorted(
-        {
-            name.removeprefix(f"{provider}/")
-            for name, entry in litellm().model_cost.items()
-            if (entry.get("litellm_provider"), entry.get("mode")) == (provider, "chat")
-            and entry.get("supports_function_calling")
-            and not (entry.get("deprecation_date") or name.startswith("ft:"))
-        }
+    """The provider's general models that can call tools, with the newest of each family first."""
+    names = {
+        name.removeprefix(f"{provider}/")
+        for name, entry in litellm().model_cost.items()
+        if (entry.get("litellm_provider"), entry.get("mode")) == (provider, "chat")
+        and entry.get("supports_function_calling")
+        and not (entry.get("deprecation_date") or SPECIAL.search(name))
+    }
+    by_version = sorted(
+        sorted(names), key=lambda n: list(map(int, VERSION.findall(n))), reverse=True
     )
+    newest = {re.sub(r"[\d.-]", "", name): name for name in reversed(by_version)}
+    return sorted(by_version, key=lambda name: name not in newest.values())
+
+
+def needs_responses_api(name: str, tools: object, address: str | None) -> bool:
+    """Whether litellm knows that OpenAI's model of this name takes the request only there."""
+    provider, _, model = name.partition("/")
+    check = litellm().main.responses_api_bridge_check
+    return bool(check(model, provider, tools=tools, api_base=address)[0].get("mode") == "responses")
 
 
 def introduce(name: str) -> None:
     """Register a model that litellm does not list.
 
     Otherwise it searches for the name a dozen times in each request, and asks Ollama about it too.
+    It would also wait for the whole of a reply from OpenAI's newer API.
     """
     if not listing(name) and name not in _introduced:
         _introduced.add(name)
         free = {"input_cost_per_token": 0.0, "output_cost_per_token": 0.0}
-        entry = {"litellm_provider": name.partition("/")[0], "mode": "chat", **free}
+        entry: dict[str, object] = {
+            "litellm_provider": name.partition("/")[0],
+            "mode": "chat",
+            **free,
+        }
+        entry["supports_native_streaming"] = True
         litellm().register_model({name: entry}, add_to_provider_model_sets=False)
 
 

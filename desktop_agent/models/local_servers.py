@@ -18,6 +18,8 @@ USUAL_ADDRESSES = "http://127.0.0.1:11434,http://127.0.0.1:1234,http://127.0.0.1
 ADDRESSES_VARIABLE = "DESKTOP_AGENT_LOCAL_SERVERS"
 # In seconds. A server on this computer answers such questions at once, or is no model server.
 PATIENCE = 1.0
+LOADING_PATIENCE = 180.0
+GREETING = [{"role": "user", "content": "Reply with the word OK."}]
 
 
 class LocalServer(Struct, frozen=True):
@@ -35,6 +37,7 @@ class Description(Struct, frozen=True):
     continues_replies: bool | None = None
     takes_tools: bool | None = None
     is_free: bool | None = None
+    deployed: str | None = None
 
 
 class _OllamaTag(Struct):
@@ -63,6 +66,7 @@ class _Listed(Struct):
     max_model_len: int | None = None
     # LM Studio's
     type: str = ""
+    state: str = ""
     loaded_context_length: int | None = None
 
 
@@ -96,17 +100,19 @@ def discover() -> list[LocalServer]:
 async def describe(choice: ModelChoice, key: str | None, patience: float) -> Description:
     root, name = _root(address(choice)), choice.name.partition("/")[2] or choice.name
     if is_ollama(choice):
-        shown = await _fetch(f"{root}/api/show", _OllamaModel, key, patience, {"model": name})
+        shown = await fetch(f"{root}/api/show", _OllamaModel, key, patience, {"model": name})
         return _from_ollama(shown) if shown else Description()
     llama, listing, studio = await asyncio.gather(
-        _fetch(f"{root}/props", _LlamaProperties, key, patience),
-        _fetch(f"{root}/v1/models", _Listing, key, patience),
-        _fetch(f"{root}/api/v0/models", _Listing, key, patience),
+        fetch(f"{root}/props", _LlamaProperties, key, patience),
+        fetch(f"{root}/v1/models", _Listing, key, patience),
+        fetch(f"{root}/api/v0/models", _Listing, key, patience),
     )
     models = (studio or listing or _Listing([])).data
     # llama.cpp answers to any name.
     only = models[0] if llama and len(models) == 1 else _Listed("")
     model = next((each for each in models if each.id in (name, choice.name)), only)
+    if model.state == "not-loaded":
+        model = await _loaded(model, root, key, patience)
     if not llama:
         context = model.loaded_context_length or model.max_model_len
         return Description(
@@ -120,6 +126,14 @@ async def describe(choice: ModelChoice, key: str | None, patience: float) -> Des
         takes_tools=llama.chat_template_caps.get("supports_tools") is not False,
         is_free=True,
     )
+
+
+async def _loaded(model: _Listed, root: str, key: str | None, patience: float) -> _Listed:
+    """LM Studio loads a model at its first request, and only then states its context."""
+    greeting = {"model": model.id, "messages": GREETING, "max_tokens": 1}
+    await fetch(f"{root}/v1/chat/completions", dict, key, LOADING_PATIENCE, greeting)
+    listing = await fetch(f"{root}/api/v0/models", _Listing, key, patience) or _Listing([])
+    return next((each for each in listing.data if each.id == model.id), model)
 
 
 def _from_ollama(model: _OllamaModel) -> Description:
@@ -136,9 +150,9 @@ def _from_ollama(model: _OllamaModel) -> Description:
 
 async def _identify(root: str) -> LocalServer | None:
     tags, listing, studio = await asyncio.gather(
-        _fetch(f"{root}/api/tags", _OllamaTags),
-        _fetch(f"{root}/v1/models", _Listing),
-        _fetch(f"{root}/api/v0/models", _Listing),
+        fetch(f"{root}/api/tags", _OllamaTags),
+        fetch(f"{root}/v1/models", _Listing),
+        fetch(f"{root}/api/v0/models", _Listing),
     )
     # Some versions of llama.cpp answer in Ollama's way too.
     is_llama = listing and any(model.owned_by == "llamacpp" for model in listing.data)
@@ -155,12 +169,12 @@ async def _identify(root: str) -> LocalServer | None:
     return LocalServer(label, root, tuple(ModelChoice(f"{provider}/{n}", base) for n in chatting))
 
 
-async def _fetch(
+async def fetch(
     url: str,
     shape: type[T],
     key: str | None = None,
     patience: float = PATIENCE,
-    body: Mapping[str, str] | None = None,
+    body: Mapping[str, object] | None = None,
 ) -> T | None:
     """The server's answer, or None unless it comes in time and in that shape."""
     import httpx

@@ -64,6 +64,7 @@ class Models:
         """Send one greeting, with a key that is not saved yet if one is given. Says how it went."""
         from desktop_agent.models import litellm_loader
         from desktop_agent.models.client import Model
+        from desktop_agent.models.local_servers import GREETING
 
         check_model(choice)
         key = checked_key(key)
@@ -71,8 +72,7 @@ class Models:
         model = Model(choice, key) if key else self.open(choice, progress, cancel)
         progress("Asking the model…", None)
         traits = model.traits(cancel)
-        greeting = [{"role": "user", "content": "Reply with the word OK."}]
-        request = model.complete({"model": traits.name, "messages": greeting, "max_tokens": 32})
+        request = model.complete({"model": traits.name, "messages": GREETING, "max_tokens": 32})
         reply = model.ask_once(request, lambda _: None, cancel)
         verdict = f"It works: the model answered in {reply.seconds:.1f} s."
         if reply.usage.cost is None:

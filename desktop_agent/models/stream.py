@@ -9,6 +9,8 @@ from typing import Any
 
 from desktop_agent.events import Live, NativeCall, ReplyGrew, Usage, Working
 from desktop_agent.models.litellm_loader import listing, litellm
+from desktop_agent.models.thoughts import BLOCKS, OF_CALLS, PLAIN, add_piece
+from desktop_agent.models.traits import Traits
 
 CHARACTERS_IN_A_TOKEN = 4
 # Providers count a picture by its sides, whatever its bytes.
@@ -19,8 +21,11 @@ class Reply:
     def __init__(self, tell: Callable[[Live], None]) -> None:
         self._tell = tell
         self._calls: dict[int, NativeCall] = {}
+        self._thought: dict[str, Any] = {}
         self.text = self.reasoning = self.finish_reason = ""
         self.usage: Any = None
+        # What OpenRouter spent on the person's own key for the maker, on top of its fee.
+        self.upstream_cost = 0.0
         self.is_whole = False
 
     @property
@@ -29,6 +34,10 @@ class Reply:
 
     def calls(self) -> tuple[NativeCall, ...]:
         return tuple(self._calls.values())
+
+    def thought(self) -> dict[str, Any]:
+        """The fields of the reply that hold its reasoning."""
+        return self._thought | ({PLAIN: self.reasoning} if self.reasoning else {})
 
     async def read(self, stream: Any) -> None:
         try:
@@ -40,6 +49,11 @@ class Reply:
         finally:
             # Hanging up is what makes a local server stop generating.
             await stream.aclose()
+        # litellm adds up the counts afresh, and keeps the rest only in its record of the chunks.
+        for usage in (getattr(chunk, "usage", None) for chunk in stream.chunks):
+            if getattr(usage, "is_byok", False):
+                details = getattr(usage, "cost_details", None) or {}
+                self.upstream_cost = details.get("upstream_inference_cost") or 0.0
         # For some providers litellm makes up a finish reason when a stream just stops.
         self.is_whole = bool(stream.received_finish_reason or stream.intermittent_finish_reason)
 
@@ -53,6 +67,11 @@ class Reply:
                 self.text += text
                 self.reasoning += reasoning
                 self._tell(ReplyGrew(text, reasoning))
+            for field in BLOCKS:
+                for block in getattr(choice.delta, field, None) or ():
+                    # OpenAI keeps nothing for us, so it could not find an item by its id alone.
+                    if field != "reasoning_items" or block.get("encrypted_content"):
+                        add_piece(self._thought.setdefault(field, []), block)
             for piece in choice.delta.tool_calls or ():
                 self._add_to_call(piece)
 
@@ -65,11 +84,15 @@ class Reply:
             call.name or piece.function.name or "",
             call.arguments + (piece.function.arguments or ""),
         )
+        if signature := getattr(piece, OF_CALLS, None):
+            self._thought.setdefault(OF_CALLS, {})[self._calls[piece.index].id] = signature
 
 
-def usage_of(request: dict[str, Any], reply: Reply, is_free: bool) -> Usage:
+def usage_of(request: dict[str, Any], reply: Reply, traits: Traits) -> Usage:
     usage = reply.usage if reply.usage and reply.usage.prompt_tokens else _estimate(request, reply)
-    cost = 0.0 if is_free else _cost(request["model"], usage)
+    cost = (
+        0.0 if traits.is_free else _cost(traits.deployed or traits.name, usage, reply.upstream_cost)
+    )
     return Usage(usage.prompt_tokens, usage.completion_tokens, cost)
 
 
@@ -84,8 +107,8 @@ def _estimate(request: dict[str, Any], reply: Reply) -> Any:
     )
 
 
-def _cost(name: str, usage: Any) -> float | None:
-    if name.startswith("openrouter/") and (billed := getattr(usage, "cost", None)):
+def _cost(name: str, usage: Any, upstream: float) -> float | None:
+    if name.startswith("openrouter/") and (billed := (getattr(usage, "cost", 0) or 0) + upstream):
         return float(billed)
     if listing(name):
         # It raises a bare Exception for a model whose entry it cannot use.

@@ -3,9 +3,9 @@
 import re
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from desktop_agent.models import local_servers
+from desktop_agent.models import hosted, local_servers
 from desktop_agent.models.litellm_loader import introduce, listing, litellm
 from desktop_agent.models.providers import THIS_COMPUTER, destination, is_ollama, prefix
 from desktop_agent.settings import ModelChoice
@@ -31,29 +31,34 @@ class Traits(Struct, frozen=True):
     takes_tools: bool = True
     # An address on this computer is not enough: it may relay to a provider that charges.
     is_free: bool = False
+    # The model behind a deployment at Azure, with the provider in front.
+    deployed: str = ""
 
 
 async def find_traits(choice: ModelChoice, key: str | None, patience: float) -> Traits:
     name = _full_name(choice)
-    if is_ollama(choice) or (choice.api_base and name.startswith("openai/")):
+    if is_ollama(choice) or name.startswith(("openai/", "azure/")):
         introduce(name)
     is_local = destination(choice) == THIS_COMPUTER
-    listed = listing(name)
+    said = local_servers.Description()
+    if prefix(choice) in ("azure", "openrouter"):
+        said = await hosted.describe(choice, key)
+    elif is_local and choice.protocol != "text":
+        said = await local_servers.describe(choice, key, patience)
+    listed = listing(said.deployed or name)
+    usual = LOCAL_CONTEXT if is_local and not said.deployed else listed.get("max_input_tokens")
     traits = Traits(
         name,
-        LOCAL_CONTEXT if is_local else listed.get("max_input_tokens") or HOSTED_CONTEXT,
+        usual or HOSTED_CONTEXT,
         size_in_name(name),
         sees_images=bool(listed.get("supports_vision")),
         is_free=is_local and is_ollama(choice),
     )
+    traits = replace(traits, **{k: v for k, v in asdict(said).items() if v is not None})
     context = choice.context_tokens
-    if is_local and choice.protocol != "text":
-        said = await local_servers.describe(choice, key, patience)
-        told = {field: getattr(said, field) for field in said.__struct_fields__}
-        traits = replace(traits, **{k: v for k, v in told.items() if v is not None})
-        if said.context_tokens:
-            wanted = context or (OLLAMA_CONTEXT if is_ollama(choice) else said.context_tokens)
-            context = min(wanted, said.context_tokens)
+    if said.context_tokens:
+        wanted = context or (OLLAMA_CONTEXT if is_ollama(choice) else said.context_tokens)
+        context = min(wanted, said.context_tokens)
     return replace(traits, context_tokens=context or traits.context_tokens)
 
 

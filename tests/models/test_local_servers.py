@@ -58,7 +58,7 @@ def test_lm_studio_gives_the_context_that_it_loaded(server, traits):
 def test_ollama_is_told_the_context_size(server, models, traits, chosen, sent):
     choice = ModelChoice("ollama_chat/qwen3", as_ollama(server).url, context_tokens=chosen)
     assert traits(choice) == Traits(choice.name, sent, 8.2, sees_images=True, is_free=True)
-    assert models.open(choice, no_progress, Cancel()).complete({})["num_ctx"] == sent
+    assert models.open(choice, no_progress, Cancel()).complete({"messages": []})["num_ctx"] == sent
 
 
 def test_with_the_text_protocol_a_server_is_asked_nothing(server, traits):

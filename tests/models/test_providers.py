@@ -248,11 +248,16 @@ def choose(server, models, monkeypatch):
     return choose
 
 
+def replies_asked(server):
+    """Without the requests that sign in, or that ask about the model."""
+    return [each for each in server.asked if b'"stream"' in each.body or "stream" in each.path]
+
+
 @each_provider
 def test_a_step_goes_there_and_back(wire, choose, send, server):
     reply = send(choose(wire, wire.stream(True)), messages=MESSAGES, tools=TOOLS)
 
-    (asked,) = [each for each in server.asked if each.path != "/identity/token"]
+    (asked,) = replies_asked(server)
     assert asked.path == wire.path
     assert asked.query.startswith(wire.query)
     assert asked.headers[wire.key_header[0]] == wire.key_header[1]
@@ -295,7 +300,7 @@ def test_a_stream_that_stops_short_is_asked_for_again_and_never_returned(
 ):
     with pytest.raises(Passing, match="cut off"):
         send(choose(wire, wire.stream(False)), tools=TOOLS)
-    assert len(server.asked_at(wire.path)) == 2
+    assert len(replies_asked(server)) == 2
 
 
 @each_provider
@@ -306,7 +311,7 @@ def test_a_bad_key_fails_after_one_request_with_the_fix(wire, choose, send, serv
         send(choose(wire, wire.bad_key, KEY[:-1]))
     assert KEY[:-1] not in str(raised.value)
     assert "{" not in str(raised.value)
-    assert len(server.asked) == 1
+    assert len(replies_asked(server) or server.asked) == 1
 
 
 @each_provider
@@ -314,7 +319,7 @@ def test_retry_after_is_heard(wire, choose, send, server):
     limited = Answer({"error": {"message": "Too many"}}, 429, {"Retry-After": "600"})
     with pytest.raises(Passing, match="limiting") as raised:
         send(choose(wire, limited))
-    assert (raised.value.retry_after, len(server.asked_at(wire.path))) == (600, 1)
+    assert (raised.value.retry_after, len(replies_asked(server))) == (600, 1)
 
 
 def test_gemini_gets_its_thought_signature_back(choose, send, server):
@@ -350,6 +355,6 @@ def test_claude_is_asked_to_cache_and_a_cached_prompt_costs_less(choose, send, s
 def test_openrouter_caches_claude_and_states_its_own_price(choose, send, server):
     wire = Wire(**vars(WIRES["openrouter"]) | {"name": "openrouter/anthropic/claude-of-tomorrow"})
     reply = send(choose(wire, openrouter_stream(True, cost=0.0123)), messages=MESSAGES, tools=TOOLS)
-    assert server.asked[0].json["messages"][-1]["content"][-1]["cache_control"] == MARK
+    assert server.asked[-1].json["messages"][-1]["content"][-1]["cache_control"] == MARK
     assert reply.usage.cost == 0.0123
     assert send(choose(wire, openrouter_stream(True))).usage.cost is None
