@@ -10,7 +10,9 @@ from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, listed
 from desktop_agent_sandbox.tables.formats.detect import TableFile, identify
 from desktop_agent_sandbox.tables.formats.parts import open_parts
+from desktop_agent_sandbox.tables.habits import Habits
 from desktop_agent_sandbox.tables.layout.tidy import tidy_tables
+from desktop_agent_sandbox.tables.long_files import clean_table
 from desktop_agent_sandbox.tables.neighbours import habits_beside
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Part, Sheet, Table
@@ -62,7 +64,9 @@ def chosen_table(source: TableFile, sheet: str | int | None, options: Options) -
 
 
 def _tables(part: Part, source: TableFile, options: Options) -> list[Table]:
-    loaded = part.load()
+    loaded: Sheet | Table | None = clean_table(source, options)
+    if not isinstance(loaded, Table) or _habits(loaded, source, options):
+        loaded = part.load()
     tables = [loaded] if isinstance(loaded, Table) else _settled(loaded, part, source, options)
     for number, table in enumerate(tables, 1):
         table.sheet = part.name
@@ -77,13 +81,16 @@ def _tables(part: Part, source: TableFile, options: Options) -> list[Table]:
 def _settled(sheet: Sheet, part: Part, source: TableFile, options: Options) -> list[Table]:
     """The sheet's tables, with what their cells leave open settled by others like them."""
     tables = tidy_tables(sheet, options)
-    if options.habits is not None:
-        return tables
     for number, table in enumerate(tables[:_TABLES_SETTLED]):
         table.sheet = part.name
-        if habits := habits_beside(source.path, table, options, _by_itself):
+        if habits := _habits(table, source, options):
             tables[number] = tidy_tables(sheet, replace(options, habits=habits))[number]
     return tables
+
+
+def _habits(table: Table, source: TableFile, options: Options) -> Habits:
+    is_settled = options.habits is not None
+    return {} if is_settled else habits_beside(source.path, table, options, _by_itself)
 
 
 def _by_itself(file: Path, options: Options) -> Iterator[Table]:

@@ -110,6 +110,21 @@ def possible_words(column: pa.Array) -> pa.Array:
     return column if words.all() else column.filter(words)
 
 
+def possible_oddities(column: pa.Array) -> Mask:
+    """At least the cells with spaces around them, and such as NA, #N/A, '=1 or a ditto mark."""
+    data, edges = _bytes(column)
+    first, last = data.take(edges[:-1], mode="clip"), data.take(edges[1:] - 1, mode="clip")
+    lengths = edges[1:] - edges[:-1]
+    marked = (first <= ord("'")) | (first - ord("<") < 2) | (first == ord("\\")) | (last <= 32)
+    letter = first | 32
+    missing = (letter == ord("n")) & (lengths < 5)
+    ditto = (letter == ord("d")) & (lengths == 5) & (last == ord("o"))
+    odd: Mask = (marked | missing | ditto) & (lengths > 0)
+    if data.max() > 127:
+        odd |= as_mask(pc.match_substring_regex(column, r"^\pZ|\pZ$|^(?:[〃„”]|同上)$"))
+    return odd
+
+
 def cells_among(column: pa.Array, cells: Collection[str]) -> set[str]:
     """Which of these the column holds."""
     if len(column) >= _SHORT:

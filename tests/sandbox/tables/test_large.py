@@ -1,9 +1,11 @@
 """What comes late in a large file is read as carefully as its first rows."""
 
+import pandas as pd
 import pytest
 
-from desktop_agent_sandbox.tables import TableError
+from desktop_agent_sandbox.tables import TableError, choosing, long_files
 from desktop_agent_sandbox.tables.formats import delimited
+from desktop_agent_sandbox.tables.places import places_of
 
 ROWS = 210_000
 HEADER = "id,day,city,amount\n"
@@ -61,6 +63,41 @@ def test_subtotals_with_no_empty_cell_are_left_out_at_any_size(read, notes, rows
 def test_a_firm_with_total_in_its_name_stays_in_a_large_file(read_with, notes):
     frame = read_with("7,2025-01-31,Total Energies,1.5\n")
     assert (len(frame), notes()) == (ROWS + 1, "")
+
+
+@pytest.mark.parametrize(
+    ("late", "is_clean"),
+    [
+        ("", True),
+        ('7,2025-01-31,"Köln, O\'Hare",2', True),
+        (",2025-01-31,Oslo,1.5", True),
+        ("7,2025-01-31,,", True),
+        *((f"7,2025-01-31,{city},1.5", False) for city in ("Oslo ", "NA", "'=1", "ditto")),
+        *((f"7,2025-01-31,{city},1.5", False) for city in ("a\xa0b", '"a\nb"', "\u3000a")),
+        *((f"{code},2025-01-31,Oslo,1.5", False) for code in ("07", "1.5")),
+        *((f"7,2025-01-31,Oslo,{amount}", False) for amount in ("1.23457E+12", "1,2")),
+        ("7,2025-01-31T23:00-08:00,Oslo,1.5", False),
+        (",,Subtotal,3750", False),
+        ("7,2025-01-31,Samtals,3750", False),
+        ("\nid,day,city,amount", False),
+    ],
+)
+def test_the_short_cut_for_clean_files_changes_nothing(read, reads, monkeypatch, late, is_clean):
+    rows = BODY.splitlines(keepends=True)
+    text = "".join([HEADER, *rows[:2500], late + "\n" * bool(late), *rows[:500]])
+    usual, taken = read(text), []
+
+    def clean_table(*arguments):
+        taken.append(long_files.clean_table(*arguments))
+        return taken[-1]
+
+    monkeypatch.setattr(long_files, "_FROM_BYTES", 0)
+    monkeypatch.setattr(long_files, "_PIECE_BYTES", 20_000)
+    monkeypatch.setattr(choosing, "clean_table", clean_table)
+    quick = read(text)
+    pd.testing.assert_frame_equal(quick, usual)
+    pd.testing.assert_frame_equal(places_of(quick), places_of(usual))
+    assert (reads[0], taken[0] is not None) == (reads[1], is_clean)
 
 
 def test_too_many_columns_are_refused_before_any_is_loaded(read, monkeypatch):

@@ -73,12 +73,12 @@ def read_delimited(path: Path, encoding: str, options: Options) -> Sheet:
     if '="' in start:
         # How some exports stop Excel from dropping leading zeros.
         sheet.columns = [pc.replace_substring_regex(c, r'^="(.+)"$', r"\1") for c in sheet.columns]
-    sheet.columns = [_without_marks(column) for column in sheet.columns]
+    sheet.columns = [without_marks(column) for column in sheet.columns]
     sheet.separator = dialect.separator
     return sheet
 
 
-def _without_marks(column: pa.Array) -> pa.Array:
+def without_marks(column: pa.Array) -> pa.Array:
     """The column without the apostrophes that kept Excel from running its cells."""
     if not has_character(column, "'"):
         return column
