@@ -52,7 +52,7 @@ def _groups(files: Iterable[FileInfo]) -> list[list[FileInfo]]:
     groups: dict[object, list[FileInfo]] = {}
     for info in (info for info in files if info.tables):
         shape = tuple(tuple(column.name for column in t.columns) for t in info.tables)
-        groups.setdefault(shape, []).append(info)
+        groups.setdefault((shape, info.later_sheets), []).append(info)
     return list(groups.values())
 
 
@@ -114,6 +114,10 @@ def _describe_files(view: FolderView, request: str, tokens: int) -> str:
                 lines.append(f"  {sheet}{rows}{counted(len(table.columns), 'column')}: {columns}")
             if (more := len(group[0].tables) - most_groups) > 0:
                 lines.append(f"  and {counted(more, 'more table')}")
+            if later := group[0].later_sheets:
+                names = some_of([repr(name) for name in later if name], most_files)
+                more_sheets = counted(len(later), "more sheet")
+                lines.append(f"  and {more_sheets}, not yet looked at{f': {names}' * bool(names)}")
             lines += _ambiguities(group)
         if links:
             lines.append(f"\nKeys: {'; '.join(links[:most_groups])}.")

@@ -162,7 +162,8 @@ def _shape(info: FileInfo) -> FileInfo:
         )
         for table in info.with_sure_names().tables
     )
-    return FileInfo(info.path, info.error and "not a table", tuple(tables))
+    unnamed = ("",) * len(info.later_sheets)
+    return FileInfo(info.path, info.error and "not a table", tuple(tables), later_sheets=unnamed)
 
 
 def _without_secrets(info: FileInfo) -> FileInfo:

@@ -1,5 +1,6 @@
 """The receipt: the files and web pages that an answer rests on."""
 
+import re
 from collections.abc import Iterable
 
 from desktop_agent.checks.evidence import Evidence
@@ -24,6 +25,7 @@ def receipt(evidence: Evidence) -> Receipt:
     data_files = (file.path for file in listing.files if is_data_file(file.path))
     outputs = (step_output(result, evidence.run.recorder) for result in results)
     known = [evidence.given, *outputs, *(source.url for source in sources)]
+    code = "\n".join(step.start.code for step in evidence.steps if step.result.status == "ok")
     return Receipt(
         reads=reads,
         unopened=tuple(path for path in data_files if path not in accounted),
@@ -34,8 +36,16 @@ def receipt(evidence: Evidence) -> Receipt:
             f"{path} ({table.sheet})"
             for path, tables in unread_sheets(reads, evidence.profiles).items()
             for table in tables
+            if not _was_opened(table.sheet or "", code)
         ),
     )
+
+
+def _was_opened(sheet: str, code: str) -> bool:
+    """Whether the code took this sheet from an open workbook, as `book["Summary"]` does."""
+    name = re.escape(sheet)
+    by_name = rf"""(?:book|wb)\w*(?:\(.*\))?(?:\[|\.\w+\()["']{name}["']|["']{name}'?!"""
+    return bool(re.search(rf"{by_name}|\bin \w*(?:book|wb)(?:\.worksheets)?[:\]]", code))
 
 
 def _reads(results: Iterable[StepResult]) -> tuple[Read, ...]:

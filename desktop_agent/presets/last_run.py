@@ -16,6 +16,14 @@ class ResultTable(Struct, frozen=True):
     grid: Grid
 
 
+class Results(Struct, frozen=True):
+    """The tables that a run gave, for a later one to be compared with."""
+
+    time: float
+    folder: str
+    tables: list[ResultTable]
+
+
 class Facts(Struct, frozen=True):
     """What one run of a script read and gave, as far as a later run is judged by it."""
 
@@ -56,8 +64,14 @@ class LastRun(Stored, frozen=True):
     # While this run has open warnings: their texts by their keys, and its facts.
     warnings: dict[str, str] = field(default_factory=dict)
     doubted: Facts | None = None
+    # And those of the last run before it that had none.
+    sound: Results | None = None
     # The keys of the warnings that the person has accepted.
     accepted: list[str] = field(default_factory=list)
+
+    @property
+    def to_compare(self) -> Results:
+        return self.sound or Results(self.time, self.folder, self.tables)
 
 
 def load_last_run(file: Path) -> LastRun:

@@ -170,12 +170,14 @@ def _remarks(preset: Preset, run: RunContext, own: Collection[str]) -> Iterator[
 
 
 def _record_differences(
-    recorder: Recorder, last_run: LastRun, tables: list[ResultTable], folder: str
+    recorder: Recorder, last: LastRun, tables: list[ResultTable], folder: str
 ) -> None:
+    last_run, which = last.to_compare, " with no warning" if last.sound else ""
     if not last_run.time or not (tables or last_run.tables):
         return
     elsewhere = "" if last_run.folder == folder else f", on {Path(last_run.folder).name}"
-    then = f"the last run ({datetime.fromtimestamp(last_run.time):%Y-%m-%d %H:%M}{elsewhere})"
+    when = f"{datetime.fromtimestamp(last_run.time):%Y-%m-%d %H:%M}{elsewhere}"
+    then = f"the last run{which} ({when})"
     found = list(differences(last_run.tables, tables))
     if not found:
         recorder.record(Compared(f"The result tables are the same as in {then}."))

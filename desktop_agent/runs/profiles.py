@@ -65,14 +65,17 @@ def completed(
     patience = seconds + GIVE_UP_SECONDS
     # The model can do without a profile, and an engine's fault will show at the first step.
     with suppress(Problem, OSError):
-        if missing := [file.path for file in files if file.path not in found]:
+        missing = [file.path for file in files if file.path not in found]
+        # Last, so that a file which never fits in the time holds up no other.
+        missing += [path for path, info in found.items() if info.is_cut]
+        if missing:
             looks = sandbox.ask(ProfileFiles(missing, seconds), patience, cancel)
             found |= {info.path: info for info in looks}
         left = max(deadline - time.monotonic(), seconds / 3)
         wanted = [
             file.path
             for file in files[:MOST_SURVEYED]
-            if (info := found.get(file.path)) and info.tables and not info.surveyed
+            if (info := found.get(file.path)) and info.tables and not (info.surveyed or info.is_cut)
             if all(len(table.columns) <= WIDEST_SURVEYED for table in info.tables)
             if file.size <= left * (CSV_SPEED if file.path.endswith(".csv") else OTHER_SPEED)
         ]

@@ -98,8 +98,14 @@ class ScriptRunner(Struct, frozen=True):
 
 def answer_text(results: Sequence[StepResult]) -> str:
     """Made of this run's output alone, so that no figure of an earlier answer comes back."""
-    printed = next((r.stdout.strip("\n") for r in reversed(results) if r.stdout.strip()), "")
-    if not printed or len(printed) > PRINTED_CHARACTERS or printed.count("\n") >= PRINTED_LINES:
+    printed = ""
+    # The last steps' lines, from as far back as they fit.
+    for text in (result.stdout for result in reversed(results) if result.stdout.strip()):
+        more = "\n\n".join(filter(None, [text.strip("\n"), printed]))
+        if len(more) > PRINTED_CHARACTERS or more.count("\n") >= PRINTED_LINES:
+            break
+        printed = more
+    if not printed:
         return "The script ran, with no model."
     # As an indented block, which no printed text can break out of.
     block = "\n".join(f"    {line}" for line in printed.splitlines())

@@ -359,6 +359,7 @@ def test_a_figure_may_follow_from_the_table_that_its_neighbour_is_in(sentence, r
     [
         ("52 of 140 people ({}) earn that: 18 or 33 a team.", "37%", "41%", "140\n\n52 18 33"),
         ("Web has 36.7% and Phone 31.8%, about {} points less.", "5", "8", "0.367\n\n0.318"),
+        ("58% were late, and the other {} on time.", "42%", "45%", "late: 58%"),
         ("As r = 0.44, it explains {}.", "19%", "24%", "r=0.440"),
         ("N has 4,120, and all are {} short.", "1,005", "1,105", "N 4120 5000\nS 3075 3200"),
     ],

@@ -271,6 +271,10 @@ def test_a_sheet_that_was_not_read_is_on_the_receipt_and_warned_of_if_it_was_mea
     last = [logged.event for logged in task.log if isinstance(logged.event, Answered)][-1]
     assert receipt_line(last) == "Read 1 of 1 data file, 2 rows · 1 sheet not read"
     assert "Sheets not read: sales.xlsx (Feb)" in receipt_details(last)
+    opened = "import openpyxl; print(openpyxl.load_workbook('sales.xlsx')['Feb'].title)"
+    assert warnings(opened, request="What is the other one called?") == []
+    last = [logged.event for logged in task.log if isinstance(logged.event, Answered)][-1]
+    assert "not read" not in receipt_line(last)
     assert warnings("print(len(pd.read_excel('sales.xlsx', None)))", request="All sheets") == []
 
 

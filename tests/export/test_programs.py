@@ -75,6 +75,7 @@ def test_notebook_and_script_repeat_the_task_without_the_app(
         code("f'grand total {np.sum(totals.Revenue)} of {names}'"),
         answer("It is 2150.75."),
         request='Go on """\n/// script',
+        apply="all",
     )
     assert [result.status for result in results(task)].count("error") == 4
 

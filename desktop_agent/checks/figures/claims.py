@@ -48,7 +48,7 @@ DECLINE = re.compile(
 _SHARE = re.compile(
     r"%\)|pct|perc|(?<![a-z])(?:rate|share|ratio|growth|change|margin)|(?<!\d)%", re.IGNORECASE
 )
-_COMPARES = re.compile(rf"{_FILLER}(?:\w+ )?(?:more|higher|larger|longer|greater)\b")
+_AHEAD = re.compile(r"(?i)\b(?:above|ahead|over|exceed\w*|beat\w*|surplus|profit)\b|\+")
 # Or a gap between two. A list's numbers have become spaces by now.
 _ITEM = re.compile(r"\s*[-*+] |  |\s*$")
 _HEADER = re.compile(r"^[^\d\n]*+\n", re.MULTILINE)
@@ -63,8 +63,8 @@ class Claim(NamedTuple):
     # "Fell by 5" is how prose says -5.
     may_be_negative: bool = True
     moved: Literal["fell", "rose", ""] = ""
-    # As "5 more": either of the two may have been taken from the other.
-    compares: bool = False
+    # As "5 above target".
+    is_ahead: bool = False
 
 
 def written_numerals(text: str) -> list[Numeral]:
@@ -93,16 +93,15 @@ def claim_of(numeral: Numeral, prose: str) -> Claim:
     above = 2 * reach if hedge and hedge["above"] else reach
     before = re.split(r"[.;]\s|\n", before)[-1]
     moved = _moved(numeral, before, after)
-    declines = numeral.bracketed or bool(
-        DECLINE.search(f"{before} {after} {_heading(numeral, prose)}")
-    )
+    around = f"{before} {after} {_heading(numeral, prose)}"
+    declines = numeral.bracketed or bool(DECLINE.search(around))
     return Claim(
         numeral,
         low=(size - reach) * (1 - _SLACK),
         high=(size + above) * (1 + _SLACK),
         may_be_negative=declines and moved != "rose" and prose[numeral.start] != "+",
         moved=moved,
-        compares=bool(_COMPARES.match(after)),
+        is_ahead=moved == "rose" or bool(_AHEAD.search(around)),
     )
 
 

@@ -4,10 +4,11 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, islice, permutations
+from itertools import accumulate, islice, pairwise, permutations
 from typing import NamedTuple
 
 from desktop_agent.checks.figures.claims import Claim
+from desktop_agent.checks.figures.labels import SENTENCE_END
 from desktop_agent.checks.figures.outputs import Output, Work, sightings
 from desktop_agent.checks.figures.prose import YEAR
 from desktop_agent.checks.numerals import Numeral
@@ -19,6 +20,7 @@ MOST_PLACES = 4
 # Where an invented figure would fit one of the results as often as this, a fit proves nothing.
 CHANCE = 0.12
 _FOOTER = re.compile(r"\[\d+ rows? x|Name: |Length: |Freq: ")
+_TOTAL = re.compile(r"(?i)\s*(?:\d+\s+)?(?:all|(?:grand )?total)\b")
 _POINTS = re.compile(r"[*_]* ?(?:pp|pts?|(?:percentage )?points?)\b")
 _EXPLAINED = re.compile(r"(?i)r²|r\^2|r.squared|explain")
 # Numbers that belong together, such as a column or a row.
@@ -30,10 +32,10 @@ class _Table(NamedTuple):
     columns: list[Group]
 
 
-def is_derived(claim: Claim, beside: Group, nearby: Sequence[Claim], work: Work, text: str) -> bool:
+def is_derived(claim: Claim, sound: Group, nearby: Sequence[Claim], work: Work, text: str) -> bool:
     """Whether it follows from sound figures, or from the tables that showed those.
 
-    `beside` are in its own sentence, and `nearby` are the closest that a step worked out.
+    `sound` are the text's figures round it, and `nearby` the closest that a step worked out.
     """
     figure = claim.numeral
     if _POINTS.match(text, figure.end):
@@ -41,30 +43,43 @@ def is_derived(claim: Claim, beside: Group, nearby: Sequence[Claim], work: Work,
     printed = {
         (output, number): each.numeral
         for each in nearby
-        # A shorter one stands in nearly any table.
-        if len(each.numeral.digits) > 2
         for output, number, _ in islice(sightings(each, reversed(work.outputs)), MOST_PLACES)
+        # A shorter one stands in nearly any table.
+        if len(each.numeral.digits) > 2 or output.step == work.outputs[-1].step
     }
     blocks = {(out, out.layout.block(out.layout.place(at.start)[0])) for out, at in printed}
     tables = [_table(output, block, work) for output, block in blocks]
     columns = [column for table in tables for column in table.columns]
     in_tables = [*columns, *(row for table in tables for row in table.rows)]
-    around = [[each.numeral for each in nearby]]
+    linked = [[each.numeral for each in nearby]]
     # Each apart, since the many results of pairs would drown the few totals in chance.
-    ways = [way(groups, figure) for groups in (around, in_tables) for way in (_of_all, _of_pairs)]
+    ways = [way(groups, figure) for groups in (linked, in_tables) for way in (_of_all, _of_pairs)]
+    totals = [[_total(column) for column in table.columns if column[1:]] for table in tables]
+    ways.append(total.size for each in totals for total in each if total.percent == figure.percent)
+    at = sum(each.start < figure.start for each in sound)
+    ways.append(one.size - other.size for one, other in pairwise(sound[max(0, at - 1) : at + 1]))
     # Nearly any small count is the sum or the gap of two others.
     if figure.percent or figure.unit < 1 or figure.size > MOST_ROWS:
-        before = [each for each in beside if each.start < figure.start][-2:]
-        after = [each for each in beside if each.start > figure.start][:2]
-        own = {number for (_, number), written in printed.items() if written in beside}
-        totals = [[_total(column) for column in table.columns if column[1:]] for table in tables]
-        ways += [_of_pairs(groups, figure) for groups in ([before], [after], [beside], totals)]
+        before = [
+            each for each in sound[:at] if not SENTENCE_END.search(text, each.end, figure.start)
+        ]
+        after = [
+            each for each in sound[at:] if not SENTENCE_END.search(text, figure.end, each.start)
+        ]
+        beside = [*before[-4:], *after]
+        ways += [_of_pairs(each, figure) for each in ([before[-2:]], [after[:2]], [beside], totals)]
         ways.append(_squares(nearby, figure, text))
         if figure.percent:
-            parts, wholes = _values(before[-1:], percent=False), _values(around[0], percent=False)
-            ways.append(100 * part / whole for part in parts for whole in wholes if whole)
+            own = {number for (_, number), written in printed.items() if written in beside}
             ways.append(_shares(columns, own))
+            ways.append(100 - share for share in _values(before, percent=True))
+            ways.append(_ratios(before[-1:] or after[:1], sound))
     return any(_fits(claim, {round(abs(result), 9) for result in way}) for way in ways)
+
+
+def _ratios(parts: Group, wholes: Group) -> Iterator[float]:
+    for part in _values(parts, percent=False):
+        yield from (100 * part / whole for whole in _values(wholes, False) if whole > abs(part))
 
 
 def _table(output: Output, block: range, work: Work) -> _Table:
@@ -80,7 +95,7 @@ def _table(output: Output, block: range, work: Work) -> _Table:
             rows[row].append(numeral)
     # From the right, since a row's name may or may not be a number.
     columns: dict[int, list[Numeral]] = defaultdict(list)
-    for numerals in rows.values():
+    for numerals in (rows[row] for row in rows if not _TOTAL.match(output.layout.lines[row])):
         for place, numeral in enumerate(reversed(numerals)):
             columns[place].append(numeral)
     return _Table(

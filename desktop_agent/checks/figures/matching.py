@@ -3,7 +3,6 @@
 import bisect
 import math
 import re
-from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,7 +12,6 @@ from desktop_agent.checks.figures.claims import DECLINE, Claim, claim_of, writte
 from desktop_agent.checks.figures.derived import CHANCE, is_derived
 from desktop_agent.checks.figures.known import Known
 from desktop_agent.checks.figures.labels import (
-    SENTENCE_END,
     Context,
     Words,
     context_of,
@@ -80,20 +78,17 @@ def figures_of(text: str, work: Work, known: Known) -> list[tuple[Figure, Numera
     for at, (figure, numeral) in enumerate(figures):
         if figure.step is None and figure.mark == "not_found":
             place = bisect.bisect_left(linked, numeral.start, key=lambda each: each.numeral.start)
+            sound = [each for each in _around(numeral, numerals) if each not in doubted]
             nearby = linked[max(0, place - NEARBY) : place + NEARBY]
-            beside = [each for each in _in_sentence(numeral, numerals, text) if each not in doubted]
-            if is_derived(claim_of(numeral, prose), beside, nearby, work, text):
+            if is_derived(claim_of(numeral, prose), sound, nearby, work, text):
                 figures[at] = replace(figure, mark="derived"), numeral
                 doubted.remove(numeral)
     return figures
 
 
-def _in_sentence(numeral: Numeral, numerals: list[Numeral], text: str) -> Iterator[Numeral]:
+def _around(numeral: Numeral, numerals: list[Numeral]) -> list[Numeral]:
     place = bisect.bisect_left(numerals, numeral)
-    for other in numerals[max(0, place - NEARBY) : place + NEARBY + 1]:
-        start, end = sorted([numeral.start, other.start])
-        if not SENTENCE_END.search(text, start, end):
-            yield other
+    return numerals[max(0, place - 3 * NEARBY) : place + NEARBY + 1]
 
 
 def _is_proven(labels: tuple[Words, Words, bool], every: list[tuple[Words, Words, bool]]) -> bool:
@@ -156,7 +151,8 @@ def _signs_agree(claim: Claim, printed: Numeral, output: Output) -> bool:
     if claim.numeral.size == 0:
         return True
     if printed.negative:
-        either_way = claim.compares and _GAP.search(output.layout.heading(printed.start))
+        # Either of two may have been taken from the other.
+        either_way = not claim.is_ahead and _GAP.search(output.layout.heading(printed.start))
         return claim.numeral.negative or claim.may_be_negative or bool(either_way)
     if printed.bracketed and claim.moved != "fell":
         return True

@@ -50,7 +50,7 @@ def typed_in(steps: Sequence[WorkStep], given: str) -> list[TypedFigure]:
 
 
 def script_doubts(evidence: Evidence) -> Iterator[Doubt]:
-    """A script's answer is only the last thing that it printed, so its other results count too."""
+    """A script's answer may hold only a part of what it printed, so its other results count too."""
     if not any(evidence.run.recorder.in_run(ScriptBegan)):
         return
     # The answer's own doubt has said that this script holds such figures.

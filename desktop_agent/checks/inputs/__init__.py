@@ -16,5 +16,8 @@ def doubts(evidence: Evidence) -> Iterator[Doubt]:
 
 
 def counted_twice(evidence: Evidence) -> set[str]:
-    """The paths of whole tables that count twice, of which this check warns."""
-    return {double.extra.path for double in doubles.find(Files(evidence))}
+    """The paths of tables whose repeats this check warns of, or the person asked to see."""
+    files = Files(evidence)
+    if doubles.are_sought(files):
+        return set(files.entries)
+    return {double.extra.path for double in doubles.find(files)}

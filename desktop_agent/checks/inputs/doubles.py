@@ -37,7 +37,9 @@ REMOVES_DOUBLES = re.compile(
 )
 LEAVES_OUT = re.compile(r"(?i)\bnot\b|!=|<>|~|\bcontinue\b|\bdel\b|\.(pop|remove|drop)\(")
 ABOUT_DOUBLES = re.compile(r"(?i)\b(duplicat|duplikat|doublon|identical|copies\b|twice\b)")
+SEEKS = re.compile(r"(?i)\b(find|list|which|any|check|flag|show|many)\b")
 COMPARES = re.compile(r"(?i)\b(compar|differ|reconcil|match|same\b|agree|vergleich)")
+TOTALS = re.compile(r"(?i)\b(total|sum|add up|merge|combine|remove|drop)")
 NO_AMOUNT = re.compile(r"(?i)(id|no|nr|number|code|year|month|day|zip|phone)\W*$")
 
 
@@ -86,6 +88,14 @@ def find(files: Files) -> list[Double]:
             if not _was_removed(double, extras, result):
                 found.setdefault(label(double.extra), double)
     return list(found.values())
+
+
+def are_sought(files: Files) -> bool:
+    """Whether the job is to find repeated rows, for which they must be stacked."""
+    request = files.evidence.given if files.start.script else files.start.request
+    return bool(
+        ABOUT_DOUBLES.search(request) and SEEKS.search(request) and not TOTALS.search(request)
+    )
 
 
 def _combines(reads: Sequence[Read], result: Result) -> bool:
@@ -230,7 +240,7 @@ def _is_intended(double: Double, result: Result, files: Files) -> bool:
     named = all(names(request, read.sheet or "") or names(request, read.path) for read in both)
     about_files = named or re.search(r"(?i)\b(files|sheets|versions|workbooks|two|both)\b", request)
     stacked = _is_stacked(double.extra, double.others, result)
-    if stacked and not re.search(r"(?i)\b(find|list|which|any|check|flag|show|many)\b", request):
+    if stacked and not SEEKS.search(request):
         return bool(named and COMPARES.search(request))
     answer = files.evidence.answer
     told = ABOUT_DOUBLES.search(answer) and names(answer, double.extra.path) and not stacked

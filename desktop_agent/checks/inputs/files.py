@@ -17,7 +17,8 @@ from desktop_agent_sandbox.protocol.jobs import ProfileFiles, TableAsCsv
 from desktop_agent_sandbox.protocol.tables import FileInfo, Read
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PROFILE_SECONDS, JOB_SECONDS = 2.0, 60.0
+# Ample, since a check that ran out of time would pass in silence.
+PROFILE_SECONDS, JOB_SECONDS = 45.0, 60.0
 
 
 class Files:
@@ -83,7 +84,8 @@ class Files:
 
     def profiles(self, paths: Iterable[str]) -> dict[str, FileInfo]:
         known = self.evidence.profiles
-        return {**known, **_profile(self.run, [path for path in paths if path not in known])}
+        missing = [path for path in paths if path not in known or known[path].later_sheets]
+        return {**known, **_profile(self.run, missing)}
 
 
 def with_workbooks(evidence: Evidence) -> dict[str, FileInfo]:

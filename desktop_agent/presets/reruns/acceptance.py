@@ -29,4 +29,6 @@ def with_warnings_accepted(last: LastRun) -> LastRun:
     """Its run is now the one by which the next is judged."""
     baseline = replace(last.doubted, standing="accepted") if last.doubted else last.baseline
     accepted = [*last.accepted, *last.warnings][-KEPT:]
-    return replace(last, baseline=baseline, doubted=None, warnings={}, accepted=accepted)
+    return replace(
+        last, baseline=baseline, doubted=None, sound=None, warnings={}, accepted=accepted
+    )

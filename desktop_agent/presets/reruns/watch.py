@@ -94,6 +94,7 @@ class Watch:
             record,
             baseline=self._before if self._open else now,
             doubted=now if self._open else None,
+            sound=self._last.to_compare if self._open else None,
             warnings=self._open,
             accepted=self._last.accepted,
         )

@@ -98,9 +98,18 @@ class FileInfo(Struct, frozen=True):
     numbered: tuple[TableInfo, ...] = ()
     # Whether a survey has read the whole of it.
     surveyed: bool = False
+    # In a profile: the sheets that it had no time for. A name that may not be told is empty.
+    later_sheets: tuple[str, ...] = ()
+
+    @property
+    def is_cut(self) -> bool:
+        """Whether more time would have told more."""
+        types = (column.type for table in self.tables for column in table.columns)
+        return bool(self.later_sheets) or "unknown" in types
 
     def with_sure_names(self) -> "FileInfo":
-        return FileInfo(self.path, self.error, self.numbered or self.tables)
+        tables = self.numbered or self.tables
+        return FileInfo(self.path, self.error, tables, later_sheets=self.later_sheets)
 
 
 class Grid(Struct, frozen=True):

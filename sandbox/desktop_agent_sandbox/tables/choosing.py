@@ -30,7 +30,7 @@ _TABLES_SETTLED = 4
 def all_tables(source: TableFile, options: Options) -> Iterator[Table]:
     with open_parts(source, options) as parts:
         for part in parts:
-            yield from _tables(part, source, options)
+            yield from tables_in(part, source, options)
 
 
 def no_cells() -> NoTableError:
@@ -63,7 +63,7 @@ def chosen_table(source: TableFile, sheet: str | int | None, options: Options) -
     return table
 
 
-def _tables(part: Part, source: TableFile, options: Options) -> list[Table]:
+def tables_in(part: Part, source: TableFile, options: Options) -> list[Table]:
     loaded: Sheet | Table | None = clean_table(source, options)
     if not isinstance(loaded, Table) or _habits(loaded, source, options):
         loaded = part.load()
@@ -113,7 +113,7 @@ def _first_with_data(
     for part in sorted(
         parts, key=lambda p: (p.hidden, p.minor or bool(_COVER.fullmatch(p.name or "")))
     ):
-        tables = _tables(part, source, options)
+        tables = tables_in(part, source, options)
         if any(table.substantial or len(table.frame) >= 20 for table in tables):
             return part, tables
         if tables:
@@ -128,7 +128,7 @@ def _named(
 ) -> tuple[list[Table], Table]:
     """The table that was asked for, after all those on its sheet."""
     if len(parts) == 1 and parts[0].name is None:
-        tables = _tables(parts[0], source, options)
+        tables = tables_in(parts[0], source, options)
         if not tables:
             raise no_cells()
         if len(tables) == 1 and sheet not in (0, "0"):
@@ -137,7 +137,7 @@ def _named(
     names = [part.name or "" for part in parts]
     later = _LATER_TABLE.fullmatch(str(sheet)) if sheet not in names else None
     part = parts[_index(names, later[1] if later else sheet)]
-    tables = _tables(part, source, options)
+    tables = tables_in(part, source, options)
     if not tables:
         raise TableError(f'The sheet "{part.name}" is empty. The file has {listed(names, 30, 80)}.')
     return tables, tables[_index([table.name or "" for table in tables], sheet) if later else 0]

@@ -16,14 +16,14 @@ from desktop_agent_sandbox.protocol.tables import (
     ColumnType,
     CsvText,
     FileInfo,
-    Note,
     Preview,
     TableInfo,
 )
-from desktop_agent_sandbox.tables.choosing import all_tables, chosen_table, no_cells
+from desktop_agent_sandbox.tables.choosing import all_tables, chosen_table, no_cells, tables_in
 from desktop_agent_sandbox.tables.contents import contents_of
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, shorten
 from desktop_agent_sandbox.tables.formats.detect import Format, TableFile, identify
+from desktop_agent_sandbox.tables.formats.parts import open_parts
 from desktop_agent_sandbox.tables.layout.numbering import frame_rows
 from desktop_agent_sandbox.tables.limits import memory_limit
 from desktop_agent_sandbox.tables.options import Options
@@ -173,12 +173,13 @@ def _profile(path: str, deadline: float) -> FileInfo | None:
         rows = min(max(_PROFILE_CELLS // width, 20), _PROFILE_ROWS)
         stop = now + (deadline - now) * _CONVERTING
         options = Options(sample=None if whole else rows, deadline=stop)
-        for table in all_tables(source, options):
-            if tables and time.monotonic() >= deadline:
-                note = Note("layout", "This file has more sheets than are listed")
-                tables[0] = replace(tables[0], notes=[*tables[0].notes, note])
-                break
-            tables.append(table)
+        later: list[str] = []
+        with open_parts(source, options) as parts:
+            for part in parts:
+                if tables and time.monotonic() >= deadline:
+                    later.append("" if not part.name or looks_secret(part.name) else part.name)
+                else:
+                    tables += tables_in(part, source, options)
         numbered: list[Table] = []
         if not all(map(_has_sure_names, tables)):
             again = all_tables(source, replace(options, sure_names=True))
@@ -188,6 +189,7 @@ def _profile(path: str, deadline: float) -> FileInfo | None:
             None if tables else str(no_cells()),
             tuple(map(_with_examples, tables)),
             tuple(map(_with_examples, numbered)),
+            later_sheets=tuple(later),
         )
     except Exception as error:
         return FileInfo(path, _cause(error))

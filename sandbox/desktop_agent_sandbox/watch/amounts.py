@@ -18,7 +18,7 @@ _MONEY = re.compile(
 )
 _QUANTITY = re.compile(r"quantity|menge|cantidad|\b(qty|units|hours|sold)\b")
 _RATE = re.compile(r"price|preis|precio|prix|percent|%|\b(rate|unit|per|pct|ratio|avg|limit|fx)\b")
-_FACTOR = re.compile(r"price|preis|precio|prix|cost|kurs|\b(rate|fx)\b")
+_FACTOR = re.compile(r"price|preis|precio|prix|cost|kurs|currency|\b(rate|fx)\b")
 _OPTIONAL = re.compile(r"discount|commission|bonus|rebate|overtime|duty|\b(tax|vat|fee)\b")
 _LABEL = re.compile(
     r"\b(id|no|nr|num|number|code|key|ref|zip|postcode|phone|sku|index|unnamed"

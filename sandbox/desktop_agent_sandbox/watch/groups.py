@@ -26,7 +26,7 @@ from desktop_agent_sandbox.watch.origins import (
     rows_removed,
     set_origin,
 )
-from desktop_agent_sandbox.watch.sums import dropped_rows, holds_total, is_total, total_row
+from desktop_agent_sandbox.watch.sums import dropped_rows, holds_total, last_row
 
 # These give a value for each row, so no row is lost.
 _ROW_BY_ROW = (None, "transform", "filter")
@@ -132,8 +132,8 @@ def _blanks_dropped(observed: Observed, call: WatchedCall) -> None:
 def _summed(observed: Observed, call: WatchedCall) -> None:
     table = call.args[0]
     origin = origin_of(table)
-    if table.ndim == 1 and len(table) > 2 and is_total(label := table.index[-1]):
-        origin = origin.marked(total_row(label, table.name or "", float(table.iloc[-1])))
+    if table.ndim == 1 and len(table) > 2:
+        origin = origin.marked(*last_row(table, call.result))
     if origin.marks and by_the_step(call, "aggregate"):
         if call.argument(1, "axis") in (1, "columns"):
             _gathered(observed, call.result.to_frame(), origin)

@@ -11,7 +11,7 @@ import duckdb
 from desktop_agent_sandbox.protocol.steps import Finding
 from desktop_agent_sandbox.sql.inspectors import Query
 from desktop_agent_sandbox.sql.statements import Statement, statements
-from desktop_agent_sandbox.watch import casts, stacks, syntax
+from desktop_agent_sandbox.watch import nulls, stacks, syntax
 from desktop_agent_sandbox.watch.amounts import is_factor, lowered, quoted
 from desktop_agent_sandbox.watch.matching import Join
 from desktop_agent_sandbox.watch.observed import current
@@ -118,7 +118,7 @@ class _Walk:
             with _if_it_can_be_probed():
                 self._membership(condition, query["from_table"], where, origin)
         with _if_it_can_be_probed():
-            self.findings += casts.findings(query, where, self._ctes, self._probes)
+            self.findings += nulls.casts(query, where, self._ctes, self._probes)
         sums = [call for call in syntax.calls(query["select_list"], "sum") if not call["distinct"]]
         groups = bool(query.get("group_expressions")) or "FORCE" in query["aggregate_handling"]
         numbered = any(node.get("class") == "WINDOW" for node in syntax.nodes(query["select_list"]))
@@ -133,6 +133,10 @@ class _Walk:
         if groups:
             keys = syntax.names_in(query.get("group_expressions") or query["select_list"])
             self.findings.append(Finding("blank_groups", "", tuple(sorted(keys)), origin.files))
+            # A join has a warning of its own.
+            if query["from_table"]["type"] != "JOIN":
+                with _if_it_can_be_probed():
+                    self.findings += nulls.dropped_keys(query, where, self._ctes, self._probes)
         if sums or groups:
             origin = origin._replace(marks=())
         chooses = (where and not self._is_tidying(where)) or "having" in query

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from desktop_agent_sandbox.protocol.steps import Finding
 from desktop_agent_sandbox.protocol.text import figure
 from desktop_agent_sandbox.watch.amounts import (
@@ -24,21 +26,32 @@ _LAST_ROWS = 3
 def total_rows(table: Any) -> Iterator[Mark]:
     """For a table that pandas' own readers gave, which keep such rows."""
     for row in table.tail(_LAST_ROWS).to_numpy(object):
-        if label := next(filter(is_total, row), None):
+        if label := next(filter(_is_total, row), None):
             for name in measures(numeric_columns(table)):
-                yield total_row(label, name, float(row[table.columns.get_loc(name)]))
+                yield _total_row(label, name, float(row[table.columns.get_loc(name)]))
 
 
-def is_total(label: object) -> bool:
+def last_row(values: Any, whole: Any) -> Iterator[Mark]:
+    """For a column that adds up to `whole`, and that the code may have given a total row."""
+    last, label = values.array[-1], values.index[-1]
+    if values.dtype.kind in "iuf" and last and abs(whole - 2 * last) < 0.01:
+        # Of round numbers, one may be the sum of the others by chance.
+        is_odd = len(f"{last:.2f}".replace(".", "").strip("-0")) > 3 and (values != 0).sum() > 3
+        if is_odd or _is_total(label):
+            yield _total_row(label if _is_total(label) else None, values.name or "", float(last))
+
+
+def _is_total(label: object) -> bool:
     # Late, as that package needs pandas.
     from desktop_agent_sandbox.tables.layout.totals.labels import is_total_label
 
     return isinstance(label, str) and is_total_label(label)
 
 
-def total_row(label: object, name: object, total: float) -> Mark:
+def _total_row(label: object, name: object, total: float) -> Mark:
+    row = f"row {quoted([label])}" if label else "last row"
     text = (
-        f"The row {quoted([label])} is itself the total of {quoted([name])}, {figure(total)}, "
+        f"The {row} is itself the total of {quoted([name])}, {figure(total)}, "
         "and is added in with the other rows, which so count twice."
     )
     about = lowered([name])
@@ -74,9 +87,13 @@ def dropped_rows(table: Any, left: Any, chosen: bool) -> Iterator[Mark]:
         # As much again was a total row, which is rightly dropped.
         if not any(math.isclose(whole, times * kept) for times in (1, 2, 3)):
             blank = [n for n in left if n != name and table[n].hasnans and not left[n].hasnans]
-            rows = size(gone, len(table), (name, whole - kept, whole))
-            has, is_ = ("has", "is") if gone == 1 else ("have", "are")
-            text = f"Dropping blanks: {rows} {has} a blank {quoted(blank)} and {is_} left out."
-            about = lowered([name, *blank])
-            finding = Finding("blank_groups", text, about, origin_of(table).files)
+            finding = dropped(blank, gone, len(table), (name, whole - kept, whole))
+            finding = replace(finding, files=origin_of(table).files)
             yield Mark("part", finding, frozenset(lowered(blank) if chosen else ()))
+
+
+def dropped(blank: list[Any], rows: int, of: int, worth: tuple[object, float, float]) -> Finding:
+    has, is_ = ("has", "is") if rows == 1 else ("have", "are")
+    lost = f"{size(rows, of, worth)} {has} a blank {quoted(blank)}"
+    text = f"Dropping blanks: {lost} and {is_} left out."
+    return Finding("blank_groups", text, lowered([worth[0], *blank]))

@@ -7,8 +7,10 @@ import openpyxl
 import pytest
 
 from desktop_agent.cancel import Cancel
+from desktop_agent.events import Compared
 from desktop_agent.presets.format import Permissions, Preset
 from desktop_agent.presets.schedules.timing import Daily
+from tests.happened import events
 from tests.presets.schedules.desk import Desk
 from tests.scripted import answer, code
 
@@ -102,6 +104,23 @@ def test_a_month_in_cents_holds_every_run_until_it_is_accepted(
     assert (folder / "all 15.xlsx").exists()
     assert "litellm" not in done.stderr
     assert "agent.loop" not in done.stderr
+
+
+def test_results_are_compared_with_the_last_sound_run_and_every_print_is_shown(
+    saved, service, folder
+):
+    shown = "print('Rows', len(sales))\nsales.groupby('Region', as_index=False).Amount.sum()"
+    saved(f"# %% Step: Read\n{READ}print('Total', sales.Amount.sum())\n# %% Step: Show\n{shown}")
+    service.presets.run("Pack")
+    write_month(folder, 3, scale=100)
+    assert service.presets.run("Pack").warnings
+    write_month(folder, 3)
+
+    launch = service.presets.launch("Pack")
+    assert "Total 1818\n    \n    Rows 9" in launch.run(lambda update: None, Cancel()).answer
+    [compared] = events(launch.task, Compared)
+    launch.task.close()
+    assert "the same as in the last run with no warning" in compared.text
 
 
 def test_a_copy_and_a_near_miss_are_each_one_warning_until_they_are_mended(saved, by_hand, folder):

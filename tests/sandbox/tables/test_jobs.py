@@ -88,6 +88,19 @@ def test_a_wide_table_is_named_in_full_even_if_time_runs_out(save, monkeypatch):
     assert (table.columns[0].type, table.columns[-1].type) == ("number", "unknown")
 
 
+def test_a_profile_names_the_sheets_that_it_had_no_time_for(tmp_path, monkeypatch):
+    path = str(tmp_path / "pack.xlsx")
+    with pd.ExcelWriter(path) as book:
+        for sheet in ("Actuals", "Summary"):
+            pd.DataFrame({"Net": [1, 2]}).to_excel(book, sheet_name=sheet, index=False)
+    assert not profile_files([path], 60)[0].is_cut
+
+    clock = itertools.chain([0, 0, 0], itertools.repeat(100))
+    monkeypatch.setattr(time, "monotonic", clock.__next__)
+    (info,) = profile_files([path], 60)
+    assert (info.tables[0].sheet, info.later_sheets, info.is_cut) == ("Actuals", ("Summary",), True)
+
+
 def test_previews(save, tmp_path):
     table = preview_file(str(save(SALES)), 1)
     assert (table.grid.cells, table.grid.rows) == ((["007"], ["2025-01-31"], [1234.5]), 2)
