@@ -6,8 +6,10 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from desktop_agent_sandbox.workbook.features import count_features
 from tests.scripted import answer, code
 
+SAMPLES = Path(__file__).with_name("workbooks")
 MONTH_END = """
 import glob, openpyxl
 totals = {p.split("/")[1].split()[0]: read_table(p).Net.sum() for p in glob.glob("exports/*")}
@@ -55,7 +57,7 @@ DONE = answer("Done.")
 
 @pytest.fixture
 def samples(folder):
-    shutil.copytree(Path(__file__).with_name("workbooks"), folder, dirs_exist_ok=True)
+    shutil.copytree(SAMPLES, folder, dirs_exist_ok=True)
 
 
 def test_octobers_totals_move_the_bonus_pool(ask, model, folder, samples):
@@ -67,6 +69,9 @@ def test_octobers_totals_move_the_bonus_pool(ask, model, folder, samples):
     book = openpyxl.load_workbook(folder / "Management pack.xlsx", data_only=True)
     values = [value for sheet in book for row in sheet.values for value in row]
     assert 8380.17 in [round(value, 2) for value in values if isinstance(value, float)]
+    before, after = (count_features(each / "Management pack.xlsx") for each in (SAMPLES, folder))
+    assert after == before
+    assert {"shape", "sparkline", "conditional format"} <= {feature.noun for feature in after}
 
 
 def test_the_result_of_a_new_formula_can_be_quoted(ask, model, samples):

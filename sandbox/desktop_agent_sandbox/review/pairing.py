@@ -78,7 +78,7 @@ def unpaired(length: int, paired: Iterable[int]) -> list[int]:
 
 
 def _values(sheet: StoredSheet) -> set[str]:
-    return {cell for row in sheet.rows for cell in row if cell}
+    return {cell for row in _comparable(sheet) for cell in row if cell}
 
 
 def _comparable(sheet: StoredSheet) -> list[Row]:

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any, NamedTuple
+from zipfile import ZipFile
 
 from lxml import etree
 from openpyxl.cell.read_only import ReadOnlyCell
@@ -15,6 +16,7 @@ from openpyxl.reader.excel import load_workbook
 from openpyxl.utils import column_index_from_string, get_column_letter
 from openpyxl.utils.datetime import from_excel, from_ISO8601
 
+from desktop_agent_sandbox.workbook import quirks
 from desktop_agent_sandbox.workbook.parts import MAIN
 
 _ROW, _CELL, _VALUE, _FORMULA, _TEXT, _PHONETIC = (
@@ -42,9 +44,9 @@ class Cell(NamedTuple):
 
 
 def read_sheets(file: IO[bytes]) -> list["SheetReader"]:
-    """The worksheets. openpyxl finds none in a file saved as Strict Open XML."""
-    with warnings.catch_warnings(action="ignore"):
-        book = load_workbook(file, read_only=True, keep_links=False)
+    quirks.tolerate()
+    with warnings.catch_warnings(action="ignore"), ZipFile(file) as archive:
+        book = load_workbook(quirks.mended(archive) or file, read_only=True, keep_links=False)
     return [SheetReader(sheet) for sheet in book.worksheets]
 
 

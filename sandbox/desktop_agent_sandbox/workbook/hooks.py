@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from desktop_agent_sandbox.workbook import saving, values_only
+from desktop_agent_sandbox.workbook import quirks, saving, values_only
 from desktop_agent_sandbox.workbook.parts import column_letters, pieces
 from desktop_agent_sandbox.workbook.saving import Origin, path_of, save
 
@@ -40,6 +40,7 @@ def _wrap(owner: Any, name: str, wrapper: Callable[..., Any]) -> None:
 
 def _hook_openpyxl(openpyxl: Any) -> None:
     reader, sheet = openpyxl.reader.excel.ExcelReader, openpyxl.worksheet.worksheet.Worksheet
+    quirks.tolerate()
     _wrap(reader, "__init__", _open)
     _wrap(reader, "read", _read)
     _wrap(openpyxl.Workbook, "save", _save)
@@ -69,10 +70,13 @@ def _open(
 
         # Excel opens archives with small flaws, such as a part that is there twice.
         try:
-            mended = Package(file).content()
+            content = Package(file).content()
         except BadZipFile:
             raise refusal from None
-        method(reader, io.BytesIO(mended), read_only, *args, **options)
+        method(reader, io.BytesIO(content), read_only, *args, **options)
+    if copy := quirks.mended(reader.archive):
+        reader.archive.close()
+        method(reader, copy, read_only, *args, **options)
     reader.origin = reader._source_blob and Origin(path_of(file), reader._source_blob)
 
 

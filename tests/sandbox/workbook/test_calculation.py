@@ -16,6 +16,7 @@ from desktop_agent_sandbox.workbook.calculation.dependencies import Dependencies
 from desktop_agent_sandbox.workbook.calculation.patterns import pattern_of
 from desktop_agent_sandbox.workbook.calculation.results import calculate
 from desktop_agent_sandbox.workbook.calculation.values import address, named
+from desktop_agent_sandbox.workbook.package import Package
 
 
 def workbook(cells, more=lambda book, sheet: None):
@@ -129,6 +130,16 @@ def test_one_engine_is_enough_only_for_a_formula_whose_result_it_reproduced(monk
     )
 
     assert stored(calculated.content) == {"A1": 5, "B1": 10}
+
+
+def test_what_a_workbook_s_own_options_would_change_is_left_empty():
+    cells = {"A1": 10, "B1": "=A1/3", "B2": "=B1*3", "B3": '=COUNTIF(A1,">2024-01-01")'}
+    package = Package(workbook({**cells, "C1": "=A1*2"}))
+    root = package.xml(package.workbook)
+    root.find("{*}calcPr").set("fullPrecision", "0")
+    root.find("{*}workbookPr").set("date1904", "1")
+
+    assert stored(calculate(package.content()).content) == {"A1": 10, "C1": 20}
 
 
 @pytest.mark.parametrize(("module", "limit"), [(results, "MAX_SHEET_BYTES"), (trust, "SECONDS")])

@@ -22,6 +22,7 @@ from openpyxl.worksheet.table import Table
 from PIL import Image as Picture
 
 from desktop_agent_sandbox.kernel.saves import Saves
+from desktop_agent_sandbox.review import compare_files
 from desktop_agent_sandbox.tables import read_table
 from desktop_agent_sandbox.workbook import hooks, saving
 from desktop_agent_sandbox.workbook.editing.edits import EditError
@@ -538,6 +539,38 @@ def test_tags_with_a_prefix_shared_formulas_and_a_doubled_part_are_no_obstacle(t
 
     sheet = openpyxl.load_workbook(path).active
     assert values(sheet, "A1:B3") == [1, "=A1*2", 7, None, 2, "=A3*2"]
+
+
+STRICT = (
+    rb"schemas.openxmlformats.org/(spreadsheetml|officeDocument|drawingml)/2006",
+    rb"purl.oclc.org/ooxml/\1",
+)
+QUIRKS = [
+    (b'<family val="2"/>', b'<family val="34"/>'),
+    (b"</fills>", b"<fill/></fills>"),
+    (b'<color theme="1"/>', b'<color rgb="0"/>'),
+    (b"</sheets>", b'<sheet name="Module1" sheetId="9" state="veryHidden" r:id=""/></sheets>'),
+    (b'name="Normal"', b'xxid="1"'),
+    (b"<workbookView ", b'<workbookView WindowWidth="1" '),
+]
+
+
+@pytest.mark.parametrize("quirks", [QUIRKS, [STRICT]])
+def test_a_workbook_as_other_programs_write_it_is_edited_and_compared(quirks, path, saved):
+    with ZipFile(io.BytesIO(path.read_bytes())) as old, ZipFile(path, "w") as new:
+        for name in old.namelist():
+            part = old.read(name)
+            for quirk in quirks:
+                part = re.sub(*quirk, part)
+            new.writestr(name.replace("sharedStrings", "SharedStrings"), part)
+    (before := path.with_name("before.xlsx")).write_bytes(path.read_bytes())
+    book = openpyxl.load_workbook(path)
+    book["Sales"]["B2"], book["Sales"]["B2"].font = 5, Font(i=True)
+
+    sheet = saved(book)["Sales"]
+    assert (values(sheet, "A2:B2"), sheet["B2"].font.i) == (["North", 5], True)
+    found = compare_files(str(before), str(path))
+    assert ([cell.cell for cell in found.cells], found.losses) == (["B2"], ())
 
 
 def test_macros_stay_in_an_xlsm_and_are_said_to_be_left_out_of_an_xlsx(tmp_path, saves):

@@ -55,6 +55,8 @@ class Book:
         # By their names in lower case. A name also has its sheet, if it is local to one.
         self.tables: dict[str, Table] = {}
         self.names: dict[tuple[str, str | None], str] = {}
+        # Excel's options "Set precision as displayed" and "Use 1904 date system".
+        self.rounds_as_shown = self.counts_from_1904 = False
         self._strings: list[str] = []
         self._read_workbook()
         self._placeholders = has_placeholders(self.archive)
@@ -72,6 +74,9 @@ class Book:
     def _read_workbook(self) -> None:
         main = next(each for each in links(self.archive, "") if each.kind == "officeDocument")
         root = ElementTree.fromstring(self.archive.read(main.target))
+        options = {key: value for each in root for key, value in each.items()}
+        self.rounds_as_shown = options.get("fullPrecision") in ("0", "false")
+        self.counts_from_1904 = options.get("date1904") in ("1", "true")
         sheets = {str(n): each.get("name") for n, each in enumerate(root.iterfind("*/{*}sheet"))}
         for name in root.iterfind("*/{*}definedName"):
             sheet = sheets.get(name.get("localSheetId", ""))

@@ -17,6 +17,8 @@ _CONVERTS = re.compile(
     rf"|DATEDIF|YEARFRAC|(?:NET)?WORKDAYS?)\(|{GAP}[-+*/]|[-+*/]{GAP}|--"
 )
 _SPELLS_A_DATE = re.compile(rf'"[<>=]*{_REGIONAL}|DATEVALUE\(.*"[/.]"')
+# The engines count such a date from 1900 in any workbook.
+_QUOTES_A_DATE = re.compile(r'"[<>=]*\d+[-/.]\w+[-/.]\d')
 _OPERATORS = tuple("=<>+-*/&^")
 
 
@@ -25,14 +27,22 @@ def unknowable(book: Book, uses: Dependencies, results: Mapping[Place, Result]) 
     patterns = {formula.pattern for formula in book.formulas.values()}
     converting = {pattern for pattern in patterns if _CONVERTS.search(pattern.text)}
     spelling = {pattern for pattern in converting if _SPELLS_A_DATE.search(pattern.text)}
+    if book.counts_from_1904:
+        spelling |= {pattern for pattern in patterns if _QUOTES_A_DATE.search(pattern.text)}
     suspects = {place for place, each in book.formulas.items() if each.pattern in converting}
-    found = uses.calling(*_OUTSIDE) | {p for p in suspects if book.formulas[p].pattern in spelling}
+    found = {place for place, each in book.formulas.items() if each.pattern in spelling}
+    found |= uses.calling(*_OUTSIDE)
     if suspects:
         values = [*book.constants.items(), *(v for p, r in results.items() for v in spread(p, r))]
         regional = re.compile(_REGIONAL).match
         texts = (cell for cell, value in values if isinstance(value, str) and regional(value))
         found |= uses.dependents(texts, suspects)
     return found
+
+
+def has_fractions(result: Result) -> bool:
+    """No engine rounds these as their cells show them, where a workbook asks for that."""
+    return any(type(value) is float and value % 1 for row in result for value in row)
 
 
 def computes_on_a_range(pattern: Pattern) -> bool:

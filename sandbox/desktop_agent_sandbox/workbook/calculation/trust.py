@@ -18,7 +18,11 @@ from desktop_agent_sandbox.workbook.calculation.engines.processes import (
 )
 from desktop_agent_sandbox.workbook.calculation.engines.questions import Asked, Question
 from desktop_agent_sandbox.workbook.calculation.patterns import Pattern
-from desktop_agent_sandbox.workbook.calculation.pitfalls import computes_on_a_range, unknowable
+from desktop_agent_sandbox.workbook.calculation.pitfalls import (
+    computes_on_a_range,
+    has_fractions,
+    unknowable,
+)
 from desktop_agent_sandbox.workbook.calculation.values import Error, Place, Result, alike, spread
 from desktop_agent_sandbox.workbook.calculation.writing import for_engines
 
@@ -168,6 +172,8 @@ class Jury:
             pattern = formulas[place].pattern
             if confirmed[pattern, _kind(result)] >= _SAMPLE and pattern not in barred:
                 agreed[place] = result
+        if self._model.book.rounds_as_shown:
+            return {place: each for place, each in agreed.items() if not has_fractions(each)}
         return agreed
 
 
