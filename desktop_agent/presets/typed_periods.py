@@ -33,6 +33,7 @@ COMPARED = re.compile(
 )
 # How pandas is told in which month a year ends.
 FREQUENCY = re.compile(r"[A-Z]{1,3}-[A-Z]{3}")
+MONTHLY = re.compile(r"""["']M[ES]?["']""")
 AHEAD = re.compile(r"(?i)forecast|next|expected|projected")
 COMMENT = re.compile(r"(?m)(?:^|\s)(?:--|//|#) .*")
 DATE_CALLS = {"date", "datetime", "Timestamp", "Period", "monthrange"}
@@ -147,10 +148,26 @@ class _Search:
                 yield self._suspect(literal, text, "sure")
         elif unit := self._unit_of(literal):
             yield from self._numbered(literal, unit, number, selects=True)
+        elif self._picks_latest_total(literal, number):
+            yield self._suspect(literal, text, "sure")
         elif number == latest.start.year and latest.has_year:
             yield from self._numbered(literal, "year", number, selects=False)
         if abs(number - number_of(latest)) <= 1 < number and _may_pick(literal):
             yield self._suspect(literal, text, "number")
+
+    def _picks_latest_total(self, literal: Literal, number: int) -> bool:
+        """As `by_month[3]` and `by_month.iloc[2]` do, in March."""
+        first, latest = self._timeline.first, self._timeline.latest
+        match literal.around[0]:
+            case ast.Subscript(ast.Name(name) | ast.Attribute(ast.Name(name), "loc")):
+                wanted = number_of(latest)
+            case ast.Subscript(ast.Attribute(ast.Name(name), "iloc" | "values" | "index")):
+                wanted = number_of(latest) - number_of(first)
+            case _:
+                return False
+        made = re.findall(rf"(?m)^\s*{name}\s*=.*\.(?:groupby|resample)(.*)", self._script.code)
+        keys = (MONTHLY.sub(" month ", each.partition(")")[0]) for each in made)
+        return number == wanted > 1 and any(unit_in(key) == latest.unit for key in keys)
 
     @property
     def _kind_of_file(self) -> Kind:

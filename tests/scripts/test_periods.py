@@ -245,3 +245,10 @@ def test_the_latest_months_column_or_sheet_is_found(folder, line, is_refused):
             table.to_excel(book, sheet_name=name, index=False)
 
     assert list(rehearse(folder, line)[0]) == [line] * is_refused
+
+
+@pytest.mark.parametrize(
+    "line", ["print(by_month[3] / by_month[2])", "print(by_month.iloc[2] - by_month.iloc[1])"]
+)
+def test_a_change_between_two_fixed_months_is_found(three_files, line):
+    assert list(rehearse(three_files, READ + line)[0]) == [line]
