@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -276,6 +277,15 @@ def test_a_sheet_that_was_not_read_is_on_the_receipt_and_warned_of_if_it_was_mea
     last = [logged.event for logged in task.log if isinstance(logged.event, Answered)][-1]
     assert "not read" not in receipt_line(last)
     assert warnings("print(len(pd.read_excel('sales.xlsx', None)))", request="All sheets") == []
+
+
+def test_a_file_in_a_zip_that_was_not_read_is_warned_of(folder, warnings):
+    with ZipFile(folder / "sales.zip", "w") as archive:
+        for month in (1, 2):
+            archive.writestr(f"sales {month}.csv", f"Town,Amount\nBath,{month}\nYork,5\n")
+
+    assert "sales 2.csv" in warnings("print(read_table('sales.zip').Amount.sum())")[0]
+    assert warnings("print(read_table('sales.zip', '*.csv').Amount.sum())") == []
 
 
 def test_a_saved_script_is_checked_alike(months, ask, save_script, service):

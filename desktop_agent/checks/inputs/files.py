@@ -17,6 +17,8 @@ from desktop_agent_sandbox.protocol.jobs import ProfileFiles, TableAsCsv
 from desktop_agent_sandbox.protocol.tables import FileInfo, Read
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+# The files in an archive are its sheets.
+WITH_SHEETS = (*WORKBOOKS, ".zip")
 # Ample, since a check that ran out of time would pass in silence.
 PROFILE_SECONDS, JOB_SECONDS = 45.0, 60.0
 
@@ -91,7 +93,7 @@ class Files:
 def with_workbooks(evidence: Evidence) -> dict[str, FileInfo]:
     """The run's profiles, with one for each workbook of which a sheet was read."""
     reads = (read for step in evidence.steps for read in step.result.reads)
-    books = {read.path for read in reads if read.sheet and read.path.lower().endswith(WORKBOOKS)}
+    books = {read.path for read in reads if read.sheet and read.path.lower().endswith(WITH_SHEETS)}
     files = Files(evidence)
     return files.profiles(sorted(books & files.entries.keys()))
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
 from desktop_agent.checks.evidence import Doubt
-from desktop_agent.checks.inputs.files import WORKBOOKS, Files
+from desktop_agent.checks.inputs.files import WITH_SHEETS, WORKBOOKS, Files
 from desktop_agent.checks.inputs.names import (
     NAMED,
     VERSION_WORDS,
@@ -32,7 +32,8 @@ FILE_ADVICE = (
 )
 SHEET_ADVICE = (
     "A workbook has another sheet with the same columns as the one that you read. Read it too "
-    "(sheet= takes a name, or a number from 0), or say in your answer which sheet you used."
+    '(sheet= takes a name, or a number from 0; in a ZIP archive, also a pattern such as "*.csv"), '
+    "or say in your answer which sheet you used."
 )
 EVERYTHING = re.compile(
     r"(?i)\b(all|every|each|both)\s+(\w+\s+){0,3}(file|month|sheet|tab|export|week|quarter)s?\b"
@@ -68,7 +69,7 @@ def unread_sheets(
     """For each workbook that was read sheet by sheet, the tables on its other sheets."""
     read: dict[str, set[str]] = defaultdict(set)
     for each in reads:
-        if each.sheet and each.path.lower().endswith(WORKBOOKS) and each.path in profiles:
+        if each.sheet and each.path.lower().endswith(WITH_SHEETS) and each.path in profiles:
             read[each.path].add(_sheet(each.sheet))
     return {
         path: [

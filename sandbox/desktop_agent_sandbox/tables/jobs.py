@@ -85,7 +85,7 @@ def preview_file(path: str, max_rows: int) -> Preview:
             return Preview(text=start_of_text(file))
         try:
             small = file.stat().st_size < _PREVIEW_WHOLE_BYTES
-            options = Options() if small else Options(sample=max_rows + 1000)
+            options = Options(ocr=False, sample=None if small else max_rows + 1000)
             source = identify(file, options)
             tables = list(all_tables(source, options))
             if not tables:
@@ -172,7 +172,7 @@ def _profile(path: str, deadline: float) -> FileInfo | None:
         whole = source.format == "CSV" and size < _PROFILE_WHOLE_BYTES
         rows = min(max(_PROFILE_CELLS // width, 20), _PROFILE_ROWS)
         stop = now + (deadline - now) * _CONVERTING
-        options = Options(sample=None if whole else rows, deadline=stop)
+        options = Options(sample=None if whole else rows, ocr=False, deadline=stop)
         later: list[str] = []
         with open_parts(source, options) as parts:
             for part in parts:

@@ -37,7 +37,7 @@ def habits_beside(file: Path, table: Table, options: Options, read: Reader) -> H
         return {}
     is_unsure = any(question.about != "codes" for question in questions)
     layout = Options(options.header, options.skiprows, options.sep, options.encoding)
-    layout = replace(layout, sure_names=options.sure_names, sample=_ROWS_ASKED)
+    layout = replace(layout, sure_names=options.sure_names, sample=_ROWS_ASKED, ocr=False)
     found: list[Sign] = []
     for path, version in _nearest(file.absolute(), with_itself=table.sheet is not None):
         if time.monotonic() > options.deadline:

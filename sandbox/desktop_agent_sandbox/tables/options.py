@@ -29,6 +29,8 @@ class Options:
     # None keeps such rows too, but with a warning.
     keep_hidden: bool | None = None
     keep_struck: bool | None = None
+    # A look at a file that nobody asked for has no time for OCR.
+    ocr: bool = True
     # Load about this many rows, where the format allows it.
     sample: int | None = None
     # Count the rows that a sample passes over.

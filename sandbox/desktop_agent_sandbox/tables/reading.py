@@ -16,10 +16,10 @@ from desktop_agent_sandbox.tables.listeners import listeners, table_listeners
 from desktop_agent_sandbox.tables.options import Options, Wanted, wants_sure_names
 from desktop_agent_sandbox.tables.paths import PathLike, is_one_file, matching_files
 from desktop_agent_sandbox.tables.places import Places, keep_places
+from desktop_agent_sandbox.tables.sets.archived import archived_set
 from desktop_agent_sandbox.tables.sets.batches import Member
-from desktop_agent_sandbox.tables.sets.stacking import Stack, joined, read_set
+from desktop_agent_sandbox.tables.sets.stacking import SOURCE_COLUMN, Stack, joined, read_set
 
-SOURCE_COLUMN = "Source file"
 # pandas' arguments for what happens here anyway.
 _NEEDLESS = {"engine", "low_memory", "skipinitialspace", "keep_default_na"}
 # Naming the mark between thousands settles which one is the decimal mark.
@@ -53,7 +53,8 @@ def read_table(
     A list of paths, or a pattern such as "sales *", gives the rows of all those files, with each
     row's file in a last column, "Source file". The arguments override what would be guessed:
 
-    sheet: a sheet's or a table's name, or its number from 0.
+    sheet: a sheet's or a table's name, or its number from 0. In a ZIP archive, a file's name or
+        a pattern such as "*.csv".
     header: the header's row from 0, a list of rows, or None if there is no header.
     skiprows, nrows, usecols: rows to skip at the top, rows to return, columns to return.
     sep, encoding, decimal, dayfirst: as in pandas.
@@ -124,7 +125,10 @@ def read_table(
 
 
 def _one_file(file: Path, sheet: str | int | None, options: Options) -> Stack:
-    member = Member.of_file(file, sheet, options)
+    if isinstance(sheet, str) and "*" in sheet and file.suffix.lower() == ".zip":
+        member = archived_set(file, sheet, options)
+    else:
+        member = Member.of_file(file, sheet, options)
     return Stack([member], list(member.table.frame.columns), member.table.real_names)
 
 

@@ -127,6 +127,19 @@ def test_the_data_files_in_a_zip_are_its_sheets(save, workbook):
     assert len(preview_file(str(path), 10).info.tables) == 3
 
 
+def test_a_pattern_reads_the_files_in_a_zip_as_a_set(save):
+    files = {
+        "2025/sales 1.csv": "Day,Sales\n02/01/2025,1\n",
+        "2025/Sales 2.csv": "Day,Sales\n13/02/2025,2\n",
+        "staff.csv": "Name,Age\nB,40\n",
+    }
+
+    table = read_table(save(zipped(files), "export.zip"), "sales *").sort_values("Sales")
+
+    assert table["Day"].dt.month.tolist() == [1, 2]
+    assert table["Source file"].tolist() == list(files)[:2]
+
+
 def test_a_file_in_a_zip_that_cannot_be_read_is_a_warning(save, reads):
     read_table(save(zipped({"a.csv": "Town,Sales\nBath,1\n", "b.xlsx": b"PK\3\4cut"}), "x.zip"))
 

@@ -1,13 +1,11 @@
 """Files that hold other files: ZIP archives, and web pages that were saved as one file."""
 
-import email
-import email.policy
 import html
 import re
 import shutil
 import zlib
 from collections.abc import Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from desktop_agent_sandbox.tables.errors import TableError, TooLargeError, damaged, encrypted
@@ -37,8 +35,9 @@ def unzipped(path: Path, folder: Path, suffixes: Sequence[tuple[str, ...]]) -> d
         for number, member in enumerate(sorted(members, key=lambda member: member.filename)):
             if member.flag_bits & 1:
                 raise encrypted("ZIP archive")
-            # Its own name could lead anywhere, so only the suffix is kept.
-            file = folder / f"{number}{PurePosixPath(member.filename).suffix}"
+            # Its own path could lead anywhere.
+            file = folder / str(number) / re.sub(r"[^\w .()-]", "_", _last(member.filename))[-80:]
+            file.parent.mkdir()
             files[member.filename] = file
             try:
                 with archive.open(member) as packed, file.open("wb") as unpacked:
@@ -52,8 +51,14 @@ def unzipped(path: Path, folder: Path, suffixes: Sequence[tuple[str, ...]]) -> d
     return files
 
 
+def _last(name: str) -> str:
+    return re.split(r"[/\\]", name)[-1]
+
+
 def saved_pages(path: Path, folder: Path) -> dict[str, Path]:
     """Unpacks a web archive's pages. Those of a workbook go by the names of its sheets."""
+    import email.policy
+
     require_memory(path.stat().st_size * 10, "Save its table as CSV.")
     content = path.read_bytes().removeprefix(b"\xef\xbb\xbf").lstrip()
     message = email.message_from_bytes(content, policy=email.policy.default)
@@ -67,12 +72,12 @@ def saved_pages(path: Path, folder: Path) -> dict[str, Path]:
                     page = page.decode(charset, "replace").encode()
                 except LookupError as error:
                     raise damaged("web archive", error) from None
-            name = str(part.get("Content-Location", number)).rpartition("/")[2]
+            name = _last(str(part.get("Content-Location", number)))
             pages[name if name not in pages else str(number)] = file = folder / f"{number}.html"
             file.write_bytes(page)
     first = next(iter(pages.values()), None)
     sheets = _EXCEL_SHEET.findall(first.read_text("utf-8", "replace")) if first else []
-    named = {html.unescape(name): pages.get(place.rpartition("/")[2]) for name, place in sheets}
+    named = {html.unescape(name): pages.get(_last(place)) for name, place in sheets}
     return {name: file for name, file in named.items() if file} or {
         f"Page {number}": file for number, file in enumerate(pages.values(), 1)
     }

@@ -15,8 +15,21 @@ from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Part, Sheet, Table
 
 _BANK_FORMATS = ("OFX", "CAMT", "MT940")
-# In an archive, these are read only if it has nothing that is surely data.
-_DOCUMENTS: tuple[Format, ...] = ("PDF", "Word", "slides", "HTML", "web archive")
+_DOCUMENT_KINDS: tuple[Format, ...] = ("PDF", "Word", "slides", "HTML", "web archive")
+_DOCUMENTS = (".txt", *(suffix for kind in _DOCUMENT_KINDS for suffix in SUFFIXES[kind]))
+_DATA = tuple(
+    suffix
+    for kind, own in SUFFIXES.items()
+    if kind not in (*_DOCUMENT_KINDS, "ZIP", "picture")
+    for suffix in own
+)
+# An archive's documents are read only if it has nothing that is surely data.
+ARCHIVED = (_DATA, _DOCUMENTS)
+
+
+def scratch_folder() -> TemporaryDirectory[str]:
+    """On disk, as the usual place for it is in the sandbox's memory."""
+    return TemporaryDirectory(dir=SPILL if os.path.isdir(SPILL) else None)
 
 
 @contextmanager
@@ -82,17 +95,10 @@ def _archive_parts(source: TableFile, options: Options, stack: ExitStack) -> lis
     """The parts of each file in it, which are named as in "2025.xlsx: Sales"."""
     from desktop_agent_sandbox.tables.formats.archives import saved_pages, unzipped
 
-    # The usual place for such a folder is in the sandbox's memory.
-    folder = Path(
-        stack.enter_context(TemporaryDirectory(dir=SPILL if os.path.isdir(SPILL) else None))
+    path, folder = source.path, Path(stack.enter_context(scratch_folder()))
+    files = (
+        unzipped(path, folder, ARCHIVED) if source.format == "ZIP" else saved_pages(path, folder)
     )
-    if source.format == "ZIP":
-        documents = (".txt", *(suffix for kind in _DOCUMENTS for suffix in SUFFIXES[kind]))
-        data = {suffix for own in SUFFIXES.values() for suffix in own}
-        data -= {".zip", *SUFFIXES["picture"], *documents}
-        files = unzipped(source.path, folder, (tuple(data), documents))
-    else:
-        files = saved_pages(source.path, folder)
     members: dict[str, TableFile] = {}
     parts: dict[str, list[Part]] = {}
     notes = []

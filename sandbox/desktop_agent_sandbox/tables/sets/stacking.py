@@ -20,6 +20,8 @@ from desktop_agent_sandbox.tables.sets.batches import Member, batches
 from desktop_agent_sandbox.tables.sheet import Table
 from desktop_agent_sandbox.tables.values.cells import MISSING
 
+SOURCE_COLUMN = "Source file"
+
 _MEMORY_PER_BYTE = 4
 _NUMBERED = re.compile(r"column_\d+")
 _KINDS = {"i": "number", "u": "number", "f": "number", "M": "date", "b": "other"}

@@ -1,6 +1,5 @@
 """The tables of a PDF file, or of a picture."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -35,7 +34,7 @@ class _Reading:
 def pdf_parts(path: Path, options: Options, is_pdf: bool) -> list[Part]:
     require_memory(path.stat().st_size * 3, "Split it first.")
     sample = None if options.count else options.sample
-    reading = _read(path.read_bytes(), is_pdf, sample, options.deadline < math.inf)
+    reading = _read(path.read_bytes(), is_pdf, sample, options.ocr)
     scanner, kind = reading.scanner, "PDF" if is_pdf else "picture"
     if scanner.unread:
         # OCR may be there the next time.
@@ -54,8 +53,8 @@ def pdf_parts(path: Path, options: Options, is_pdf: bool) -> list[Part]:
 
 # A file's tables are mostly asked for one after another.
 @lru_cache(maxsize=1)
-def _read(content: bytes, is_pdf: bool, sample: int | None, is_hurried: bool) -> _Reading:
-    reading = _Reading(scanner := Scanner(is_hurried))
+def _read(content: bytes, is_pdf: bool, sample: int | None, ocr: bool) -> _Reading:
+    reading = _Reading(scanner := Scanner(ocr))
     pages = _pages(content, sample, reading) if is_pdf else scanner.picture_pages(content)
     reading.tables = find_tables(_noted(pages, reading))
     for table in reading.tables if scanner.read else ():

@@ -33,8 +33,7 @@ _known: dict[bytes, Page] = {}
 class Scanner:
     """Reads the pictured pages of one file, and keeps account of them."""
 
-    # A quick look at a file has no time for OCR.
-    is_hurried: bool = False
+    is_on: bool = True
     read: list[int] = field(default_factory=list)
     # Those of them in which OCR made out little.
     illegible: list[int] = field(default_factory=list)
@@ -61,7 +60,7 @@ class Scanner:
             return self._scan(lambda: page.render(scale).to_pil(), index + 1)
 
     def _scan(self, draw: Callable[[], Image.Image], number: int) -> Page | None:
-        if self.is_hurried:
+        if not self.is_on:
             self.cause = "Reading a picture needs OCR, which read_table() and read_text() do."
         elif len(self.read) == MAX_SCANNED_PAGES:
             self.cause = f"OCR reads up to {MAX_SCANNED_PAGES} pages of a file. Split it first."
