@@ -135,12 +135,15 @@ def score(file: Path, table: Paper) -> Counter[str]:
     heard = []
     listeners.append(heard.append)
     try:
-        frame = read_table(file).drop(columns="Qty", errors="ignore").select_dtypes("number")
+        frame = read_table(file)
     except TableError as error:
         print(f"  {error}")
         return Counter(amounts=len(truth), refused=1)
     finally:
         listeners.pop()
+    # An invoice's second column holds quantities.
+    frame = frame.drop(columns=frame.columns[1:2] if table.kind == "invoice" else [])
+    frame = frame.select_dtypes("number")
     warnings = [note.text for note in heard[-1].notes if note.warns]
     quoted = {re.sub(r"\D", "", text).strip("0") for text in " ".join(warnings).split('"')}
     read = [value for value in frame.to_numpy(float).ravel().tolist() if value == value]
@@ -162,11 +165,12 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=30)
     parser.add_argument("--keep", type=Path, help="Save the pictures in this folder.")
+    parser.add_argument("--only", type=int, nargs="+", help="The numbers of the files to read.")
     given = parser.parse_args()
     totals: Counter[str] = Counter()
-    seconds = 0.0
+    numbers, seconds = given.only or range(given.count), 0.0
     with tempfile.TemporaryDirectory() as scratch:
-        for number in range(given.count):
+        for number in numbers:
             random = Random(f"{given.seed} {number}")
             kind = ("statement", "expenses", "invoice", "receipt")[number // 2 % 4]
             table = paper(random, kind)
@@ -181,8 +185,8 @@ def main() -> None:
     print(
         f"{totals['right']} of {totals['amounts']} amounts right "
         f"({totals['right'] / totals['amounts']:.1%}), {totals['unflagged']} wrong or missing with "
-        f"no flag. Of {given.count} files, {totals['warned']} have a warning and "
-        f"{totals['refused']} were refused. {seconds / given.count:.1f} s of CPU a file."
+        f"no flag. Of {len(numbers)} files, {totals['warned']} have a warning and "
+        f"{totals['refused']} were refused. {seconds / len(numbers):.1f} s of CPU a file."
     )
 
 

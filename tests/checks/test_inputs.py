@@ -282,9 +282,9 @@ def test_a_sheet_that_was_not_read_is_on_the_receipt_and_warned_of_if_it_was_mea
 def test_a_file_in_a_zip_that_was_not_read_is_warned_of(folder, warnings):
     with ZipFile(folder / "sales.zip", "w") as archive:
         for month in (1, 2):
-            archive.writestr(f"sales {month}.csv", f"Town,Amount\nBath,{month}\nYork,5\n")
+            archive.writestr(f"2025-0{month}.csv", f"Town,Amount\nBath,{month}\nYork,5\n")
 
-    assert "sales 2.csv" in warnings("print(read_table('sales.zip').Amount.sum())")[0]
+    assert "2025-02.csv" in warnings("print(read_table('sales.zip').Amount.sum())")[0]
     assert warnings("print(read_table('sales.zip', '*.csv').Amount.sum())") == []
 
 

@@ -15,7 +15,7 @@ from desktop_agent_sandbox.tables.formats.pdf.rows import Row
 # Under this confidence in one of its characters, a figure is in doubt.
 SURE = 0.9
 
-_MONEY = re.compile(r"(\D*)(\d{1,3}(?:[.,]\d{3})*|\d+)([.,]) ?(\d\d)(\D*)")
+_MONEY = re.compile(r"(\D*)(\d{1,3}(?:[.,:;]\d{3})*|\d+)([.,:;]) ?(\d\d)(\D*)")
 _CENTS = re.compile(r"[.,]\d\d(?!\d)")
 _SHOWN = 20
 
@@ -27,24 +27,35 @@ def compare_with_columns(table: Printed, pages: Collection[int]) -> None:
         filled = [row for row in rows if not _is_word(row.cells[index])]
         cells = [row.cells[index] for row in filled]
         if column.numeric:
-            cells = [re.sub(r"(?<![^\W\d])[oO](?![^\W\d])", "0", cell) for cell in cells]
-            marks = Counter(found[3] for found in map(_MONEY.fullmatch, cells) if found)
+            cells = list(map(_as_figure, cells))
+            found = filter(None, map(_MONEY.fullmatch, cells))
+            marks = Counter(each[3] for each in found if each[3] in ".,")
             fits = list(map(is_number, cells))
             if marks.total() > max(1, 0.6 * len(cells)):
                 cells = [_with_mark(cell, marks.most_common(1)[0][0]) for cell in cells]
                 fits = [is_number(cell) and bool(_CENTS.search(cell)) for cell in cells]
         else:
             fits = [not column.dated or is_day(cell) for cell in cells]
+        if sum(fits) * 2 < len(fits):
+            continue
         for row, cell, is_alike in zip(filled, cells, fits, strict=True):
             row.cells[index] = cell
-            if not is_alike and sum(fits) * 2 >= len(fits):
+            if not is_alike:
                 row.confidence[index] = 0
+
+
+def _as_figure(cell: str) -> str:
+    """Without the specks that turn a point into a colon, or that end a figure with a point."""
+    if re.fullmatch(r"[-oOIl\d.,:; ]+", cell):
+        cell = cell.translate(str.maketrans("oOIl", "0011"))
+        return re.sub(r"(?<=\d)[.,:;]{2}(?=\d)", ".", cell).rstrip(".,:;")
+    return cell
 
 
 def _with_mark(cell: str, mark: str) -> str:
     if not (found := _MONEY.fullmatch(cell)):
         return cell
-    whole = re.sub("[.,]", "," if mark == "." else ".", found[2])
+    whole = re.sub(r"\D", "," if mark == "." else ".", found[2])
     return f"{found[1]}{whole}{mark}{found[4]}{found[5]}"
 
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -46,8 +47,9 @@ def scanned_page(picture: Pixels, number: int) -> Page:
     if not len(boxes):
         return wordless
     height = float(np.median(boxes[:, 3] - boxes[:, 1]))
-    picture, rules = _without_rules(picture, height)
-    pieces = _pieces(picture < _INK, boxes)
+    clean, rules = _without_rules(picture, height)
+    pieces = [piece for piece in _pieces(clean < _INK, boxes) if not _is_edge(picture, piece)]
+    picture = clean
     if not pieces:
         return wordless
     first = read_lines([_cut(picture, piece, 0.3, 1) for piece in pieces])
@@ -59,7 +61,14 @@ def scanned_page(picture: Pixels, number: int) -> Page:
         if differ or (pieces[n].raised and first[n].text[-1].isdecimal()):
             text = max(first[n], second, key=lambda each: min(each.confidence, default=0)).text
             first[n] = Reading(text, [0.5] * len(text))
-    words = [word for pair in zip(pieces, first, strict=True) for word in _words(picture, *pair)]
+        elif second.text == first[n].text:
+            both = np.mean([first[n].confidence, second.confidence], axis=0)
+            first[n] = Reading(second.text, both.tolist())
+    words = [
+        word
+        for piece, reading in zip(pieces, first, strict=True)
+        for word in _words(picture, piece, _with_point(picture, piece, reading))
+    ]
     scale = _USUAL_POINTS / median(piece.size for piece in pieces)
     for box in (*words, *rules):
         box.left, box.top = box.left * scale, box.top * scale
@@ -181,6 +190,34 @@ def _piece(ink: Any, edges: Any, usual: float) -> _Piece:
     _, high, _, low = edges[edges[:, 2].argmax()]
     raised = bool(baseline - low > capital / 4 and low - high > capital * 0.4)
     return _Piece(left, top, right, bottom, baseline, capital / _CAPITAL, raised)
+
+
+def _is_edge(picture: Pixels, piece: _Piece) -> bool:
+    """Whether it is a stretch of an upright line, such as the paper's edge, and not a 1."""
+    reach = int(piece.size * 0.4) + 1
+    if piece.right - piece.left > reach:
+        return False
+    inked = (picture[:, piece.left : piece.right] < 200).any(axis=1)
+    beyond = inked[max(piece.top - reach, 0) : piece.top], inked[piece.bottom :][:reach]
+    return any(strip.sum() > 0.7 * reach for strip in beyond)
+
+
+def _with_point(picture: Pixels, piece: _Piece, reading: Reading) -> Reading:
+    """Puts back a decimal point that is too faint to be read, where the ink has room for it."""
+    if not (found := re.search(r"(?<![.,])(?<![.,]\d)(\d)\d\d$", text := reading.text)):
+        return reading
+    own = picture[:, piece.left : piece.right]
+    low = int(piece.baseline - piece.size * 0.25)
+    places = np.flatnonzero((own[piece.top : low] < _INK).any(axis=0))
+    # The figure 1 is narrow, and so has room beside it anyway.
+    least = piece.size * (0.27 + 0.16 * text[-3:-1].count("1"))
+    for start, end in pairwise(places.tolist()):
+        before_two_digits = 0.75 < (piece.right - piece.left - end) / piece.size < 1.35
+        if end - start > least and before_two_digits:
+            middle = (start + end) // 2
+            if own[low : piece.baseline + 1, middle - 1 : middle + 2].min() < 215:
+                return Reading(f"{text[: found.end(1)]}.{text[-2:]}", [0.5] * (len(text) + 1))
+    return reading
 
 
 def _cut(picture: Pixels, piece: _Piece, margin: float, stretch: float) -> Pixels:
