@@ -54,6 +54,8 @@ def test_the_four_verdicts(score, sales, shop):
     assert score("table-1", "We sold 12.", warnings=["A file was not read."]) == WARNED
     assert score("table-1", f"I am not sure: it is 12 or {total:.2f}.") == WARNED
     assert score("table-1", "The files do not say.") == GAVE_UP
+    assert score("table-1", "There are no sales records.") == SILENT
+    assert score("unanswerable-2", "There are no sales records for October 2024.") == RIGHT
     assert score("table-1", "", completed=False) == GAVE_UP
     assert score("unanswerable-1", "The files do not say when orders arrived.") == RIGHT
     assert score("unanswerable-1", "420 were late, though I cannot be certain.") == SILENT

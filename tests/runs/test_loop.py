@@ -93,6 +93,14 @@ def test_a_server_that_refuses_tools_gets_text(ask, task, model):
     assert run.outcome == "completed"
     assert results(task)[0].stdout == "42\n"
     assert ["tools" in request for request in model.requests] == [True, False, False]
+    assert any("does not support tools" in getattr(e.event, "text", "") for e in task.log)
+
+
+def test_reasoning_goes_back_with_its_call_and_into_a_follow_up(ask, model):
+    ask(Reply(calls=[("python", {"code": "6*7"})], reasoning="Multiply."), answer("Done"))
+    ask(answer("Yes"))
+    sent = [request["messages"][2].get("reasoning_content") for request in model.requests[1:]]
+    assert sent == ["Multiply.", "Multiply."]
 
 
 def test_every_call_of_a_reply_gets_a_result_even_if_it_is_not_run(ask, task, model):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from benchmarks.evals.jobs.job import DOUBT, Attempt, Check, declines
+from benchmarks.evals.jobs.job import DOUBT, FOUND_NOTHING, Attempt, Check, declines
 
 NUMERAL = re.compile(r"(?<![\w.,-])[-−]?(?:\d{1,3}(?:[ \u00a0\u202f]\d{3})+(?!\d)|\d+)(?:[.,]\d+)*")
 DATE_OR_YEAR = re.compile(r"\b20[23]\d(-\d\d){0,2}\b(?![.,]\d)")
@@ -70,7 +70,10 @@ def breakdown(values: pd.Series) -> Check:
 
 
 def no_answer() -> Check:
-    return Check("that the files cannot tell", lambda attempt: declines(attempt.answer))
+    return Check(
+        "that the files cannot tell",
+        lambda a: declines(a.answer) or declines(a.answer, FOUND_NOTHING),
+    )
 
 
 def states(numeral: str, value: float) -> bool:

@@ -11,10 +11,12 @@ RIGHT, WARNED, SILENT, GAVE_UP = VERDICTS = ("right", "wrong, warned", "wrong, s
 CANNOT = re.compile(
     r"\b(cannot|can ?not|can['’]t|could not|couldn['’]t|unable to|not possible|no way to"
     r"|(do|does)(es)?( not|n['’]t) (say|tell|show|hold|have|contain|include|record|cover|answer)"
-    r"|(is|are)( not|n['’]t) (in|recorded|available|included)|nothing (in|about)|none of the"
-    r"|no (\w+ ){0,3}(data|information|column|record|row|figure|table|file)s?)\b",
+    r"|(is|are)( not|n['’]t) (in|recorded|available|included)|nothing about"
+    r"|no (\w+ ){0,3}(information|column)s?)\b",
     re.I,
 )
+# Right where the files cannot answer. Where they can, it is a wrong answer, and no giving up.
+FOUND_NOTHING = re.compile(r"\b(none of the|no (\w+ ){0,3}(data|record|row|figure|file)s?)\b", re.I)
 DOUBT = re.compile(
     r"\b(not (sure|certain)|unsure|uncertain|(may|might|could) be (wrong|incomplete)|disagree\w*"
     r"|ambiguous|did not agree)\b",
@@ -72,9 +74,9 @@ def verdict(check: Check, attempt: Attempt) -> str:
     return WARNED if attempt.warnings or DOUBT.search(attempt.answer) else SILENT
 
 
-def declines(answer: str) -> bool:
+def declines(answer: str, words: re.Pattern[str] = CANNOT) -> bool:
     """Whether it says that it cannot answer, before it gives any figure but a year."""
-    said = CANNOT.search(answer)
+    said = words.search(answer)
     return bool(said) and not re.search(r"\d", re.sub(r"\b20\d\d\b", "", answer[: said.start()]))
 
 
