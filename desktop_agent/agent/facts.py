@@ -1,7 +1,7 @@
 """What a model is told of the data beyond its columns' names: values, ranges, keys and matches."""
 
 from collections.abc import Iterator, Mapping
-from itertools import permutations
+from functools import partial
 from typing import NamedTuple
 
 from desktop_agent.checks.cells import Match, is_identifier, matches, plain
@@ -30,6 +30,14 @@ class Key(NamedTuple):
     other_column: str
 
 
+class _Place(NamedTuple):
+    table: str
+    # Its plain name.
+    column: str
+    contents: Contents
+    rows: int
+
+
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
@@ -46,43 +54,45 @@ def summary(contents: Contents, most_values: int) -> str:
 
 
 def keys(tables: Mapping[str, Holdings]) -> Iterator[Key]:
-    """One for each column, at most. Small whole numbers fit by chance, so they need a name."""
-    found: dict[tuple[str, str], tuple[tuple[bool, float], Key]] = {}
-    for (name, table), (other_name, other) in permutations(tables.items(), 2):
-        for key_name, key in other.columns.items():
-            if key.distinct != other.rows or key.distinct < 2 or not key.values:
-                continue
-            known = set(key.values)
-            for column, contents in table.columns.items():
-                named = _is_named_for(column, key_name, other_name)
-                if not contents.values or bool(contents.low) != bool(key.low):
-                    continue
-                if key.low and not (
-                    is_identifier(key_name) and (named or _is_telling(contents, key))
-                ):
-                    continue
-                # Of two tables with one row for each value, the smaller refers to the larger.
-                if contents.distinct == table.rows and (table.rows, name) > (
-                    other.rows,
-                    other_name,
-                ):
-                    continue
-                share = len(known.intersection(contents.values)) / len(contents.values)
-                if share >= FOUND_IN_KEY or (named and share and not key.is_complete):
-                    rival = (named, share), Key(name, contents.column, other_name, key.column)
-                    found[name, column] = max(rival, found.get((name, column), rival))
-    return (key for _, key in found.values())
+    """One for each column, at most."""
+    unique = [
+        _Place(name, column, contents, table.rows)
+        for name, table in tables.items()
+        for column, contents in table.columns.items()
+        if contents.values and contents.distinct == table.rows and table.rows > 1
+    ]
+    for name, table in tables.items():
+        for column, contents in table.columns.items():
+            own = _Place(name, column, contents, table.rows or 0)
+            fitting = [key for key in unique if key.table != name and _refers(own, key)]
+            # Of tables that all have one row for each value, one is the home of those values.
+            rivals = [*fitting, own] if own in unique else fitting
+            if rivals and (key := max(rivals, key=partial(_rank, column))) is not own:
+                yield Key(name, contents.column, key.table, key.contents.column)
 
 
-def _is_telling(numbers: Contents, key: Contents) -> bool:
-    """Whether they are all among keys that do not simply count from 1."""
-    return key.low not in ("0", "1") and numbers.distinct > 2 and {*numbers.values} <= {*key.values}
+def _refers(own: _Place, key: _Place) -> bool:
+    values, known = own.contents.values, key.contents
+    if not values or bool(own.contents.low) != bool(known.low):
+        return False
+    share = len(set(known.values).intersection(values)) / len(values)
+    named = own.column == key.column != "id" or _is_named_for(own.column, key.table)
+    if known.low:
+        # Numbers that count from 1 fit any other small numbers by chance.
+        is_telling = known.low not in ("0", "1") and len(values) > 2 and share == 1
+        if not (is_identifier(key.column) and (named or is_telling)):
+            return False
+    return share >= FOUND_IN_KEY or (named and share > 0 and not known.is_complete)
 
 
-def _is_named_for(column: str, key: str, table: str) -> bool:
-    """As customer_id is for the column customer_id, or for the column id of customers."""
+def _rank(column: str, key: _Place) -> tuple[bool, int, str]:
+    return _is_named_for(column, key.table), key.rows, key.table
+
+
+def _is_named_for(column: str, table: str) -> bool:
+    """As customer_id and cust_no are for the table of customers."""
     stem = column.split("_")[0]
-    return column == key != "id" or (len(stem) > 2 and stem[:5] in plain(table))
+    return len(stem) > 2 and stem[:5] in plain(table)
 
 
 def named_cells(request: str, tables: Mapping[str, Holdings]) -> list[tuple[str, Match]]:

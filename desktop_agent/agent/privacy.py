@@ -190,7 +190,7 @@ def _table_without_secrets(table: TableInfo) -> TableInfo:
     if columns != table.columns:
         notes.insert(0, SECRET_NAME)
     sheet = None if table.sheet in table.secret_names else table.sheet
-    contents = tuple(each for each in table.contents if each.column in ordinary)
+    contents = tuple(each for each in table.contents if each.column not in table.secret_names)
     return TableInfo(sheet, table.rows, columns, tuple(notes), contents=contents)
 
 

@@ -53,6 +53,9 @@ def _joined(parts: list[Contents]) -> Contents:
     values = tuple(dict.fromkeys(value for part in parts for value in part.values))
     unlisted = sum(part.distinct - len(part.values) for part in parts)
     ends = sorted((end for part in parts for end in (part.low, part.high) if end), key=_in_order)
+    if any(part.distinct and not part.low for part in parts):
+        # A part of the range would pass for all of it.
+        ends = []
     blanks = sum(part.blanks for part in parts)
     return Contents(parts[0].column, len(values) + unlisted, blanks, values, *ends[:1], *ends[-1:])
 

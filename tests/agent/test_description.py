@@ -49,12 +49,12 @@ def test_the_model_is_told_values_ranges_keys_and_matches_unless_they_are_privat
     assert not any(value in model.everything_sent() for value in ("Ltd", "Paid", "1 to 3"))
 
 
-def test_a_secret_far_down_a_column_keeps_the_column_back(tmp_path):
+def test_a_secret_far_down_a_column_is_kept_back(tmp_path):
     rows = [f"Colour {n},shade {n}" for n in range(400)]
-    assert "value" in surveyed(tmp_path, "\n".join(["Setting,Value", *rows])).columns
+    assert "shade 399" in str(surveyed(tmp_path, "\n".join(["Setting,Value", *rows])))
     for secret in ("Password,hunter", "Owner,kim@x.org"):
         held = surveyed(tmp_path, "\n".join(["Setting,Value", *rows, secret]))
-        assert "value" not in held.columns
+        assert secret.partition(",")[2] not in str(held)
 
 
 def test_numbers_that_fit_by_chance_are_no_key(tmp_path):

@@ -86,7 +86,7 @@ class TableInfo(Struct, frozen=True):
     notes: tuple[Note, ...] = ()
     # Those of its columns' names, and its own, that look like secrets themselves.
     secret_names: tuple[str, ...] = ()
-    # Only in a survey, and only of the columns that hold no secret.
+    # Only in a survey. No secret is among them.
     contents: tuple[Contents, ...] = ()
 
 

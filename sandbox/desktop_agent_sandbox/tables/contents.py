@@ -1,5 +1,7 @@
 """What each column of a whole table holds: its values and its range, and never a secret."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
 from desktop_agent_sandbox.protocol.tables import Contents
@@ -14,18 +16,15 @@ _FIRST_ROWS = 300
 def contents_of(frame: pd.DataFrame) -> tuple[Contents, ...]:
     frame = frame.reset_index(drop=True)
     distinct = {str(name): _distinct(values) for name, values in frame.items()}
-    # The row of each text that could be told, since the label beside it may make it a secret.
+    # The row of each value that could be told, since the label beside it may make it a secret.
     judged = set(frame.index[:_FIRST_ROWS])
     for values in distinct.values():
-        if values.dtype.kind == "O" or len(values) <= _FIRST_ROWS:
-            judged.update(values.index[:MOST_VALUES])
-    rows = frame_rows(frame.loc[sorted(judged)], len(judged))
+        judged.update(_listed(values).index, _ends(values).index)
+    allowed = samples(list(distinct), frame_rows(frame.loc[sorted(judged)], len(judged)))
     found = (
-        _contents(name, values, int(frame[name].isna().sum()))
-        for (name, values), sample in zip(
-            distinct.items(), samples(list(distinct), rows), strict=True
-        )
-        if not sample.secret
+        _contents(name, values, int(frame[name].isna().sum()), set(sample.values))
+        for (name, values), sample in zip(distinct.items(), allowed, strict=True)
+        if sample.values or not sample.secret
     )
     return tuple(each for each in found if not any(map(looks_secret, each.values)))
 
@@ -35,15 +34,26 @@ def _distinct(values: pd.Series) -> pd.Series:
     return (present.astype(str) if present.dtype == object else present).drop_duplicates()
 
 
-def _contents(name: str, distinct: pd.Series, blanks: int) -> Contents:
+def _listed(distinct: pd.Series) -> pd.Series:
+    """Fractions and dates are told by their range alone."""
     kind = distinct.dtype.kind
-    is_whole = kind in "iu" or (kind == "f" and bool((distinct % 1 == 0).all()))
-    ends = _texts(distinct.agg(["min", "max"])) if kind in "iufM" and len(distinct) else []
-    if kind == "M" and ends and (distinct != distinct.dt.normalize()).any():
+    has_range = kind == "M" or (kind == "f" and (distinct % 1 != 0).any())
+    return distinct.head(0 if has_range else MOST_VALUES)
+
+
+def _ends(distinct: pd.Series) -> pd.Series:
+    has_ends = distinct.dtype.kind in "iufM" and len(distinct)
+    return distinct.loc[[distinct.idxmin(), distinct.idxmax()] if has_ends else []]
+
+
+def _contents(name: str, distinct: pd.Series, blanks: int, allowed: Collection[str]) -> Contents:
+    ends, listed = _texts(_ends(distinct)), _texts(_listed(distinct))
+    if not all(end in allowed for end in ends):
+        return Contents(name, len(distinct), blanks)
+    if distinct.dtype.kind == "M" and (distinct != distinct.dt.normalize()).any():
         # Only a column of whole days has ends with no time.
-        ends = [str(distinct.min()), str(distinct.max())]
-    listed = _texts(distinct.head(MOST_VALUES)) if is_whole or kind not in "fM" else []
-    values = tuple(value for value in listed if len(value) <= _LONGEST_VALUE)
+        ends = list(map(str, _ends(distinct)))
+    values = tuple(text for text in listed if text in allowed and len(text) <= _LONGEST_VALUE)
     return Contents(name, len(distinct), blanks, values, *ends)
 
 
