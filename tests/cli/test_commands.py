@@ -47,7 +47,9 @@ plt.bar(['a'], [1]); print(cost / 3)"""
 
     (folder / "plan.csv").write_text("item,cost\ntea,9\n")
     review = cli("changes", run).stdout
-    assert all(part in review for part in ("old.txt -> archive/old.txt", "conflict", "B2: 9 -> 3"))
+    assert all(
+        part in review for part in ("old.txt -> archive/old.txt", "conflict", "cost): 9 -> 3")
+    )
     refused = cli("apply", run)
     assert (refused.returncode, "plan.csv" in refused.stdout) == (1, True)
     assert cli("apply", run, "--force").returncode == 0
