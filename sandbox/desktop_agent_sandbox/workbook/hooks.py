@@ -230,7 +230,7 @@ def _write_frame(
 ) -> None:
     """pandas replaces a sheet by deleting it, with its charts, rules and widths."""
     # In a workbook that the code takes for new, a second frame joins the first on its sheet.
-    frames = getattr(writer, "_frames", set())
+    frames: set[str] = getattr(writer, "_frames", set())
     is_first = sheet_name not in frames
     frames.add(sheet_name)
     if writer._if_sheet_exists != "replace" or sheet_name not in writer.sheets:

@@ -84,7 +84,7 @@ def conditions(values: Mapping[tuple[int, int], object], formulas: Sequence[str]
     """Whether each formula holds on a sheet of these values. `ValueError` if that is not known."""
     from betteroffice_xlsx import XlsxError
 
-    rows = defaultdict(list)
+    rows: dict[int, list[str]] = defaultdict(list)
     for (y, x), value in sorted(values.items()):
         if (number := as_number(value)) is not None:
             content = f"><v>{number!r}</v>"

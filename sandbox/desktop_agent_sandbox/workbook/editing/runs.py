@@ -63,7 +63,7 @@ def _rich_cells(source: Package, part: str, wanted: set[str]) -> dict[str, _Rich
 def _looks(old: _Rich, text: str) -> list[Any]:
     """A word that stayed keeps its looks, and a new one takes those of the place where it is."""
     before, after = _WORDS.findall(old.text), _WORDS.findall(text)
-    matcher = SequenceMatcher(None, *([word.casefold() for word in w] for w in (before, after)))
+    matcher = SequenceMatcher(None, [*map(str.casefold, before)], [*map(str.casefold, after)])
     if matcher.ratio() < _ALIKE:
         return []
     starts, looks = [0, *accumulate(map(len, before))], []
