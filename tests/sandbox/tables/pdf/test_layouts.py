@@ -175,3 +175,28 @@ def test_what_is_typed_into_a_form_is_read(paper, printed):
     paper.typed, paper.pages = paper.pages[0], [[]]
     paper.rows(100, [["Town", "Loans", "Visits"]], (50, 200, 280), 1)
     assert printed()["Loans"].sum() == 245
+
+
+def test_a_ruled_table_of_long_texts_is_no_page_in_two_columns(paper, printed):
+    prose = [["and the year went as well as anyone had hoped that it would do"] * 2] * 4
+    for top, rows in ((100, [["Question", "Answer"]]), (120, prose), (190, prose)):
+        paper.rows(top, rows, (50, 315))
+    for y in (88, 108, 178, 248):
+        paper.rule(44, y, 575, y)
+    for x in (44, 308, 575):
+        paper.rule(x, 88, x, 248)
+    assert printed().shape == (2, 2)
+
+
+def test_a_numbered_row_with_words_for_its_figures_is_a_row(paper, printed):
+    rows = [["1", "12.5"], ["2", "Pending"], ["3", "Withdrawn"], ["4", "7.5"], ["5", "8.5"]]
+    paper.rows(100, [["Case", "Score"], *rows], (50, 200), 1)
+    assert printed()["Case"].tolist() == [1, 2, 3, 4, 5]
+
+
+def test_a_paragraph_under_a_table_does_not_take_its_last_row(paper, printed):
+    y = paper.rows(100, [["Town", "Loans", "Visits"], *SALES], (50, 300, 380), 1)
+    paper.rows(y, [["All the smaller towns of the north and"], ["the west"]])
+    paper.rows(y + 7, [["", "12", "530"]], (50, 300, 380), 1)
+    paper.rows(y + 34, [["and the year went as well as anyone had hoped " * 2]] * 6)
+    assert printed()["Visits"].tolist() == [1530, 1253, 990, 530]

@@ -1,6 +1,7 @@
 """The tables of a run of pages, each joined from its pieces."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -14,7 +15,7 @@ from desktop_agent_sandbox.tables.formats.pdf.lines import (
     lines_of,
     without_ornament,
 )
-from desktop_agent_sandbox.tables.formats.pdf.page import Page, Word, around, overlap
+from desktop_agent_sandbox.tables.formats.pdf.page import Box, Page, Word, around, overlap
 from desktop_agent_sandbox.tables.formats.pdf.panels import unfolded
 from desktop_agent_sandbox.tables.formats.pdf.regions import find_regions
 from desktop_agent_sandbox.tables.formats.pdf.roles import CAPTION
@@ -72,7 +73,9 @@ def find_tables(pages: Iterable[Page]) -> list[Printed]:
             letterhead = " ".join(w.text for w in page.words if w.y < top + _LETTERHEAD)
         current: list[Printed] = []
         pieces, left_out = _pieces(page)
+        areas: dict[Printed, list[Box]] = defaultdict(list)
         for piece in pieces:
+            lines = {line for column in piece.columns for line in column.lines}
             earlier = _unfinished(piece, current, recent)
             table = next((table for table in earlier if _join(table, piece, seen)), None)
             if table is None and _is_table(piece):
@@ -81,13 +84,15 @@ def find_tables(pages: Iterable[Page]) -> list[Printed]:
                 if earlier and _may_run_on(earlier[0], piece):
                     earlier[0].strays.append((page.number, " ".join(piece.rows[0].cells)))
             if table is None:
-                lines = {line for column in piece.columns for line in column.lines}
                 left_out += sorted(lines, key=lambda line: line.y)
-            elif table not in current:
+                continue
+            areas[table] += lines
+            if table not in current:
                 current.append(table)
         recent = current or [table for table in recent if table.rows[-1].page >= page.number - 1]
         for table in recent:
-            table.strays += [(page.number, x.text) for x in left_out if _is_stray(x, table)]
+            strays = (line for line in left_out if _is_stray(line, table, areas[table]))
+            table.strays += [(page.number, line.text) for line in strays]
         seen.update(line.text for line in left_out)
     return tables
 
@@ -180,13 +185,17 @@ def _is_table(piece: Printed) -> bool:
     return piece.ruled or values or (len(full) > 2 and len(full) * 3 > len(piece.rows) * 2)
 
 
-def _is_stray(line: Line, table: Printed) -> bool:
-    """Whether it has an amount set exactly as those of one of the table's columns are."""
+def _is_stray(line: Line, table: Printed, rows: list[Box]) -> bool:
+    """Whether it has an amount set exactly as a column's are, or a number there by the rows."""
+    # A short number by itself is the page's.
+    close = line.figures and any(abs(line.y - row.y) < 1.8 * line.height for row in rows)
     return any(
-        column.numeric and abs(column.right - phrase.right) < 1.5 and len(column.lines) > 1
+        (close and (len(line.phrases) > 1 or len(phrase.text) > 2))
+        or (_AMOUNT.search(phrase.text) and abs(column.right - phrase.right) < 1.5)
         for phrase in line.phrases
-        if is_number(phrase.text) and _AMOUNT.search(phrase.text)
+        if is_number(phrase.text)
         for column in under(phrase, table.columns[1:])
+        if column.numeric and len(column.lines) > 1
     )
 
 

@@ -20,11 +20,14 @@ def text_columns(words: list[Word], rules: Rules) -> list[list[Word]]:
     if min(len(lefts), len(rights)) < _LEAST_LINES:
         return [words]
     gutter = median(rights) - 0.4 * median(phrase.height for phrase in halves)
+    # A table of long texts looks much the same.
+    frames = [frame for frame in rules.frames() if frame.left < gutter < frame.right]
     parts: list[list[Word]] = [[]]
     for band in _bands(lines, gutter, rules):
         own = [word for line in band for word in line.words]
         prose = sum(phrase in halves for line in band for phrase in line.phrases)
-        if prose < _LEAST_LINES or _is_wide(band, gutter):
+        boxed = any(frame.holds(around(band)) for frame in frames)
+        if prose < _LEAST_LINES or boxed or _is_wide(band, gutter):
             parts[-1] += own
         else:
             parts += [[w for w in own if w.x < gutter], [w for w in own if w.x >= gutter], []]

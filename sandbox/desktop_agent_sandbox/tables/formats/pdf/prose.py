@@ -1,5 +1,7 @@
 """Running text, which may stand beside a table and must not become one of its columns."""
 
+from statistics import median
+
 from desktop_agent_sandbox.tables.formats.pdf.lines import Line, Phrase
 from desktop_agent_sandbox.tables.formats.pdf.page import Word, overlap
 
@@ -24,6 +26,9 @@ def prose_words(lines: list[Line]) -> set[Word]:
     for stack in stacks:
         while not _is_long(stack[-1]) and not stack[-1].text.endswith("."):
             stack.pop()
+        # A paragraph starts with a full line. What is over that may be a table's last label.
+        full = 0.75 * median(phrase.width for phrase in stack)
+        del stack[: next(n for n, phrase in enumerate(stack) if phrase.width >= full)]
         flowing = sum(map(is_flowing, stack))
         if flowing >= max(3, 0.4 * len(stack)) and in_rows.isdisjoint(stack):
             found.update(word for phrase in stack for word in phrase.words)

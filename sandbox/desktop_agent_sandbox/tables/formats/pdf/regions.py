@@ -11,7 +11,7 @@ from desktop_agent_sandbox.tables.formats.pdf.headers import (
     header_height,
     opens_with_names,
 )
-from desktop_agent_sandbox.tables.formats.pdf.lines import Line, is_number, lines_of
+from desktop_agent_sandbox.tables.formats.pdf.lines import Line, is_day, is_number, lines_of
 from desktop_agent_sandbox.tables.formats.pdf.page import Box, Word, around, overlap
 from desktop_agent_sandbox.tables.formats.pdf.prose import prose_words
 from desktop_agent_sandbox.tables.formats.pdf.roles import (
@@ -217,27 +217,23 @@ def _grown(
         apart = gap > max(gaps[-9:], default=1.0) + 0.5
         parted = apart or (parted and bool(waiting))
         numeric = any(column.numeric for column in columns[1:])
-        if numeric and following and line.y > last.y and _heads_another(line, following, columns):
-            break
-        names = len(line.phrases) > 1 and names_figures(line, columns)
         upward = line.y < last.y
+        if numeric and following and not upward and _heads_another(line, following, columns):
+            break
         # Words such as "No data" may outnumber a row's figures.
         inside = any(map(is_record, onward[at + 1 : at + 4])) if upward else not parted
-        mixed = inside and any(is_number(p.text) and under(p, columns) for p in line.phrases[1:])
-        if names and not _is_footing(line, columns) and not (mixed and line.figures):
-            if (
-                upward
-                or apart
-                or (gap > usual + 0.9 and under(line, columns[:1]))
-                or waiting
-                or (is_ruled_off(last, line, line, rules) and not line.figures)
-            ):
+        valued = inside and _has_value(line, columns)
+        names = len(line.phrases) > 1 and names_figures(line, columns)
+        if names and not (valued or _is_footing(line, columns)):
+            spaced = apart or (gap > usual + 0.9 and under(line, columns[:1]))
+            ruled_off = is_ruled_off(last, line, line, rules) and not line.figures
+            if upward or waiting or spaced or ruled_off:
                 break
             waiting.append(line)
         elif parted and len(body) + len(taken) > 2 and _is_elsewhere(line, columns):
             break
         elif _fits(line, columns, strictly=apart) and (
-            line.figures or not numeric or _has_blanks(line)
+            valued or line.figures or not numeric or _has_blanks(line)
         ):
             taken += [*waiting, line]
             waiting = []
@@ -261,6 +257,16 @@ def _heads_another(line: Line, following: Line, columns: list[Column]) -> bool:
         return False
     figures = [p for p in following.phrases[1:] if p.figure and not under(p, columns)]
     return any(overlap(name, figure) > 0 for name in line.phrases[1:] for figure in figures)
+
+
+def _has_value(line: Line, columns: list[Column]) -> bool:
+    """Whether it has a number, or starts with a date, in a column of such."""
+    first = line.phrases[0]
+    numbers = [p for p in (line.phrases if line.figures else [first]) if is_number(p.text)]
+    if is_day(first.text) and any(column.dated for column in under(first, columns[:1])):
+        return True
+    met = [column for phrase in numbers for column in under(phrase, columns)]
+    return len(line.phrases) > 1 and any(c.numeric or c is not columns[0] for c in met)
 
 
 def _is_elsewhere(line: Line, columns: list[Column]) -> bool:

@@ -262,6 +262,8 @@ def _goes_up(
         return _reads_on(above, line) or not onward
     if not above.cells[0]:
         return len(above.filled) == len(above.amounts)
+    if columns[0].numeric and line.text(0).isdigit() and above.text(0).isdigit():
+        return False
     if columns[0].dated or columns[0].numeric:
         return len(line.filled) > 1 or not line.cells[0][0].wordy
     if after and _reads_on(line, after[0]) and not line.text(0)[0].islower():
@@ -278,7 +280,7 @@ def _goes_down(
     if overlaps or (not below.cells[index] and (index or len(row.filled) == len(row.amounts))):
         return True
     heading = line.text(index).endswith(":") or (not index and is_day(row.text(0)))
-    if not below.cells[index] or heading or is_day(line.text(0)):
+    if not below.cells[index] or heading or is_day(line.text(0)) or line.text(0).isdigit():
         return False
     # The next word would not have fitted on the line.
     last, following = line.cells[index][-1], below.cells[index][0].words[0]
