@@ -35,8 +35,8 @@ class Probes:
     def __init__(self, query: Query) -> None:
         self._query = query
 
-    def rows(self, text: str, *values: object) -> list[Any]:
-        rows: list[Any] = self._run(text, *values).fetchall()
+    def rows(self, text: str) -> list[Any]:
+        rows: list[Any] = self._run(text).fetchall()
         return rows
 
     def in_transaction(self) -> bool:
@@ -44,14 +44,14 @@ class Probes:
         return self.rows("SELECT txid_current()") == self.rows("SELECT txid_current()")
 
     def parsed(self, text: str) -> Node | None:
-        [(tree,)] = self.rows("SELECT json_serialize_sql(?, skip_null := true)", text)
+        [(tree,)] = self.rows(f"SELECT json_serialize_sql({literal(text)}, skip_null := true)")
         found = json.loads(tree).get("statements")
         return found[0]["node"] if found else None
 
     def texts(self, *queries: Node) -> list[str]:
         trees = (json.dumps({"error": False, "statements": [{"node": each}]}) for each in queries)
-        calls = ", ".join(["json_deserialize_sql(?)"] * len(queries))
-        return list(self.rows(f"SELECT {calls}", *trees)[0])
+        calls = ", ".join(f"json_deserialize_sql({literal(tree)})" for tree in trees)
+        return list(self.rows(f"SELECT {calls}")[0])
 
     def columns(self, text: str) -> dict[str, bool]:
         """Each column's name, and whether it holds numbers."""
@@ -83,21 +83,25 @@ class Probes:
         """Counts the rows of each key, and then lumps together the keys that fared alike."""
         names = ", ".join(f"_key{at}" for at in range(keys))
         tables = {"l": left, "r": right}
-        added = {at: measures(table.numeric)[:_MAX_MEASURES] for at, table in tables.items()}
-        by_key, totals = {}, []
-        for at, table in tables.items():
-            sums = [f"sum({identifier(n)})::DOUBLE AS {at}{i}" for i, n in enumerate(added[at])]
-            selected = ", ".join([names, f"count(*) AS {at}n", *sums])
-            by_key[at] = f"(SELECT {selected} FROM ({table.query}) GROUP BY {names}) AS {at}"
-            totals += [f"{at}n", *(f"{at}{i}" for i in range(len(sums)))]
-        lumps = self.rows(
-            f"SELECT ln, rn, {', '.join(f'sum({name})::DOUBLE' for name in totals)} "
-            f"FROM {by_key['l']} FULL JOIN {by_key['r']} USING ({names}) GROUP BY ln, rn"
-        )
-        values = np.nan_to_num(np.array(lumps, float).reshape(-1, len(totals) + 2))
-        total = dict(zip(totals, values.T[2:], strict=True))
 
-        def side(at: str, other: Table, partners: Any) -> Side:
+        @cache
+        def lumps(side: str = "l", added: str = "") -> Any:
+            """Of each lump: both sides' rows for a key and in all, and the sum of `added`."""
+            sums = {"l": "0", "r": "0"} | ({side: f"sum({identifier(added)})"} if added else {})
+            by_key = [
+                f"(SELECT {names}, count(*) AS {at}n, {sums[at]} AS {at}s FROM ({table.query}) "
+                f"GROUP BY {names}) AS {at}"
+                for at, table in tables.items()
+            ]
+            found = self.rows(
+                f"SELECT ln, rn, sum(ln), sum(rn), sum({side}s)::DOUBLE FROM {by_key[0]} "
+                f"FULL JOIN {by_key[1]} USING ({names}) GROUP BY ln, rn ORDER BY ln, rn"
+            )
+            return np.nan_to_num(np.array(found, float).reshape(-1, 5)).T
+
+        left_each, right_each, left_rows, right_rows, _ = lumps()
+
+        def side(at: str, other: Table, rows: Any, partners: Any) -> Side:
             table = tables[at]
 
             def distinct(unmatched: bool) -> list[Any]:
@@ -117,16 +121,17 @@ class Probes:
             return Side(
                 table.origin,
                 table.columns,
-                added[at],
-                total[f"{at}n"],
+                measures(table.numeric)[:_MAX_MEASURES],
+                rows,
                 partners,
-                lambda name: total[f"{at}{added[at].index(name)}"],
+                # Only a fault needs its size.
+                lambda name: lumps(at, name)[-1],
                 distinct,
                 has_copies,
                 table.kept,
             )
 
-        return side("l", right, values[:, 1]), side("r", left, values[:, 0])
+        return side("l", right, left_rows, right_each), side("r", left, right_rows, left_each)
 
-    def _run(self, text: str, *values: object) -> Any:
-        return among(self._query.variables, self._query.connection.execute, text, values)
+    def _run(self, text: str) -> Any:
+        return among(self._query.variables, self._query.connection.execute, text)
