@@ -96,6 +96,7 @@ def test_dates_that_excel_half_converted_are_flagged(workbook, warnings, day, fl
         ("Date,Text,Amount", ["2000.00 Cr", "1200.00 Cr"], [2000, 1200]),
         ("Date,Text,Amount", ["CR 2000.00", "800.00 (Dr)"], [2000, -800]),
         ("Date,Text,Amount", ["2000.00 C", "800.00 D"], [2000, -800]),
+        ("Date,Ledger,Amount", ["20.00 DR", "80.00 DR"], [20, 80]),
         ("Date,Card,Amount", ["20.00 CR", "80.00"], [20, -80]),
         ("Date,Invoice,Amount", ["20.00 CR", "80.00"], [-20, 80]),
         ("Date,Ledger,Amount", ["2000.00 CR", "800.00 DR"], [-2000, 800]),

@@ -109,11 +109,12 @@ class Conventions:
         credits, debits = sides & {"CR", "H"}, sides & {"DR", "S"}
         # Among plain amounts, a few credits are refunds or credit notes, except at a bank.
         refunds = not debits and "" in sides and self.books == "payments"
-        if credits and (self.books in ("ledger", "unknown") or refunds):
+        in_ledger = self.books in ("ledger", "unknown")
+        if (credits and refunds) or (in_ledger and (credits or "" not in sides)):
             negative = credits
         else:
             negative = debits or (sides - credits if credits else set())
-        if credits or debits:
+        if credits or negative:
             marks = " or ".join(sorted(negative if negative - {""} else credits))
             read_as = "negative" if negative - {""} else "positive, and any others as negative"
             guessed = bool(credits) and (refunds or (self.books == "unknown" and len(sides) > 1))
