@@ -70,6 +70,7 @@ def test_notebook_and_script_repeat_the_task_without_the_app(
         code("create table t as select sum(Revenue) r from totals; from nowhere", language="sql"),
         code("select r + count(*) as both from t, 'sales 1.csv' group by r", language="sql"),
         code("console.log('node', require('fs').existsSync('shell.txt'))", language="javascript"),
+        code("print('as a set', read_table('/folder/sales*').Revenue.sum())"),
         code("names = !ls *.csv\nprint('listed', names[0])"),
         code("print('leaving')\nexit(0)\nprint('never')"),
         code("f'grand total {np.sum(totals.Revenue)} of {names}'"),
@@ -97,7 +98,14 @@ def test_notebook_and_script_repeat_the_task_without_the_app(
 
     for export in (program, file):
         printed = run_alone(export, pins)
-        for expected in ("1300.5", "it's 42", "listed sales 1.csv", "leaving", "total 2150.75"):
+        for expected in (
+            "1300.5",
+            "set 2150.75",
+            "it's 42",
+            "listed sales 1.csv",
+            "leaving",
+            "total 2150.75",
+        ):
             assert expected in printed
         assert "2152.75" in printed
         assert "node true" in printed

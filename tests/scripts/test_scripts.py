@@ -18,8 +18,9 @@ def last_line(done):
 
 
 def test_a_run_with_a_failed_step_repeats_on_other_figures_and_stops_at_a_renamed_column(
-    ask, cli, service, model, folder, tmp_path
+    ask, cli, service, model, folder, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr(sales, "READ", 'sales = read_table("sales *")')
     sales.write_year(folder)
     run = ask(*sales.replies()).run
     asked, before = len(model.requests), sorted(folder.iterdir())

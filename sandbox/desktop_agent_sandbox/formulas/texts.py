@@ -12,7 +12,9 @@ def texts_starting(values: Any, starts: tuple[str, ...]) -> set[str]:
         return texts_starting(values.dtype.categories, starts)
     # pandas' own search pays only for a long column.
     if values.dtype == "str" and len(values) > 1000:
-        if values.dtype.storage == "pyarrow" and not _has_any(values.array.__arrow_array__(), starts):
+        if values.dtype.storage == "pyarrow" and not _has_any(
+            values.array.__arrow_array__(), starts
+        ):
             return set()
         values = values[values.str.startswith(starts, na=False)]
     return {cell for cell in values.tolist() if isinstance(cell, str) and cell.startswith(starts)}

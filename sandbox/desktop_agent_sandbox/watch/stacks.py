@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
-from itertools import combinations
+from itertools import combinations, pairwise
 from types import ModuleType
 from typing import Any
 
@@ -30,6 +29,7 @@ from desktop_agent_sandbox.watch.origins import (
     Mark,
     Origin,
     add_marks,
+    came_from,
     origin_of,
     read_from,
     set_origin,
@@ -68,23 +68,31 @@ def _concatenated(observed: Observed, call: WatchedCall) -> None:
 
 def set_was_read(table: Any, reads: Sequence[Read]) -> None:
     """`read_table` has stacked these files itself."""
-    origins = list(map(read_from, reads))
-    whole = Origin(frozenset(source for origin in origins for source in origin.sources))
-    parts, start = [], 0
-    with_columns = cache(lambda names: table[list(names) or table.columns[:-1]])
-    for read, origin in zip(reads, origins, strict=True):
-        rows = slice(start, start := start + (read.rows or 0))
-        if read.rows:
-            parts.append(with_columns(tuple(column.name for column in read.columns)).iloc[rows])
-            set_origin(parts[-1], origin)
-    for observed in current if len(parts) > 1 else ():
+    whole = Origin(frozenset(source for read in reads for source in read_from(read).sources))
+    reads = [read for read in reads if read.rows]
+    for observed in current if len(reads) > 1 else ():
         # A check that fails must not fail the step.
         with suppress(Exception):
-            findings, marks = verdict(parts, labelled=True)
+            findings, marks = _verdict_on_set(table, reads)
             for finding in findings:
                 observed.find(finding)
             whole = whole.marked(*marks)
     set_origin(table, whole)
+
+
+def _verdict_on_set(table: Any, reads: Sequence[Read]) -> tuple[list[Finding], list[Mark]]:
+    shapes = [tuple(column.name for column in read.columns) for read in reads]
+    edges = np.cumsum([0, *(read.rows or 0 for read in reads)])
+    # Taking a thousand files apart again costs more than reading them did.
+    hashes = _quick_hash(table, list(table.select_dtypes("number")))
+    if len(set(shapes)) == 1 and not any_shared(np.split(hashes, edges[1:-1])):
+        return sound(tuple(read.path for read in reads)), []
+    by_shape = {shape: table[list(shape) or table.columns[:-1]] for shape in set(shapes)}
+    parts = []
+    for read, shape, (start, end) in zip(reads, shapes, pairwise(edges), strict=True):
+        parts.append(by_shape[shape].iloc[start:end])
+        came_from(parts[-1], read)
+    return verdict(parts, labelled=True)
 
 
 def verdict(parts: Sequence[Any], labelled: bool = False) -> tuple[list[Finding], list[Mark]]:

@@ -121,3 +121,11 @@ def test_duckdb_can_be_the_first_library_to_be_imported(tmp_path):
         "assert seen.reads[0].rows == 3"
     )
     assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == 0
+
+
+def test_a_set_is_read_file_by_file_and_a_file_that_is_only_asked_is_not_read(step, tmp_path):
+    (tmp_path / "day 1.csv").write_text("Date,n\n04/08/2025,1\n")
+    (tmp_path / "day 2.csv").write_text("Date,n\n17/08/2025,1\n18/08/2025,1\n")
+    seen = step("print(read_table('day 1.csv').Date[0].month)")
+    assert (seen.stdout, seen.reads) == ("8\n", [("day 1.csv", None, 1)])
+    assert step("read_table('day *')").reads == [("day 1.csv", None, 1), ("day 2.csv", None, 2)]

@@ -48,6 +48,7 @@ def tidy_tables(sheet: Sheet, options: Options) -> list[Table]:
         names, real = _shown(distinct(sheet.names), body, options, notes)
         conventions = conventions_of(body, options, names)
         frame = _frame(body, names, conventions, notes)
+        notes += side_notes(frame)
         table = Table(frame, sheet.lines_of(body.rows), notes, sheet.unread, real_names=real)
         return [replace(table, unconverted=names[frame.shape[1] :], signs=conventions.signs)]
 

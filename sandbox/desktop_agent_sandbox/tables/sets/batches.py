@@ -114,7 +114,8 @@ def _batch(header: bytes, bodies: dict[Path, bytes], options: Options) -> Iterat
     )
     [table] = tidy_tables(records, options)
     # Files that disagree, as on the order of their dates, are each right in their own way.
-    if _texts(table) <= _texts(model) and not any(note.warns for note in table.notes):
+    doubts = {note for note in table.notes if note.warns}
+    if _texts(table) <= _texts(model) and doubts <= set(model.notes):
         yield Member(
             [file for file, is_plain in zip(files, plain, strict=True) if is_plain],
             counts[plain].tolist(),

@@ -36,19 +36,17 @@ class Figures:
     def words(self) -> dict[int, str]:
         """The label of each row that has a word for a total, or a hint of one."""
 
-        def search(index: int) -> dict[int, str]:
-            cells = self.body.column(index)
-            # Most cells repeat, and the pattern is slow.
-            words = pc.unique(possible_words(cells))
-            words = words.filter(pc.match_substring_regex(words, ANY_WORD, ignore_case=True))
-            if not len(words):
-                return {}
-            hits = np.flatnonzero(as_mask(pc.is_in(cells, words)))
-            return dict(zip(hits.tolist(), cells.take(hits).to_pylist(), strict=True))
-
         # From the right, so that a row is known by its first label, and by a total's above all.
-        columns = sorted({0, *self.others})[:_COLUMNS_SEARCHED][::-1]
-        found = [pair for own in each_column(search, columns, self.height) for pair in own.items()]
+        searched = sorted({0, *self.others})[:_COLUMNS_SEARCHED][::-1]
+        columns = list(map(self.body.column, searched))
+        # Most cells repeat, and the pattern is slow both to compile and to match.
+        each = each_column(lambda cells: pc.unique(possible_words(cells)), columns, self.height)
+        words = pa.concat_arrays(each)
+        words = words.filter(pc.match_substring_regex(words, ANY_WORD, ignore_case=True))
+        found: list[tuple[int, str]] = []
+        for cells in columns if len(words) else ():
+            hits = np.flatnonzero(as_mask(pc.is_in(cells, words)))
+            found += zip(hits.tolist(), cells.take(hits).to_pylist(), strict=True)
         total = {word: is_total_label(word) for word in {word for _, word in found}}
         found.sort(key=lambda pair: total[pair[1]])
         return {row: word for row, word in found if len(word) <= _MAX_LABEL}
