@@ -331,7 +331,7 @@ def conventions_of(
     height = len(body.rows)
     wanted = max(600 // max(len(body.columns), 1), 1)
     sample = body.only(np.arange(0, height, height // wanted + 1))
-    marks, orders = set(), set()
+    marks, orders = set[str | None](), set[bool | None]()
     dotted = many_accounts = unsure = banking = False
     for index, column in enumerate(zip(*sample.text(slice(None)), strict=True)):
         stored = sample.stored(index)
@@ -350,7 +350,7 @@ def conventions_of(
     words = " ".join([*titles, *names[:100]]).replace("_", " ")
     dated = bool(orders)
     is_ledger = many_accounts or _LEDGER.search(words) or (_TRADE.search(words) and not banking)
-    is_bank = _BANK.search(f"{body.sheet.letterhead} {words}")
+    is_bank = bool(_BANK.search(f"{body.sheet.letterhead} {words}"))
     is_bank = is_bank or (banking and not is_ledger and (dated or "date" in words.lower()))
     marks.discard(None)
     orders.discard(None)

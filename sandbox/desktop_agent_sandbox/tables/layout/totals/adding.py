@@ -28,8 +28,9 @@ class Sum(NamedTuple):
 def are_close(stated: Numbers, summed: Numbers, count: Numbers | float) -> Mask:
     """The rows may each have been rounded, to a cent or to a whole number."""
     rounding = np.where(stated % 1 == 0, 1, 0.01) * np.sqrt(count)
-    close: Mask = np.abs(stated - summed) <= np.minimum(rounding, np.abs(stated) * 0.001) + 1e-9
-    return close & (stated != 0)
+    slack = np.minimum(rounding, np.abs(stated) * 0.001) + 1e-9
+    close: Mask = (np.abs(stated - summed) <= slack) & (stated != 0)
+    return close
 
 
 def columns_with_sums(amounts: Numbers, breaks: Mask, marked: Mask) -> list[int]:

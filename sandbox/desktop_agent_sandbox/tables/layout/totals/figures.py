@@ -108,7 +108,7 @@ class Figures:
         """Whether a group may end before each row, and after the last."""
         breaks = np.ones(self.height + 1, bool)
         breaks[1:-1] = np.diff(self.body.rows) > 1
-        edges = np.isnan(self.amounts).all(axis=1)
+        edges = np.asarray(np.isnan(self.amounts).all(axis=1))
         edges[list(self.labels)] = True
         breaks[:-1] |= edges
         breaks[1:] |= edges
