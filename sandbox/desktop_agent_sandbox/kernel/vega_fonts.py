@@ -83,7 +83,8 @@ def _outline(text: Element) -> float:
         down += step
         if not line.strip():
             continue
-        path = Path(*text_to_path.get_text_path(font, line))
+        corners, codes = text_to_path.get_text_path(font, line)
+        path: Any = Path(corners, codes)
         width = float(path.get_extents().x1) * scale
         steps = (
             f"{_COMMANDS[code]}{' '.join(map(str, points.round(2)))}" if code in _COMMANDS else "Z"

@@ -17,12 +17,11 @@ _KEYS = "ADDR|BENM|BIC|CNTP|CSID|EREF|IBAN|ID|ISDT|MARF|NAME|ORDP|PREF|PURP|REMI
 _KEYED = re.compile(rf"/({_KEYS})/(.*?)(?=/(?:{_KEYS})/|$)")
 
 
-class _Entry(StatementGLS):
-    """Many banks pass the standard's length for a reference. The id keeps two entries apart."""
+class _Statement(StatementGLS):
+    """Many banks pass the standard's length for a reference. The id keeps two entries apart.
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.slug = "statement"
+    The library finds the steps for a tag by its class's name.
+    """
 
     def __call__(self, transactions: Any, value: dict[str, Any]) -> dict[str, object]:
         return super().__call__(transactions, value | {"id": value["id"] or " "})
@@ -34,7 +33,7 @@ def read_mt940(text: str) -> list[Statement]:
     text = _ENVELOPE.sub("", text.replace("@@:", "\n:").replace("\r\n", "\n").replace("\r", "\n"))
     # Some banks give every day's balances under one heading.
     blocks = re.split(r"(?m)^(?=:20:|:60[FM]:)", text)
-    tags: dict[int | str, Tag] = {61: _Entry()}
+    tags: dict[int | str, Tag] = {61: _Statement()}
     statements, account = [], ""
     for block in blocks:
         try:
@@ -71,7 +70,7 @@ def _payment(entry: dict[str, Any]) -> Payment:
 
     said = text("transaction_details")
     keyed = {key: value.strip("/ ") for key, value in _KEYED.findall(said.replace("\n", ""))}
-    account, _, name, *_ = [*keyed.get("CNTP", "").split("/"), "", ""]
+    account, _, name = (keyed.get("CNTP", "") + "//").split("/")[:3]
     purpose = text("purpose") + text("additional_purpose")
     remittance = re.sub("^(USTD|STRD/CUR)/+", "", keyed.get("REMI", ""))
     reference = keyed.get("EREF") or text("end_to_end_reference", "customer_reference")

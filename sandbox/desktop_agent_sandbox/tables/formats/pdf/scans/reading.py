@@ -98,7 +98,7 @@ def _page(picture: Image.Image, number: int) -> Page:
     grey = np.asarray(picture.convert("L"))
     if grey.min() > _WHITE:
         return Page(number, [])
-    if (key := sha256(grey).digest()) not in _known:
+    if (key := sha256(grey.tobytes()).digest()) not in _known:
         # The engine brings the libraries that this module needs.
         engine()
         from desktop_agent_sandbox.tables.formats.pdf.scans.words import scanned_page

@@ -93,7 +93,7 @@ def _vanishing(along: Any, across: Any, size: int) -> tuple[float, float]:
     for reach, width in ((1, size / 300), (0.15, size / 700), (0.04, size / 1200)):
         grid = np.linspace(-reach, reach, 17 if reach == 1 else 9)
         tries = [(slope + a * 0.07, fan + b * 0.25 / size) for a in grid for b in grid]
-        slope, fan = max(tries, key=lambda pair: sharpness(*pair, width))
+        slope, fan = max(tries, key=lambda pair: sharpness(pair[0], pair[1], width))
     # Prose has no columns, and a few short lines show no tilt.
     gains = sharpness(slope, fan, size / 700) > 1.03 * sharpness(0, 0, size / 700)
     return (slope, fan) if gains else (0, 0)

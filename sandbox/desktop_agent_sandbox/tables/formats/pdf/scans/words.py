@@ -197,7 +197,7 @@ def _is_edge(picture: Pixels, piece: _Piece) -> bool:
     reach = int(piece.size * 0.4) + 1
     if piece.right - piece.left > reach:
         return False
-    inked = (picture[:, piece.left : piece.right] < 200).any(axis=1)
+    inked: Any = (picture[:, piece.left : piece.right] < 200).any(axis=1)
     beyond = inked[max(piece.top - reach, 0) : piece.top], inked[piece.bottom :][:reach]
     return any(strip.sum() > 0.7 * reach for strip in beyond)
 
