@@ -164,6 +164,9 @@ import glob
 print(sum(t.Amount.sum() for t in map(read_table, glob.glob('*')) if 'Amount' in t))
 """
     assert warnings(add, says="912") == []
+    last = f"for f in sorted(glob.glob('*')): df = read_table(f)\n{TOTAL}"
+    assert "sales 2025-03.csv alone" in warnings(last, says="They total 306.")[0]
+    assert warnings(last, says="March made 306.") == []
     save(months / "sales 2025-04.csv", rows(4), ["Date", "Region", "Net"])
     assert warnings(add, says="912") == [
         "The total of “Amount” leaves out sales 2025-04.csv, which has 308 under “Net”."

@@ -28,8 +28,8 @@ Group = Sequence[Numeral]
 
 
 class _Table(NamedTuple):
-    rows: list[Group]
-    columns: list[Group]
+    rows: Sequence[Group]
+    columns: Sequence[Group]
 
 
 def is_derived(claim: Claim, sound: Group, nearby: Sequence[Claim], work: Work, text: str) -> bool:

@@ -3,14 +3,15 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations
 
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.checks.figures.claims import claim_of, written_numerals
 from desktop_agent.checks.inputs.doubles import totals_of
 from desktop_agent.checks.inputs.files import Files
-from desktop_agent.checks.inputs.names import NAMED, label
+from desktop_agent.checks.inputs.names import NAMED, label, words
+from desktop_agent.checks.inputs.unread import PART_OF_THE_TIME
 from desktop_agent_sandbox.protocol.tables import Read
 from desktop_agent_sandbox.protocol.text import counted, figure, some_of
 
@@ -19,6 +20,10 @@ MOST_ROWS, MOST_TABLES = 20_000, 24
 SKIPPED_ADVICE = (
     "One of the files has another name for the column that you add up, so the total skips that "
     "file. Give the columns the same names first."
+)
+LAST_ADVICE = (
+    "You read several like tables, and give the total of only the last. Add up all of them, or say "
+    "which one the total is for."
 )
 OVERLAP_ADVICE = (
     "One file begins with the rows that another ends with, so the total counts them twice. Stack "
@@ -41,12 +46,29 @@ def doubts(files: Files) -> Iterator[Doubt]:
         for read in reads:
             shapes[tuple(column.name for column in read.columns)].append(read)
         for alike in (each for each in shapes.values() if len(each) > 1):
+            yield from _only_the_last(alike, is_quoted, files)
             if quoted := [name for name, total in totals_of(alike).items() if is_quoted(total)]:
                 yield from _overlaps(alike, files)
                 for other, name, total in _renamed(alike[0], quoted[0], reads):
                     if not (is_quoted(total) or re.search(re.escape(name), result.code, re.I)):
                         text = f"The total of “{quoted[0]}” leaves out {label(other)}, which has"
                         yield Doubt(f"{text} {figure(total)} under “{name}”.", SKIPPED_ADVICE)
+
+
+def _only_the_last(
+    alike: Sequence[Read], is_quoted: Callable[[float], bool], files: Files
+) -> Iterator[Doubt]:
+    """A loop that keeps only its last table, whose total is then given as the whole."""
+    *others, last = alike
+    said = f"{files.evidence.given} {files.evidence.answer} "
+    own = set(words(label(last))).difference(*(words(label(read)) for read in others))
+    if own & set(words(said)) or PART_OF_THE_TIME.search(said) or files.start.script:
+        return
+    if not any(is_quoted(t) for some in (alike, *zip(others)) for t in totals_of(some).values()):
+        for name in [name for name, total in totals_of([last]).items() if is_quoted(total)][:1]:
+            rest = some_of(list(map(label, others)), NAMED)
+            text = f"The total of “{name}” is that of {label(last)} alone, and leaves out {rest}."
+            yield Doubt(text, LAST_ADVICE)
 
 
 def _renamed(usual: Read, name: str, reads: Sequence[Read]) -> Iterator[tuple[Read, str, float]]:

@@ -49,7 +49,7 @@ def _side_by_side(observed: Observed, call: WatchedCall) -> None:
         given = call.argument(0, "objs")
         parts = list(given.values() if isinstance(given, dict) else given)
         if len(parts) == 2 and by_the_step(call):
-            _joined(observed, call, *parts, kept=False)
+            _joined(observed, call, parts[0], parts[1], kept=False)
 
 
 def _multiplied(observed: Observed, call: WatchedCall) -> None:
