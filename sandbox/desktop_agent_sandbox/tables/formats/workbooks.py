@@ -17,7 +17,7 @@ from desktop_agent_sandbox.tables.errors import TableError, damaged, encrypted
 from desktop_agent_sandbox.tables.formats.shown import looks_reader, shown_sheet
 from desktop_agent_sandbox.tables.limits import MAX_UNPACKED_BYTES, require_memory
 from desktop_agent_sandbox.tables.options import Options
-from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, require_size, sheet_of
+from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, Table, require_size, sheet_of
 from desktop_agent_sandbox.workbook import scanning
 from desktop_agent_sandbox.workbook.calculation.values import Place
 from desktop_agent_sandbox.workbook.looks.record import Looks
@@ -63,7 +63,7 @@ def workbook_parts(
     calculated = cache(partial(_calculated_parts, path, options, stack))
     looks_of = looks_reader(path, archive, members, workbook.sheet_names)
 
-    def load(name: str) -> Sheet:
+    def load(name: str) -> Sheet | Table:
         with _explained():
             lacks, errors = False, 0
             if archive and name in members:
@@ -144,7 +144,7 @@ def _calculated_parts(path: Path, options: Options, stack: ExitStack) -> dict[st
     copy = Path(stack.enter_context(TemporaryDirectory()), path.name)
     copy.write_bytes(calculated.content)
     parts = workbook_parts(copy, options, stack, zipped=True, empty=calculated.empty)
-    return {part.name: part for part in parts}
+    return {str(part.name): part for part in parts}
 
 
 def _old_workbook_parts(path: Path) -> list[Part]:
