@@ -7,6 +7,7 @@ import argparse
 import tempfile
 import time
 from pathlib import Path
+from statistics import mean
 
 import pdfplumber
 
@@ -14,7 +15,6 @@ from desktop_agent_sandbox.tables import read_table
 from tests.printing import SHOPS, Paper, money
 
 ROWS = 45
-RUNS = 3
 
 
 def statement(pages: int, balance: int, path: Path) -> Path:
@@ -58,12 +58,14 @@ def main() -> None:
     before = None
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "statement.pdf")
+        ours(statement(1, 10**10, path), 1)
         for pages in sizes:
-            # Each run has other figures, so that none is answered from a cache.
-            best = min(ours(statement(pages, 10**10 + n, path), pages) for n in range(RUNS))
-            growth = f"{best / before:.1f}" if before else ""
-            print(f"| {pages} | {best:.2f} s | {growth} | {best / peers(path):.2f} |")
-            before = best
+            # As many pages in all at each size, with other figures in each run to defeat the cache.
+            runs = range(max(sizes) // pages)
+            time_taken = mean(ours(statement(pages, 10**10 + n, path), pages) for n in runs)
+            growth = f"{time_taken / before:.1f}" if before else ""
+            print(f"| {pages} | {time_taken:.2f} s | {growth} | {time_taken / peers(path):.2f} |")
+            before = time_taken
 
 
 if __name__ == "__main__":
