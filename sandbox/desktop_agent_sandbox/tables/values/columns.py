@@ -44,7 +44,7 @@ _DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datum|fecha|dob)$|^date[ _]of[ 
 # "Sales to date" holds amounts, and "Valid to date" holds dates.
 _UP_TO_A_DATE = re.compile(
     r"(?i)^(?!valid|effective|period).+[\W_]"
-    r"(?:to|till|by|per|on|at|la|zum|bis|pro|por|ytd|as of|(?:since|until)[\W_]+\w+)[\W_]+\w+$"
+    r"(?:to|till|by|per|on|at|la|zum|bis|pro|por|ytd|as of|since|until)(?:[\W_]+\w+){1,2}$"
 )
 _DITTO = {'"', "''", "〃", "„", "”", "ditto", "Ditto", "同上"}
 # Programs write these for a missing number, so blanking them is no guess.
