@@ -150,14 +150,14 @@ def test_a_long_table_of_small_numbers_has_no_totals(read, notes):
     assert (len(read("id,name,lived,class,kin\n" + "".join(rows))), notes()) == (600, "")
 
 
-@pytest.mark.parametrize("size", [4, 15_000])
-def test_totals_with_an_unknown_label_are_found_in_a_long_table(read, warnings, size):
+@pytest.mark.parametrize(("size", "label"), [(4, "Samtals"), (4, "Alls"), (15_000, "Alls")])
+def test_totals_under_any_label_are_found_in_a_long_table(read, warnings, size, label):
     chance, lines, total = random.Random(size), ["Vara,Verð"], 0
     for _ in range(30_000 // size):
         cents = [chance.randint(100, 90_000) for _ in range(size)]
         lines += [
             *(f"vara {n % 50},{n / 100:.2f}" for n in cents),
-            f"Samtals,{sum(cents) / 100:.2f}",
+            f"{label},{sum(cents) / 100:.2f}",
         ]
         total += sum(cents)
     frame = read("\n".join(lines))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, product
+from itertools import accumulate, pairwise, product
 from operator import mul
 from typing import NamedTuple
 
@@ -66,7 +66,7 @@ def find_sums(
         if math.isnan(value):
             continue
         match = tape.match(value, marked[row], hinted[row]) if value and allowed[row] else None
-        if match and (marked[row] or not _is_early(values, row)):
+        if match and (marked[row] or not _is_early(values, row, tape.sum_of(*match))):
             found.append(Sum(row, tape.rows[match[0] :], match[1]))
             tape.replace(match[0], row, value)
         else:
@@ -74,10 +74,10 @@ def find_sums(
     return found
 
 
-def _is_early(values: list[float], row: int) -> bool:
+def _is_early(values: list[float], row: int, parts: float) -> bool:
     """Whether the sum is still to come, and this row equals those before it by chance."""
     later = values[row + 1 : row + _LOOK_AHEAD]
-    sums = accumulate(later, initial=values[row] * 2)
+    sums = accumulate(later, initial=parts + values[row])
     return any(abs(value - summed) < 0.005 for value, summed in zip(later, sums, strict=False))
 
 
@@ -110,6 +110,13 @@ class _Tape:
         self._totals_by_cents[round(self._before[start] * 100)] = start
         self.add(row, value)
         self.mark_start()
+
+    def sum_of(self, start: int, signs: tuple[int, ...]) -> float:
+        """What the rows from this place on come to."""
+        if not signs:
+            return self._before[-1] - self._before[start]
+        parts = (after - before for before, after in pairwise(self._before[start:]))
+        return sum(map(mul, parts, signs), 0.0)
 
     def match(self, value: float, marked: bool, hinted: bool) -> tuple[int, tuple[int, ...]] | None:
         """Where the parts of this value start, and their signs."""
