@@ -13,14 +13,14 @@ _LONGEST_VALUE = 80
 _FIRST_ROWS = 300
 
 
-def contents_of(frame: pd.DataFrame) -> tuple[Contents, ...]:
+def contents_of(frame: pd.DataFrame, title: str) -> tuple[Contents, ...]:
     frame = frame.reset_index(drop=True)
     distinct = {str(name): _distinct(values) for name, values in frame.items()}
     # The row of each value that could be told, since the label beside it may make it a secret.
     judged = set(frame.index[:_FIRST_ROWS])
     for values in distinct.values():
         judged.update(_listed(values).index, _ends(values).index)
-    allowed = samples(list(distinct), frame_rows(frame.loc[sorted(judged)], len(judged)))
+    allowed = samples(list(distinct), frame_rows(frame.loc[sorted(judged)], len(judged)), title)
     found = (
         _contents(name, values, int(frame[name].isna().sum()), set(sample.values))
         for (name, values), sample in zip(distinct.items(), allowed, strict=True)

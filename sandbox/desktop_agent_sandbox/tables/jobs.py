@@ -151,7 +151,9 @@ def _survey(path: str) -> FileInfo:
     try:
         options = Options()
         tables = (
-            msgspec.structs.replace(_with_examples(table), contents=contents_of(table.frame))
+            msgspec.structs.replace(
+                _with_examples(table, path), contents=contents_of(table.frame, _title(table, path))
+            )
             for table in all_tables(identify(_file(path), options), options)
         )
         return FileInfo(path, tables=tuple(tables))
@@ -187,8 +189,8 @@ def _profile(path: str, deadline: float) -> FileInfo | None:
         return FileInfo(
             path,
             None if tables else str(no_cells()),
-            tuple(map(_with_examples, tables)),
-            tuple(map(_with_examples, numbered)),
+            tuple(_with_examples(table, path) for table in tables),
+            tuple(_with_examples(table, path) for table in numbered),
             later_sheets=tuple(later),
         )
     except Exception as error:
@@ -235,11 +237,17 @@ def _type(values: pd.Series) -> ColumnType:
     )
 
 
-def _with_examples(table: Table) -> TableInfo:
+def _title(table: Table, path: str) -> str:
+    return f"{Path(path).stem} {table.name or ''}"
+
+
+def _with_examples(table: Table, path: str) -> TableInfo:
     info = _describe(table)
     names = [column.name for column in info.columns]
     rows = frame_rows(table.frame, min(max(_PROFILE_CELLS // (len(names) or 1), 20), _EXAMPLE_ROWS))
-    found = samples(names, [row + [""] * len(table.unconverted) for row in rows])
+    found = samples(
+        names, [row + [""] * len(table.unconverted) for row in rows], _title(table, path)
+    )
     columns = tuple(
         Column(column.name, column.type, _examples(sample.values), sample.secret)
         for column, sample in zip(info.columns, found, strict=True)

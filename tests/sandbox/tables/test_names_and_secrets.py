@@ -8,7 +8,7 @@ import pytest
 
 from desktop_agent_sandbox.protocol.tables import SURE_NAMES
 from desktop_agent_sandbox.tables import read_table
-from desktop_agent_sandbox.tables.jobs import profile_files
+from desktop_agent_sandbox.tables.jobs import profile_files, survey_files
 
 
 @pytest.fixture
@@ -121,8 +121,10 @@ def test_other_code_still_gets_the_names_in_the_file(read):
 def shown(path):
     """The first table's examples, and those of its names that are no secret."""
     (table, *_) = profile_files([str(path)], 600)[0].tables
+    (whole, *_) = survey_files([str(path)], 600)[0].tables
+    held = [(each.values, each.low, each.high) for each in whole.contents]
     names = [column.name for column in table.columns if column.name not in table.secret_names]
-    return msgspec.json.encode([names, [column.examples for column in table.columns]]).decode()
+    return msgspec.json.encode([names, held, [each.examples for each in table.columns]]).decode()
 
 
 @pytest.mark.parametrize(
@@ -151,6 +153,16 @@ def shown(path):
         ("Ref", "sk-madeup1234567890"),
         ("Ref", "Tr0ub4dor&3"),
         ("Notes", "password: opensesame"),
+        ("Notes", "Phone is 5550123"),
+        ("Description", "CARD 4111111111111111 refund"),
+        ("Description", "Refund 4111111111111111"),
+        ("Description", "TFR TO 20-45-77 43218765"),
+        ("Description", "Acc no 41424344 rent"),
+        ("Account", "37040044/0532013000"),
+        ("Key", "ABCD-1234-EFGH-5678"),
+        ("Login details", "opensesame"),
+        ("Emergency contact", "7700900123"),
+        ("Address", "12 Elm Road"),
     ],
 )
 def test_a_secret_column_has_no_examples_and_its_neighbour_has(save, name, value):
@@ -174,6 +186,13 @@ def test_a_secret_column_has_no_examples_and_its_neighbour_has(save, name, value
         ("Channel", "Email"),
         ("Revenue", "12345678"),
         ("Birth rate", "11.5"),
+        ("Pass rate", "0.75"),
+        ("Mobile sales", "120"),
+        ("Account", "400-12345-W"),
+        ("Account", "2022-04"),
+        ("Model", "iPhone-13-Pro"),
+        ("SKU", "sk-10002000"),
+        ("Notes", "Phone is broken"),
     ],
 )
 def test_an_ordinary_column_keeps_its_examples(save, name, value):
@@ -184,6 +203,8 @@ def test_an_ordinary_column_keeps_its_examples(save, name, value):
     ("name", "text"),
     [
         ("t.csv", "setting,value|town,Leeds|password,opensesame"),
+        ("t.csv", "setting,value|town,Leeds|Stripe key,opensesame42"),
+        ("Passwords 2025.csv", "site,value|Leeds,opensesame|York,letmein"),
         ("t.csv", "password,opensesame|town,Leeds|user,me"),
         ("t.csv", "shop,Leeds,Opensesame-pw-1|club,York,Letmein-pw-2"),
         ("t.csv", "bank,Leeds,opensesame1|shop,York,letmein22"),
@@ -198,3 +219,16 @@ def test_an_ordinary_column_keeps_its_examples(save, name, value):
 def test_a_secret_is_kept_back_in_a_list_of_settings_and_in_a_first_row(save, name, text):
     told = shown(save(lines(text), name))
     assert ("opensesame" in told.lower(), "Leeds" in told) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("400-12345-W,2022/04/22,1.5|400-12346-W,2022/04/23,2.5", ["400-12345-W", "2022-04-22"]),
+        ("Channel,Amount|Email,120000|Phone,130000|Web,5", ["120000", "130000"]),
+        ("Line,Jan|Rent,1200|Telephone,130.5|Credit card fees,14000", ["130.5", "14000"]),
+    ],
+)
+def test_ordinary_codes_dates_and_amounts_are_shown(save, text, values):
+    told = shown(save(lines(text)))
+    assert [value for value in values if value not in told] == []

@@ -25,7 +25,8 @@ _CREDENTIAL = re.compile(
     r"|(api|access|secret|private|licen[cs]e|ssh|auth|app|client|signing|encryption|master|product"
     r"|recovery|subscription|aws|account) ?keys?\b"
     r"|(security|recovery|access|backup|door) (code|answer)"
-    r"|connection string|seed phrase|maiden name|(auth|access|api|refresh)token|clientsecret"
+    r"|connection string|seed phrase|maiden name|log ?[io]n (details?|info)"
+    r"|(auth|access|api|refresh)token|clientsecret"
     r"|\b(pw|pwd|pswd|pass|mdp|senha|clave|heslo|sifre|parola|secrets?|secreto|token|jeton|bearer"
     r"|pin|pincode|puk|otp|totp|cvv|cvc|hash|salt|cookie|authorization|dsn)\b"
 )
@@ -33,7 +34,8 @@ _IDENTIFIER = re.compile(
     r"(account|acct|acc|a c|card|cc|tax|taxpayer|vat|ni|nhs|insurance|national|personal|identity"
     rf"|licen[cs]e|routing|policy|social|medicare|medical record|contact|cell|bank){_NUMBER}"
     rf"|(tax file|govt?|government|state|resident|voter|patient){_NUMBER}"
-    r"|bank ?(acc|acct|a c|details)\b|home address|\b(bsb|aba|blz|ifsc)\b"
+    r"|bank ?(acc|acct|a c|details)\b|\b(bsb|aba|blz|ifsc)\b|emergency contact|next of kin"
+    r"|(^|home |street |postal |mailing |residential |private )(address|adresse|anschrift)\b"
     r"|(numero|num|no|n) (de |di |da |do )?"
     r"(compte|cuenta|conto|conta|carte|tarjeta|carta|cartao|secu)"
     r"|(credit|debit) ?card|bank ?account|sort ?code|social ?security|national insurance|id card"
@@ -48,6 +50,16 @@ _IDENTIFIER = re.compile(
     r"|cpf|curp|rfc|pesel|cpr|aadhaa?r|ahv|nir|mrn|инн|снилс|dob|d o b|born|bday|mail|tel|mobile?"
     r"|handy|movil|celular|cellulare|fax|msisdn)\b"
 )
+# After one of those words, these make it the name of a measure: pass rate, mobile sales.
+_MEASURE = re.compile(
+    r"\b(rates?|sales|revenue|costs?|fees?|charges?|spend|opens|clicks|count|total|amount|budget"
+    r"|actual|betrag|montant|importe)$"
+)
+_LIST_OF_SECRETS = re.compile(
+    r"\b(passwords?|passworter|credentials|secrets|api keys|zugangsdaten)\b"
+)
+# These name a thing, whose code may mix letters and digits as a password does.
+_THING = re.compile(r"\b(product|model|item|part|sku|file|version|campaign|project|batch)s?\b")
 # These also name ordinary things, such as a ledger's accounts, so their values decide.
 _PERHAPS = re.compile(
     r"\b(account|acct|acc|a c|card|konto|compte|cuenta|conto|conta|rekening|key|login|routing"
@@ -56,10 +68,13 @@ _PERHAPS = re.compile(
 
 _LOOKS_SECRET = re.compile(
     r"[\w.+-]@[\w-]+\.\w|://[^/\s:]+:[^/\s]+@|-----BEGIN|\beyJ[\w-]{8}|\$(2[aby]|argon2\w*|[156])\$"
-    r"|\b(sk|pk|rk|gh[pousr]|xox[a-z]|glpat|hf)[-_][\w-]{8}|\b(AKIA|ASIA|AIza)\w{12}"
+    r"|\b(sk|pk|rk|gh[pousr]|xox[a-z]|glpat|hf)[-_](?!\d+\b)[\w-]{8}|\b(AKIA|ASIA|AIza)\w{12}"
     r"|://\S*[/=](?=[^\W_]*\d)(?=[^\W_]*[A-Z])[^\W_]{20}|\b(?i:pwd?|passwd|password|pin) \S*\d"
     # An IBAN, a card, a US and a UK social security number, and telephone numbers.
     r"|\b[A-Z]{2}\d\d ?[A-Z\d]{4} ?\d{4}( ?[A-Z\d]){3,22}\b|\b\d{4}([ -]\d{4}){2}[ -]\d{3,4}\b"
+    # In a payment's text: an account's number after its label, or after a sort code.
+    r"|\b(?i:a/c|acc|acct|account|konto|kto|compte|card)\b\W{0,3}(?i:no|nr|number)?\W{0,3}\d{7}"
+    r"|\b\d\d-\d\d-\d\d \d{8}\b"
     r"|\b\d{3}-\d\d-\d{4}\b|\b[A-Z]{2}( ?\d\d){3} ?[A-D]\b|\b\d{3}\.\d{3}\.\d{3}-\d\d\b"
     r"|\+\d(?:[ ()-]{0,2}\d){8,}|\(\d{3}\) ?\d{3}[ -]\d{4}|\b\d{3}[-.]\d{3}[-.]\d{4}\b"
     r"|(?<![\w.,:/-])0\d{1,4}(?:[ /]\d{2,8}){1,4}(?<=[\d /]{10})\b"
@@ -68,9 +83,15 @@ _TOKEN = re.compile(r"(?=\S*\d\D+\d\D+\d)(?=\S*[A-Za-z]{2})[A-Za-z\d+/=]{20,}")
 _PASSWORD = re.compile(
     r"(?=.*[a-z])(?=.*\d)(?=.*[!@#$%^&*]|.*[A-Z].*[-_]|.*[-_].*[A-Z])(?!.*(/|\.\w{2,4}$))\S{8,}"
 )
-_LABEL_IN_TEXT = re.compile(r"([\w -]{2,40})[\"']?\s*(?:[:=]| is )\s*\S")
+_LABEL_IN_TEXT = re.compile(r"([\w -]{2,40})[\"']?\s*(?:[:=]| is )\s*(?=(\S.{0,30}))")
 # Without a name to go by, these are too likely to be an account's number or a password.
-_CODE = re.compile(r"\d{6,}|\d\d-\d\d-\d\d|\d{3,}([ -]\d{2,})+|(?=.*\d)(?=.*[^\W\d])\S{6,}")
+_CODE = re.compile(r"\d{6,}|\d\d-\d\d-\d\d|\d{3,}([ /-]\d{2,})+|(?=.*\d)(?=.*[^\W\d])\S{6,}")
+# But these are not: a date, a month, and a short code in capitals such as 400-12345-W.
+_ORDINARY = re.compile(
+    r"(19|20)\d\d([-/.]\d\d?){1,2}(T[\d:.]+Z?)?|\d\d?[-/ ][A-Za-z]{3}[-/ ]\d{2,4}"
+    r"|[A-Za-z]{3}-\d{2,4}|(?=.*[A-Z])[A-Z\d]{1,6}([-/.][A-Z\d]{1,6}){1,2}"
+)
+_AMOUNT = re.compile(r"-?(\d{1,4}|\d+\.\d\d?)")
 _DAY = re.compile(r"(\d{4})-\d\d-\d\d")
 _DIGITS = re.compile(r"\d{5}|\d[-/. ]\d+[-/. ]\d")
 _ADULT_YEARS = 16
@@ -87,21 +108,25 @@ class Sample(NamedTuple):
     secret_name: bool
 
 
-def samples(names: Sequence[str], rows: Rows) -> list[Sample]:
-    """`rows` are the table's first ones, as text."""
+def samples(names: Sequence[str], rows: Rows, title: str) -> list[Sample]:
+    """`rows` are the table's first ones, as text. `title` names its file and its sheet."""
+    lists_secrets = bool(_LIST_OF_SECRETS.search(" ".join(words_of(title))))
     has_header = is_header(names, rows[:ROWS_JUDGED]) or all(map(is_plain, names))
     found = []
     for index, name in enumerate(names):
         values = [row[index] for row in rows if row[index]]
         named = has_header and not NAMELESS.fullmatch(name)
         secret = is_secret_label(name) or _are_secret(values, name, named, index)
+        secret |= lists_secrets and index > 0
         # In a list of settings, the label of a value stands to its left.
         is_value = not VALUES.isdisjoint(words_of(name))
         left = slice(0 if is_value or not named else max(index - 1, 0), index)
+        is_measure = named and bool(_MEASURE.search(" ".join(words_of(name))))
         shown = [
             row[index]
             for row in ([] if secret else rows)
-            if row[index] and not any(map(_labels_secret, row[left]))
+            if row[index]
+            and (is_measure or not any(_hides(cell, row[index]) for cell in row[left]))
         ]
         found.append(
             Sample(shown, len(shown) < len(values), _is_secret_name(names, index, named, secret))
@@ -113,18 +138,38 @@ def looks_secret(text: str) -> bool:
     text = text[:_LONGEST_VALUE]
     if _LOOKS_SECRET.search(text) or _TOKEN.fullmatch(text):
         return True
-    return any(is_secret_label(label.strip()) for label in _LABEL_IN_TEXT.findall(text))
+    if any(map(_is_card, re.findall(r"(?<=\s)\d{15,19}\b|^\d{15,19}(?=\s)", text))):
+        return True
+    # An identifier has digits, which "Phone is broken" has not.
+    return any(
+        is_secret_label(label.strip()) and (_is_credential(label) or re.search(r"\d", value))
+        for label, value in _LABEL_IN_TEXT.findall(text)
+    )
 
 
 @lru_cache(maxsize=4096)
 def is_secret_label(text: str) -> bool:
     # A nested key's last parts say what it is.
     words = " ".join(words_of(text[-3 * _LONGEST_LABEL :]))
-    return bool(_CREDENTIAL.search(words) or _IDENTIFIER.search(words))
+    is_named = _CREDENTIAL.search(words) or _IDENTIFIER.search(words)
+    return bool(is_named) and not _MEASURE.search(words)
 
 
-def _labels_secret(cell: str) -> bool:
-    return len(cell) <= _LONGEST_LABEL and is_secret_label(cell)
+def _is_credential(label: str) -> bool:
+    return bool(_CREDENTIAL.search(" ".join(words_of(label))))
+
+
+def _hides(label: str, value: str) -> bool:
+    """Whether the cell to the left of a value makes a secret of it."""
+    if len(label) > _LONGEST_LABEL:
+        return False
+    if is_secret_label(label):
+        return _is_credential(label) or not _AMOUNT.fullmatch(value)
+    return _is_code(value) and bool(_PERHAPS.search(" ".join(words_of(label)[-1:])))
+
+
+def _is_code(value: str) -> bool:
+    return bool(_CODE.fullmatch(value)) and not _ORDINARY.fullmatch(value)
 
 
 def _are_secret(values: Sequence[str], name: str, named: bool, index: int) -> bool:
@@ -135,7 +180,9 @@ def _are_secret(values: Sequence[str], name: str, named: bool, index: int) -> bo
     if words in ("key", "sort") and index:
         return True
     if not named or _PERHAPS.search(words):
-        return any(_CODE.fullmatch(value) or _could_be_birthday(value) for value in first)
+        return any(_is_code(value) or _could_be_birthday(value) for value in first)
+    if _THING.search(words):
+        return False
     likely = sum(bool(_PASSWORD.fullmatch(value)) or _is_card(value) for value in first)
     return likely * 2 > len(first)
 
@@ -151,9 +198,9 @@ def _is_secret_name(names: Sequence[str], index: int, named: bool, secret: bool)
     if secret and _PASSWORD.fullmatch(name):
         return True
     if named:
-        is_code = bool(_CODE.fullmatch(name)) and not is_secret_label(name)
+        is_code = _is_code(name) and not is_secret_label(name)
         return (labelled and len(names) == 2) or ((labelled or secret) and is_code)
-    return labelled or bool(_CODE.fullmatch(name)) or (secret and not is_secret_label(name))
+    return labelled or _is_code(name) or (secret and not is_secret_label(name))
 
 
 def _could_be_birthday(value: str) -> bool:
