@@ -10,6 +10,8 @@ from collections.abc import Iterator, Sequence
 from desktop_agent.checks.evidence import WorkStep
 from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.literals import Literal, Script
+from desktop_agent.presets.typed_periods import number_of
+from desktop_agent.scripts.last_place import stops_at_latest
 from desktop_agent.scripts.standstill import NUMBER, Finding, Seen
 from desktop_agent_sandbox.protocol.variation import Variation
 
@@ -25,7 +27,8 @@ def typed_counts(
     script: Script, steps: Sequence[WorkStep], given: str, variation: Variation, before: Seen
 ) -> Iterator[Finding]:
     """`given` is the request, whose numbers the script may hold."""
-    allowed = USUAL | {int(text) for text in NUMBER.findall(given) if text.isdecimal()}
+    asked = {int(text) for text in NUMBER.findall(given) if text.isdecimal()}
+    allowed, days = USUAL | asked, _days(variation)
     lengths = [read.rows or 0 for read in input_reads(step.result for step in steps)]
     rows = {n for n in (*lengths, sum(lengths)) if n >= FEWEST_ROWS and n % 5} - allowed
     periods, unit = _periods(variation)
@@ -41,6 +44,14 @@ def typed_counts(
             what = "rows"
         elif value == periods and periods not in allowed and TOTAL.search(_divided(literal)):
             what = f"{unit}s" * (not re.search(r"tail|last|\[-", _divided(literal)))
+        elif value in days - allowed and TOTAL.search(_divided(literal)):
+            # Written twice, it is the length of a window, as in the last 90 days.
+            what = "days" * (sum(each.value == value for each in script.literals) == 1)
+        elif (timeline := variation.timeline) and periods not in {1, 12, *asked}:
+            latest = timeline.latest
+            if stops_at_latest(script, literal, periods, number_of(latest), latest.unit):
+                fault = f"stops at {latest}, and would leave out every later {unit}."
+                yield Finding(script.line_of(literal), fault, ADVICE)
         if what:
             fault = f"holds {value}, which is how many {what} there are now, and would stay so."
             yield Finding(script.line_of(literal, str(value)), fault, ADVICE)
@@ -54,6 +65,15 @@ def _periods(variation: Variation) -> tuple[int, str]:
     while not period.overlaps(timeline.latest) and count < 400:
         period, count = period.after(timeline.step), count + 1
     return count, timeline.latest.unit
+
+
+def _days(variation: Variation) -> set[int]:
+    """In the latest month, and in all so far. 30 stands for any month."""
+    timeline = variation.timeline
+    if not timeline or timeline.latest.unit != "month":
+        return set()
+    starts = (timeline.first.start, timeline.latest.start)
+    return {(timeline.latest.end - start).days for start in starts} - {30}
 
 
 def _says(text: str, count: int, nouns: str, before: Seen) -> bool:

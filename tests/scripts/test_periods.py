@@ -252,3 +252,39 @@ def test_the_latest_months_column_or_sheet_is_found(folder, line, is_refused):
 )
 def test_a_change_between_two_fixed_months_is_found(three_files, line):
     assert list(rehearse(three_files, READ + line)[0]) == [line]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "print(sum(read_table(f).Amount.sum() for f in files[:3]))",
+        "print(sum(read_table(f'sales 2025-{m:02}.csv').Amount.sum() for m in range(1, 4)))",
+        "print(sum(by_month[m] for m in range(1, 4)))",
+        "print(sum(s[s.Date.dt.month == m].Amount.sum() for m in range(1, 4)))",
+        "print(by_month.iloc[:3].sum())",
+        "print(by_month.loc[1:3].sum())",
+        "print(by_month.head(3).sum())",
+        "print(s[s.Date.dt.month < 4].Amount.sum())",
+        "m = pd.period_range('2025-01', periods=3, freq='M'); print(by_month[m.month].sum())",
+        "print('A day', s.Amount.sum() / 90)",
+    ],
+)
+def test_a_total_that_stops_at_the_latest_month_is_found_though_all_files_are_read(
+    three_files, line
+):
+    assert list(rehearse(three_files, READ + line)[0]) == [line]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "print(files[:3], [read_table(f).shape for f in files[:3]]); print(s.Amount.sum())",
+        "best = by_month.sort_values(ascending=False); print(best[:3].sum(), best.head(3).sum())",
+        "print(by_month.iloc[-3:].mean(), s.iloc[:, :3], s.Region.str[:3])",
+        "print([s[s.Date.dt.day > 7 * k].Amount.sum() for k in range(1, 4)])",
+        "print(sum(by_month.iloc[-k] for k in range(1, 4)))",
+        "print(s[s.Date > s.Date.max() - pd.Timedelta(days=90)].Amount.sum() / 90)",
+    ],
+)
+def test_a_look_a_ranking_or_a_window_may_be_as_long_as_the_months_so_far(three_files, line):
+    assert rehearse(three_files, READ + line)[0] == {}
