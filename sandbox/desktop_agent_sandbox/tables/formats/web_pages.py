@@ -29,6 +29,7 @@ _RAISED = (
     " or ((contains(@class, 'footnote') or (self::a and starts-with(@href, '#')))"
     " and string-length(normalize-space()) < 4 and preceding-sibling::text()[normalize-space()])]"
 )
+_SMALL = "*[self::small or self::sub or contains(@style, 'smaller') or contains(@class, 'small')]"
 
 
 def html_parts(path: Path, encoding: str) -> list[Part]:
@@ -75,12 +76,24 @@ def _as_shown(page: Any) -> None:
         is_all = _text(element) == _text(next(element.iterancestors("td", "th")))
         if is_all or (element.tail or "").startswith(("/", "⁄")):
             continue
-        before = "".join(element.xpath("preceding-sibling::node()/descendant-or-self::text()"))
-        stays = kept_of_raised(before, _text(element))
-        element.clear(keep_tail=True)
-        element.text = stays
+        _keep(element, kept_of_raised(_before(element), _text(element)))
+    for element in page.xpath(f"//td//{_SMALL}"):
+        before, small = _before(element), element.text_content()
+        # Digits that would run on from a number are its cents or a mark, or else stand apart.
+        if before[-1:].isdigit() and small[:1].isdigit():
+            unsure = f" ({small})" if len(small.strip()) > 1 else ""
+            _keep(element, kept_of_raised(before, small) or unsure)
     for element in page.xpath("//br | //p | //div | //li | //td//td | //td//th"):
         element.tail = " " + (element.tail or "")
+
+
+def _before(element: Any) -> str:
+    return "".join(element.xpath("preceding-sibling::node()/descendant-or-self::text()"))
+
+
+def _keep(element: Any, text: str) -> None:
+    element.clear(keep_tail=True)
+    element.text = text
 
 
 def _text(element: Any) -> str:
