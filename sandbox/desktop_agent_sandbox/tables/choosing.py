@@ -52,6 +52,7 @@ def chosen_table(source: TableFile, sheet: str | int | None, options: Options) -
             table = next((table for table in tables if table.substantial), tables[0])
             small = source.path.stat().st_size < _SMALL_BYTES
             unread = [p.name for p in parts if p is not part and not (small and _is_empty(p))]
+            table.notes += _other_payments(part, parts)
         else:
             tables, table = _named(parts, sheet, source, options)
             unread = []
@@ -61,6 +62,13 @@ def chosen_table(source: TableFile, sheet: str | int | None, options: Options) -
         text = f"Only {listed([table.name or ''])} was read, not {listed(others, 8)} (see sheet=)"
         return replace(table, notes=[Note("layout", text), *table.notes])
     return table
+
+
+def _other_payments(part: Part, parts: list[Part]) -> list[Note]:
+    names = [other.name or "" for other in parts if other.has_payments and other is not part]
+    text = f"Dated amounts in {listed(names, 8)} were not read, and are in no sum (see sheet=)"
+    note = Note("ambiguous", text, warns=True, settled_by=tuple(names))
+    return [note] if names and part.has_payments else []
 
 
 def tables_in(part: Part, source: TableFile, options: Options) -> list[Table]:

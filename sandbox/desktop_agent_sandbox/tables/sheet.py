@@ -182,6 +182,8 @@ class Part(NamedTuple):
     hidden: bool = False
     # Another of the file's parts is plainly the main one.
     minor: bool = False
+    # It is a printed list of payments, which may be only one section of a statement.
+    has_payments: bool = False
 
 
 def _run(indices: Indices) -> slice | Indices:

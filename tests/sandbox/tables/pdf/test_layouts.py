@@ -4,6 +4,7 @@ from desktop_agent_sandbox.tables import read_table
 from desktop_agent_sandbox.tables.errors import NoTableError
 from desktop_agent_sandbox.tables.formats.pdf.finding import find_tables
 from desktop_agent_sandbox.tables.formats.pdf.page import Page, Word
+from desktop_agent_sandbox.tables.places import places_of
 from tests import printing
 
 NAMES = ["Date", "Details", "Out", "In", "Balance"]
@@ -85,12 +86,12 @@ def test_one_last_row_on_a_page_of_its_own_is_joined(paper, printed):
 
 
 def test_tables_with_one_header_and_their_own_titles_stay_apart(paper, printed, notes):
-    for title, rows in (("Deposits", PAYMENTS[:3]), ("Withdrawals", PAYMENTS[3:])):
+    for title, rows in (("Shop account", PAYMENTS[:3]), ("Farm account", PAYMENTS[3:])):
         paper.text(50, 84, title)
         paper.rows(100, [["Date", "Details", "Amount"], *([*row[:2], row[4]] for row in rows)])
         paper.turn()
     assert printed(sheet="Table 2")["Details"].tolist() == ["Rent", "Gas", "Tea"]
-    assert 'under "Withdrawals"' in notes()
+    assert 'under "Farm account"' in notes()
 
 
 def test_running_text_beside_a_table_is_no_column_of_it(paper, printed):
@@ -168,6 +169,51 @@ def test_panels_are_stacked_unless_they_name_the_same_things(names, shape, paper
     rows = [[f"Shop {a}", "12.50", f"Shop {b}", "7.25"] for a, b in zip("ABC", names, strict=True)]
     paper.rows(100, [["Shop", "Sales"] * 2, *rows], (50, 150, 300, 400), 4)
     assert printed().shape == shape
+
+
+INCOME = [["Fees", "120.50"], ["Grants", "85.25"], ["Sales", "40.00"]]
+COSTS = [["Rent", "70.10"], ["Wages", "55.00"], ["Heat", "9.95"], ["Post", "3.20"], ["Tea", "1.10"]]
+
+
+@pytest.mark.parametrize(
+    ("titles", "names", "count", "totals"),
+    [
+        (["Income", "Spending"], ["Item", "Amount"], 3, False),
+        (["Income", "Spending"], ["Cost", "Paid"], 5, False),
+        ([], ["Item", "Amount"], 5, True),
+        ([], ["Cost", "Paid"], 3, True),
+        ([], ["Cost", "Paid"], 5, False),
+        ([], ["Cost", "Paid"], 2, False),
+    ],
+)
+def test_two_tables_that_stand_level_are_two(
+    titles, names, count, totals, paper, printed, warnings
+):
+    sides = {50: [["Item", "Amount"], *INCOME], 330: [names, *COSTS[:count]]}
+    paper.rows(84, [titles], sides)
+    for x, rows in sides.items():
+        foot = [["Total", f"{sum(float(row[1]) for row in rows[1:]):.2f}"]] * totals
+        paper.rows(100, rows + foot, (x, x + 150), 1)
+    for number, (header, *rows) in enumerate(sides.values()):
+        table = printed(sheet=number)
+        assert list(table) == header
+        assert table.to_numpy().tolist() == [[name, float(amount)] for name, amount in rows]
+        assert not warnings()
+
+
+def test_records_that_lack_their_last_cells_are_of_one_table(paper, printed):
+    rows = [[*a, *b] for a, b in zip(COSTS, [*INCOME, [], []], strict=True)]
+    paper.rows(100, [["Cost", "Due", "Fund", "Paid"], *rows], (50, 200, 300, 400), 4)
+    assert printed().shape == (5, 4)
+
+
+def test_each_row_knows_its_page(paper, printed):
+    paper.rows(100, [NAMES, ["", "Brought forward", "", "", "1,000.00"], *PAYMENTS[:2]])
+    paper.turn()
+    paper.rows(100, [NAMES, *PAYMENTS[2:]])
+    places = places_of(printed())
+    assert places["page"].tolist() == [1, 1, 2, 2, 2, 2]
+    assert places["line"].isna().all()
 
 
 def test_what_is_typed_into_a_form_is_read(paper, printed):

@@ -10,7 +10,7 @@ def days(column):
     return column.dt.strftime("%Y-%m-%d").tolist()
 
 
-def test_each_section_of_a_statement_is_a_table(paper, printed, warnings):
+def sections(paper, title="CHECKS PAID", total="$1,000.50"):
     paper.lines(60, "March 01, 2025 through March 31, 2025")
     summary = """
         |INSTANCES|AMOUNT
@@ -25,17 +25,42 @@ def test_each_section_of_a_statement_is_a_table(paper, printed, warnings):
         03/14|Remote Deposit 1|400.00
         Total Deposits||$2,900.05
     """
-    checks = """
-        CHECKS PAID
+    checks = f"""
+        {title}
         CHECK NO.|DATE|AMOUNT|CHECK NO.|DATE|AMOUNT
         1001|03/04|$100.10|1004|03/19|300.10
         1002|03/05|200.10|1007|03/25|250.10
         1003|03/11|150.10
-        Total Checks Paid|||||$1,000.50
+        Total Checks Paid|||||{total}
     """
     y = paper.lines(120, summary, (44, 250, 350), "lrr")
     y = paper.lines(y + 15, deposits, *THREE)
     paper.lines(y + 15, checks, (44, 140, 270, 320, 420, 550), "llrllr")
+
+
+def test_the_sections_of_a_statement_are_one_table_with_money_in_positive(paper, printed, warnings):
+    sections(paper)
+    table = printed()
+    assert table.groupby("Section")["AMOUNT"].sum().round(2).to_dict() == {
+        "DEPOSITS": 2900.05,
+        "CHECKS PAID": -1000.5,
+    }
+    assert days(table["DATE"])[1:3] == ["2025-03-14", "2025-03-04"]
+    assert not warnings()
+
+
+def test_a_section_is_checked_against_its_own_total(paper, printed, warnings):
+    sections(paper, total="$1,100.50")
+    assert len(printed()) == 7
+    assert "-1,100.5, but its rows add up to -1,000.5" in warnings()
+
+
+def test_sections_whose_titles_give_no_direction_stay_apart_with_a_warning(
+    paper, printed, warnings
+):
+    sections(paper, title="OTHER ITEMS")
+    printed()
+    assert "Dated amounts in" in warnings()
     assert days(printed(sheet="Table 2")["DATE"]) == ["2025-03-03", "2025-03-14"]
     assert printed(sheet="Table 3")["AMOUNT"].tolist() == [100.1, 200.1, 150.1, 300.1, 250.1]
     assert not warnings()

@@ -16,7 +16,7 @@ from desktop_agent_sandbox.tables.formats.pdf.lines import (
     without_ornament,
 )
 from desktop_agent_sandbox.tables.formats.pdf.page import Box, Page, Word, around, overlap
-from desktop_agent_sandbox.tables.formats.pdf.panels import unfolded
+from desktop_agent_sandbox.tables.formats.pdf.panels import parting, unfolded
 from desktop_agent_sandbox.tables.formats.pdf.regions import find_regions
 from desktop_agent_sandbox.tables.formats.pdf.roles import CAPTION
 from desktop_agent_sandbox.tables.formats.pdf.rows import Row, rows_of
@@ -52,6 +52,8 @@ class Printed:
     letterhead: str = ""
     # By page, the lines with figures in line with its columns that no table has.
     strays: list[tuple[int, str]] = field(default_factory=list)
+    # The titles of the sections whose amounts were given a minus, as money that went out.
+    negated: list[str] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:
@@ -141,13 +143,21 @@ def _pieces_among(words: list[Word], rules: Rules, page: int) -> tuple[list[Prin
     regions = find_regions(words, rules)
     used = {word for region in regions for line in region.lines for word in line.words}
     rest = lines_of([word for word in words if word not in used], rules)
-    pieces = []
+    pieces: list[Printed] = []
     for region in regions:
         columns = columns_of(region.header, region.body, rules, region.ruled)
-        columns, rows = unfolded(columns, rows_of(region.body, columns, rules, page))
-        area = around(region.lines)
+        rows, area = rows_of(region.body, columns, rules, page), around(region.lines)
         above = [line for line in rest if 0 < area.top - line.y < 7 * line.height]
-        captions = [found[1].rstrip(".") for line in above if (found := CAPTION.match(line.text))]
+        if not region.ruled and (x := parting(columns, rows, [*above[-1:], *region.header])):
+            own = [word for line in (*above[-1:], *region.lines) for word in line.words]
+            rest = [line for line in rest if line not in above[-1:]]
+            for side in ([w for w in own if w.x < x], [w for w in own if w.x >= x]):
+                found, left_out = _pieces_among(side, rules, page)
+                pieces += found
+                rest = sorted(rest + left_out, key=lambda line: line.y)
+            continue
+        columns, rows = unfolded(columns, rows)
+        captions = [m[1].rstrip(".") for line in above if (m := CAPTION.match(line.text))]
         marked = any(word.marked for line in region.body for word in line.words)
         close = [line for line in above[-1:] if area.top - line.bottom < 2.5 * line.height]
         title = "".join(line.text for line in close if len(line.phrases) == 1)

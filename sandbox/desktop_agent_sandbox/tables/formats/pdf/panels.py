@@ -1,8 +1,58 @@
-"""A narrow table that is printed in several panels side by side, as cheques on a statement are."""
+"""What stands side by side: the panels of one narrow table, or two tables."""
+
+from itertools import pairwise
 
 from desktop_agent_sandbox.tables.formats.pdf.columns import Column
+from desktop_agent_sandbox.tables.formats.pdf.lines import Line
+from desktop_agent_sandbox.tables.formats.pdf.roles import CAPTION
 from desktop_agent_sandbox.tables.formats.pdf.rows import Row
 from desktop_agent_sandbox.tables.layout.totals import is_total_label
+
+
+def parting(columns: list[Column], rows: list[Row], heads: list[Line]) -> float | None:
+    """Where on the page one table ends and another starts, if two were taken for one.
+
+    `heads` are the lines over the rows.
+    """
+    gaps = [b.left - a.right for a, b in pairwise(columns)]
+    for at in range(2, len(columns) - 1):
+        left, right = columns[:at], columns[at:]
+        if right[0].numeric or not (left[-1].numeric and any(c.numeric for c in right)):
+            continue
+        x = right[0].left - min(gaps[at - 1] / 2, right[0].height)
+        sides = [[row.cells[:at] for row in rows], [row.cells[at:] for row in rows]]
+        titled = any(_has_two_titles(line, left[0], right[0]) for line in heads)
+        totalled = any(is_total_label(cells[0]) and any(cells[1:]) for cells in sides[1])
+        # The panels of one table end unevenly too, and may have their total under the last.
+        if [c.name for c in left] == [c.name for c in right][:at]:
+            apart = titled or (totalled and any(is_total_label(cells[0]) for cells in sides[0]))
+        else:
+            wide = gaps[at - 1] == max(gaps)
+            apart = titled or _end_apart(*sides, totalled, wide)
+        if apart and all(sum(bool(c[0] and any(c[1:])) for c in side) > 1 for side in sides):
+            return x
+    return None
+
+
+def _has_two_titles(line: Line, first: Column, second: Column) -> bool:
+    """Whether the line has just a title at the start of each side. Centred ones group columns."""
+    if len(line.phrases) != 2 or not all(phrase.wordy for phrase in line.phrases):
+        return False
+    pairs = zip(line.phrases, (first, second), strict=True)
+    starts = all(abs(phrase.left - column.left) < 2 for phrase, column in pairs)
+    return starts or all(CAPTION.match(phrase.text) for phrase in line.phrases)
+
+
+def _end_apart(left: list[list[str]], right: list[list[str]], totalled: bool, wide: bool) -> bool:
+    """Whether each side is a full list by itself, and they do not end in one row."""
+    ends = [max((n for n, c in enumerate(side, 1) if any(c)), default=0) for side in (left, right)]
+    sides = left[: ends[0]], right[: ends[1]]
+    if not all(side and all(cells[0] for cells in side) for side in sides):
+        return False
+    if totalled or ends[0] == ends[1]:
+        return totalled
+    # The last records of one table may lack their later cells, such as the day of payment.
+    return ends[1] > ends[0] + 1 or (wide and not is_total_label(sides[0][-1][0]))
 
 
 def unfolded(columns: list[Column], rows: list[Row]) -> tuple[list[Column], list[Row]]:

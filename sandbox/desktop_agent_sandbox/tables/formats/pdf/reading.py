@@ -11,6 +11,7 @@ from desktop_agent_sandbox.tables.formats.pdf.finding import Printed, find_table
 from desktop_agent_sandbox.tables.formats.pdf.page import Page, pages_named
 from desktop_agent_sandbox.tables.formats.pdf.scans.doubts import compare_with_columns
 from desktop_agent_sandbox.tables.formats.pdf.scans.reading import Scanner
+from desktop_agent_sandbox.tables.formats.pdf.sections import with_sections_joined
 from desktop_agent_sandbox.tables.formats.pdf.sheets import parts_of
 from desktop_agent_sandbox.tables.limits import MAX_PDF_PAGES, require_memory
 from desktop_agent_sandbox.tables.options import Options
@@ -59,6 +60,7 @@ def _read(content: bytes, is_pdf: bool, sample: int | None, ocr: bool) -> _Readi
     reading.tables = find_tables(_noted(pages, reading))
     for table in reading.tables if scanner.read else ():
         compare_with_columns(table, scanner.read)
+    reading.tables = with_sections_joined(reading.tables)
     return reading
 
 

@@ -22,6 +22,7 @@ from desktop_agent_sandbox.tables.formats.pdf.lines import is_day, is_number
 from desktop_agent_sandbox.tables.formats.pdf.page import pages_named
 from desktop_agent_sandbox.tables.formats.pdf.rows import Row
 from desktop_agent_sandbox.tables.formats.pdf.scans.doubts import doubtful_cells
+from desktop_agent_sandbox.tables.formats.pdf.sections import lists_payments
 from desktop_agent_sandbox.tables.layout.totals import is_total_label
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, sheet_of
@@ -38,6 +39,7 @@ def parts_of(
             f"Table {number}" if len(tables) > 1 else None,
             partial(_sheet, table, notes, options, unread),
             minor=size * 2 < largest,
+            has_payments=lists_payments(table),
         )
         for number, (table, size) in enumerate(zip(tables, sizes, strict=True), 1)
     ]
@@ -57,6 +59,9 @@ def _sheet(table: Printed, shared: list[Note], options: Options, unread: int | N
     title = f", under {listed([table.title], 1, 60)}" * bool(table.title)
     notes = [Note("format", f"Read from {pages_named(row.page for row in table.rows)}{title}")]
     notes += [*shared, *_doubts(table, places)]
+    if table.negated:
+        text = f"The amounts under {listed(table.negated, 6, 60)} were made negative, as money out"
+        notes.append(Note("conversion", text))
     if table.marked:
         notes.append(Note("conversion", "Raised footnote marks left out"))
     keeps = options.keep_totals or options.keep_rows

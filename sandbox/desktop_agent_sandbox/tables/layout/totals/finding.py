@@ -187,6 +187,8 @@ def _judge(figures: Figures, sums: "_Sums", row: int, empty: int, describing: in
             return True
         return ((sparse or at_end) and (sums.explains(row) or bool(sums.mismatches(row)))) or None
     if not columns:
+        if sparse and figures.body.sheet.printed and sums.mismatches(row):
+            return True
         return None if sparse and has_amount else False
     named_above = _is_named_above(figures.body, row, _COMMON_WORDS.sub(" ", subject).strip())
     if empty or (rows > 1 and (named_above or (columns > 1 and describing < 2))):
