@@ -12,7 +12,7 @@ from desktop_agent_sandbox.review.formulas import Move, follows
 from desktop_agent_sandbox.review.labels import Labels
 from desktop_agent_sandbox.review.limits import Deadline
 from desktop_agent_sandbox.review.pairing import SheetPair
-from desktop_agent_sandbox.review.sheets import StoredSheet, as_text
+from desktop_agent_sandbox.review.sheets import PLAIN, StoredSheet, Style, as_text
 from desktop_agent_sandbox.workbook.cells import ERRORS
 from desktop_agent_sandbox.workbook.miniature import Formatted, as_number, shown_texts
 
@@ -85,6 +85,7 @@ class CellReport:
         old, new = pair.old, pair.new
         styled = old.styles is not None and new.styles is not None
         in_place = all(a == b for a, b in columns)
+        known = {style for row in set(old.styles or ()) for style in row} - {PLAIN}
         marks = []
         for i, j in pair.pairing.rows.pairs:
             self._deadline.check()
@@ -94,7 +95,7 @@ class CellReport:
                 was, now = old.cell(i, a), new.cell(j, b)
                 restyled = False
                 if styled and (before := old.style(i, a)) != (after := new.style(j, b)):
-                    lost = now and any(x and not y for x, y in zip(before, after, strict=True))
+                    lost = now and _is_lost(before, after, known)
                     restyled = bool(lost or was == now)
                     self._counts["unstyled" if lost else "restyled"] += restyled
                 kinds: list[MarkKind] = []
@@ -185,3 +186,9 @@ def _moved(was: object, now: object) -> bool:
         # Programs differ in the order in which they add up.
         return not math.isclose(old, new, rel_tol=1e-12, abs_tol=1e-9)
     return was is not None and now is not None and was != now
+
+
+def _is_lost(before: Style, after: Style, known: set[Style]) -> bool:
+    """One of the sheet's `known` styles was copied on purpose, but a number needs its format."""
+    lacks = [bool(was and not now) for was, now in zip(before, after, strict=True)]
+    return lacks[0] or (any(lacks) and after not in known)

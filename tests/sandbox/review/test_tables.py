@@ -117,6 +117,21 @@ def test_all_else_that_a_rewrite_drops_is_named(tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    ("styles", "lost"), [((0, 0, 2, 3), False), ((0, 1, 0, 3), True), ((0, 3, 2, 3), True)]
+)
+def test_a_copied_style_is_no_loss_unless_it_is_plain_or_drops_a_format(styles, lost, tmp_path):
+    looks = [{"bold": True}, {"bg_color": "red"}, {"num_format": "0%"}, {}]
+    for name, own in (("old.xlsx", range(4)), ("new.xlsx", styles)):
+        with xlsxwriter.Workbook(tmp_path / name) as workbook:
+            sheet = workbook.add_worksheet()
+            for row, style in enumerate(own):
+                sheet.write(row, 0, row + 1, workbook.add_format(looks[style]))
+
+    found = compare_files(str(tmp_path / "old.xlsx"), str(tmp_path / "new.xlsx"))
+    assert found.losses == ("1 cell lost formatting",) * lost
+
+
 def test_saving_again_with_another_library_changes_and_loses_nothing(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "old.xlsx") as workbook:
         sheet = workbook.add_worksheet()
