@@ -81,6 +81,13 @@ def test_the_result_of_a_new_formula_can_be_quoted(ask, model, samples):
     assert run.warnings == run.unverified == []
 
 
+def test_a_workbook_that_is_saved_by_way_of_memory_is_reported_too(ask, model, samples):
+    saves = "book.save(file := io.BytesIO())\nopen('New.xlsx', 'wb').write(file.getvalue())"
+    ask(code(f"import io{ADDS.partition('book.save')[0]}{saves}"), DONE)
+
+    assert "Notes!A1 = 619088.658889" in model.last_told()
+
+
 def test_no_reader_takes_a_missing_result_for_zero(ask, model, samples):
     run = ask(code(READS), DONE, DONE)
 

@@ -49,6 +49,7 @@ class Steps:
         with watching(Path(FOLDER)) as observed:
             output = run(step.code)
         with suppress(KeyboardInterrupt), interruptible():
+            saving.find_saves_among(observed.written)
             output = replace(output, saves=self._saves.take_reports())
         return replace(
             output,

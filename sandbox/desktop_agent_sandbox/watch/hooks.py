@@ -72,10 +72,13 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event != "open" or not current:
         return
     file, _, flags = arguments
-    if isinstance(file, int) or flags & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_CREAT):
+    if isinstance(file, int):
         return
     # An error here would become the error of the code's own `open`.
     with suppress(Exception):
+        if flags & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_CREAT):
+            current[-1].written.add(os.path.abspath(os.fsdecode(file)))
+            return
         reads = _is_reader(sys._getframe(1))
         for observed in current:
             (observed.opened if reads else observed.explain)(os.fsdecode(file))

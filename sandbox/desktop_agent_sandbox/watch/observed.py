@@ -23,6 +23,8 @@ class Observed:
         self.reads: list[Read] = []
         self.warnings: list[str] = []
         self.findings: list[Finding] = []
+        # The files that Python opened for writing.
+        self.written: set[str] = set()
         # How many values each conversion has lost, as `apply` converts them one at a time.
         self.lost: dict[object, int] = {}
         self._found: dict[object, Finding] = {}

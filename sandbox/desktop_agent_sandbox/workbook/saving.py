@@ -1,7 +1,8 @@
 """The one way by which a step's code saves a workbook, whichever library made it."""
 
 import os
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,6 +47,8 @@ _made: set[Path] = set()
 _overwritten: dict[Path, Origin] = {}
 # Those that the code wrote frames over, and so takes for new, each with the sheets that it wrote.
 rewritten: dict[Path | None, set[str]] = {}
+# The latest that were saved to memory, which the code may yet write to a file.
+_in_memory: deque[tuple[Origin | None, Calculated, Notes]] = deque(maxlen=50)
 
 
 def note_read(file: Any, sheet: object) -> None:
@@ -90,9 +93,27 @@ def save(
         target.flush()
     else:
         Path(os.fsdecode(target)).write_bytes(content)
-    for listener in listeners if path else ():
-        assert path
-        listener(Saved(path, origin, calculated, *notes or ()))
+    if path:
+        _tell(Saved(path, origin, calculated, *notes or ()))
+    else:
+        _in_memory.append((origin, calculated, notes or Notes()))
+
+
+def find_saves_among(written: Collection[str]) -> None:
+    """Tell of each of these files that holds a workbook which was saved to memory."""
+    paths = [path for path in map(Path, written if _in_memory else ()) if path.is_file()]
+    for origin, calculated, notes in list(_in_memory):
+        alike = (path for path in paths if path.stat().st_size == len(calculated.content))
+        for path in (path for path in alike if path.read_bytes() == calculated.content):
+            _tell(Saved(path, origin, calculated, *notes))
+    # The last may be written by a later step.
+    while len(_in_memory) > 1:
+        _in_memory.popleft()
+
+
+def _tell(saved: Saved) -> None:
+    for listener in listeners:
+        listener(saved)
 
 
 def _calculated(content: bytes, origin: Origin | None) -> Calculated:
