@@ -382,7 +382,22 @@ def test_few_invented_shares_pass_for_derived_ones():
     dice = random.Random(1)
     table = pd.Series({f"Shop{n}": round(dice.uniform(500, 9000), 2) for n in range(12)})
     said = (f"Shop0 sold {table.iloc[0]}, and margins are {n}%." for n in range(1, 101))
-    assert sum("derived" in marks(each, str(table)).values() for each in said) <= 15
+    assert sum("derived" in marks(each, str(table)).values() for each in said) <= 5
+
+
+@pytest.mark.parametrize(
+    ("sentence", "right", "wrong"),
+    [
+        ("Of 150 invoices, 116 are paid, 11 ({}) part paid and 23 unpaid.", "7%", ("9%", "12%")),
+        ("23 of 150 invoices ({}) are unpaid, and 11 part paid.", "15%", ("7%", "12%", "48%")),
+        ("116 are paid. The unpaid ones are {} of all.", "15%", ("7%", "20%")),
+    ],
+)
+def test_a_percentage_must_follow_from_what_its_sentence_is_about(sentence, right, wrong):
+    output = "Invoices: 150\n\npaid 116\npart 11\nunpaid 23"
+    assert marks(sentence.format(right), output) == {right: "derived"}
+    for each in wrong:
+        assert marks(sentence.format(each), output) == {each: "not_found"}
 
 
 def test_the_month_that_a_change_is_measured_from_is_not_its_name():
