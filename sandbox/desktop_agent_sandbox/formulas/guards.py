@@ -70,8 +70,8 @@ def _guard_pandas(pandas: Any) -> None:
         return frame
 
     def guarded_to_csv(table: Any, path_or_buf: object = None, *args: Any, **options: Any) -> Any:
-        if _opens_in_excel(path_or_buf):
-            table = marked(table, _would_run, names=options.get("columns") is None)
+        if opens_in_excel(path_or_buf):
+            table = marked(table, would_run, names=options.get("columns") is None)
         return to_csv(table, path_or_buf, *args, **options)
 
     # pandas pins its warnings on the first caller from outside its folder: the step, not these.
@@ -89,7 +89,7 @@ class _MarkingWriter:
 
     def writerow(self, row: Iterable[object]) -> Any:
         return self._writer.writerow(
-            [f"'{cell}" if isinstance(cell, str) and _would_run(cell) else cell for cell in row]
+            [f"'{cell}" if isinstance(cell, str) and would_run(cell) else cell for cell in row]
         )
 
     def writerows(self, rows: Iterable[Iterable[object]]) -> None:
@@ -104,17 +104,17 @@ def _guard_csv(csv: Any) -> None:
         made = plain(file, *args, **options)
         # pandas has marked whole columns by now, which is far quicker.
         is_pandas = sys._getframe(1).f_globals.get("__name__", "").startswith("pandas.")
-        return _MarkingWriter(made) if _opens_in_excel(file) and not is_pandas else made
+        return _MarkingWriter(made) if opens_in_excel(file) and not is_pandas else made
 
     csv.writer = writer
 
 
-def _opens_in_excel(target: object) -> bool:
+def opens_in_excel(target: object) -> bool:
     name = target if isinstance(target, str | os.PathLike) else getattr(target, "name", "")
     return str(name).lower().endswith((".csv", ".tsv"))
 
 
-def _would_run(text: str) -> bool:
+def would_run(text: str) -> bool:
     return bool(WORKS_AS_FORMULA.match(text)) and not (
         text.startswith("=") and is_meant_as_formula(text)
     )

@@ -10,6 +10,7 @@ from typing import Any
 
 import duckdb
 
+from desktop_agent_sandbox.formulas.saved_csv import mark_saved
 from desktop_agent_sandbox.sql.inspectors import Query, among, inspected
 from desktop_agent_sandbox.sql.session import session_of
 from desktop_agent_sandbox.sql.statements import Statement, literal, statements
@@ -31,6 +32,18 @@ def install() -> None:
         ):
             for name in names:
                 setattr(owner, name, _routed(getattr(owner, name), owner is not duckdb, instead))
+    for name in ("write_csv", "to_csv"):
+        setattr(duckdb.DuckDBPyRelation, name, _marking(getattr(duckdb.DuckDBPyRelation, name)))
+
+
+def _marking(write: Any) -> Any:
+    @wraps(write)
+    def marking(relation: Any, file_name: str, **options: Any) -> None:
+        __tracebackhide__ = True
+        write(relation, file_name, **options)
+        mark_saved(file_name, options.get("sep") or "")
+
+    return marking
 
 
 def _routed(original: Any, is_method: bool, instead: Callable[..., Any]) -> Any:

@@ -1,12 +1,17 @@
 """Running a statement among Python's variables, and who is shown each one as it runs."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 from duckdb import DuckDBPyConnection
 
+from desktop_agent_sandbox.formulas.saved_csv import mark_saved
 from desktop_agent_sandbox.protocol.tables import Read
+
+_COPY = re.compile(r"(?is)copy\b.*\bto\s*'((?:[^']|'')*)'")
+_SEPARATOR = re.compile(r"(?i)\b(?:delimiter|delim|sep)\W*?'([^']+)'")
 
 
 class Query(NamedTuple):
@@ -29,6 +34,9 @@ def inspected(query: Query) -> Iterator[None]:
         for inspector in inspectors:
             stack.enter_context(inspector(query))
         yield
+    if copy := _COPY.match(query.text):
+        separator = _SEPARATOR.search(query.text, copy.end())
+        mark_saved(copy[1].replace("''", "'"), separator[1] if separator else "")
 
 
 def among(

@@ -129,3 +129,21 @@ def test_a_set_is_read_file_by_file_and_a_file_that_is_only_asked_is_not_read(st
     seen = step("print(read_table('day 1.csv').Date[0].month)")
     assert (seen.stdout, seen.reads) == ("8\n", [("day 1.csv", None, 1)])
     assert step("read_table('day *')").reads == [("day 1.csv", None, 1), ("day 2.csv", None, 2)]
+
+
+@pytest.mark.parametrize(
+    ("language", "code", "mark"),
+    [
+        ("sql", "COPY (FROM 'notes.csv') TO 'out.csv' (HEADER, DELIMITER ';')", ";"),
+        ("python", "import duckdb; duckdb.sql(\"copy (from 'notes.csv') to 'out.csv'\")", ","),
+        ("python", "import duckdb; duckdb.sql(\"from 'notes.csv'\").write_csv('out.csv')", ","),
+    ],
+)
+def test_sql_saves_text_as_text_and_that_is_no_read(step, tmp_path, language, code, mark):
+    rows = 'Note|n\n{0}=1+1|-5\n"{0}=HYPERLINK(""x"")"|2\n"a\n=2+2"|3\n@ann|4\n'
+    (tmp_path / "notes.csv").write_text(rows.format("").replace("|", ","))
+
+    seen = step(code, language)
+
+    assert (tmp_path / "out.csv").read_text() == rows.format("'").replace("|", mark)
+    assert [path for path, *_ in seen.reads] == ["notes.csv"]
