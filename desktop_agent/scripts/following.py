@@ -21,6 +21,7 @@ from desktop_agent.scripts.standstill import Finding, Seen, standstills, unread_
 from desktop_agent.scripts.trial import Baseline, Trial
 from desktop_agent.scripts.typed_counts import typed_counts
 from desktop_agent.scripts.typed_figures import typed_figures
+from desktop_agent.scripts.typed_verdicts import typed_verdicts
 from desktop_agent.settings import Consent
 from desktop_agent.tools.person import Person
 from desktop_agent_sandbox.protocol.periods import mentions, moved
@@ -61,6 +62,7 @@ def require_following(
     found = [
         *typed_figures(script, baseline.steps, origin.steps, origin.given, before, after),
         *typed_counts(script, baseline.steps, origin.given, variation, before),
+        *typed_verdicts(script, before, after),
         *standstills(script, suspects, variation, before, after, bool(values)),
     ]
     if found:

@@ -45,6 +45,8 @@ class Seen(Struct, frozen=True):
     stopped_at: str | None = None
     # The line at which it stopped, if that was for want of a row, a column or a file.
     missed_in: str = ""
+    # Some of the next period's files, which `found` leaves out.
+    later: dict[str, Content] = {}
 
     @property
     def text(self) -> str:

@@ -112,6 +112,7 @@ class Trial:
         self._restored: list[str] = []
         self._outside: set[str] = set()
         self._found: dict[str, Content] = {}
+        self._later: dict[str, Content] = {}
 
     def rewind(self, rewind: Rewind) -> None:
         restore = {path: self._lend(file, path) for path, file in rewind.restore.items()}
@@ -178,6 +179,8 @@ class Trial:
         self._found = self._ask(
             ReadContents([p for p in reports if p not in variation.series][:FILES_READ])
         )
+        later = list((variation.added | variation.replaced).values())
+        self._later = self._ask(ReadContents(later[:FILES_READ]))
         self.context.files.step_changes()
         return variation
 
@@ -245,6 +248,7 @@ class Trial:
             titles=tuple(title for title, _ in outputs.charts),
             written={path: contents.get(path, Content()) for path in written},
             found=self._found,
+            later=self._later,
         )
 
     def _steps(self) -> list[WorkStep]:

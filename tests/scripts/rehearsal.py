@@ -19,6 +19,7 @@ from desktop_agent.scripts.following import next_values, what_it_passed
 from desktop_agent.scripts.standstill import Seen, standstills
 from desktop_agent.scripts.typed_counts import typed_counts
 from desktop_agent.scripts.typed_figures import typed_figures
+from desktop_agent.scripts.typed_verdicts import typed_verdicts
 from desktop_agent_sandbox.protocol.tables import Read
 from desktop_agent_sandbox.tables import read_table
 from desktop_agent_sandbox.variation.contents import contents_of
@@ -38,6 +39,7 @@ def rehearse(folder, code, request="Do the task", **values):
     found = [
         *typed_figures(script, steps, (), request, before, after),
         *typed_counts(script, steps, request, variation, before),
+        *typed_verdicts(script, before, after),
         *standstills(script, suspects, variation, before, after, bool(values)),
     ]
     blamed = {script.quote(each.line): each.fault for each in found}

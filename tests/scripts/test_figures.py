@@ -30,6 +30,9 @@ def ledger(folder):
         "print('Total revenue: 48,250.00')",
         "print('North had £1,213')",
         "print('The total is about £1.8k')",
+        "title('North leads sales')",
+        "print(f'Best region: North with {s.Amount.max()}')",
+        "print('South is the weakest region, with', s.Amount.min())",
         "print('Insgesamt 1.818,00 €')",
         "print('North has 66.7% of sales')",
         "print(s.Amount / 1818)",
@@ -112,3 +115,15 @@ def test_a_typed_count_of_rows_or_months_is_found(folder, line, is_refused):
     (folder / "sales.csv").write_text("\n".join(["Date,Region,Amount", *rows]))
 
     assert list(rehearse(folder, READ + line)[0]) == [line] * is_refused
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "title('Top accounts in North'); print('North:', s.Amount[0], 'Best: Region')",
+        "print('North leads' if s.Amount[0] > s.Amount[1] else 'South leads')",
+        "print(f'Best region: {s.Region[s.Amount.idxmax()]}')",
+    ],
+)
+def test_a_name_may_stay_where_it_is_no_verdict_or_the_data_chooses_it(ledger, line):
+    assert rehearse(ledger, READ + line)[0] == {}
