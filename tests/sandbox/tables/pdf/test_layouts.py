@@ -207,6 +207,14 @@ def test_records_that_lack_their_last_cells_are_of_one_table(paper, printed):
     assert printed().shape == (5, 4)
 
 
+@pytest.mark.parametrize("foot", ["||Total||40.50", "||Carriage||5.00\n||VAT||9.10\n||Due||54.60"])
+def test_a_foot_under_the_later_columns_starts_no_second_table(foot, paper, printed):
+    items = "Oak|2|pcs|10.00|20.00\nAsh|3|m|5.50|16.50\nElm|1|pcs|4.00|4.00"
+    text = f"Item|Qty|Unit|Price|Amount\n{items}\n{foot}"
+    paper.lines(100, text, (44, 250, 320, 450, 550), "lrlrr")
+    assert printed()["Item"].tolist()[:3] == ["Oak", "Ash", "Elm"]
+
+
 def test_each_row_knows_its_page(paper, printed):
     paper.rows(100, [NAMES, ["", "Brought forward", "", "", "1,000.00"], *PAYMENTS[:2]])
     paper.turn()

@@ -49,6 +49,22 @@ def test_the_sections_of_a_statement_are_one_table_with_money_in_positive(paper,
     assert not warnings()
 
 
+@pytest.mark.parametrize(
+    ("paid_in", "expected"), [("200.00", [200, -90, 12.5]), ("-200.00", [-200, 90, -12.5])]
+)
+def test_headings_give_signs_unless_the_statement_has_its_own(paid_in, expected, paper, printed):
+    text = f"""
+        Date|Details|Amount
+        Payments and credits
+        14/03/2025|Thank you|{paid_in}
+        Purchases
+        15/03/2025|Shop|90.00
+        16/03/2025|Refund|-12.50
+    """
+    paper.lines(100, text, *THREE)
+    assert printed()["Amount"].tolist() == expected
+
+
 def test_a_section_is_checked_against_its_own_total(paper, printed, warnings):
     sections(paper, total="$1,100.50")
     assert len(printed()) == 7

@@ -5,14 +5,10 @@ import re
 from desktop_agent_sandbox.tables.formats.pdf.balance import Cents, cents_of
 from desktop_agent_sandbox.tables.formats.pdf.columns import Column
 from desktop_agent_sandbox.tables.formats.pdf.lines import is_number
+from desktop_agent_sandbox.tables.formats.pdf.roles import PAYING, TAX, names_foot
 from desktop_agent_sandbox.tables.formats.pdf.rows import Row
 from desktop_agent_sandbox.tables.layout.totals import is_total_label
 
-_TAX = re.compile(
-    r"(?i)\b(?:vat|[cisu]?gst|[hpq]st|sales tax|mwst|ust|tva|iva|btw|moms)\b|^tax\b.*%"
-)
-_PAYING = re.compile(r"(?i)^(?:paid|cash|card|change|visa)\b|\b(?:due|to pay)\b")
-_CHARGE = re.compile(r"(?i)^(?:tax|shipping|postage|delivery|discount|less)\b")
 _MOST_ROWS = 8
 
 
@@ -33,23 +29,19 @@ def foot(rows: list[Row]) -> set[Row]:
     counts = [sum(map(bool, row.cells)) for row in rows]
     sparse = [count <= 2 + (max(counts) > 4) < max(counts) for count in counts]
     start = len(rows)
-    while start and (sparse[start - 1] or _names_foot(labels[start - 1])):
+    while start and (sparse[start - 1] or names_foot(labels[start - 1])):
         start -= 1
     if not start or len(rows) - start > _MOST_ROWS:
         return set()
     total = next((n for n in range(start, len(rows)) if is_total_label(labels[n])), len(rows))
-    tax = next((n for n in range(start, len(rows)) if _TAX.search(labels[n])), len(rows))
+    tax = next((n for n in range(start, len(rows)) if TAX.search(labels[n])), len(rows))
     if tax < total and _adds_up(cents_of(rows, [-1])[-1], tax):
         return set(rows[tax:])
     under = labels[total + 1 :]
     # In accounts, the costs follow the total of the income.
-    named = sum(map(_names_foot, under)) * 2 >= len(under) and all(sparse[start:])
-    invoiced = named or any(_TAX.search(label) or _PAYING.search(label) for label in under)
+    named = sum(map(names_foot, under)) * 2 >= len(under) and all(sparse[start:])
+    invoiced = named or any(TAX.search(label) or PAYING.search(label) for label in under)
     return set(rows[total + 1 :]) if invoiced else set()
-
-
-def _names_foot(label: str) -> bool:
-    return is_total_label(label) or any(words.search(label) for words in (_TAX, _PAYING, _CHARGE))
 
 
 def _adds_up(amounts: Cents, tax: int) -> bool:

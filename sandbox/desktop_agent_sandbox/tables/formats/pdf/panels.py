@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from desktop_agent_sandbox.tables.formats.pdf.columns import Column
 from desktop_agent_sandbox.tables.formats.pdf.lines import Line
-from desktop_agent_sandbox.tables.formats.pdf.roles import CAPTION
+from desktop_agent_sandbox.tables.formats.pdf.roles import CAPTION, names_foot
 from desktop_agent_sandbox.tables.formats.pdf.rows import Row
 from desktop_agent_sandbox.tables.layout.totals import is_total_label
 
@@ -22,13 +22,11 @@ def parting(columns: list[Column], rows: list[Row], heads: list[Line]) -> float 
         x = right[0].left - min(gaps[at - 1] / 2, right[0].height)
         sides = [[row.cells[:at] for row in rows], [row.cells[at:] for row in rows]]
         titled = any(_has_two_titles(line, left[0], right[0]) for line in heads)
-        totalled = any(is_total_label(cells[0]) and any(cells[1:]) for cells in sides[1])
         # The panels of one table end unevenly too, and may have their total under the last.
         if [c.name for c in left] == [c.name for c in right][:at]:
-            apart = titled or (totalled and any(is_total_label(cells[0]) for cells in sides[0]))
+            apart = titled or all(any(is_total_label(c[0]) for c in side) for side in sides)
         else:
-            wide = gaps[at - 1] == max(gaps)
-            apart = titled or _end_apart(*sides, totalled, wide)
+            apart = titled or _end_apart(sides[0], sides[1], wide=gaps[at - 1] == max(gaps))
         if apart and all(sum(bool(c[0] and any(c[1:])) for c in side) > 1 for side in sides):
             return x
     return None
@@ -43,16 +41,20 @@ def _has_two_titles(line: Line, first: Column, second: Column) -> bool:
     return starts or all(CAPTION.match(phrase.text) for phrase in line.phrases)
 
 
-def _end_apart(left: list[list[str]], right: list[list[str]], totalled: bool, wide: bool) -> bool:
-    """Whether each side is a full list by itself, and they do not end in one row."""
-    ends = [max((n for n, c in enumerate(side, 1) if any(c)), default=0) for side in (left, right)]
-    sides = left[: ends[0]], right[: ends[1]]
-    if not all(side and all(cells[0] for cells in side) for side in sides):
+def _end_apart(left: list[list[str]], right: list[list[str]], wide: bool) -> bool:
+    """Whether each side is a list by itself, with its own total or its own length."""
+    ends = [max((n for n, c in enumerate(side, 1) if any(c)), default=1) for side in (left, right)]
+    names = [cells[0] for cells in left if cells[0]]
+    # In one table, the cells before a subtotal repeat those of its rows, or are empty.
+    if is_total_label(right[ends[1] - 1][0]) and left[ends[1] - 1][0]:
+        return len(set(names)) == len(names)
+    if not all(cells[0] for cells in (*left[: ends[0]], *right[: ends[1]])):
         return False
-    if totalled or ends[0] == ends[1]:
-        return totalled
-    # The last records of one table may lack their later cells, such as the day of payment.
-    return ends[1] > ends[0] + 1 or (wide and not is_total_label(sides[0][-1][0]))
+    if ends[0] > ends[1]:
+        # The last records of one table may lack their later cells, such as the day of payment.
+        return wide and not is_total_label(names[-1])
+    records = sum(all(cells) and not names_foot(cells[0]) for cells in right[ends[0] : ends[1]])
+    return records + wide > 1
 
 
 def unfolded(columns: list[Column], rows: list[Row]) -> tuple[list[Column], list[Row]]:

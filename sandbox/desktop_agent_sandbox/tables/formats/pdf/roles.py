@@ -6,11 +6,17 @@ from desktop_agent_sandbox.tables.formats.pdf.columns import Column, under
 from desktop_agent_sandbox.tables.formats.pdf.lines import Line, is_day, is_number
 from desktop_agent_sandbox.tables.formats.pdf.page import Box, overlap
 from desktop_agent_sandbox.tables.formats.pdf.rules import Rules
+from desktop_agent_sandbox.tables.layout.totals import is_total_label
 
 CAPTION = re.compile(
     r"(?i)(?:tab(?:le|leau|elle|ella|ela|la|el)?\.?|exhibit|figure|chart|cuadro)"
     r" ?(\w{0,3}[-.]?\d[-.\w]*)"
 )
+TAX = re.compile(
+    r"(?i)\b(?:vat|[cisu]?gst|[hpq]st|sales tax|mwst|ust|tva|iva|btw|moms)\b|^tax\b.*%"
+)
+PAYING = re.compile(r"(?i)^(?:paid|cash|card|change|visa)\b|\b(?:due|to pay)\b")
+_CHARGE = re.compile(r"(?i)^(?:tax|shipping|postage|delivery|discount|less)\b")
 
 
 def space_between(one: Line, other: Line) -> float:
@@ -28,6 +34,10 @@ def is_record(line: Line) -> bool:
     numbers = line.figures and any(is_number(phrase.text) for phrase in later)
     dated = later and is_day(line.phrases[0].text) and not is_day(later[-1].text)
     return bool(numbers or dated or (line.figures > 1 and line.figures >= len(later)))
+
+
+def names_foot(label: str) -> bool:
+    return is_total_label(label) or any(words.search(label) for words in (TAX, PAYING, _CHARGE))
 
 
 def is_label(line: Line, columns: list[Column]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from desktop_agent_sandbox.tables.formats.pdf.columns import Column
 from desktop_agent_sandbox.tables.formats.pdf.finding import Printed
@@ -32,7 +33,8 @@ def lists_payments(table: Printed) -> bool:
 
 def with_sections_joined(tables: list[Printed]) -> list[Printed]:
     """With one table for all the payments, if each list's title says which way its money went."""
-    sections = list(filter(lists_payments, tables))
+    lists = list(filter(lists_payments, tables))
+    sections = [section for table in lists for section in _parted(table)]
     if not all(map(_is_section, sections)):
         return tables
     ins = [table for table in sections if _IN.search(table.title)]
@@ -41,7 +43,18 @@ def with_sections_joined(tables: list[Printed]) -> list[Printed]:
     # A card's statement has signs of its own: what is paid in lessens the debt.
     negated = [] if any(map(_is_negative, ins)) else [t for t in sections if t not in ins]
     whole = _joined(sections, [table for table in negated if not _is_negative(table)])
-    return [whole if t is sections[0] else t for t in tables if t not in sections[1:]]
+    return [whole if t is lists[0] else t for t in tables if t not in lists[1:]]
+
+
+def _parted(table: Printed) -> list[Printed]:
+    """A table for each heading, if the titles stand among the rows under one header."""
+    starts = [n for n, row in enumerate(table.rows) if row.cells[0] and not any(row.cells[1:])]
+    if starts[:1] != [0]:
+        return [table]
+    return [
+        replace(table, title=table.rows[start].cells[0], rows=table.rows[start + 1 : end])
+        for start, end in pairwise([*starts, len(table.rows)])
+    ]
 
 
 def _amounts(table: Printed) -> list[int]:
@@ -53,10 +66,11 @@ def _amounts(table: Printed) -> list[int]:
 
 
 def _is_section(table: Printed) -> bool:
-    amount, *more = _amounts(table)
-    sided = any((n := parse_numeral(row.cells[amount])) and n.side for row in table.rows)
+    amounts = _amounts(table)
+    numerals = (parse_numeral(row.cells[index]) for row in table.rows for index in amounts)
+    sided = any(numeral and numeral.side for numeral in numerals)
     one_way = bool(_IN.search(table.title)) != bool(_OUT.search(table.title))
-    return one_way and all(table.names) and not (more or sided)
+    return one_way and all(table.names) and len(amounts) == 1 and not sided
 
 
 def _is_negative(table: Printed) -> bool:
@@ -66,8 +80,11 @@ def _is_negative(table: Printed) -> bool:
 
 
 def _keys(table: Printed) -> list[str]:
-    """What each column goes by among the sections, which name their dates and amounts variously."""
+    """What each column goes by among the sections, which name the same things variously."""
     keys = [name.upper() for name in table.names]
+    wordy = [index for index, column in enumerate(table.columns) if column.texts > column.figures]
+    if wordy := [index for index in wordy if not table.columns[index].dated]:
+        keys[max(wordy, key=lambda index: table.columns[index].width)] = "details"
     keys[next(index for index, column in enumerate(table.columns) if column.dated)] = "date"
     keys[_amounts(table)[0]] = "amount"
     return [key + " " * keys[:index].count(key) for index, key in enumerate(keys)]
@@ -100,7 +117,7 @@ def _joined(sections: list[Printed], negated: list[Printed]) -> Printed:
         rows=rows,
         title="",
         marked=any(table.marked for table in sections),
-        strays=[stray for table in sections for stray in table.strays],
+        strays=list(dict.fromkeys(stray for table in sections for stray in table.strays)),
         negated=[table.title for table in negated],
     )
 
