@@ -65,3 +65,8 @@ def test_points_beside_whole_numbers_mark_thousands_in_a_semicolon_file(read, no
 @pytest.mark.parametrize("rule", ["-,-", "----,------", "===,==="])
 def test_a_line_under_the_header_is_no_record(read, rule):
     assert read(f"a,b\n{rule}\nx,1\ny,2\n").to_dict("list") == {"a": ["x", "y"], "b": [1, 2]}
+
+
+def test_a_balance_sheets_round_total_is_left_out(read, warnings):
+    assert read("Line,Amount\nCash,1200\nStock,300\nPlant,500\nTotal assets,2000").shape == (3, 2)
+    assert not warnings()

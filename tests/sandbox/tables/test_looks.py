@@ -4,6 +4,7 @@ import struct
 import zipfile
 from pathlib import Path
 
+import docx
 import openpyxl
 import pytest
 from openpyxl.cell.rich_text import CellRichText, TextBlock
@@ -153,6 +154,9 @@ def page(cell, style=""):
         ("120<small>.50</small>", "", 120.5),
         ("<small>120</small>", "", 120),
         ("$19<small>99</small>", "", 19.99),
+        ('<b>1,219</b><b class="price-cents">99</b>', "", 1219.99),
+        ('120<span style="font-size:8px">1</span>', "", 120),
+        ('<i style="font-size:9pt">1</i><i style="font-size:9pt">20</i>', "", 120),
         ("$19<sup>99</sup>", "", 19.99),
         ("<table><tr><td>120</table>", "", 120),
     ],
@@ -165,3 +169,30 @@ def test_a_table_that_lays_out_the_page_is_passed_over(save):
     inner = "<table><tr><th>a<th>b<tr><td>x<td>1<tr><td>y<td>2</table>"
     outer = f"<table><tr><td>Logo<td>Menu<tr><td>Links<td>{inner}</td></tr></table>"
     assert read_table(save(outer, "a.html"))["b"].tolist() == [1, 2]
+
+
+def test_two_numbers_on_two_lines_of_a_cell_are_not_one(save):
+    assert read_table(save(page("120<br>350"), "a.html"))["Price"][0] == "120\n350"
+
+
+def test_signs_and_brackets_in_cells_of_their_own_join_their_amounts(save):
+    rows = """<tr><td>Line<td colspan=3>2024<td colspan=3>2023
+        <tr><td>Products<td>$<td>1,200<td><td>$<td>1,100<td>
+        <tr><td>Returns<td colspan=2>(120<td>)<td colspan=2>(90<td>)
+        <tr><td>Other<td><td>5<td><td><td>7<td>"""
+    table = read_table(save(f"<table>{rows}</table>", "a.html"))
+    assert table.iloc[:, 1:].to_dict("list") == {"2024": [1200, -120, 5], "2023": [1100, -90, 7]}
+
+
+def test_a_table_in_word_is_read_as_it_is_shown(tmp_path, warnings):
+    table = (document := docx.Document()).add_table(4, 3)
+    texts = ["Town", "Loans", "Visits", "Leeds", "40", "120", "York", "85", "7", "Bath", "15", "9"]
+    for cell, text in zip((c for row in table.rows for c in row.cells), texts, strict=True):
+        cell.paragraphs[0].add_run(text).font.strike = text in ("40", "Bath", "15")
+    table.cell(1, 1).paragraphs[0].add_run("45")
+    table.cell(1, 2).add_paragraph("350")
+    document.save(tmp_path / "a.docx")
+
+    frame = read_table(tmp_path / "a.docx")
+    assert (frame["Loans"].tolist(), frame["Visits"][0]) == ([45, 85, 15], "120\n350")
+    assert any("1 struck-out row" in note.text for note in warnings())

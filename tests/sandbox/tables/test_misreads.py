@@ -169,3 +169,16 @@ def test_lone_quotation_marks_swallow_no_row(read, before, mark, rows, titles):
 @pytest.mark.parametrize("row", ["Cy,Z,tbc", "Cy,Z,ask him", "Cy,X,Later"])
 def test_a_word_for_an_amount_after_a_gap_starts_no_new_table(read, row):
     assert len(read(f"Name,Town,Amount\nAl,X,100\nBo,Y,200\n\n\n{row}\nDi,W,20\nEd,V,30\n")) == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "doubts"),
+    [
+        ("Town,2025 A,1200 B,3000", 1),
+        ('Town,2025 A,"1,200" B,"3,000"', 0),
+        (",2025 A,1200 B,3000", 0),
+    ],
+)
+def test_a_year_over_amounts_of_its_own_size_is_their_name(read, warnings, text, doubts):
+    assert read(text.replace(" ", "\n"))["2025"].sum() == 4200
+    assert len(warnings()) == doubts

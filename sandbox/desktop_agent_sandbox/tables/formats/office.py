@@ -4,12 +4,15 @@ import re
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from desktop_agent_sandbox.documents.contents import DocumentError
 from desktop_agent_sandbox.documents.reading import document_tables
-from desktop_agent_sandbox.protocol.documents import Table
+from desktop_agent_sandbox.protocol.documents import Cell, Span, Table, paragraphs
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, listed
 from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, sheet_of
+from desktop_agent_sandbox.tables.values.marks import on_one_line
 
 _FOOTNOTE = re.compile(r"(?<=[\d%)])(?<![×x·]10)(?<![×x·] 10) ?[⁰¹²³⁴⁵⁶⁷⁸⁹]+$")
 
@@ -29,7 +32,7 @@ def office_parts(path: Path) -> list[Part]:
 
 def _sheet(table: Table) -> Sheet:
     columns = range(table.columns)
-    texts = ({cell.column: _FOOTNOTE.sub("", cell.text) for cell in row} for row in table.rows)
+    texts = ({cell.column: _FOOTNOTE.sub("", _text(cell)) for cell in row} for row in table.rows)
     sheet = sheet_of([[row.get(column, "") for column in columns] for row in texts])
     sheet.merges = [
         Merge(top, cell.column, top + cell.down - 1, cell.column + cell.across - 1)
@@ -37,8 +40,27 @@ def _sheet(table: Table) -> Sheet:
         for cell in row
         if (cell.down, cell.across) != (1, 1)
     ]
+    sheet.looks.struck = {top for top, row in enumerate(table.rows) if any(map(_is_struck, row))}
     if marked := [c.text for row in table.rows for c in row if _FOOTNOTE.search(c.text)]:
         sheet.notes.append(
             Note("layout", f"Raised digits were taken for footnote marks: {listed(marked)}")
         )
     return sheet
+
+
+def _spans(cell: Cell) -> list[Span]:
+    return [span for each in paragraphs(cell.blocks) for span in each.spans if span.text.strip()]
+
+
+def _is_struck(cell: Cell) -> bool:
+    return {span.look.strike for span in _spans(cell)} == {True}
+
+
+def _text(cell: Cell) -> str:
+    """Without what is struck out beside other text, such as an old price."""
+    whole = _is_struck(cell)
+    kept = (
+        replace(each, spans=tuple(span for span in each.spans if whole or not span.look.strike))
+        for each in paragraphs(cell.blocks)
+    )
+    return on_one_line(line for each in kept for line in each.text.splitlines())

@@ -10,7 +10,8 @@ from desktop_agent_sandbox.tables.formats.encoding import open_text
 from desktop_agent_sandbox.tables.limits import require_memory
 from desktop_agent_sandbox.tables.sheet import Merge, Part, Sheet, require_size, sheet_of
 from desktop_agent_sandbox.tables.values.cells import has_values
-from desktop_agent_sandbox.tables.values.marks import kept_of_raised
+from desktop_agent_sandbox.tables.values.marks import kept_of_raised, on_one_line
+from desktop_agent_sandbox.tables.values.numerals import currency_named
 
 Rows = list[list[str]]
 
@@ -29,7 +30,15 @@ _RAISED = (
     " or ((contains(@class, 'footnote') or (self::a and starts-with(@href, '#')))"
     " and string-length(normalize-space()) < 4 and preceding-sibling::text()[normalize-space()])]"
 )
-_SMALL = "*[self::small or self::sub or contains(@style, 'smaller') or contains(@class, 'small')]"
+# Word gives every piece of a text its size, so a size tells only after text that has none.
+_SMALL = (
+    "*[self::small or self::sub or contains(@class, 'small') or contains(@class, 'badge')"
+    " or contains(@class, 'cents') or contains(@class, 'decimal') or contains(@class, 'fraction')"
+    " or ((@size or contains(@style, 'font-size')) and preceding-sibling::node()[1][self::text()])]"
+)
+_CENTS = re.compile("cents|decimal|fraction")
+_BREAK = "\u2028"
+_CLOSERS = {")", "%", ")%", "%)"}
 
 
 def html_parts(path: Path, encoding: str) -> list[Part]:
@@ -81,10 +90,14 @@ def _as_shown(page: Any) -> None:
         before, small = _before(element), element.text_content()
         # Digits that would run on from a number are its cents or a mark, or else stand apart.
         if before[-1:].isdigit() and small[:1].isdigit():
-            unsure = f" ({small})" if len(small.strip()) > 1 else ""
-            _keep(element, kept_of_raised(before, small) or unsure)
+            if _CENTS.search(element.get("class", "")):
+                point = "," if "." in before else "."
+                _keep(element, point + small)
+            else:
+                unsure = f" ({small})" if len(small.strip()) > 1 else ""
+                _keep(element, kept_of_raised(before, small) or unsure)
     for element in page.xpath("//br | //p | //div | //li | //td//td | //td//th"):
-        element.tail = " " + (element.tail or "")
+        element.tail = _BREAK + (element.tail or "")
 
 
 def _before(element: Any) -> str:
@@ -97,7 +110,7 @@ def _keep(element: Any, text: str) -> None:
 
 
 def _text(element: Any) -> str:
-    return " ".join(element.text_content().split())
+    return on_one_line(element.text_content().split(_BREAK))
 
 
 def _lines(table: Any) -> list[Any]:
@@ -145,6 +158,7 @@ def _html_sheet(table: Any) -> Sheet:
                 merges.append(Merge(top, left, bottom, right))
                 covered |= {(r, c) for r in range(top, bottom + 1) for c in range(left, right + 1)}
             left = right + 1
+    _join_signs(rows)
     sheet = sheet_of(rows)
     sheet.merges = merges
     struck = {
@@ -155,6 +169,24 @@ def _html_sheet(table: Any) -> Sheet:
     sheet.looks.struck = {top for top, line in enumerate(lines) if line in struck}
     sheet.looks.hidden = {top for top, line in enumerate(lines) if "hidden" in line.attrib}
     return sheet
+
+
+def _join_signs(rows: Rows) -> None:
+    """Accounts give a currency's sign, and a closing bracket, cells of their own to align them."""
+    width = max(map(len, rows), default=0)
+    for row in rows:
+        row += [""] * (width - len(row))
+    for at in range(width - 1):
+        pairs = [row[at] for row in rows if row[at] and row[at + 1]]
+        if pairs and all(len(sign) < 3 and sign == currency_named(sign) for sign in pairs):
+            for row in rows:
+                row[at : at + 2] = row[at] + row[at + 1], ""
+    for at in range(1, width):
+        closed = [row for row in rows if row[at]]
+        for row in closed if all(row[at] in _CLOSERS for row in closed) else ():
+            before = at - 1 if row[at - 1] else max(at - 2, 0)
+            if row[before][-1:].isdigit():
+                row[before], row[at] = row[before] + row[at], ""
 
 
 def _number(cell: Any, attribute: str) -> int:

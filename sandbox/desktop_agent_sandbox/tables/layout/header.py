@@ -23,11 +23,31 @@ _UNIT = re.compile(
 )
 # 1, (2), [3], 4=2+3, -5 as Excel reads (5), or a letter over a column of labels.
 _COLUMN_NUMBER = re.compile(r"[-(\[]?(?:(\d{1,3})|[A-Za-zА-Д])[.)\]]?(?: ?[=(].*)?")
+_RECENT_YEAR = re.compile(r"20[1-3]\d")
 
 
 def find_header(block: Block) -> range:
     """The header's rows. With no header, the empty range at which the data starts."""
     return _Top(block).header()
+
+
+def year_in_doubt(names: list[str], body: Block) -> str | None:
+    """The year that names the only column of figures, if it could well be one of them."""
+    below = body.text(slice(8))
+    at = _lone_year(names, below)
+    if at is None or not names[0] or values_are_labels(names, below):
+        return None
+    alike = all(row[at].isdigit() for row in below if row[at]) and value_columns(below) == [at]
+    return names[at] if alike else None
+
+
+def _lone_year(row: list[str], below: list[list[str]]) -> int | None:
+    """Where a recent year stands as the row's only value, with none under it."""
+    places = [index for index, cell in enumerate(row) if kind_of(cell).is_value]
+    if len(places) != 1 or not places[0] or not below:
+        return None
+    years = [bool(_RECENT_YEAR.fullmatch(each[places[0]])) for each in (row, *below)]
+    return places[0] if years[0] and not any(years[1:]) else None
 
 
 def numbering_rows(block: Block) -> list[int]:
@@ -128,6 +148,8 @@ class _Top:
     def _has_value_labels(self, position: int) -> bool:
         row = self.rows[position]
         below = self.rows[position + 1 : position + 9]
+        if position == self.first and _lone_year(row, below) is not None:
+            return True
         return has_values(row) and (values_are_labels(row, below) or self._are_years(row, below))
 
     def _are_years(self, row: list[str], below: list[list[str]]) -> bool:

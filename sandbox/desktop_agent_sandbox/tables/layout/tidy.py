@@ -25,6 +25,7 @@ from desktop_agent_sandbox.tables.layout.header import (
     find_header,
     header_names,
     numbering_rows,
+    year_in_doubt,
 )
 from desktop_agent_sandbox.tables.layout.numbering import first_rows, numbered, sure_header
 from desktop_agent_sandbox.tables.layout.totals import without_totals
@@ -81,6 +82,9 @@ def _table(block: Block, titles: list[str], options: Options) -> Table:
     if options.header == "auto":
         titles = titles + _lines(block.only(slice(span.start)))
         notes += _header_notes(titles, header.text(slice(None)))
+        if len(span) == 1 and not titles and (year := year_in_doubt(header.text([0])[0], body)):
+            text = f"{year} in the first row was taken for a column's name, and not for an amount"
+            notes.append(Note("ambiguous", f"{text} (see header=)", warns=True))
     lines = body.rows
     if not options.keep_rows:
         body = _without_remarks(body, header, notes)

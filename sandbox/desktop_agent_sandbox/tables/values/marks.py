@@ -1,6 +1,7 @@
 """Footnote marks, which must never become part of a number."""
 
 import re
+from collections.abc import Iterable
 
 from desktop_agent_sandbox.tables.values.numerals import Numeral, parse_numeral
 
@@ -20,6 +21,12 @@ def kept_of_raised(before: str, raised: str) -> str:
     if is_unit or (re.search(r"[x×·] ?10$", before) and re.fullmatch(r"[-−]?\d+", raised)):
         return raised.translate(_RAISED)
     return raised if re.fullmatch(r"st|nd|rd|th|è?re|er|ème|[%®™$€£]", raised) else ""
+
+
+def on_one_line(lines: Iterable[str]) -> str:
+    """A cell's lines as one text. A break stays where a space would join 120 and 350 as 120 350."""
+    text = "\n".join(filter(None, (" ".join(line.split()) for line in lines)))
+    return re.sub(r"(?<!\d)\n|\n(?!\d{3}(?!\d))", " ", text)
 
 
 def is_marked(cell: str) -> bool:

@@ -15,8 +15,9 @@ _CURRENCY_WORD = re.compile(rf"(?<![^\W_])(?:{_CURRENCY})(?![^\W_])")
 _MEASURE = r"%|[km]?g|lbs?|oz|[kcm]m|km/h|mph|ml|[kM]Wh?|°[CF]|m[23]|ms|min|hrs|pcs|(?<= )[mlLhst]"
 _NUMERAL = re.compile(
     rf"""(?P<before>[-+(]?\ ?(?:(?P<currency>{_CURRENCY})\ ?)?[-+(]?\ ?)
-    (?P<digits>[0-9](?:[0-9.,'\ ]*[0-9])?\.?|[.,][0-9]+)(?P<exponent>[eE][-+]?[0-9]{{1,3}})?
-    (?P<after>(?:[.,:]-)?\ ?[-)]?\ ?(?P<unit>{_CURRENCY}|{_MEASURE})?\ ?[-)]?)
+    (?P<digits>[0-9](?:[0-9.,'\ ]*[0-9])?(?:\.(?!-))?|[.,][0-9]+)
+    (?P<exponent>[eE][-+]?[0-9]{{1,3}})?(?:[.,:]--?)?
+    (?P<after>\ ?[-)]?\ ?(?P<unit>{_CURRENCY}|{_MEASURE})?\ ?[-)]?)
     \ ?(?P<side>(?i:[CD]R)\.?|(?<=,[0-9]{{2}}\ )[SH]|(?<=\.[0-9]{{2}}\ )(?:O?D|C))?""",
     re.VERBOSE,
 )
@@ -25,7 +26,7 @@ _SIDE_ELSEWHERE = re.compile(r"(?i)([CD]R)\.? (.*[.,]\d\d)|(.*\d) ?\(([CD]R)\)")
 _PLAIN_DECIMAL = re.compile(r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})")
 # The accounting format shows zero as a dash beside the currency's sign.
 _ZERO = re.compile(rf"({_CURRENCY}) ?-|- ?({_CURRENCY})")
-_LOOKALIKES = str.maketrans("−–‒’ʼ▲△٫٬", "---''--.,", "\u200e\u200f\u200b")
+_LOOKALIKES = str.maketrans("−–—‒’ʼ▲△٫٬", "----''--.,", "\u200e\u200f\u200b")
 _SAME_CURRENCY = {"EUR": "€", "GBP": "£", "USD": "$", "US$": "$", "円": "¥", "JPY": "¥"}
 _SAME_CURRENCY |= dict.fromkeys(("Euro", "Euros", "euro", "euros"), "€")
 
@@ -86,7 +87,7 @@ def parse_numeral(text: str) -> Numeral | None:
         zero = _ZERO.fullmatch(text)
         return Numeral(0.0, 0.0, _unit(zero[1] or zero[2])) if zero else None
     before, currency, digits, exponent, after, unit, side = match.groups("")
-    signs = before + after.removeprefix(".-").removeprefix(",-").removeprefix(":-")
+    signs = before + after
     if signs.count("(") != signs.count(")") or signs.count("-") > 1 or (currency and unit):
         return None
     sign = "-" if "-" in signs or "(" in signs else ""

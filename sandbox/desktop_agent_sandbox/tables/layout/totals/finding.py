@@ -26,6 +26,7 @@ from desktop_agent_sandbox.tables.values.conventions import Conventions
 
 _COMMON_WORDS = re.compile(
     r"\b(?:for|of|all|the|year|month|quarter|week|period|sales|revenue|amount|costs?|spend|due|net"
+    r"|assets|liabilities|equity|current|payments|receipts|deductions|deposits|withdrawals"
     r"|expenses|income|general|général|geral|q[1-4]|[0-9]+)\b|\W"
 )
 # A longer table is added up only if a glance finds a sign of totals.
