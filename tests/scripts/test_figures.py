@@ -85,11 +85,13 @@ def test_a_copied_total_is_saved_only_once_it_is_worked_out(
 ):
     sales.write_year(folder)
     read = f"{sales.READ}\nprint(sales.Revenue.sum())\n"
-    run = ask(code(read), code("print('Year to date: 1000.5')", "Report"), answer("1,000.50"))
+    report = code("print('Year to date: 1000.5')\nprint('South leads')", "Report")
+    run = ask(code(read), report, answer("1,000.50"))
 
     model.say(fenced(f"{read}print('Year to date: 1000.5')"))
     with pytest.raises(Problem, match=r"“Report”, holds 1000\.5.*\n +print\('Year to date: 1000"):
         save_script(run)
+    assert "says “South leads”" in model.everything_sent()
 
     model.say(fenced(f"{sales.READ}\nprint('Year to date:', sales.Revenue.sum())"))
     save_script(run)

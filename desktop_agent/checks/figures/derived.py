@@ -193,7 +193,8 @@ def _percentages(
     wholes = {size for size in _values(sound, percent=False) if size not in fellows}
     wholes.update([max(fellows, default=0)] if place.is_of_whole else [])
     ways: list[Iterable[float]] = [
-        *map(shares, (columns, rows, [linked], [beside])),
+        *map(shares, (columns, rows)),
+        *(shares([group]) for group in (linked, beside)),
         compared([*rows, *columns] if place.is_change else rows),
         (100 - share for share in _values(place.before, percent=True)),
         (100 * part.size / whole for part in subjects for whole in wholes if whole > part.size),
@@ -203,7 +204,7 @@ def _percentages(
         # The gap that a sentence gives is a share of the figure that it is measured from.
         bases = (cell.size for cell in named if cell.size)
         ways.append(100 * gap.size / base for base in bases for gap in subjects)
-        ways += map(compared, ([linked], [beside], [place.before[-2:]], [place.after[:2]]))
+        ways += [compared([each]) for each in (linked, beside, place.before[-2:], place.after[:2])]
     if place.is_change or not place.is_bracketed:
         pairs = (pair for each in totals for pair in permutations(_values(each, percent=False), 2))
         ratios = [100 * one / other for one, other in pairs if other]
