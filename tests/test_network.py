@@ -90,7 +90,8 @@ def fetch_a_package(company, monkeypatch, tmp_path):
 
     def fetch():
         found = wheels.resolve([Requirement("tiny")], {}, platform, tmp_path, Cancel())
-        wheels.fetch({("tiny", found["tiny"]): home}, platform, tmp_path, Cancel())
+        homes = {("tiny", found["tiny"]): home}
+        wheels.fetch(homes, {}, platform, tmp_path, lambda _: None, Cancel())
         return any(home.rglob("tiny.py"))
 
     with Index(monkeypatch, tmp_path) as index:
@@ -196,7 +197,7 @@ def test_a_model_on_this_computer_is_never_proxied(wire, greet, company, server,
 def test_servers_are_found_here_and_beyond_the_proxy(server, company, models, monkeypatch):
     company.install_authority()
     monkeypatch.setenv("DESKTOP_AGENT_LOCAL_SERVERS", f"{as_ollama(server).url},{URL}")
-    monkeypatch.setattr("desktop_agent.models.local_servers._fetch.__defaults__", (None, 30, None))
+    monkeypatch.setattr("desktop_agent.models.local_servers.fetch.__defaults__", (None, 30, None))
     assert [found.address for found in models.local_servers()] == [server.url, URL]
     assert set(company.tunnels) == {f"{HOST}:443"}
 

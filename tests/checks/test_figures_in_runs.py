@@ -123,7 +123,11 @@ def test_figures_copied_from_pictures_are_to_be_compared_with_them(ask, folder):
     ("steps", "told"),
     [
         (["print('Year to date: 1818')"], "1818 was typed into the code"),
-        (["print('Year to date: 1818')", "print('Done')"], "1818. See line 1 of the step “Work”"),
+        # The last step prints too much for the answer, which then holds no figure.
+        (
+            ["print('Year to date: 1818')", "print('-\\n' * 40)"],
+            "1818. See line 1 of the step “Work”",
+        ),
         (["print(round(total))", "print('Year to date: 640099')"], ""),
         (["print('Target: 612,500')\nprint(read_table('sales.csv'))"], ""),
     ],
