@@ -70,3 +70,9 @@ def test_a_line_under_the_header_is_no_record(read, rule):
 def test_a_balance_sheets_round_total_is_left_out(read, warnings):
     assert read("Line,Amount\nCash,1200\nStock,300\nPlant,500\nTotal assets,2000").shape == (3, 2)
     assert not warnings()
+
+
+def test_an_opening_balance_with_no_amount_casts_doubt_only_on_the_balances(read, warnings):
+    rows = "13/03/2025,Opening balance,,,1000\n14/03/2025,Fuel,50,,950\n15/03/2025,Pay,,550,1500"
+    assert read(f"Date,Details,Debit,Credit,Balance\n{rows}\n,,50,550,")["Debit"].sum() == 50
+    assert [note.columns for note in warnings()] == [("Balance",)]

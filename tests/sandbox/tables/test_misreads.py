@@ -182,3 +182,12 @@ def test_a_word_for_an_amount_after_a_gap_starts_no_new_table(read, row):
 def test_a_year_over_amounts_of_its_own_size_is_their_name(read, warnings, text, doubts):
     assert read(text.replace(" ", "\n"))["2025"].sum() == 4200
     assert len(warnings()) == doubts
+
+
+def test_a_list_of_years_with_no_header_keeps_its_first_row(read):
+    assert len(read("Ann,2019\nBob,1987\nCy,2003")) == 3
+
+
+def test_parts_named_as_12e3_are_no_numbers(read):
+    table = read("Part,Cells\n12E3,1.2E3\n140,1E5")
+    assert table.to_dict("list") == {"Part": ["12E3", "140"], "Cells": [1200, 100_000]}

@@ -23,7 +23,6 @@ _UNIT = re.compile(
 )
 # 1, (2), [3], 4=2+3, -5 as Excel reads (5), or a letter over a column of labels.
 _COLUMN_NUMBER = re.compile(r"[-(\[]?(?:(\d{1,3})|[A-Za-zА-Д])[.)\]]?(?: ?[=(].*)?")
-_RECENT_YEAR = re.compile(r"20[1-3]\d")
 
 
 def find_header(block: Block) -> range:
@@ -42,12 +41,13 @@ def year_in_doubt(names: list[str], body: Block) -> str | None:
 
 
 def _lone_year(row: list[str], below: list[list[str]]) -> int | None:
-    """Where a recent year stands as the row's only value, with none under it."""
+    """Where a recent year stands as the row's only value, over figures that are no years."""
     places = [index for index, cell in enumerate(row) if kind_of(cell).is_value]
     if len(places) != 1 or not places[0] or not below:
         return None
-    years = [bool(_RECENT_YEAR.fullmatch(each[places[0]])) for each in (row, *below)]
-    return places[0] if years[0] and not any(years[1:]) else None
+    [at] = places
+    years = sum(bool(re.fullmatch(r"(19|20)\d\d", other[at])) for other in below)
+    return at if re.fullmatch(r"20[1-3]\d", row[at]) and years * 2 < len(below) else None
 
 
 def numbering_rows(block: Block) -> list[int]:

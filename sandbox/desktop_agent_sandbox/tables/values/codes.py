@@ -36,6 +36,8 @@ def are_codes(name: str, text: pa.Array, stored: Mask | None, *, leads: bool) ->
     written = text if stored is None else text.filter(~stored)
     if _are_months(name, written) or _are_outline_numbers(name, text, leads):
         return True
+    if _are_lettered(name, written[:_ROWS_JUDGED]):
+        return True
     if CODE_NAME.search(name) and pc.ascii_is_decimal(text).false_count:
         # 1.10 is not version 1.1, and 12E3 is not code 12000.
         written = written.filter(pc.invert(pc.ascii_is_decimal(written)))
@@ -53,6 +55,14 @@ def padded_width(text: pa.Array) -> int | None:
     if not pc.match_substring_regex(digits[: _ROWS_JUDGED * 50], "^0.").true_count:
         return None
     return int(longest) if shortest == longest else 0
+
+
+def _are_lettered(name: str, text: pa.Array) -> bool:
+    """Whether 12E3 is a part's name. A program would write that number as 1.2E+04."""
+    if not pc.match_substring(text, "E").true_count or _MEASURE_NAME.search(name):
+        return False
+    lettered = pc.match_substring_regex(text, "^[0-9]{2,}E[0-9]+$").true_count
+    return bool(lettered) and not pc.match_substring_regex(text, "[0-9][.,][0-9]").true_count
 
 
 def _are_months(name: str, text: pa.Array) -> bool:

@@ -16,7 +16,7 @@ _MEASURE = r"%|[km]?g|lbs?|oz|[kcm]m|km/h|mph|ml|[kM]Wh?|°[CF]|m[23]|ms|min|hrs
 _NUMERAL = re.compile(
     rf"""(?P<before>[-+(]?\ ?(?:(?P<currency>{_CURRENCY})\ ?)?[-+(]?\ ?)
     (?P<digits>[0-9](?:[0-9.,'\ ]*[0-9])?(?:\.(?!-))?|[.,][0-9]+)
-    (?P<exponent>[eE][-+]?[0-9]{{1,3}})?(?:[.,:]--?)?
+    (?P<exponent>[eE][-+]?[0-9]{{1,3}})?(?:[.,:/]--?)?
     (?P<after>\ ?[-)]?\ ?(?P<unit>{_CURRENCY}|{_MEASURE})?\ ?[-)]?)
     \ ?(?P<side>(?i:[CD]R)\.?|(?<=,[0-9]{{2}}\ )[SH]|(?<=\.[0-9]{{2}}\ )(?:O?D|C))?""",
     re.VERBOSE,

@@ -7,7 +7,7 @@ from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import listed
 from desktop_agent_sandbox.tables.layout.totals.finding import Totals, find_totals
-from desktop_agent_sandbox.tables.layout.totals.labels import is_total_label
+from desktop_agent_sandbox.tables.layout.totals.labels import is_balance_label, is_total_label
 from desktop_agent_sandbox.tables.sheet import Block
 from desktop_agent_sandbox.tables.values.cells import Kind, kind_of
 from desktop_agent_sandbox.tables.values.conventions import Conventions
@@ -45,7 +45,11 @@ def _warnings(body: Block, names: list[str], totals: Totals) -> Iterator[Note]:
             name = max(amounts, key=lambda name: len(amounts[name]))
             text += f", with {amounts[name]} in {listed([name])}"
         settled_by = tuple(labels) if len(labels) <= _MAX_NAMED else ()
-        yield Note("ambiguous", f"{text} (see keep_totals=)", warns=True, settled_by=settled_by)
+        # An opening balance that stands only in the column of balances is in no other sum.
+        aside = len(totals.doubtful) == 1 and all(map(is_balance_label, amounts))
+        about = tuple(amounts) if aside else ()
+        text += " (see keep_totals=)"
+        yield Note("ambiguous", text, warns=True, columns=about, settled_by=settled_by)
     if totals.unreached is not None:
         place = body.sheet.place(int(body.rows[totals.unreached]))
         text = f"The payments do not lead from one balance to the other ({place})"
