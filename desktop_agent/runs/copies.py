@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 
 from desktop_agent.cancel import Cancelled
-from desktop_agent.events import Noted, StepFinished
+from desktop_agent.events import Answered, Noted, StepFinished
 from desktop_agent.folder import ChangeStore
 from desktop_agent.folder.directory import Directory
 from desktop_agent.problems import Problem
@@ -47,7 +47,9 @@ def trace_copies(run: RunContext, store: ChangeStore) -> dict[str, str]:
     copies = [copy for copy in copies if copy.path in new and copy.origin in {*opened, *others}]
     store.note_origins(run.recorder.run, {copy.path: copy.origin for copy in copies})
     damaged = [copy for copy in copies if copy.losses]
-    for copy in damaged[:MOST_TOLD]:
+    answers = run.recorder.in_run(Answered)
+    warned = {path for answer in answers for path, _ in answer.receipt.file_warnings}
+    for copy in [copy for copy in damaged if copy.path not in warned][:MOST_TOLD]:
         losses = "; ".join(copy.losses)[:600]
         run.recorder.record(
             Noted(f"Lost or broken in {copy.path}, against {copy.origin}: {losses}.")

@@ -16,9 +16,9 @@ def test_a_guess_is_a_warning_until_a_later_read_settles_it(ask, model):
     total = "; print(t.Sales.sum())"
     said = answer("It is printed above.")
     [warning] = ask(code(LOAD.format("") + total), said, said, privacy="structure").warnings
-    assert warning == 'a.csv: "Sales": points read as decimal points, but may mark thousands.'
+    assert warning == 'a.csv: "Sales": a number read as 1200 could also be 1.2.'
     assert "The reading of a table is in doubt" in model.last_told()
-    assert "may mark thousands" not in repr(model.requests)
+    assert "could also be" not in repr(model.requests)
 
     again = LOAD.format("") + "\n" + LOAD.format(", decimal=','") + total
     assert ask(code(again), answer("The total is 15,630.")).warnings == []

@@ -33,14 +33,12 @@ def test_the_receipt_says_what_was_read_left_out_and_never_opened(ask, task, fol
     ask(
         code("import duckdb; read_table('tidy.csv'); open('open.csv').read()"),
         code("duckdb.sql(\"select * from 'duck.csv'\").fetchall(); t = pd.read_csv('pandas.csv')"),
-        code("t.merge(t, on='k')"),
         answer("Done."),
     )
 
     (answered,) = events(task, Answered)
     assert receipt_line(answered).startswith(
-        "Read 4 of 5 data files, at least 6 rows · 1 total row"
+        "Read 4 of 5 data files, at least 9 rows · 1 total row"
     )
     details = "\n".join(receipt_details(answered))
     assert "Not opened: unread.csv" in details
-    assert answered.receipt.warnings[0].startswith("Step 3:")

@@ -121,7 +121,7 @@ sales["Nothing"]"""
     )
     chart = "print(tally)\nos.mkdir('charts')\nplt.plot([1, tally]); plt.savefig('charts/t.svg')"
     follow_up = ask(code(chart), answer("13."), apply="all", limits=RunLimits(max_steps=7))
-    sales.write_month(folder, "2025-02", 3, 4)
+    sales.write_month(folder, "2025-02", 1, 3)
     asked = len(model.requests)
 
     preset = save_script(follow_up)
@@ -130,7 +130,7 @@ sales["Nothing"]"""
     assert len(model.requests) == asked
     assert (preset.permissions.apply, preset.limits.max_steps) == ("all", 7)
     assert service.presets.run("Pack").outcome == "completed"
-    assert (folder / "tally.txt").read_text() == "20"
+    assert (folder / "tally.txt").read_text() == "17"
     assert len(list((folder / "archive").iterdir())) == 2
 
 

@@ -55,12 +55,15 @@ def test_type_run_chart_table_file_follow_up_stop_reopen(
     )
     person.ask("Chart revenue by region")
 
-    person.sees("Read 1 of 1 data file, 3 rows · 1 figure not found in any step")
+    person.sees("Read 1 of 1 data file, 3 rows · 1 warning · 1 figure not found in any step")
+    assert not (folder / "totals.csv").exists()
+    person.click("Apply 3 changes")
+    person.sees("3 changes applied")
     assert "I will add it up." in person.screen()
     assert "Group by region." not in person.screen()
     person.click("Show reasoning")
     person.sees("Group by region.")
-    assert shown_rows(person.one(TableView)) == [["North", "1,500.5"], ["South", "800.0"]]
+    assert shown_rows(person.one(TableView)) == [["North", "1,500.50"], ["South", "800.00"]]
 
     chart = person.one(Picture).image
     assert len(person.all(ChartCard)) == 1
@@ -123,7 +126,7 @@ def test_type_run_chart_table_file_follow_up_stop_reopen(
     person.open_from_history("Chart revenue by region")
     person.sees("North made 1,500.50, up 14%.")
     assert person.one(Picture).image == chart
-    assert shown_rows(person.one(TableView))[0] == ["North", "1,500.5"]
+    assert shown_rows(person.one(TableView))[0] == ["North", "1,500.50"]
     assert [card.step.result.status for card in person.all(StepCard)] == ["ok", "ok", "stopped"]
     model.say(answer("Still here."))
     person.ask("Are you there?")

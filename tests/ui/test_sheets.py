@@ -42,8 +42,7 @@ def test_a_damaged_copy_waits_and_is_reviewed_in_the_sheet(person, model, folder
     person.ask("Make the copies")
 
     person.sees("Feb · Double")
-    applied = {path.name for path in folder.iterdir()}
-    assert applied == {"pack.xlsx", "sound.xlsx", "extract.xlsx"}, person.screen()
+    assert [path.name for path in folder.iterdir()] == ["pack.xlsx"]
     person.click("Go to C3 of Sales")
     person.until(lambda: person.all(WorkbookReview) and person.one(WorkbookReview).workbook.view)
     review = person.one(WorkbookReview)
@@ -61,8 +60,8 @@ def test_a_damaged_copy_waits_and_is_reviewed_in_the_sheet(person, model, folder
 
     listed = json.loads(cli("changes", person.window.task.runs[0][0], "--json").stdout)
     assert {c["path"]: (c["state"], c["origin"]) for c in listed["changes"]} == {
-        "extract.xlsx": ("applied", ""),
-        "sound.xlsx": ("applied", "pack.xlsx"),
+        "extract.xlsx": ("waiting", ""),
+        "sound.xlsx": ("waiting", "pack.xlsx"),
         "typed.xlsx": ("waiting", "pack.xlsx"),
     }
     assert listed["comparisons"]["typed.xlsx"]["losses"] == ["1 formula became a value"]

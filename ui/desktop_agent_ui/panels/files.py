@@ -199,16 +199,15 @@ class FilesTab(QWidget):
             backend, path = self._backend, chosen[0].data(0, PATH)
             clear(self._inside)
             self._inside.addWidget(Line(path, "strong"))
+            if has_pages(path):
+                self._look_at_document(folder, path)
+                return
             if is_workbook(path):
                 load = partial(backend.service.sheet, folder, path)
                 self._inside.addWidget(small_workbook(path, load))
             self._facts = column()
             self._inside.addLayout(self._facts)
             self._set_facts([paragraph("Reading it in the sandbox…", "small")])
-            if has_pages(path):
-                self._look_at_document(folder, path)
-                return
-            self._set_inside(path, [paragraph("Reading it in the sandbox…", "small")])
             run_in_background(
                 self,
                 lambda: backend.service.preview(folder, path),
@@ -238,12 +237,7 @@ class FilesTab(QWidget):
         pane = DocumentPane(path, Source(backend, lambda: (folder, folder / path)))
         if path.lower().endswith(".pdf"):
             pane.read.connect(find_tables, Qt.ConnectionType.SingleShotConnection)
-        self._set_inside(path, [pane])
-
-    def _set_inside(self, path: str, parts: list[QWidget]) -> None:
-        clear(self._inside)
-        for part in (Line(path, "strong"), *parts):
-            self._inside.addWidget(part)
+        self._inside.addWidget(pane)
 
 
 def _preview(path: str, preview: Preview) -> list[QWidget]:
