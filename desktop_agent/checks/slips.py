@@ -79,7 +79,9 @@ def comparisons(code: str, is_sql: bool) -> Iterator[tuple[str, str]]:
         before = code[: found.start()]
         if found["sign"] == "=" and (not is_sql or re.search(r"(?is)\bset\b(?!.*\bwhere)", before)):
             continue
-        for text in re.findall(_TEXT, found["texts"]):
+        texts = re.findall(_TEXT, found["texts"])
+        # What follows `x == 'a',` is no longer part of the comparison.
+        for text in texts if found["sign"][-1] in "([" else texts[:1]:
             if text[0] == "'" or not is_sql:
                 name = found["key"] or found["quoted"] or found["bare"]
                 yield plain(name), text[1:-1].replace("''", "'")

@@ -86,6 +86,7 @@ def test_a_request_names_cells_however_it_spells_them(said, found):
         ("SELECT 1 FROM t WHERE lower(region) = 'north'", ""),
         ("UPDATE t SET region = 'West' WHERE region = 'South'", ""),
         ("df[df.Region == 'Soth']", "It has 'South'"),
+        ("df.loc[df.Region == 'South', 'Amount'].sum()", ""),
         ("df.loc[0, 'Region'] = 'West'; f(region='West')", ""),
         ("SELECT sum(o.order_id) FROM o", "adds up or averages order_id"),
         ("df['Order ID'].mean()", "adds up or averages Order ID"),
