@@ -22,8 +22,8 @@ from desktop_agent_sandbox.protocol.tables import Read
 # Only a schedule can miss a run, which then has no steps.
 Outcome = Literal["completed", "interrupted", "stopped", "limit", "failed", "missed"]
 # Only work is a source of figures and a part of a script. A check tests the work, and talk is
-# with the person or with another agent.
-StepRole = Literal["work", "check", "talk"]
+# with the person or with another agent. A trial is an attempt that is only compared with others.
+StepRole = Literal["work", "check", "talk", "trial"]
 # Why a figure is marked. A derived one was in no output, but follows from the figures beside it.
 Mark = Literal["not_found", "derived", "typed", "sign", "label"]
 ConsentKind = Literal["install", "network", "tool"]

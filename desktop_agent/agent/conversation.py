@@ -40,8 +40,6 @@ MOST_PICTURES = 8
 
 
 class Conversation:
-    wants_profiles = True
-
     def __init__(
         self, run: RunContext, model: Model, toolbox: Toolbox, instructions: str = ""
     ) -> None:
@@ -51,10 +49,10 @@ class Conversation:
         self._toolbox = toolbox
         self._instructions = instructions
         self.gate = Gate(run.settings)
-        self._traits = model.traits(run.cancel)
-        self._context = self._traits.context_tokens
+        self.traits = model.traits(run.cancel)
+        self._context = self.traits.context_tokens
         protocol = model.choice.protocol
-        self._native = protocol == "native" or (protocol == "auto" and self._traits.takes_tools)
+        self._native = protocol == "native" or (protocol == "auto" and self.traits.takes_tools)
 
     @property
     def known(self) -> Sequence[Logged]:
@@ -82,32 +80,29 @@ class Conversation:
     @property
     def _pictures(self) -> int:
         """How many are sent after one reply."""
-        if not (self._traits.sees_images and self.gate.shows_values):
+        if not (self.traits.sees_images and self.gate.shows_values):
             return 0
         return min(max(self._context // 2 // IMAGE_TOKENS, 1), MOST_PICTURES)
 
     def raise_doubts(self, doubts: Sequence[Doubt]) -> bool:
         """Tell the model of those that it could mend. False if there are none."""
         if told := [doubt for doubt in doubts if doubt.advice]:
-            self._recorder.record(Nudged(self._doubting(told)))
+            listed = "\n".join(f"- {line}" for line in self.gate.doubts(told))
+            self._recorder.record(Nudged(prompt("doubts", doubts=listed)))
         return bool(told)
-
-    def _doubting(self, doubts: Sequence[Doubt]) -> str:
-        return prompt("doubts", doubts="\n".join(f"- {line}" for line in self.gate.doubts(doubts)))
 
     def ask(self) -> Meaning:
         reply = self.reply()
-        return self._recorded(reply, read_reply(reply, self._toolbox, self._fences_are_calls()))
-
-    def _recorded(self, reply: ModelReplied, meaning: Meaning) -> Meaning:
+        meaning = read_reply(reply, self._toolbox, self._fences_are_calls())
         remark = meaning.remark if isinstance(meaning, Actions) else ""
         self._recorder.record(replace(reply, remark=remark))
         return meaning
 
-    def reply(self, begun: str = "", **parameters: object) -> ModelReplied:
-        """`begun` is the start of the reply, for the model to carry on from."""
+    def reply(self, said: list[Message] | None = None, **parameters: object) -> ModelReplied:
+        """The reply to the log's messages or, with no tools on offer, to those that are `said`."""
         while True:
-            request = self._model.complete(self._request(begun) | parameters)
+            asked = self._request() if said is None else self._sendable(said)
+            request = self._model.complete(asked | parameters)
             # The log names each chart, which it holds already, and the request carries it.
             blob = self._recorder.store(json.dumps(request).encode(), ".json")
             self._recorder.record(ModelAsked(blob))
@@ -125,10 +120,10 @@ class Conversation:
             except ContextExceeded:
                 # The context is smaller than was thought, and smaller than this request.
                 self._context = min(self._context, size_of(request["messages"])) * 9 // 10
-                if self._context < SMALLEST_CONTEXT:
+                if said or self._context < SMALLEST_CONTEXT:
                     raise
 
-    def _request(self, begun: str) -> Request:
+    def _request(self) -> Request:
         schemas = self._toolbox.schemas()
         tools = {"tools": schemas} if self._native and schemas else {}
         kept_for_reply = min(self._context // 4, 8000)
@@ -142,11 +137,12 @@ class Conversation:
                 f"The task does not fit the model's context of {self._context:,} tokens.",
                 "Shorten it, put long text in a file in the folder, or set a larger context.",
             )
-        if begun:
-            conversation.append({"role": "assistant", "content": begun})
+        return self._sendable(conversation) | tools
+
+    def _sendable(self, conversation: list[Message]) -> Request:
         # An odd file name can hold half a character, which no server accepts.
         whole = json.dumps(conversation, ensure_ascii=False).encode(errors="replace")
-        return {"model": self._traits.name, "messages": json.loads(whole), **tools}
+        return {"model": self.traits.name, "messages": json.loads(whole)}
 
     def _messages(self, log: Sequence[Logged]) -> list[Message]:
         return messages(log, self._native, self._pictures)

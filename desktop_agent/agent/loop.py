@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import assert_never
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from desktop_agent.agent.budget import Budget
 from desktop_agent.agent.conversation import Conversation
@@ -17,6 +18,13 @@ from desktop_agent.tools.step_runner import StepRunner
 from desktop_agent.tools.tool import Call
 
 
+class OutOfRoom(Exception):
+    """The run has met a limit, or lacks a reply from the person."""
+
+    def __init__(self, ending: RunEnded) -> None:
+        self.ending = ending
+
+
 class Loop(Struct, frozen=True):
     """One agent's turns, from its request to its answer."""
 
@@ -26,6 +34,8 @@ class Loop(Struct, frozen=True):
     assertions: Sequence[Assertion] = ()
     # None for a sub-agent, whose steps are reviewed with its caller's answer.
     review: Callable[[str], Review] | None = None
+    # Takes a small model to an answer, by steps that the app chooses.
+    guide: Callable[[], Answer | GiveUp] | None = None
 
     def run(self) -> Answered | RunEnded:
         """Raises `Cancelled` at Stop, and a `Problem` if the model or the engine fails."""
@@ -35,6 +45,9 @@ class Loop(Struct, frozen=True):
         if self.review is None:
             return Answered(answer.text)
         first = self.review(answer.text)
+        if self.guide:
+            # It has put each attempt to the checks that a small model can act on.
+            return _with_warnings(first.answer, answer.warnings)
         if self.budget.exhausted() or not self.conversation.raise_doubts(first.doubts):
             return first.answer
         second = self._second_answer(answer)
@@ -58,21 +71,27 @@ class Loop(Struct, frozen=True):
         return sum(step.result.status == "ok" for step in steps)
 
     def _until_answer(self) -> Answer | GiveUp | RunEnded:
-        while True:
-            self.steps.run.cancel.check()
-            if ending := self._unanswered() or self.budget.exhausted():
-                return ending
-            match meaning := self.conversation.ask():
-                case Answer(text):
-                    if all(self._passes(check, text) for check in self.assertions):
+        try:
+            while True:
+                self.require_room()
+                match meaning := (self.guide or self.conversation.ask)():
+                    case Answer(text):
+                        if all(self._passes(check, text) for check in self.assertions):
+                            return meaning
+                    case GiveUp():
                         return meaning
-                case GiveUp():
-                    return meaning
-                case Actions(items=items):
-                    if ending := self._act(items):
-                        return ending
-                case _:
-                    assert_never(meaning)
+                    case Actions(items=items):
+                        self._act(items)
+                    case _:
+                        assert_never(meaning)
+        except OutOfRoom as out:
+            return out.ending
+
+    def require_room(self) -> None:
+        """Before the model is asked."""
+        self.steps.run.cancel.check()
+        if ending := self._unanswered() or self.budget.exhausted():
+            raise OutOfRoom(ending)
 
     def _unanswered(self) -> RunEnded | None:
         if asked := self.steps.run.asker.unanswered:
@@ -81,21 +100,21 @@ class Loop(Struct, frozen=True):
             return RunEnded("interrupted", reason, ("Give it in a follow-up, or in the task.",))
         return None
 
-    def _act(self, items: tuple[Call | Nudged, ...]) -> RunEnded | None:
+    def _act(self, items: tuple[Call | Nudged, ...]) -> None:
         """Later calls in a reply count on earlier ones, so the first fault ends the batch."""
         for item in items:
-            self.steps.run.cancel.check()
             if isinstance(item, Nudged):
                 self.steps.run.recorder.record(item)
                 self.budget.spend_unusable_reply()
                 break
-            if ending := self.budget.refuses(item):
-                return ending
-            if self._step(item).status != "ok":
+            if self.step(item).status != "ok":
                 break
-        return None
 
-    def _step(self, call: Call) -> StepResult:
+    def step(self, call: Call) -> StepResult:
+        self.steps.run.cancel.check()
+        if ending := self.budget.refuses(call):
+            raise OutOfRoom(ending)
+
         def report(result: StepResult) -> str:
             return "\n\n".join(
                 [self.conversation.report(call, result), *self.budget.spend(call, result)]
@@ -113,6 +132,12 @@ class Loop(Struct, frozen=True):
             return prompt("check_failed", report=self.conversation.report(call, result))
 
         return steps.step(call, report).status == "ok"
+
+
+def _with_warnings(answer: Answered, warnings: Sequence[str]) -> Answered:
+    known = answer.receipt.warnings
+    new = [text for text in dict.fromkeys(warnings) if not any(text in each for each in known)]
+    return replace(answer, receipt=replace(answer.receipt, warnings=(*new, *known)))
 
 
 def _ended(ending: GiveUp | RunEnded) -> RunEnded:

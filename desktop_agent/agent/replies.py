@@ -53,6 +53,8 @@ HERE_DOCUMENT = re.compile(
 
 class Answer(Struct, frozen=True):
     text: str
+    # What was in doubt already while it was worked out.
+    warnings: tuple[str, ...] = ()
 
 
 class GiveUp(Struct, frozen=True):

@@ -18,6 +18,7 @@ FUNCTIONS = {
     "read_table": "tables.reading",
     "read_text": "tables.text_reading",
     "write_table": "tables.writing",
+    "update_table": "tables.updating",
     "write_pdf": "documents.printing",
     "run_sql": "sql.running",
     "run_javascript": "javascript.running",
@@ -27,7 +28,7 @@ FUNCTIONS = {
 INSTALLS = {
     "duckdb": "sql.from_python",
     "concat": "codes",
-    "to_excel|ExcelWriter|openpyxl|xlsxwriter": "workbook.hooks",
+    "to_excel|ExcelWriter|openpyxl|xlsxwriter|update_table": "workbook.hooks",
 }
 # What a module reads beside itself.
 BESIDE = {"javascript/running.py": "javascript/runner.js"}

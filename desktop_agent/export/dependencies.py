@@ -30,7 +30,7 @@ IMPLIED = {
     r"(?s)\baltair\b.*\.save\(": "vl-convert-python",
     r"(?s)\baltair\b.*\.(show|display)\(": "ipython",
     r"\bwrite_table\b": "xlsxwriter",
-    r"\bwrite_pdf\b": "lxml",
+    r"\b(write_pdf|update_table)\b": "lxml",
     r"(?s)pptx.*\bwrite_pdf\b|\bwrite_pdf\b.*pptx": "betteroffice-pptx",
     r"\b(read_excel|to_excel|ExcelFile|ExcelWriter)\b": "paper-xlsx",
     r"\b(to_excel|ExcelWriter)\b": "xlsxwriter",

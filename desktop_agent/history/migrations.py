@@ -45,10 +45,15 @@ def warnings_of_runs(db: sqlite3.Connection) -> None:
     )
 
 
+def steps_that_are_trials(db: sqlite3.Connection) -> None:
+    """No table changes, but an older version could not read such a step."""
+
+
 MIGRATIONS: tuple[Callable[[sqlite3.Connection], None], ...] = (
     tasks_runs_and_events,
     events_of_sub_agents,
     warnings_of_runs,
+    steps_that_are_trials,
 )
 
 

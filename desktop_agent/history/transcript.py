@@ -106,7 +106,11 @@ class Transcript:
                 self.steps[event.step] = len(self.items)
                 self._running[event.step] = _step(event)
             case events.StepFinished():
+                begun = self._running.get(event.step)
                 self._finish(event.step, event.result)
+                if begun and begun.role == "trial":
+                    # Its card has its output. The tables on show are those of the work.
+                    return
             case events.RunStarted():
                 self.starts[logged.run] = event
                 self.network = event.network

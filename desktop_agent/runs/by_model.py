@@ -1,6 +1,6 @@
 """A run that a model drives."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 
 from msgspec.structs import replace
@@ -11,22 +11,25 @@ from desktop_agent.agent.loop import Loop
 from desktop_agent.agent.overview import describe_folder, describe_matches
 from desktop_agent.agent.privacy import FolderView, Gate, written_by
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.agent.small.conversation import SmallConversation, needs_help
-from desktop_agent.agent.small.preload import without_outputs
-from desktop_agent.cancel import Cancel
+from desktop_agent.agent.small.job import Job, instructions, opening
+from desktop_agent.agent.small.path import aids_for, can_help, carry_out, is_small
+from desktop_agent.agent.small.tables import tables_in
+from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.checks.assertions import Assertion
 from desktop_agent.checks.inputs.outputs import made_from
 from desktop_agent.checks.review import review
 from desktop_agent.engines.session.sandbox import Sandbox
-from desktop_agent.events import Briefed, RunEnded, StepStarted
-from desktop_agent.folder import Listing
+from desktop_agent.events import Briefed, Logged, RunEnded, StepStarted
+from desktop_agent.folder import Entry, Listing
 from desktop_agent.history.receipt_text import is_data_file
+from desktop_agent.models.client import BuiltInModel
 from desktop_agent.models.service import Models
 from desktop_agent.runs import briefing
 from desktop_agent.runs.available_tools import ToolChoice
-from desktop_agent.runs.profiles import PROFILE_SECONDS, profile
+from desktop_agent.runs.profiles import PROFILE_SECONDS, UNHURRIED_SECONDS, completed, profile
 from desktop_agent.runs.sub_agents import SubAgents
 from desktop_agent.runs.task_sandbox import TaskSandbox
+from desktop_agent.settings import Settings
 from desktop_agent.tools.context import RunContext
 from desktop_agent_sandbox.protocol.tables import MAYBE_DATA_SUFFIXES, FileInfo
 
@@ -49,27 +52,26 @@ class ModelRun:
     ) -> RunEnded:
         profiles = self.profile(run.listing, run.sandbox, request, run.cancel, PROFILE_SECONDS)
         earlier = cache(partial(run.recorder.in_folder, run.folder))
-        view = Gate(run.settings).folder(run.listing, profiles, request, earlier)
-        view = replace(view, made=made_from(earlier(), run.listing))
+        view = _view(run.settings, run.listing, profiles, request, earlier)
         run.sandbox.sure_names = not Gate(run.settings).shows_values
         notes = run.settings.folder_notes.get(str(run.folder), "")
         budget = Budget(run.settings.limits, run.recorder)
         agents = SubAgents(run, self._models, budget, partial(describe_folder, view, request))
 
         with agents.steps(tools) as steps:
-            model = agents.model()
+            conversation = Conversation(run, agents.model(), steps.toolbox)
+            is_guided = tools is None and is_small(run.settings.model, conversation.traits)
+            if is_guided := is_guided and can_help(steps.toolbox, request):
+                profiles = self._every_profile(run, request)
+                view = _view(run.settings, run.listing, profiles, request, earlier)
             run.recorder.progress("Asking the model…")
-            conversation: Conversation
-            if tools is None and needs_help(run, model, steps.toolbox, request):
-                has_variables = self._task_sandbox.steps_seen is not None
-                tables = without_outputs(request, view.profiles, view.made)
-                conversation = SmallConversation(
-                    run, model, steps.toolbox, request, tables, has_variables
-                )
+            loop = Loop(conversation, steps, budget, checks, partial(review, run, profiles))
+            job = Job(loop, request, view, tables_in(view, request), notes) if is_guided else None
+            if job and (aids := aids_for(job)):
+                loop = replace(loop, guide=partial(carry_out, job, aids))
             else:
-                conversation = Conversation(run, model, steps.toolbox)
-            self._brief(run, conversation, view, request, notes)
-            ending = Loop(conversation, steps, budget, checks, partial(review, run, profiles)).run()
+                self._brief(run, conversation, view, request, notes)
+            ending = loop.run()
         if isinstance(ending, RunEnded):
             return ending
         run.recorder.record(ending)
@@ -79,12 +81,40 @@ class ModelRun:
         self, listing: Listing, sandbox: Sandbox, request: str, cancel: Cancel, seconds: float
     ) -> dict[str, FileInfo]:
         own = self._task_sandbox
-        tables = [file for file in listing.files if is_data_file(file.path)]
-        tables += [f for f in listing.files if f.path.lower().endswith(MAYBE_DATA_SUFFIXES)]
-        tables.sort(key=lambda file: file.path.rpartition("/")[2] not in request)
         # Once a model's code has run in it, a sandbox could pass values off as column names.
         untouched = sandbox if own.steps_seen is None else None
-        return profile(own.folder, tables, own.places, untouched, cancel, seconds)
+        return profile(
+            own.folder, _data_files(listing, request), own.places, untouched, cancel, seconds
+        )
+
+    def _every_profile(self, run: RunContext, request: str) -> dict[str, FileInfo]:
+        """A small model can use only the tables that it is told of, so they are worth a wait."""
+        known = self.profile(run.listing, run.sandbox, request, run.cancel, UNHURRIED_SECONDS)
+        if self._task_sandbox.steps_seen is None or not Gate(run.settings).shows_values:
+            return known
+        # What steps have made or changed. It is not kept, as a step could have forged it.
+        files = _data_files(run.listing, request)
+        return completed(known, files, run.sandbox, run.cancel, UNHURRIED_SECONDS)
+
+    def read_ahead(
+        self,
+        settings: Settings,
+        listing: Listing,
+        profiles: Mapping[str, FileInfo],
+        earlier: Callable[[], Sequence[Logged]],
+        progress: Progress,
+        cancel: Cancel,
+    ) -> None:
+        """Load the built-in model, and have it read what the first request will begin with."""
+        model = self._models.open(settings.model, progress, cancel)
+        traits = model.traits(cancel)
+        if isinstance(model, BuiltInModel) and is_small(settings.model, traits):
+            tables = tables_in(_view(settings, listing, profiles, "", cache(earlier)), "")
+            notes = settings.folder_notes.get(str(self._task_sandbox.folder), "")
+            system = instructions(tables, "", notes, traits.context_tokens)
+            model.read_ahead(
+                model.complete({"model": traits.name, **opening(system)}), progress, cancel
+            )
 
     def _brief(
         self,
@@ -102,14 +132,29 @@ class ModelRun:
             ours = view.withheld | written_by(run.recorder.logged).keys()
             remarks.append(briefing.news(self._listing_told, run.listing, ours))
         else:
-            described = view if conversation.wants_profiles else view.without_profiles()
-            overview = describe_folder(described, request, conversation.overview_tokens)
+            overview = describe_folder(view, request, conversation.overview_tokens)
         if self._task_sandbox.steps_seen is None and any(isinstance(e, StepStarted) for e in known):
             remarks.append(prompt("variables_gone"))
-        if conversation.wants_profiles:
-            remarks.append(describe_matches(view, request))
+        remarks.append(describe_matches(view, request))
         if notes:
             remarks.append(prompt("folder_notes", notes=notes))
         self._listing_told, self._privacy_told = run.listing, run.settings.privacy
         message = "\n\n".join([*filter(None, remarks), f"Task: {request}"])
         conversation.brief("" if overview in told[-1:] else overview, message)
+
+
+def _data_files(listing: Listing, request: str) -> list[Entry]:
+    files = [file for file in listing.files if is_data_file(file.path)]
+    files += [f for f in listing.files if f.path.lower().endswith(MAYBE_DATA_SUFFIXES)]
+    return sorted(files, key=lambda file: file.path.rpartition("/")[2] not in request)
+
+
+def _view(
+    settings: Settings,
+    listing: Listing,
+    profiles: Mapping[str, FileInfo],
+    request: str,
+    earlier: Callable[[], Sequence[Logged]],
+) -> FolderView:
+    view = Gate(settings).folder(listing, profiles, request, earlier)
+    return replace(view, made=made_from(earlier(), listing))

@@ -4,6 +4,7 @@ import copy
 import logging
 import secrets
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -29,7 +30,7 @@ from desktop_agent.history.private_folders import PrivateFolders, Ruling
 from desktop_agent.history.receipt_text import unverified
 from desktop_agent.history.recorder import Listener, Recorder
 from desktop_agent.history.transcript import Transcript
-from desktop_agent.models.providers import check_model
+from desktop_agent.models.providers import check_model, is_built_in
 from desktop_agent.models.service import Models
 from desktop_agent.problems import Problem
 from desktop_agent.runs import briefing, delivery
@@ -133,11 +134,23 @@ class Task:
         return folders
 
     def warm(self, selection: Selection, progress: Progress, cancel: Cancel) -> None:
-        """Make the working copy and start the sandbox, while the person is still typing."""
+        """Make the working copy, the sandbox and the model ready, while the person is typing."""
         settings = load_settings(self._sandbox.places.settings_file)
         with self._sandbox.held(cancel):
             ready = self._sandbox.prepare(settings, selection, progress, cancel, self.network)
-            self._by_model.profile(ready.listing, ready.sandbox, "", cancel, UNHURRIED_SECONDS)
+            profiles = self._by_model.profile(
+                ready.listing, ready.sandbox, "", cancel, UNHURRIED_SECONDS
+            )
+        privacy = self.next_privacy(settings.privacy, selection).privacy
+        settings = replace(settings, model=self.model or settings.model, privacy=privacy)
+        # No other model may get anything before the person sends a request.
+        if is_built_in(settings.model):
+            earlier = partial(self._log.read_folder, self.folder)
+            # A run meets the same problem, and says so.
+            with suppress(Problem):
+                self._by_model.read_ahead(
+                    settings, ready.listing, profiles, earlier, progress, cancel
+                )
 
     def run(
         self,

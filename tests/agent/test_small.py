@@ -5,12 +5,14 @@ import re
 
 import pytest
 
-from desktop_agent.agent.small.conversation import is_small
+from desktop_agent.agent.privacy import FolderView
 from desktop_agent.agent.small.form import figures_for, filled_in, read_form, tidy
 from desktop_agent.agent.small.grammars import code_that_sets
 from desktop_agent.agent.small.mending import mend
+from desktop_agent.agent.small.path import is_small
 from desktop_agent.agent.small.preload import preload
-from desktop_agent.agent.small.wanted_outputs import WantedOutputs
+from desktop_agent.agent.small.tables import tables_in
+from desktop_agent.folder import Listing
 from desktop_agent.models.client import Traits
 from desktop_agent.settings import ModelChoice
 from desktop_agent_sandbox.protocol.tables import Column, FileInfo, TableInfo
@@ -31,29 +33,30 @@ FOLDER = (
 @pytest.mark.parametrize(
     ("task", "loading"),
     [
-        ("Sum feb.csv", "df = read_table('feb.csv')"),
-        ("Compare feb with jan", "df = read_table('feb.csv')\ndf2 = read_table('jan.csv')"),
+        ("Revenue and base salary", "df2 = read_table("),
         ("Mean base_salary?", "df = read_table('people.xlsx', sheet='Pay')"),
-        ("Revenue by regions", "for name in ['feb.csv', 'jan.csv']"),
+        ("Revenue by regions", "read_table(['feb.csv', 'jan.csv'])"),
     ],
 )
 def test_the_table_that_the_request_is_about_is_loaded(task, loading):
-    assert loading in preload(task, FOLDER).code
+    assert loading in preload(task, tables_in(FolderView(Listing(()), FOLDER), task)).code
 
 
 @pytest.mark.parametrize(
-    ("billions", "setting", "small"),
+    ("billions", "address", "setting", "small"),
     [
-        (1.7, "auto", True),
-        (8, "auto", False),
-        (None, "auto", False),
-        (70, "on", True),
-        (1, "off", False),
+        (1.7, "", "auto", True),
+        (8, "", "auto", False),
+        (14.8, "http://127.0.0.1:1", "auto", True),
+        (32, "http://127.0.0.1:1", "auto", False),
+        (None, "http://127.0.0.1:1", "auto", False),
+        (70, "", "on", True),
+        (1, "", "off", False),
     ],
 )
-def test_only_a_model_known_to_be_small_gets_the_help(billions, setting, small):
+def test_only_a_model_known_to_be_small_gets_the_help(billions, address, setting, small):
     traits = Traits("m", 8192, billions_of_parameters=billions)
-    assert is_small(ModelChoice("m", small=setting), traits) is small
+    assert is_small(ModelChoice("openai/m", address, small=setting), traits) is small
 
 
 @pytest.mark.parametrize(
@@ -67,7 +70,6 @@ def test_only_a_model_known_to_be_small_gets_the_help(billions, setting, small):
         ("skew = 1\nskew", "skew = 1\nskew"),
         ("a = 1\nb = a + 1", 'a = 1\nb = a + 1\nprint("b:", b)'),
         ("a = 1\na\nplt.show()", 'a = 1\na\nprint("a:", a)\nplt.show()'),
-        ("df.sum().plot.bar()", "print(df.sum())\ndf.sum().plot.bar()"),
         ("a.idxmax()\nplt.show()", 'a.idxmax()\nprint("highest:", a.idxmax())\nplt.show()'),
         ("plt.plot(df.a)", "plt.plot(df.a)"),
         ("df.groupby(df['année']).mean()", "df.groupby(df['Année']).mean(numeric_only=True)"),
@@ -137,18 +139,3 @@ def test_a_blank_never_takes_the_figure_of_another():
     assert filled_in(read_form("Reply as Mean: <x>"), "mean: 3.981") == "Mean: 3.98"
     assert filled_in(read_form("Reply as Best: <town_name>"), "best: 3") == ""
     assert figures_for(form.blanks[1], "low: 1.234\nhigh: nan") == []
-
-
-@pytest.mark.parametrize(
-    ("task", "deeds"),
-    [
-        ("Merge these and chart revenue", WantedOutputs(draws=True)),
-        ("Show the ages as a histogram", WantedOutputs(draws=True)),
-        ("In plan.xlsx, set June to 5", WantedOutputs(changes_files=True, edits=True)),
-        ("Move the old files to archive", WantedOutputs(changes_files=True, rearranges=True)),
-        ("What is the mean plot size, and the change in a.csv?", WantedOutputs()),
-        ("Delete the rows with no price in the file, and count the rest", WantedOutputs()),
-    ],
-)
-def test_what_is_to_be_done_is_told_from_what_is_only_asked(task, deeds):
-    assert WantedOutputs.in_request(task) == deeds

@@ -1,71 +1,12 @@
-"""The loop with particular kinds of model: small, seeing, checked, and real."""
+"""The loop with particular kinds of model: seeing, checked, and real."""
 
-import openpyxl
-import pytest
 from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import ModelAsked, ModelReplied, RunEnded, StepStarted
 from desktop_agent.settings import ModelChoice, RunLimits
 from tests.happened import events, results
-from tests.scripted import Reply, answer, code, fenced
-
-
-def test_a_small_model_gets_a_short_prompt_a_loaded_table_and_hints(ask, task, model, folder):
-    (folder / "cars.csv").write_text("Model,Fuel use\nA,1.111\nB,2.226\n")
-
-    run = ask(
-        fenced("df['fuel'].mean()"),
-        fenced("mean = statistics.mean(df['fuel_use'])"),
-        answer("The mean is 1.67."),
-        request="What is the mean fuel use?",
-        model=replace(model.choice, small="on"),
-    )
-
-    assert (run.answer, run.unverified) == ("The mean is 1.67.", [])
-    assert len(str(model.requests[0]["messages"])) < 600
-    assert "tools" not in model.requests[0]
-    assert "nearest is 'Fuel use'" in model.last_told(1)
-    assert "mean: 1.67" in model.last_told(2)
-
-    run = ask(
-        fenced("print('renamed')"),
-        fenced("print('all renamed')"),
-        request="Rename the files to upper case",
-        model=replace(model.choice, small="on"),
-    )
-
-    assert run.outcome == "interrupted"
-    assert "changed no file" in run.reason
-
-
-@pytest.mark.parametrize("has_a_gap", [False, True])
-def test_a_small_models_edit_reaches_its_own_cell_or_none(ask, model, folder, has_a_gap):
-    book = openpyxl.Workbook()
-    gap = [()] if has_a_gap else []
-    for row in [("Budget",), (), ("Item", "Cost"), ("Power", 120), *gap, ("Rent", 900)]:
-        book.active.append(row)
-    book.active.append(("Total", "=SUM(B4:B5)"))
-    book.save(folder / "budget.xlsx")
-    edit = fenced("df.loc[df['Item'] == 'Rent', 'Cost'] = 950\ndf.to_excel('budget.xlsx')")
-
-    run = ask(
-        *([edit] * 3 if has_a_gap else [edit, answer("Rent is 950.")]),
-        request="In budget.xlsx, change the cost of Rent to 950.",
-        model=replace(model.choice, small="on"),
-        apply="all",
-    )
-
-    costs = [cell.value for cell in openpyxl.load_workbook(folder / "budget.xlsx").active["B"]]
-    assert costs[3:] == [120, *([None, 900] if has_a_gap else [950]), "=SUM(B4:B5)"]
-    assert (run.outcome == "completed") is not has_a_gap
-
-
-def test_a_small_model_is_not_asked_to_word_an_output_that_it_has_not_got(ask, model, folder):
-    (folder / "a.csv").write_text("n\n1\n")
-    small = replace(model.choice, small="on")
-    run = ask(fenced("df.to_csv('b.csv')"), request="Save it as b.csv", model=small)
-    assert (run.answer, len(model.requests)) == ("The step above shows the result.", 1)
+from tests.scripted import Reply, answer, code
 
 
 def test_a_call_written_as_text_runs_once_and_its_markup_is_not_the_answer(ask, task):

@@ -105,4 +105,4 @@ def test_the_first_message_with_full_data_holds_no_secret(service, task, model, 
     sent = json.dumps(task.preview(request, settings, Selection(), Cancel()))
 
     assert [secret for secret in ("MADEUP", "1980", "03/04") if secret in sent] == []
-    assert all(ordinary in sent for ordinary in ("bank", "Leeds", "'password'"))
+    assert all(ordinary in sent for ordinary in ("bank", "Leeds", "password"))

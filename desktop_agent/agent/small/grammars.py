@@ -11,13 +11,6 @@ from collections.abc import Sequence
 from desktop_agent.agent.small.form import Blank, figures_for
 
 MOST_FIGURES = 60
-# Code that cannot end before it has drawn something, nor go on repeating itself.
-CODE_THAT_PLOTS = r"""
-root ::= line{0,7} drawing trimming{0,6} "```"
-drawing ::= [^#`\n]+ (".plot" | ".bar" | ".hist" | ".scatter" | ".pie" | "plot(") [^\n]* "\n"
-line ::= ([^.`\n] | "." [^p\n] | ".p" [^l\n])* "."? "\n"
-trimming ::= (("plt." | "ax." | "print(" | [ )#]) [^\n]*)? "\n"
-"""
 
 
 def code_that_sets(blanks: Sequence[Blank]) -> str:

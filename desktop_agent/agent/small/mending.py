@@ -155,8 +155,7 @@ def _missing_prints(tree: ast.Module, results: Sequence[str]) -> list[str]:
     shown = [name for name in results if name in assigned]
     if not shown and not any(node.id == "print" for node in names):
         shown = [name for name in unused if not re.fullmatch(NOT_RESULTS, name)]
-        plotted = [f"print({figures})" for figures in _plotted(tree)]
-        return [*map(_labelled, shown), *plotted, *dict.fromkeys(_thrown_away(tree))]
+        return [*map(_labelled, shown), *dict.fromkeys(_thrown_away(tree))]
     return list(map(_labelled, shown))
 
 
@@ -169,16 +168,3 @@ def _thrown_away(tree: ast.Module) -> Iterator[str]:
         match statement:
             case ast.Expr(ast.Call(ast.Attribute(attr=method))) if method in FINDINGS:
                 yield f'print("{FINDINGS[method]}:", {ast.unparse(statement)})'
-
-
-def _plotted(tree: ast.Module) -> list[str]:
-    """The figures behind each chart, without which the answer about it would be a guess."""
-    plotted = [
-        ast.unparse(node.value)
-        for statement in tree.body
-        if isinstance(statement, ast.Expr | ast.Assign)
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Attribute) and node.attr == "plot"
-        if isinstance(node.value, ast.Call | ast.Name)
-    ]
-    return [code for code in dict.fromkeys(plotted) if not re.fullmatch(NOT_RESULTS, code)]

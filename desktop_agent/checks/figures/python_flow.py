@@ -41,6 +41,7 @@ _PROVIDED = {
     "read_table",
     "read_text",
     "write_table",
+    "update_table",
     "write_pdf",
     "display",
     *dir(builtins),

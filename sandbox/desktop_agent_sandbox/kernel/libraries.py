@@ -42,6 +42,7 @@ FUNCTIONS = {
     "read_table": TABLES,
     "read_text": f"{TABLES}.text_reading",
     "write_table": TABLES,
+    "update_table": f"{TABLES}.updating",
     "write_pdf": "desktop_agent_sandbox.documents.printing",
     # For saved scripts, which are all Python.
     "run_sql": "desktop_agent_sandbox.sql.running",

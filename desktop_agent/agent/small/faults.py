@@ -1,0 +1,73 @@
+"""What shows that a small model's query is wrong, though it ran."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from desktop_agent.agent.facts import keys, named_cells
+from desktop_agent.agent.small.tables import SOURCE, Table, named_in
+from desktop_agent.checks import rows, slips
+from desktop_agent.checks.evidence import Doubt
+from desktop_agent.checks.inputs.names import months_named
+from desktop_agent.events import StepResult
+from desktop_agent_sandbox.protocol.tables import Grid
+
+EMPTY_ADVICE = "Check each condition against the tables. If all are right, keep them."
+PERIOD_ADVICE = "The request names a month, and the query must have a condition on the date."
+FINDS_NOTHING = (EMPTY_ADVICE, slips.NO_ROW_ADVICE)
+IGNORED_ADVICE = "The request names a value, and the query must have a condition on it."
+
+
+def faults(
+    request: str, tables: Sequence[Table], query: str, result: StepResult, grid: Grid
+) -> Iterator[Doubt]:
+    changed = re.match(r'(?i)update\s+"?(\w+)', query)
+    used = named_in(f"FROM {changed[1]} {query}" if changed else query, tables)
+    columns = [contents for table in used for contents in table.contents.values()]
+    yield from slips.filters(query, columns, is_sql=True)
+    yield from slips.identifiers(query, (name for t in used for name in t.columns), request)
+    for finding in result.findings:
+        if finding.text and finding.kind == "multiplied":
+            yield Doubt(finding.text, rows.ADVICE[finding.kind])
+    yield from _ignored(request, _within_reach(used, tables), query)
+    yield from _ignored_period(request, used, query)
+    cells = [cell for column in grid.cells for cell in column]
+    if all(cell is None for cell in cells) or re.search(r": 0 rows$", result.stdout.strip()):
+        yield Doubt("No row fits the query, so the data may not answer this.", EMPTY_ADVICE)
+    elif cells == [0]:
+        yield Doubt("The result is zero, which may mean that no row fits the query.", EMPTY_ADVICE)
+    elif any(cell in ("inf", "-inf") for cell in cells) or (grid.rows == 1 and None in cells):
+        yield Doubt("A part of the result is blank or not a number.", EMPTY_ADVICE)
+
+
+def _within_reach(used: Sequence[Table], tables: Sequence[Table]) -> list[Table]:
+    """These tables, and those that they refer to. A word in any other is there by chance."""
+    names = {table.name for table in used}
+    links = list(keys({table.name: table.holdings for table in tables}))
+    for _ in tables:
+        names |= {key.other_table for key in links if key.table in names}
+    return [table for table in tables if table.name in names]
+
+
+def _ignored(request: str, tables: Sequence[Table], query: str) -> Iterator[Doubt]:
+    """A query heeds a value if it has it, or any condition on its column."""
+    named = {table.name: table for table in tables}
+    places: dict[str, list[str]] = {}
+    for name, match in named_cells(request, {table.name: table.holdings for table in tables}):
+        if match.is_whole and match.column != SOURCE:
+            places.setdefault(match.value, []).append(named[name].name_of(match.column))
+    code = query.casefold()
+    # A column that is only shown, with no grouping by it, limits nothing.
+    limits = re.split(r"\b(?:from|case|filter|set)\b", code, maxsplit=1)[-1]
+    for value, columns in places.items():
+        if value.casefold() not in code and not set(columns) & set(re.findall(r"\w+", limits)):
+            text = f"You named {value!r}, a value of {columns[0]}, and the query ignores it."
+            yield Doubt(text, IGNORED_ADVICE)
+
+
+def _ignored_period(request: str, used: Sequence[Table], query: str) -> Iterator[Doubt]:
+    dates = {name for t in used for name, column in t.columns.items() if column.type == "date"}
+    # The month may be the name of a file, of a column or of a value.
+    is_a_name = months_named(" ".join([query, *(table.name for table in used)]).title())
+    heeded = {*dates, SOURCE} & set(re.findall(r"\w+", query.lower()))
+    if dates and months_named(re.sub(r"\S+\.\w{3,4}\b", "", request)) and not (heeded or is_a_name):
+        yield Doubt("You named a month, and the query takes every date.", PERIOD_ADVICE)

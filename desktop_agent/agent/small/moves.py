@@ -1,0 +1,99 @@
+"""Moving, copying, renaming and deleting files, by a plan that the model fills in."""
+
+import glob
+import posixpath
+from collections.abc import Collection
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from desktop_agent.agent.prompts import prompt
+from desktop_agent.agent.small import plans, wording
+from desktop_agent.agent.small.job import Declined, Done, Job
+from desktop_agent.agent.small.tables import matching
+from desktop_agent_sandbox.protocol.text import some_of
+
+FILES_SHOWN = 40
+ATTEMPTS = 3
+DONE = {"move": "moved", "copy": "copied", "rename": "renamed", "delete": "deleted"}
+
+
+class FilesPlan(Struct, forbid_unknown_fields=True):
+    action: Literal["move", "copy", "rename", "delete"]
+    # Names, or patterns with *.
+    files: Annotated[list[plans.Name], Meta(min_length=1, max_length=12)]
+    # One folder, or a new name for each file.
+    to: Annotated[list[plans.Name], Meta(max_length=12)]
+
+
+def rearrange(job: Job) -> Done:
+    """Nothing is touched until two plans come to the same."""
+    paths = [file.path for file in job.view.listing.files]
+    order = prompt("small_files", files=some_of(sorted(paths), FILES_SHOWN))
+    seen = []
+    for attempt in range(ATTEMPTS):
+        plan = plans.fill_in(job, FilesPlan, "files", order, attempt)
+        moves = _moves(plan, paths)
+        if moves and (plan.action == "copy", moves) in seen:
+            return _carry_out(job, plan, moves)
+        seen.append((plan.action == "copy", moves))
+    raise Declined("Nothing was changed, as the model is not sure which files you mean.")
+
+
+def _found(name: str, paths: Collection[str]) -> list[str]:
+    return [name] if name in paths else matching(name, paths) or matching(f"*/{name}", paths)
+
+
+def _moves(plan: FilesPlan, paths: Collection[str]) -> dict[str, str]:
+    """Where each file goes, which is nowhere if it is deleted. Empty if a name fits no file."""
+    found = [_found(name, paths) for name in plan.files]
+    files = list(dict.fromkeys(path for each in found for path in each)) if all(found) else []
+    if plan.action == "delete":
+        return dict.fromkeys(files, "")
+    names = [plans.inside(name) for name in plan.to]
+    are_files = plan.action == "rename" or all(
+        posixpath.splitext(n)[1][1:].isalpha() for n in names
+    )
+    if len(names) != (len(files) if are_files else 1) or any(map(glob.has_magic, names)):
+        return {}
+    if are_files:
+        moves = {old: _renamed(old, name) for old, name in zip(files, names, strict=True)}
+    else:
+        moves = {old: posixpath.normpath(f"{names[0]}/{posixpath.basename(old)}") for old in files}
+    return {old: new for old, new in moves.items() if old != new}
+
+
+def _renamed(path: str, name: str) -> str:
+    """It keeps its folder and its extension, unless the name has its own."""
+    folder = "" if "/" in name else posixpath.dirname(path)
+    suffix = "" if posixpath.splitext(name)[1][1:].isalpha() else posixpath.splitext(path)[1]
+    return posixpath.join(folder, name + suffix)
+
+
+def _carry_out(job: Job, plan: FilesPlan, moves: dict[str, str]) -> Done:
+    paths = [file.path for file in job.run.listing.files]
+    targets = [new for new in moves.values() if new]
+    if taken := [new for new in targets if new in paths or targets.count(new) > 1]:
+        raise Declined(f"Nothing was changed, as that would overwrite {some_of(taken, 3)}.")
+    files = repr(list(moves))
+    if glob.has_magic(plan.files[0]) and matching(plan.files[0], paths) == list(moves):
+        # So that a saved script finds next month's.
+        files = f"filter(os.path.isfile, sorted(glob.glob({plan.files[0]!r})))"
+    folders = sorted({posixpath.dirname(new) for new in targets})
+    verb = "shutil.copy2" if plan.action == "copy" else "shutil.move"
+    lines = ["import glob, os, shutil", ""]
+    lines += [f"os.makedirs({folder!r}, exist_ok=True)" for folder in folders if folder]
+    told = [wording.code(path) for path in moves]
+    where = ""
+    if not targets:
+        lines += [f"for path in {files}:", "    os.remove(path)"]
+    elif [*map(posixpath.basename, moves)] == [*map(posixpath.basename, targets)] and not folders[
+        1:
+    ]:
+        lines += [f"for path in {files}:", f"    {verb}(path, {folders[0] or '.'!r})"]
+        where = f" to {wording.code(folders[0] or '.')}"
+    else:
+        lines += [f"{verb}({old!r}, {new!r})" for old, new in moves.items()]
+        told = [f"{wording.code(old)} to {wording.code(new)}" for old, new in moves.items()]
+    plans.carry_out(job, f"{plan.action.title()} the files", lines)
+    return Done(f"I {DONE[plan.action]} {some_of(told)}{where}.")

@@ -1,0 +1,207 @@
+"""A query that can be trusted: the model writes several, and two must give the same rows."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from msgspec import Struct
+
+from desktop_agent.agent.prompts import prompt
+from desktop_agent.agent.small import dialect, wording
+from desktop_agent.agent.small.faults import FINDS_NOTHING, faults
+from desktop_agent.agent.small.job import KIND, Declined, Done, Job, Unanswerable, code_in
+from desktop_agent.agent.small.tables import named_in, with_tables
+from desktop_agent.checks.evidence import Doubt
+from desktop_agent.events import StepResult, Table
+from desktop_agent.history.log import grid_or_empty
+from desktop_agent.tools.tool import Call
+from desktop_agent_sandbox.protocol.tables import Cell, Grid
+
+QUERY_TOKENS = 220
+# So many are compared. One more is allowed for an attempt that fails.
+MOST_READINGS = 3
+CAPTION_LENGTH = 90
+NONE_OF_THESE = "None of these"
+
+
+class Wanted(Struct, frozen=True):
+    """What a query is for."""
+
+    kind: str
+    # What its rows must be, if the request alone does not say.
+    aim: str = ""
+    verb: str = "SELECT"
+    # The step that runs it. Without this, it only needs its tables.
+    step: Callable[[str], str] | None = None
+    # Why rows cannot serve, in the app's own words, if they cannot.
+    unfit: Callable[[Grid], str] = lambda grid: ""
+
+
+class Attempt(Struct, frozen=True):
+    query: str
+    code: str
+    # None if it failed.
+    grid: Grid | None
+    doubts: tuple[Doubt, ...]
+    # A column that it looked for, and that no table has.
+    invented: str = ""
+
+    @property
+    def is_sound(self) -> bool:
+        return self.grid is not None and not self.doubts
+
+
+class Chosen(Struct, frozen=True):
+    # More than one where they disagree, and the person has not chosen.
+    readings: Sequence[Attempt]
+    warnings: tuple[str, ...] = ()
+
+
+def answer(job: Job) -> Done:
+    chosen = choose(job, Wanted("question"))
+    shown = [wording.result(job, run(job, reading)) for reading in chosen.readings]
+    if len(shown) > 1:
+        shown = [
+            f"**Reading {chr(ord('A') + at)}**\n\n{text}\n\nFrom {wording.code(reading.query)}"
+            for at, (reading, text) in enumerate(zip(chosen.readings, shown, strict=True))
+        ]
+    return Done("\n\n".join(shown), chosen.warnings)
+
+
+def run(job: Job, reading: Attempt) -> Grid:
+    """As a step of the work itself, which a saved script repeats."""
+    caption = textwrap.shorten(job.request, CAPTION_LENGTH, placeholder="…")
+    grid = _rows(job, job.loop.step(Call("sql", reading.code, caption)))
+    if grid is None:
+        raise Declined("The query failed when it was run again.")
+    return grid
+
+
+def choose(job: Job, wanted: Wanted) -> Chosen:
+    attempts: list[Attempt] = []
+    for attempt in _attempts(job, wanted):
+        twin = next((each for each in attempts if _confirms(attempt, each)), None)
+        attempts.append(attempt)
+        if twin:
+            return Chosen([twin], (*(doubt.text for doubt in twin.doubts), *_lacks(attempts)))
+        if sum(each.is_sound for each in attempts) == MOST_READINGS:
+            break
+    sound = [each for each in attempts if each.is_sound]
+    if len(sound) > 1:
+        return _disagreement(job, sound, _invented(attempts))
+    if not (worked := sound or [each for each in attempts if each.grid]):
+        if lacks := _invented(attempts):
+            raise Unanswerable(lacks[0])
+        raise Declined(f"The model wrote no query that works. {attempts[-1].doubts[0].text}")
+    alone = "The model could not confirm this result with a second query, so it may be wrong."
+    return Chosen(worked[:1], (alone, *(d.text for d in worked[0].doubts), *_invented(attempts)))
+
+
+def _attempts(job: Job, wanted: Wanted) -> Iterator[Attempt]:
+    """Until one is sound, each is told what was wrong with the last. The rest start afresh."""
+    aim = f"-- {wanted.aim}\n" if wanted.aim else ""
+    opening = f"```sql\n{aim}{wanted.verb}"
+    order = prompt("small_query", verb=wanted.verb, aim=wanted.aim)
+    tried: dict[str, Attempt] = {}
+    later = [f"{KIND} {wanted.kind}", refusal] if (refusal := job.failed_check()) else []
+    for number in range(MOST_READINGS + 1):
+        job.run.recorder.progress("Checking with another query…" if number else "Asking the model…")
+        begun = opening if later else f"{KIND} {wanted.kind}\n{opening}"
+        reply = job.ask(job.thread(*later), QUERY_TOKENS, number, begun, order, (";", "```"))
+        query = dialect.mend(code_in(reply), job.tables)
+        same = " ".join(query.split())
+        attempt = tried[same] = tried.get(same) or _try(job, wanted, query)
+        yield attempt
+        if not any(each.is_sound for each in tried.values()):
+            fault = job.gate.doubts(attempt.doubts)[0]
+            said = f"{KIND} {wanted.kind}\n```sql\n{aim}{query};\n```"
+            later = [said, prompt("small_wrong", fault=fault)]
+
+
+def _try(job: Job, wanted: Wanted, query: str) -> Attempt:
+    verbs = (wanted.verb, "WITH") if wanted.verb == "SELECT" else (wanted.verb,)
+    step = wanted.step or partial(with_tables, tables=job.tables)
+    code = step(query) if query.upper().startswith(verbs) else ""
+    if not code or (not wanted.step and not named_in(query, job.tables)):
+        names = ", ".join(table.name for table in job.tables)
+        advice = f"Write one {wanted.verb} statement on these tables: {names}."
+        return Attempt(query, "", None, (Doubt("It used none of your tables.", advice),))
+    result = job.loop.step(Call("sql", code, "Try a query", role="trial"))
+    if (grid := _rows(job, result)) is None:
+        doubt, invented = dialect.explain(result, query, job.tables)
+        return Attempt(query, code, None, (doubt,), invented)
+    if unfit := wanted.unfit(grid):
+        return Attempt(query, code, None, (Doubt("Its rows did not suit the job.", unfit),))
+    return Attempt(query, code, grid, tuple(faults(job.request, job.tables, query, result, grid)))
+
+
+def _rows(job: Job, result: StepResult) -> Grid | None:
+    tables = [display for display in result.displays if isinstance(display, Table)]
+    worked = result.status == "ok" and tables
+    return grid_or_empty(job.run.recorder.blob(tables[-1].blob)) if worked else None
+
+
+def _confirms(later: Attempt, earlier: Attempt) -> bool:
+    """One that is doubted is confirmed too, if the model was told and keeps to its result."""
+    if not (later.grid and earlier.grid) or later.is_sound != earlier.is_sound:
+        return False
+    return agree(later.grid, earlier.grid)
+
+
+def agree(one: Grid, other: Grid) -> bool:
+    """Whatever their names and order. One may have further columns, or be the other's top row."""
+    few, many = sorted((one, other), key=lambda grid: len(grid.columns))
+    rows = None
+    if one.rows != other.rows:
+        top = min(one, other, key=lambda grid: grid.rows)
+        if top.rows != 1 or not any(column.type == "text" for column in top.columns):
+            return False
+        rows = 1
+    left = [[_rough(cell) for cell in cells[:rows]] for cells in many.cells]
+    wanted, picked = [[_rough(cell) for cell in cells[:rows]] for cells in few.cells], []
+    for cells in wanted:
+        if (twin := next((each for each in left if sorted(each) == sorted(cells)), None)) is None:
+            return False
+        left.remove(twin)
+        picked.append(twin)
+    return sorted(zip(*wanted, strict=True)) == sorted(zip(*picked, strict=True))
+
+
+def _rough(cell: Cell) -> str:
+    if isinstance(cell, int | float):
+        return f"{cell:.2f}" if abs(cell) >= 0.1 else f"{cell:.2g}"
+    return str(cell)
+
+
+def _lacks(attempts: Sequence[Attempt]) -> tuple[str, ...]:
+    """Told that a value is in no row, a model may simply drop the condition."""
+    first = attempts[0]
+    is_changed = first.grid and not _confirms(attempts[-1], first)
+    dropped = is_changed and any(doubt.advice in FINDS_NOTHING for doubt in first.doubts)
+    told = "The model's first query found no rows, so it changed the conditions. Check them."
+    return (*_invented(attempts), *[told] * bool(dropped))
+
+
+def _invented(attempts: Sequence[Attempt]) -> tuple[str, ...]:
+    names = dict.fromkeys(attempt.invented for attempt in attempts if attempt.invented)
+    return tuple(
+        f"The model looked for “{re.sub('_', ' ', name)}”, which none of your tables has."
+        for name in names
+    )
+
+
+def _disagreement(job: Job, readings: list[Attempt], warnings: tuple[str, ...]) -> Chosen:
+    told = "The model is not sure what you mean: its queries gave different results."
+    if job.run.asker.attended:
+        named = {f"Reading {chr(ord('A') + at)}": each for at, each in enumerate(readings)}
+        listed = [
+            f"{name}: {wording.glimpse(each.grid)}\n{' '.join(each.query.split())}"
+            for name, each in named.items()
+            if each.grid
+        ]
+        question = "\n\n".join([f"{told} Which is right?", *listed])
+        if (reply := job.run.asker.question(question, (*named, NONE_OF_THESE))) not in named:
+            raise Declined(f"{told} You chose none of them.")
+        return Chosen([named[str(reply)]], warnings)
+    return Chosen(readings, (f"{told} Check the query, or ask again more exactly.", *warnings))

@@ -1,0 +1,81 @@
+"""The tables as `CREATE TABLE`, which is how a small model has seen data described."""
+
+from collections.abc import Mapping, Sequence
+
+from desktop_agent.agent.facts import keys, literal, named_cells, summary
+from desktop_agent.agent.small.tables import Table, by_relevance, mentions
+from desktop_agent.agent.tokens import estimate
+from desktop_agent_sandbox.protocol.tables import ColumnType
+
+TYPES: dict[ColumnType, str] = {
+    "integer": "INTEGER",
+    "number": "DOUBLE",
+    "date": "TIMESTAMP",
+    "time": "TIME",
+    "boolean": "BOOLEAN",
+}
+# Tried in turn until the text fits: how many values to list, and whether numbers get a range.
+DETAIL = ((12, True), (12, False), (5, False), (0, False))
+MOST_TABLES, MOST_COLUMNS = 30, 30
+
+
+def schema(tables: Sequence[Table], request: str, tokens: int) -> str:
+    """The same for every request, so that the model reads it once, unless it has to be cut."""
+    if len(tables) > MOST_TABLES:
+        tables = by_relevance(tables, request)[:MOST_TABLES]
+    links = {
+        (key.table, key.column): key
+        for key in keys({table.name: table.holdings for table in tables})
+    }
+    named = {table.name: table for table in tables}
+
+    def described(table: Table, detail: tuple[int, bool], names: Sequence[str] = ()) -> str:
+        references = {
+            column: f"{key.other_table}({named[key.other_table].name_of(key.other_column)})"
+            for (name, column), key in links.items()
+            if name == table.name
+        }
+        return _create(table, names or list(table.columns), references, *detail)
+
+    for detail in DETAIL:
+        if estimate(text := "\n".join(described(table, detail) for table in tables)) <= tokens:
+            return text
+    kept: list[str] = []
+    for table in by_relevance(tables, request):
+        names = sorted(table.columns, key=lambda name: not mentions(request, name))
+        kept.append(described(table, DETAIL[-1], names[:MOST_COLUMNS]))
+        if len(kept) > 1 and estimate("\n".join(kept)) > tokens:
+            kept.pop()
+    return "\n".join(kept)
+
+
+def _create(
+    table: Table, names: Sequence[str], references: Mapping[str, str], values: int, ranges: bool
+) -> str:
+    origin = table.pattern or table.sources[0].path
+    lines = [f"CREATE TABLE {table.name} ( -- {' '.join(origin.split())}"]
+    for name in names:
+        column, contents = table.columns[name], table.contents.get(name)
+        kind = "DATE" if table.holds_days(name) else TYPES.get(column.type, "TEXT")
+        if column.name in references:
+            lines.append(f"{name} {kind} REFERENCES {references[column.name]},")
+            continue
+        held = ""
+        if contents and (ranges or column.type not in ("integer", "number")):
+            held = summary(contents, values)
+        if not held and values and column.type == "text" and column.examples:
+            held = f"such as {literal(' '.join(column.examples[0].split()))}"
+        if contents and contents.blanks and values:
+            held = f"{held}, or NULL" if held else "may be NULL"
+        lines.append(f"{name} {kind}," + (f" -- {held}" if held else ""))
+    return "\n".join([*lines, ");"])
+
+
+def hints(tables: Sequence[Table], request: str) -> str:
+    """Where the data has what the request names, and how it is spelled there."""
+    named = {table.name: table for table in tables}
+    cells = [
+        f"{name}.{named[name].name_of(match.column)} = {literal(match.value)}"
+        for name, match in named_cells(request, {t.name: t.holdings for t in tables})
+    ]
+    return f"({', '.join(cells)})" if cells else ""

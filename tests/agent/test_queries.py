@@ -1,0 +1,139 @@
+"""A small model's queries, on real files: how the tables are named, read and compared."""
+
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from desktop_agent.agent.privacy import FolderView
+from desktop_agent.agent.small import dialect, queries
+from desktop_agent.agent.small.faults import faults
+from desktop_agent.agent.small.schema import hints, schema
+from desktop_agent.agent.small.tables import tables_in, with_tables
+from desktop_agent.events import StepResult
+from desktop_agent.folder import Selection, list_folder
+from desktop_agent_sandbox.code_error import CodeError
+from desktop_agent_sandbox.grids import grid_of
+from desktop_agent_sandbox.protocol.steps import StepError
+from desktop_agent_sandbox.sql.running import run_sql
+from desktop_agent_sandbox.tables.jobs import survey_files
+
+HEADER = "Order No,Day,Cust No,Status,Net (€)\n"
+
+
+@pytest.fixture
+def tables(folder, places, monkeypatch):
+    monkeypatch.chdir(folder)
+    january = f"{HEADER}A1,2025-01-05,501,Paid,10.5\nA2,2025-01-09,502,Open,4\n"
+    Path("sales 2025-01.csv").write_text(january, "utf-8")
+    Path("sales 2025-02.csv").write_text(f"{HEADER}A3,2025-02-01,501,Paid,7\n", "utf-8")
+    Path("old sales.csv").write_text(january, "utf-8")
+    Path("customers.csv").write_text("Cust No,Group\n501,O'Neil Ltd\n502,Bolt\n")
+    for depot, units in (("east", 2), ("west", 7)):
+        Path(f"stock {depot}.csv").write_text(f"Part,Units\nNut,{units}\nWasher,0\n")
+    book = openpyxl.Workbook()
+    for name, hours in (("Jan", 3), ("Feb", 4)):
+        for row in (("Job", "Hours"), ("Paint", hours), ("Sand", 1)):
+            (book[name] if name in book else book.create_sheet(name)).append(row)
+    book.save("work.xlsx")
+    listing = list_folder(folder, places, Selection(), False)
+    profiles = {info.path: info for info in survey_files([f.path for f in listing.files], 60)}
+    return tables_in(FolderView(listing, profiles), "")
+
+
+def rows_of(query, tables):
+    variables = {}
+    run_sql(with_tables(dialect.mend(query, tables), tables), variables, lambda _: None)
+    return variables["sql_result"]
+
+
+def test_files_and_sheets_of_one_shape_are_one_table_but_an_old_copy_is_not(tables):
+    assert {table.name: table.rows for table in tables} == {
+        "customers": 2,
+        "sales": 3,
+        "old_sales": 2,
+        "stock": 4,
+        "work": 4,
+    }
+    described = schema(tables, "", 1000)
+    assert "CREATE TABLE sales ( -- sales *.csv" in described
+    assert "day DATE, -- 2025-01-05 to 2025-02-01" in described
+    assert "cust_no INTEGER REFERENCES customers(cust_no)," in described
+    assert "status TEXT, -- 'Open', 'Paid'" in described
+    assert hints(tables, "What did bolt buy?") == "(customers.group_ = 'Bolt')"
+    assert schema(tables, "Hours by job", 30).startswith("CREATE TABLE work")
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("SELECT sum(net) FROM sales JOIN customers USING (cust_no) WHERE group_ = 'bolt'", 4),
+        ("SELECT count(*) FROM `sales` WHERE day LIKE '2025-01%'; DROP TABLE x", 2),
+        ("SELECT DATEDIFF(a.day, b.day) FROM sales a, sales b ORDER BY 1 DESC LIMIT 1", 27),
+        ("SELECT max(julianday(day) - julianday('2025-01-31')) FROM sales -- the last", 1),
+        ("WITH t AS (SELECT * FROM work) SELECT sum(hours) FROM t", 9),
+        ("SELECT sum(hours) FROM work WHERE source_name = 'Feb'", 5),
+        ("SELECT sum(units) FROM stock WHERE source_name = 'stock west.csv'", 7),
+    ],
+)
+def test_a_query_in_a_small_models_own_sql_gives_the_right_figure(tables, query, wanted):
+    assert rows_of(query, tables).iat[0, 0] == wanted
+
+
+@pytest.mark.parametrize(
+    ("query", "advice", "invented"),
+    [
+        ("SELECT group_ FROM sales", "group_ is in customers", ""),
+        ("SELECT s.net_total FROM sales s", "Did you mean net?", ""),
+        ("SELECT avg(age) FROM sales", "Use only the columns", "age"),
+        ("SELECT status, sum(net) FROM sales", "GROUP BY", ""),
+    ],
+)
+def test_an_error_gets_its_cure(tables, query, advice, invented):
+    with pytest.raises(CodeError) as raised:
+        rows_of(query, tables)
+    result = StepResult("error", error=StepError("BinderException", raised.value.message))
+    doubt, made_up = dialect.explain(result, query, tables)
+    assert (advice in doubt.advice, made_up) == (True, invented)
+
+
+@pytest.mark.parametrize(
+    ("query", "doubt"),
+    [
+        ("SELECT sum(net) FROM sales WHERE status = 'Paid'", ""),
+        ("SELECT sum(net) FROM sales WHERE status <> 'Open'", ""),
+        ("SELECT sum(net) FROM sales", "the query ignores it"),
+        ("SELECT sum(net) FROM sales WHERE status = 'Settled'", "No row has 'Settled'"),
+        ("SELECT sum(cust_no) FROM sales WHERE status = 'Paid'", "is no amount"),
+        ("SELECT sum(net) FROM sales WHERE status = 'Paid' AND year(day) = 2019", "No row fits"),
+    ],
+)
+def test_a_query_that_runs_can_still_be_wrong(tables, query, doubt):
+    grid = grid_of(rows_of(query, tables), 10)
+    found = [each.text for each in faults("What was paid?", tables, query, StepResult("ok"), grid)]
+    assert doubt in found[0] if doubt else not found
+
+
+@pytest.mark.parametrize(
+    ("other", "agrees"),
+    [
+        ({"sum": [2.001, 5], "who": ["b", "a"]}, True),
+        ({"who": ["a", "b"]}, True),
+        ({"who": ["a"]}, True),
+        ({"who": ["b"]}, False),
+        ({"who": ["a", "b"], "sum": [2, 5]}, False),
+        ({"sum": [5]}, False),
+    ],
+)
+def test_two_results_agree_whatever_their_names_and_order(other, agrees):
+    one = grid_of(pd.DataFrame({"name": ["a", "b"], "total": [5, 2]}), 10)
+    assert queries.agree(one, grid_of(pd.DataFrame(other), 10)) is agrees
+
+
+@pytest.mark.parametrize("condition", ["", "WHERE month(day) = 2"])
+def test_a_month_that_the_request_names_must_be_in_the_query(tables, condition):
+    query = f"SELECT sum(net) FROM sales {condition}"
+    grid = grid_of(rows_of(query, tables), 10)
+    found = list(faults("Und im Februar?", tables, query, StepResult("ok"), grid))
+    assert len(found) == (not condition)

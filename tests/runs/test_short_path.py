@@ -1,0 +1,108 @@
+"""A small model's jobs, from the request to the answer and the saved script."""
+
+import json
+
+import openpyxl
+import pytest
+from msgspec.structs import replace
+
+from desktop_agent.cancel import Cancel, no_progress
+from desktop_agent.events import Table
+from desktop_agent.history.transcript import transcript
+from desktop_agent.tools.person import Person
+from tests.scripted import answer, fenced
+
+TOTAL = "SELECT sum(net) AS total FROM sales"
+BY_NAME = "SELECT name, sum(net) AS net FROM sales JOIN customers USING (cust_no) GROUP BY 1"
+
+
+@pytest.fixture
+def small(ask, task, model, folder):
+    for month, rows in ((1, "501,Paid,10.5\n502,Open,4\n"), (2, "501,Paid,7\n503,Paid,20.25\n")):
+        (folder / f"sales 2025-0{month}.csv").write_text(f"Cust No,Status,Net\n{rows}")
+    (folder / "customers.csv").write_text("Cust No,Name\n501,Acme\n502,Bolt\n503,Crane\n")
+    book = openpyxl.Workbook()
+    for row in [("Item", "Cost"), ("Power", 125), ("Rent", 900), ("Total", "=SUM(B2:B3)")]:
+        book.active.append(row)
+    book.save(folder / "budget.xlsx")
+    task.warm(task.selection, no_progress, Cancel())
+
+    def small(request, kind, *replies, **options):
+        chosen = replace(model.choice, small="on")
+        run = ask(answer(f"Kind: {kind}"), *replies, request=request, model=chosen, **options)
+        assert not model.replies, run
+        return run
+
+    return small
+
+
+def sql(*queries):
+    return [fenced(query, "sql") for query in queries]
+
+
+def plan(**fields):
+    return answer(json.dumps(fields))
+
+
+def test_a_question_is_answered_once_two_queries_agree_and_its_run_repeats(
+    small, model, task, save_script
+):
+    paid = f"{TOTAL} WHERE status = 'paid'"
+    run = small("How much was paid?", "question", *sql(TOTAL, paid, f"{paid} AND net > 0"))
+
+    assert (run.answer, run.warnings, run.unverified) == ("Total: **37.75**", [], [])
+    assert "the query ignores it" in model.last_told(2)
+    assert "tools" not in model.requests[0]
+    assert len({request["messages"][0]["content"] for request in model.requests}) == 1
+    assert sum(isinstance(item.content, Table) for item in transcript(task.log)) == 1
+    assert save_script(run).code.count("SELECT sum") == 1
+
+
+def test_a_model_that_is_not_sure_says_so(small, model):
+    readings = sql(TOTAL, TOTAL.replace("sum", "avg"), TOTAL.replace("sum", "max"))
+    run = small("How big are sales?", "question", *readings)
+    assert all(figure in run.answer for figure in ("41.75", "10.44", "20.25"))
+    assert "not sure what you mean" in run.warnings[0]
+
+    person = Person(ask=lambda asked, _: asked.choices[2])
+    run = small("And now?", "question", *readings, person=person)
+    assert (run.answer, run.warnings) == ("Total: **20.25**", [])
+    assert TOTAL in model.requests[-1]["messages"][2]["content"]
+
+    run = small("How old are they?", "question", *sql(*["SELECT avg(age) FROM customers"] * 4))
+    assert run.answer.startswith("I cannot answer this")
+
+
+def test_plans_draw_save_edit_and_move(small, folder):
+    run = small(
+        "Chart sales by customer, and save them as by name.xlsx",
+        "chart, save",
+        plan(type="bar", title="Sales"),
+        *sql(BY_NAME, BY_NAME),
+        plan(file="by name.xlsx"),
+        *sql(BY_NAME, BY_NAME),
+        apply="all",
+    )
+    assert (len(run.charts), run.warnings) == (1, [])
+    assert "by name.xlsx>). It has 3 rows" in run.answer
+    assert ("Acme", 17.5) in openpyxl.load_workbook(folder / "by name.xlsx").active.values
+
+    rise = "UPDATE budget SET cost = cost * 1.1 WHERE item = 'power'"
+    run = small("Put Power up by 10%", "edit", *sql(rise, rise), apply="all")
+    costs = openpyxl.load_workbook(folder / "budget.xlsx").active["B"]
+    assert [cell.value for cell in costs] == ["Cost", 137.5, 900, "=SUM(B2:B3)"]
+    assert ("Cost was 125, now 137.5" in run.answer, run.warnings) == (True, [])
+
+    move = plan(action="move", files=["sales*"], to=["old"])
+    small("Archive the sales", "files", move, move, apply="all")
+    assert len(list(folder.glob("old/sales*"))) == 2
+
+
+def test_no_value_reaches_a_small_model_that_is_to_see_only_structure(small, model):
+    private = {"privacy": "structure"}
+    failing = "SELECT name::INT FROM customers"
+    small("Sales by customer?", "question", *sql(failing, BY_NAME, BY_NAME), **private)
+    run = small("Is it normal?", "statistics", *[fenced("mean = df['Net'].mean()")] * 2, **private)
+
+    assert (run.outcome, run.warnings) == ("completed", [])
+    assert not any(v in model.everything_sent() for v in ("Acme", "Paid", "17.5", "10.4"))

@@ -1,0 +1,39 @@
+"""`update_table` changes the cells that it is meant to, or nothing."""
+
+import openpyxl
+import pytest
+
+from desktop_agent_sandbox.tables import TableError, read_table
+from desktop_agent_sandbox.tables.updating import update_table
+
+
+def test_a_text_file_keeps_its_title_encoding_marks_and_other_lines(tmp_path):
+    file = tmp_path / "preise.csv"
+    text = 'Preise für März\r\n\r\nWare;Preis\r\n"Öl";1,50 €\r\nKäse;4,00 €\r\nTee;2,25 €\r\n'
+    file.write_bytes(text.encode("cp1252"))
+    table = read_table(file)
+    table.loc[table["Ware"] == "Käse", "Preis"] *= 1.1
+
+    update_table(table, file)
+
+    assert file.read_bytes() == text.replace("4,00", "4,40").encode("cp1252")
+
+
+def test_a_workbook_is_changed_in_the_right_row_and_text_stays_text(tmp_path):
+    file, book = tmp_path / "budget.xlsx", openpyxl.Workbook()
+    for row in [("Budget",), (), ("Item", "Cost"), ("Power", 120), (), ("Rent", 900), ("Van", 7)]:
+        book.active.append(row)
+    book.save(file)
+    table = read_table(file)
+    table.loc[table["Item"] == "Rent", ["Item", "Cost"]] = ["=Lease", 950]
+
+    update_table(table, file)
+
+    sheet = openpyxl.load_workbook(file).active
+    assert [cell.value for cell in sheet["B"]][3:] == [120, None, 950, 7]
+    assert sheet["A6"].data_type == "s"
+    content = file.read_bytes()
+    for wrong in (table.head(1), table):
+        with pytest.raises(TableError):
+            update_table(wrong, file)
+    assert file.read_bytes() == content
