@@ -62,6 +62,8 @@ def test_files_and_sheets_of_one_shape_are_one_table_but_an_old_copy_is_not(tabl
     assert "cust_no INTEGER REFERENCES customers(cust_no)," in described
     assert "status TEXT, -- 'Open', 'Paid'" in described
     assert hints(tables, "What did bolt buy?") == "(customers.group_ = 'Bolt')"
+    assert hints(tables, "Umsatz im Februar") == "(February 2025)"
+    assert hints(tables, "Sales in June") == hints(tables, "Sales in February 2024") == ""
     assert schema(tables, "Hours by job", 30).startswith("CREATE TABLE work")
 
 

@@ -28,7 +28,7 @@ CURES = {
     r"GROUP BY clause": "Put it in GROUP BY, or inside sum().",
     r"cannot be nested|cannot contain aggregates": "Use a subquery, or HAVING.",
     r"Ambiguous reference": "Put its table in front.",
-    r"(?i)date|timestamp|interval": "Dates take year(d), month(d), d1 - d2 and DATE '2025-01-31'.",
+    r"(?i)date|timestamp|interval": "Use the functions year and month, or DATE 'YYYY-MM-DD'.",
 }
 NO_COLUMN = re.compile(
     r'(?:Referenced column|column named|update column|Column) "?(\w+)"?(?! must)\b'

@@ -143,6 +143,12 @@ def save(job: Job) -> Done:
     return Done(f"I made {wording.link(path)}.{holds}", chosen.warnings)
 
 
+def names_only_new_tables(job: Job) -> bool:
+    named = tuple(name.casefold() for name in _named(TABLE, job.request))
+    paths = (file.path.casefold() for file in job.run.listing.files)
+    return bool(named) and not any(path.endswith(named) for path in paths)
+
+
 def _destination(job: Job) -> str:
     """Never a file that a query can read, however the request names it."""
     sources = {s.path.casefold() for t in job.tables for s in t.sources} - {

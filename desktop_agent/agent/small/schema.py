@@ -1,10 +1,13 @@
 """The tables as `CREATE TABLE`, which is how a small model has seen data described."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 
 from desktop_agent.agent.facts import keys, literal, named_cells, summary
 from desktop_agent.agent.small.tables import Table, by_relevance, mentions
 from desktop_agent.agent.tokens import estimate
+from desktop_agent.checks.inputs.names import months_named
 from desktop_agent_sandbox.protocol.tables import ColumnType
 
 TYPES: dict[ColumnType, str] = {
@@ -78,4 +81,25 @@ def hints(tables: Sequence[Table], request: str) -> str:
         f"{name}.{named[name].name_of(match.column)} = {literal(match.value)}"
         for name, match in named_cells(request, {t.name: t.holdings for t in tables})
     ]
-    return f"({', '.join(cells)})" if cells else ""
+    found = [*cells, *_months(tables, request)]
+    return f"({', '.join(found)})" if found else ""
+
+
+def _months(tables: Sequence[Table], request: str) -> Iterator[str]:
+    """The year of each month that is named without one. A model would take this year."""
+    if re.search(r"\b(?:19|20)\d\d\b", request):
+        return
+    spans = [
+        (contents.low[:7], contents.high[:7])
+        for table in tables
+        for name, contents in table.contents.items()
+        if table.columns[name].type == "date" and contents.low
+    ]
+    for month in sorted(months_named(request)):
+        years = [
+            [y for y in range(int(low[:4]), int(high[:4]) + 1) if low <= f"{y}-{month:02}" <= high]
+            for low, high in spans
+        ]
+        # Dates over many years, such as those of birth, say nothing of which is meant.
+        if len(meant := {each[0] for each in years if len(each) == 1}) == 1:
+            yield f"{date(meant.pop(), month, 1):%B %Y}"
