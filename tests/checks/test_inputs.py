@@ -2,13 +2,16 @@
 
 import os
 import shutil
+from fnmatch import fnmatch
 from zipfile import ZipFile
 
 import openpyxl
 import pytest
 
-from desktop_agent.agent.small.preload import preload, without_outputs
+from desktop_agent.agent.privacy import FolderView
+from desktop_agent.agent.small.tables import tables_in
 from desktop_agent.events import Answered, StepFinished
+from desktop_agent.folder import Selection, list_folder
 from desktop_agent.history.receipt_text import receipt_details, receipt_line
 from desktop_agent_sandbox.protocol.tables import Column, FileInfo, TableInfo
 from tests.scripted import answer, code
@@ -198,21 +201,22 @@ def test_structure_mode_points_out_an_output_without_naming_it(months, warnings,
 
 
 @pytest.mark.parametrize(
-    ("request_", "loaded"),
+    ("request_", "stacks"),
     [
-        ("What is the total Amount?", ["jan.csv", "feb.csv"]),
-        ("Merge the files into total.csv", ["jan.csv", "feb.csv"]),
-        ("Merge them and save the result as total.csv", ["jan.csv", "feb.csv"]),
-        ("How many rows are in total.csv?", ["total.csv"]),
+        ("What is the total Amount?", [["feb.csv", "jan.csv"]]),
+        ("Merge the files into total.csv", [["feb.csv", "jan.csv"], ["total.csv"]]),
     ],
 )
-def test_a_small_model_is_never_given_an_output_with_its_sources(request_, loaded):
-    table = TableInfo(None, 2, (Column("Amount", "number"),))
-    profiles = {
-        path: FileInfo(path, tables=(table,)) for path in ("jan.csv", "feb.csv", "total.csv")
-    }
-    source = preload(request_, without_outputs(request_, profiles, ["total.csv"])).code
-    assert [path for path in profiles if path in source] == loaded
+def test_a_small_model_is_never_given_an_output_with_its_sources(folder, places, request_, stacks):
+    table, profiles = TableInfo(None, 2, (Column("Amount", "number"),)), {}
+    for path in ("jan.csv", "feb.csv", "total.csv"):
+        (folder / path).write_text("Amount\n1\n2\n")
+        profiles[path] = FileInfo(path, tables=(table,))
+    listing = list_folder(folder, places, Selection(), False)
+    view = FolderView(listing, profiles, made={"total.csv": ("jan.csv", "feb.csv")})
+    tables = tables_in(view, request_)
+    assert [sorted(source.path for source in each.sources) for each in tables] == stacks
+    assert not fnmatch("total.csv", tables[0].pattern)
 
 
 def test_a_sibling_that_the_pattern_missed_is_named(months, warnings):

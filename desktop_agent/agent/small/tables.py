@@ -86,7 +86,8 @@ def tables_in(view: FolderView, request: str) -> list[Table]:
     stacks = [stack for sources in shapes.values() for stack in _stacks(sources)]
     # Those that a request brings in come last, so that the description begins the same.
     stacks.sort(key=lambda stack: stack[0].path in view.made)
-    paths = [file.path for file in view.listing.files if file.path not in view.made]
+    # No pattern may take in an output, even one whose name is kept from the model.
+    paths = {*(file.path for file in view.listing.files), *view.made}
     names = [plain(_name(stack)) for stack in stacks]
     # A year in a name is slow to write, in every query.
     short = [re.sub(r"(_\d+)+$", "", name) for name in names]
