@@ -58,9 +58,7 @@ def show_files(run: RunContext, moved: set[str]) -> None:
     charts = {PurePath(each.blob).stem: each.blob for each in shown if isinstance(each, Chart)}
     answers = recorder.in_run(Answered)
     doubted = dict.fromkeys(each for answer in answers for each in answer.receipt.file_warnings)
-    figures = [
-        each for answer in recorder.in_run(Answered) for each in answer.receipt.doubted_figures
-    ]
+    figures = [each for answer in answers for each in answer.receipt.doubted_figures]
     cards = []
     for number, file in enumerate(written[:CARDS]):
         card = MadeFile(file.path, file.size)
