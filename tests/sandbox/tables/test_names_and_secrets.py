@@ -9,6 +9,7 @@ import pytest
 from desktop_agent_sandbox.protocol.tables import SURE_NAMES
 from desktop_agent_sandbox.tables import read_table
 from desktop_agent_sandbox.tables.jobs import profile_files, survey_files
+from desktop_agent_sandbox.tables.privacy.secrets import samples
 
 
 @pytest.fixture
@@ -232,3 +233,10 @@ def test_a_secret_is_kept_back_in_a_list_of_settings_and_in_a_first_row(save, na
 def test_ordinary_codes_dates_and_amounts_are_shown(save, text, values):
     told = shown(save(lines(text)))
     assert [value for value in values if value not in told] == []
+
+
+@pytest.mark.parametrize(("value", "is_shown"), [("qWhTzLmPaXvRbNcKeUdY", False), ("North", True)])
+def test_a_key_with_no_digit_is_kept_back_under_or_beside_its_label(value, is_shown):
+    under = samples(["Service", "Stripe key"], [["Shop", value]], "")[1]
+    beside = samples(["Setting", "Value"], [["Stripe key", value], ["Region", "East"]], "")[1]
+    assert (value in under.values, value in beside.values) == (is_shown, is_shown)

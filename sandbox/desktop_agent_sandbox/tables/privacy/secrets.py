@@ -165,7 +165,13 @@ def _hides(label: str, value: str) -> bool:
         return False
     if is_secret_label(label):
         return _is_credential(label) or not _AMOUNT.fullmatch(value)
-    return _is_code(value) and bool(_PERHAPS.search(" ".join(words_of(label)[-1:])))
+    last = " ".join(words_of(label)[-1:])
+    return _is_key(last, value) or (_is_code(value) and bool(_PERHAPS.search(last)))
+
+
+def _is_key(words: str, value: str) -> bool:
+    """A service's key need have no digit. It is longer than a word, and has no space."""
+    return words.split()[-1:] == ["key"] and bool(re.fullmatch(r"\S{16,}", value))
 
 
 def _is_code(value: str) -> bool:
@@ -178,6 +184,9 @@ def _are_secret(values: Sequence[str], name: str, named: bool, index: int) -> bo
         return True
     words = " ".join(words_of(name))
     if words in ("key", "sort") and index:
+        return True
+    # A first column called only "Key" holds the names of settings.
+    if words != "key" and any(_is_key(words, value) for value in first):
         return True
     if not named or _PERHAPS.search(words):
         return any(_is_code(value) or _could_be_birthday(value) for value in first)
