@@ -18,7 +18,7 @@ from tests.scripted import answer, code
 COPIES = """
 import openpyxl, shutil
 book = openpyxl.load_workbook("pack.xlsx")
-book["Sales"]["B3"] = 31
+book["Sales"]["B2"] = 11
 book.save("sound.xlsx")
 shutil.copy("pack.xlsx", "typed.xlsx")
 book = openpyxl.load_workbook("typed.xlsx")
@@ -44,10 +44,10 @@ def test_a_damaged_copy_waits_and_is_reviewed_in_the_sheet(person, model, folder
     person.sees("Feb · Double")
     assert [path.name for path in folder.iterdir()] == ["pack.xlsx"]
     person.click("Go to C3 of Sales")
-    person.until(lambda: person.all(WorkbookReview) and person.one(WorkbookReview).workbook.view)
     review = person.one(WorkbookReview)
     grid = review.workbook.grid
-    assert (review.workbook.view.sheet, grid.accessibleDescription()) == ("Sales", "C3 999")
+    person.until(lambda: grid.accessibleDescription() == "C3 999")
+    assert review.workbook.view.sheet == "Sales"
     assert person.screen(review).count("1 formula became a value") == 1
     person.named("Version").setCurrentIndex(0)
     person.until(lambda: grid.accessibleDescription() == "C3 60 =B3*2")
