@@ -34,6 +34,7 @@ installers: | $(UV)
 
 # The locks hold versions and hashes but no addresses, so they work behind any mirror.
 COMPILE = $(UV) pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header
+DRIVERS := postgresql mysql trino s3 sqlserver snowflake bigquery databricks
 # The widest is resolved first, so that what ships is what is tested.
 lock: | $(UV)
 	$(COMPILE) pyproject.toml --group dev -o requirements/dev.lock
@@ -41,6 +42,9 @@ lock: | $(UV)
 	$(COMPILE) --group packaging -c requirements/dev.lock -o requirements/packaging.lock
 	$(COMPILE) --group sandbox -c requirements/dev.lock -o sandbox/desktop_agent_sandbox/requirements.lock
 	$(COMPILE) --group ocr -c requirements/dev.lock -o sandbox/desktop_agent_sandbox/ocr.lock
+	for driver in $(DRIVERS); do \
+	  $(COMPILE) --group $$driver -c requirements/dev.lock -o desktop_agent/connections/locks/$$driver.lock || exit; \
+	done
 
 # paper-xlsx is imported as openpyxl, and refuses to work beside it.
 .venv/%.installed: requirements/%.lock pyproject.toml | $(UV)

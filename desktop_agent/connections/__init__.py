@@ -1,0 +1,1 @@
+"""Read-only connections to databases, warehouses and S3."""
