@@ -49,6 +49,8 @@ class Chart(Struct, frozen=True, tag="chart"):
     page: str = ""
     # No chart, but a file or a picture that code asked to look at. `title` says which.
     is_picture: bool = False
+    # The blob of a `Plot`, as JSON, if anything could be read from the chart.
+    plot: str = ""
 
 
 class ChartPage(Struct, frozen=True, tag="chart_page"):
@@ -57,6 +59,7 @@ class ChartPage(Struct, frozen=True, tag="chart_page"):
     page: str
     title: str = ""
     paths: tuple[str, ...] = ()
+    plot: str = ""
 
 
 class Table(Struct, frozen=True, tag="table"):

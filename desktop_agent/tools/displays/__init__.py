@@ -77,10 +77,12 @@ def kept_displays(output: StepOutput, run: RunContext) -> Iterator[Display]:
             yield Table(store(shown.grid, ".json"), shown.rows, shown.columns)
             continue
         page = _chart_page(shown.title, shown.spec, run) if shown.spec else ""
+        plot = store(shown.plot, ".json") if shown.plot else ""
         if shown.png or not shown.spec:
-            yield Chart(store(shown.png, ".png"), shown.title, shown.paths, page, shown.is_picture)
+            png = store(shown.png, ".png")
+            yield Chart(png, shown.title, shown.paths, page, shown.is_picture, plot)
         elif page:
-            yield ChartPage(page, shown.title, shown.paths)
+            yield ChartPage(page, shown.title, shown.paths, plot)
 
 
 def _chart_page(title: str, spec: ChartSpec, run: RunContext) -> str:

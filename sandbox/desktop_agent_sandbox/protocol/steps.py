@@ -48,7 +48,7 @@ class ChartSpec(Struct, frozen=True):
 
 
 class ChartData(Struct, frozen=True, tag="chart"):
-    # Empty for Plotly, which draws only in a browser.
+    # Empty for a Plotly figure of a kind that only a browser draws.
     png: bytes
     title: str = ""
     # Where in the folder the code saved this figure, if it did.
@@ -56,6 +56,8 @@ class ChartData(Struct, frozen=True, tag="chart"):
     spec: ChartSpec | None = None
     # No chart, but a file or a picture that code asked to look at. `title` says which.
     is_picture: bool = False
+    # A `Plot`, as JSON. Empty if nothing could be read from the chart.
+    plot: bytes = b""
 
 
 class TableData(Struct, frozen=True, tag="table"):

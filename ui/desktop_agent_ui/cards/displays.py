@@ -1,9 +1,10 @@
 """The charts and tables that a step showed. Their content is read in the background."""
 
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSize, QTimer
+from PySide6.QtCore import QSize, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QImage, QPaintEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
@@ -27,6 +28,7 @@ from desktop_agent_ui.messages import ask_where_to_save, present, show_problem
 from desktop_agent_ui.open_file import open_document
 from desktop_agent_ui.views.picture import Picture, read_png
 from desktop_agent_ui.views.table import TableView
+from desktop_agent_ui.views.table_model import Excerpt
 
 USUAL_CHART, TALLEST_CHART = 400, 520
 # A chart is read once its card has been painted, or after this long.
@@ -74,6 +76,9 @@ def _save_blob(backend: Backend, blob: str, file: Path, pressed: QPushButton) ->
 
 
 class ChartCard(QFrame):
+    # A `ChartMark`.
+    mark_chosen = Signal(object)
+
     def __init__(self, backend: Backend, chart: Chart) -> None:
         super().__init__()
         self.setProperty("role", "card")
@@ -88,6 +93,7 @@ class ChartCard(QFrame):
             tool.setEnabled(False)
         # The picture has its own title, so this goes underneath, as it does for a table.
         footer = row(Line(self._name, "small"), *self._tools, gap=5, margins=(17, 3, 10, 3))
+        self._footer = footer
         if chart.page:
             footer.addWidget(_open_button(self, backend, chart.page, self._name))
         self._layout = column(margins=(8, 8, 8, 6))
@@ -98,6 +104,13 @@ class ChartCard(QFrame):
         self._unloaded = QTimer(self, singleShot=True)
         self._unloaded.timeout.connect(self._load)
         self._unloaded.start(OUT_OF_SIGHT_MS)
+
+    def add_action(self, text: str, act: Callable[[Excerpt], object], name: str = "") -> None:
+        """A button, whose `act` gets the chart's data. That has no columns if none is known."""
+        self._footer.addWidget(button(text, lambda: act(self._excerpt()), "quiet", name))
+
+    def _excerpt(self) -> Excerpt:
+        return Excerpt(Grid((), (), 0), (), ())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -158,17 +171,29 @@ class ChartPageCard(QFrame):
 
 
 class TableCard(QFrame):
+    # The row and the column in the grid.
+    cell_chosen = Signal(int, int)
+
     def __init__(self, backend: Backend, table: Table, name: str = "Table") -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._name = name
+        self._actions: list[tuple[str, Callable[[Excerpt], object], str]] = []
         self._layout = column(_note("Loading the table…"))
         self.setLayout(self._layout)
         run_in_background(self, lambda: backend.service.grid(table), self._show, self._fail)
 
+    def add_action(self, text: str, act: Callable[[Excerpt], object], name: str = "") -> None:
+        """As `TableView.add_action`. Call it as soon as the card is made."""
+        self._actions.append((text, act, name))
+
     def _show(self, grid: Grid) -> None:
+        view = TableView(grid, self._name)
+        view.cell_chosen.connect(self.cell_chosen)
+        for action in self._actions:
+            view.add_action(*action)
         clear(self._layout)
-        self._layout.addWidget(TableView(grid, self._name))
+        self._layout.addWidget(view)
 
     def _fail(self, problem: Problem) -> None:
         clear(self._layout)

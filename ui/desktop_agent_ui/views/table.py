@@ -1,9 +1,9 @@
 """A table that sorts, filters, copies and saves. Only the cells in view are ever formatted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QGuiApplication,
@@ -29,7 +29,7 @@ from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import Line, acknowledge, button, column, draw_text, row
 from desktop_agent_ui.messages import ask_where_to_save
 from desktop_agent_ui.theme import colours
-from desktop_agent_ui.views.table_model import GridModel, Index, Sorting
+from desktop_agent_ui.views.table_model import Excerpt, GridModel, Index, Sorting
 from desktop_agent_ui.views.table_text import delimited, save_table
 
 ROW_HEIGHT, HEADER_HEIGHT = 28, 36
@@ -167,6 +167,9 @@ def _on_two_lines(name: str) -> str:
 class TableView(QFrame):
     """The grid, above a line with its size and what can be done with it."""
 
+    # The row and the column in the grid, whatever the sort or filter.
+    cell_chosen = Signal(int, int)
+
     def __init__(self, grid: Grid, name: str, most_rows: int = 10, tools: bool = True) -> None:
         super().__init__()
         self._name = name
@@ -183,7 +186,7 @@ class TableView(QFrame):
         self._copy = button("Copy", self._copy_rows, "quiet", "Copy table")
         self._save = button("Save", self._ask_where, "quiet", "Save table")
         show_filter = button("Filter", self._toggle_filter, "quiet", "Filter table")
-        footer = row(
+        self._footer = row(
             self._size,
             self._filter,
             show_filter,
@@ -192,7 +195,7 @@ class TableView(QFrame):
             gap=5,
             margins=(17, 3, 10, 3),
         )
-        self.setLayout(column(self.view, footer, gap=0))
+        self.setLayout(column(self.view, self._footer, gap=0))
         for tool in (show_filter, self._copy, self._save):
             tool.setVisible(tools)
         self._filter.textChanged.connect(self._arrange)
@@ -200,7 +203,23 @@ class TableView(QFrame):
         self.view.horizontalScrollBar().rangeChanged.connect(self._fit)
         only_here = Qt.ShortcutContext.WidgetShortcut
         QShortcut(QKeySequence("Return"), self.view, self._sort_by_current, context=only_here)
+        self.view.clicked.connect(self._choose)
         self._fit()
+
+    def add_action(self, text: str, act: Callable[[Excerpt], object], name: str = "") -> None:
+        """A button, whose `act` gets the selected cells, or with none the rows that are shown."""
+        self._footer.addWidget(button(text, lambda: act(self._excerpt()), "quiet", name))
+
+    def _excerpt(self) -> Excerpt:
+        table = self._table
+        if not (selection := self.view.selectionModel().selection()):
+            return Excerpt(table.grid, table.rows, range(len(table.grid.columns)))
+        block = selection.first()
+        rows = table.rows[block.top() : block.bottom() + 1]
+        return Excerpt(table.grid, rows, range(block.left(), block.right() + 1))
+
+    def _choose(self, index: Index) -> None:
+        self.cell_chosen.emit(self._table.rows[index.row()], index.column())
 
     def _fit(self) -> None:
         bar = self.view.horizontalScrollBar()

@@ -1,6 +1,7 @@
 """Which of a table's rows are shown, and in what order."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QWidget
@@ -17,6 +18,14 @@ TOP = QModelIndex()
 DISPLAY = Qt.ItemDataRole.DisplayRole.value
 ALIGNMENT = Qt.ItemDataRole.TextAlignmentRole.value
 HINT = Qt.ItemDataRole.ToolTipRole.value
+
+
+class Excerpt(NamedTuple):
+    """Some of a table's rows and columns, by their places in the grid, in the order shown."""
+
+    grid: Grid
+    rows: Sequence[int]
+    columns: Sequence[int]
 
 
 class GridModel(QAbstractTableModel):
