@@ -1,13 +1,14 @@
 """Telling an import that the step needs from one that only looks whether a module is there."""
 
 import linecache
+import os
 from types import FrameType
 
-from desktop_agent_sandbox.protocol.layout import FOLDER
+from desktop_agent_sandbox.protocol.layout import ADDED, FOLDER, PACKAGES, PYTHON, SOURCE
 
 IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError"}
 MACHINERY = {"importlib", "importlib._bootstrap", "_frozen_importlib", "wrapt.importer"}
-INSTALLED = ("/opt/", "/usr/", "<frozen ")
+INSTALLED = (ADDED, PACKAGES, PYTHON, SOURCE, "/usr/", "<frozen ")
 
 
 def is_needed(frame: FrameType | None) -> bool:
@@ -28,7 +29,7 @@ def is_needed(frame: FrameType | None) -> bool:
 def _is_own(frame: FrameType) -> bool:
     file = frame.f_code.co_filename
     is_main = frame.f_globals.get("__name__") == "__main__"
-    return file.startswith(f"{FOLDER}/") or (is_main and not file.startswith(INSTALLED))
+    return file.startswith(FOLDER + os.sep) or (is_main and not file.startswith(INSTALLED))
 
 
 def _pandas_insists(frame: FrameType) -> bool:

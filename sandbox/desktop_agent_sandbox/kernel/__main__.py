@@ -1,7 +1,7 @@
-import socket
 import sys
 
+from desktop_agent_sandbox.kernel.channel import Channel
 from desktop_agent_sandbox.kernel.server import serve
 
 if __name__ == "__main__":
-    serve(socket.socket(fileno=int(sys.argv.pop())))
+    serve(Channel(sys.argv.pop()))

@@ -240,4 +240,4 @@ def _with_suffix(target: object, chosen_format: str | None) -> object:
 
 def path_in_folder(target: object) -> str | None:
     path = os.path.abspath(target) if isinstance(target, str | os.PathLike) else ""
-    return os.path.relpath(path, FOLDER) if path.startswith(FOLDER + "/") else None
+    return Path(path).relative_to(FOLDER).as_posix() if Path(FOLDER) in Path(path).parents else None

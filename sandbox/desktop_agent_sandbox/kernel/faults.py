@@ -3,6 +3,7 @@
 import errno
 import os
 import signal
+import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
@@ -37,7 +38,8 @@ def interruptible() -> Iterator[None]:
 def passing_stop_on(interrupt: Callable[[], object]) -> Iterator[None]:
     """For native code that hears of no signal, and must be told from another thread."""
     signals, theirs = os.pipe()
-    os.set_blocking(theirs, False)
+    if sys.platform != "win32":
+        os.set_blocking(theirs, False)
 
     def listen() -> None:
         while os.read(signals, 1):
@@ -98,7 +100,7 @@ def _describe(error: BaseException, step: str) -> StepError:
         with suppress(Exception):
             message = "\n".join([str(error), *getattr(error, "__notes__", ())])
         if own and frames[-1].filename.startswith(PACKAGES):
-            library = frames[-1].filename.removeprefix(PACKAGES + "/")
+            library = frames[-1].filename.removeprefix(PACKAGES + os.sep).replace(os.sep, "/")
             lines.append(f"Raised in {library}, in {frames[-1].name}")
     name, message = type(error).__name__, _short(message, MAX_MESSAGE_CHARACTERS)
     return StepError(

@@ -99,7 +99,7 @@ def configure_on_import() -> None:
     warnings.filterwarnings("ignore", category=DeprecationWarning)
     # A copy, since matplotlib takes only a cache that it may write.
     with suppress(OSError):
-        shutil.copytree(f"{PACKAGES}/{FONT_LIST}", os.path.expanduser("~/.cache/matplotlib"))
+        shutil.copytree(f"{PACKAGES}/{FONT_LIST}", os.environ["MPLCONFIGDIR"])
     hooks: dict[str, Callable[[ModuleType], None]] = {
         "numpy": _configure_numpy,
         "pandas": _configure_pandas,
@@ -153,7 +153,7 @@ def _configure_duckdb(duckdb: Any) -> None:
             if not (isinstance(chosen, dict) and name in chosen):
                 # A database that is already open keeps some of its settings.
                 with suppress(duckdb.Error):
-                    connection.execute(f"SET {name} = '{value}'")
+                    connection.execute(f"SET {name} = ?", [str(value)])
         return connection
 
     @functools.wraps(connect)

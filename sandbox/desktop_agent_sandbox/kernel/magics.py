@@ -11,6 +11,8 @@ from IPython.core.inputtransformer2 import leading_empty_lines
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from desktop_agent_sandbox.protocol.layout import TEMPORARY
+
 
 class _LastValue(DisplayHook):
     def __call__(self, result: object = None) -> None:
@@ -47,7 +49,7 @@ def start_ipython(main: ModuleType, show: Callable[[object], None]) -> None:
         config=Config(HistoryManager={"enabled": False}),
         user_module=main,
         displayhook_class=_LastValue,
-        ipython_dir="/tmp/.ipython",
+        ipython_dir=f"{TEMPORARY}/.ipython",
         colors="nocolor",
     )
     # Errors must name lines as the model numbered them.

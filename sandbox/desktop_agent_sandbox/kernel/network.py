@@ -1,10 +1,18 @@
-"""Keeps the kernel's proxy and certificates in step with the network, which can change."""
+"""Keeps the kernel in step with the network, which can change, and notices code that misses it."""
 
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any
+
+from desktop_agent_sandbox.protocol.layout import CERTIFICATES, MOVED, with_usual_paths
+
+_HERE = (None, "", "localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 _current: dict[str, str] = {}
+_attempts: list[object] = []
 
 
 def follow_network(variables: dict[str, str]) -> None:
@@ -15,7 +23,9 @@ def follow_network(variables: dict[str, str]) -> None:
         os.environ.pop(name, None)
     _current.clear()
     _current.update(variables)
-    os.environ.update(variables)
+    # The host knows the certificates' file by its usual path.
+    usual = with_usual_paths(CERTIFICATES)
+    os.environ.update({k: CERTIFICATES if v == usual else v for k, v in variables.items()})
     if request := sys.modules.get("urllib.request"):
         # It reads the proxy's variables only when it makes an opener.
         request.install_opener(None)
@@ -26,3 +36,27 @@ def follow_network(variables: dict[str, str]) -> None:
 
 def is_online() -> bool:
     return bool(_current)
+
+
+@contextmanager
+def refused_attempts() -> Iterator[list[object]]:
+    """The computers that Python asks for while the network is off. Linux counts them itself."""
+    if MOVED:
+        _listen()
+    _attempts.clear()
+    yield _attempts
+
+
+@cache
+def _listen() -> None:
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in ("socket.getaddrinfo", "socket.gethostbyname"):
+            host = arguments[0]
+        elif event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple):
+            host = arguments[1][0]
+        else:
+            return
+        if host not in _HERE and not is_online():
+            _attempts[:] = [host]
+
+    sys.addaudithook(audit)

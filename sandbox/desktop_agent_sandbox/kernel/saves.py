@@ -83,7 +83,7 @@ def _report(saved: Saved, source: bytes | None) -> Save:
     new = _written(calculated.results, found) if before else calculated.results
     results = (_moved(found.results, calculated), _new_results(list(new), calculated))
     return Save(
-        well_formed(str(path.relative_to(FOLDER) if path.is_relative_to(FOLDER) else path)),
+        well_formed((path.relative_to(FOLDER) if path.is_relative_to(FOLDER) else path).as_posix()),
         _digest(calculated.content),
         tuple(map(well_formed, _changes(found, saved) if before else saved.remarks)),
         well_formed("\n".join(filter(None, results))),

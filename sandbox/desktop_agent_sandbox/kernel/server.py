@@ -1,9 +1,7 @@
 """Answers the supervisor's requests, and preloads libraries in the gaps between them."""
 
 import os
-import select
 import signal
-import socket
 import sys
 import threading
 from collections.abc import Callable
@@ -13,13 +11,14 @@ from pathlib import Path
 
 from desktop_agent_sandbox import watch
 from desktop_agent_sandbox.kernel import charts, libraries
+from desktop_agent_sandbox.kernel.channel import Channel
 from desktop_agent_sandbox.kernel.environment import describe_environment, describe_platform
 from desktop_agent_sandbox.kernel.faults import failure
 from desktop_agent_sandbox.kernel.jobs import run_job
 from desktop_agent_sandbox.kernel.steps import Steps
 from desktop_agent_sandbox.protocol.frames import MAX_FRAME_BYTES, Unframer, frame
 from desktop_agent_sandbox.protocol.jobs import Job
-from desktop_agent_sandbox.protocol.layout import FOLDER
+from desktop_agent_sandbox.protocol.layout import FOLDER, MOVED
 from desktop_agent_sandbox.protocol.messages import Finished, Idle, Ready, Request
 from desktop_agent_sandbox.protocol.steps import StepOutput
 from desktop_agent_sandbox.protocol.tables import SURE_NAMES
@@ -29,8 +28,7 @@ from desktop_agent_sandbox.protocol.tables import SURE_NAMES
 PAUSE_SECONDS = 0.03
 
 
-def serve(channel: socket.socket) -> None:
-    channel.set_inheritable(False)
+def serve(channel: Channel) -> None:
     _settle_in()
     steps, pid = Steps(), os.getpid()
     requests = Unframer[Request](Request)
@@ -39,17 +37,17 @@ def serve(channel: socket.socket) -> None:
         *(partial(libraries.load, name) for name in libraries.PRELOADED),
         charts.rehearse,
     ]
-    channel.sendall(frame(Ready(describe_environment(), describe_platform())))
+    channel.send(frame(Ready(describe_environment(), describe_platform())))
     while True:
         pause = PAUSE_SECONDS
-        while warm_up and not select.select([channel], [], [], pause)[0]:
+        while warm_up and not channel.has_request(pause):
             pause = 0
             # The step that needs the library will meet the same error, and report it.
             with suppress(Exception):
                 warm_up.pop(0)()
         if not warm_up:
-            channel.sendall(frame(Idle()))
-        if not (piece := channel.recv(1 << 20)):
+            channel.send(frame(Idle()))
+        if not (piece := channel.receive()):
             return
         for request in requests.feed(piece):
             threads = set(threading.enumerate())
@@ -57,15 +55,16 @@ def serve(channel: socket.socket) -> None:
             # A fork that fell off the end of the step, or threads that Stop cannot reach.
             if os.getpid() != pid or (finished.output.status == "stopped" and _outlive(threads)):
                 os._exit(0)
-            channel.sendall(_within_bounds(finished))
+            channel.send(_within_bounds(finished))
 
 
 def _settle_in() -> None:
     signal.signal(signal.SIGINT, lambda number, stack: None)
     os.chdir(FOLDER)
     # When memory runs out, the system should end this process and not the supervisor.
-    with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
-        score.write("1000")
+    if not MOVED:
+        with suppress(OSError), open("/proc/self/oom_score_adj", "w") as score:
+            score.write("1000")
     _restore_streams()
     libraries.configure_on_import()
 
@@ -91,7 +90,7 @@ def _restore_streams() -> None:
         except ValueError:
             stream = os.fdopen(descriptor, "w", closefd=False)
             setattr(sys, f"__{name}__", stream)
-        stream.reconfigure(line_buffering=True, errors="backslashreplace")
+        stream.reconfigure(line_buffering=True, errors="backslashreplace", newline="\n")
         setattr(sys, name, stream)
 
 

@@ -17,6 +17,7 @@ from typing import Any, NoReturn
 
 from wrapt import register_post_import_hook
 
+from desktop_agent_sandbox.kernel import usual_paths
 from desktop_agent_sandbox.kernel.faults import STEP_PREFIX
 from desktop_agent_sandbox.kernel.values import PLACES, FileShown, can_be_looked_at
 
@@ -79,6 +80,7 @@ def _compiled(code: str, name: str) -> list[CodeType]:
         tree = ast.parse(code, name)
     except SyntaxError:
         tree = ast.parse(_ipython().transform_cell(code), name)
+    tree = usual_paths.in_python(tree)
     linecache.cache[name] = (len(code), None, [f"{line}\n" for line in code.split("\n")], name)
     parts: list[tuple[ast.Module | ast.Expression, str]] = [(tree, "exec")]
     if tree.body and isinstance(last := tree.body[-1], ast.Expr):

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
@@ -15,10 +16,10 @@ from msgspec.structs import replace
 
 from desktop_agent_sandbox.code_error import CodeError
 from desktop_agent_sandbox.javascript.running import run_javascript
-from desktop_agent_sandbox.kernel import libraries
+from desktop_agent_sandbox.kernel import libraries, usual_paths
 from desktop_agent_sandbox.kernel.charts import album
 from desktop_agent_sandbox.kernel.faults import failure, failure_in, interruptible, passing_stop_on
-from desktop_agent_sandbox.kernel.network import follow_network
+from desktop_agent_sandbox.kernel.network import follow_network, refused_attempts
 from desktop_agent_sandbox.kernel.saves import Saves
 from desktop_agent_sandbox.kernel.shell import Shell
 from desktop_agent_sandbox.kernel.values import Shown
@@ -46,8 +47,9 @@ class Steps:
         follow_network(step.network)
         runners = {"python": self._python, "sql": self._sql, "javascript": _javascript}
         run = runners.get(step.language, _bash)
-        with watching(Path(FOLDER)) as observed:
-            output = run(step.code)
+        code = step.code if step.language == "python" else usual_paths.in_text(step.code)
+        with watching(Path(FOLDER)) as observed, refused_attempts() as attempts:
+            output = run(code)
         with suppress(KeyboardInterrupt), interruptible():
             saving.find_saves_among(observed.written)
             output = replace(output, saves=self._saves.take_reports())
@@ -56,6 +58,7 @@ class Steps:
             reads=tuple(observed.reads),
             warnings=(*observed.warnings, *output.warnings),
             findings=tuple(observed.findings),
+            missed_network=bool(attempts),
         )
 
     def _python(self, code: str) -> StepOutput:
@@ -132,6 +135,8 @@ def _javascript(code: str) -> StepOutput:
 
 
 def _bash(code: str) -> StepOutput:
+    if sys.platform == "win32":
+        return failure_in(code, CodeError("NoBash", "This sandbox has no bash. Use Python."))
     with interruptible():
         status = subprocess.call(["bash", "-c", code])
     if status == 0:

@@ -1,6 +1,6 @@
 """What the host, the supervisor and the kernel say to each other. One request runs at a time."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -20,9 +20,11 @@ class Platform(Struct, frozen=True):
 
     python: Annotated[str, Meta(pattern=r"^3\.[0-9]+\.[0-9]+\Z")]
     machine: Annotated[str, Meta(pattern=r"^[a-z0-9_]+\Z")]
+    # 0 outside Linux.
     glibc_minor: int
     # The version of every library that the sandbox has of its own.
     libraries: dict[str, str]
+    system: Literal["linux", "windows", "macos"] = "linux"
 
 
 class RunStep(Struct, frozen=True, tag=True):

@@ -30,6 +30,7 @@ class Environment(Struct, frozen=True):
     node: str = ""
     # What has been installed for the task, with its dependencies. The host fills this in.
     added: dict[str, str] = {}
+    bash: bool = True
 
 
 class StepError(Struct, frozen=True):

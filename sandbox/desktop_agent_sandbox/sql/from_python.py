@@ -79,6 +79,9 @@ def _query(
     # As in DuckDB, the parameters belong to the last statement.
     where = next((name for name in ("params", "parameters") if name in options), None)
     every[-1], values = _with_paths(every[-1], options[where] if where else args and args[0])
+    # They can be paths, which `watch` has no other way to hear of on Windows and macOS.
+    if re.search(r"(?i)\b(read_\w+|\w+_scan)\s*\(\s*[?$]", text):
+        sys.audit("duckdb.parameters", values)
     args, options = (args, options | {where: values}) if where else (args and (values,), options)
     for statement in every:
         ready = session.with_files_tidied(connection, statement)

@@ -10,19 +10,26 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from desktop_agent_sandbox.protocol.layout import MOVED
 from desktop_agent_sandbox.watch import hooks
 from desktop_agent_sandbox.watch.accesses import Accesses
+from desktop_agent_sandbox.watch.named_files import NamedFiles
 from desktop_agent_sandbox.watch.observed import Observed, current
 
 __all__ = ["Observed", "prepare", "watching"]
 
-_accesses = cache(Accesses)
+
+@cache
+def _accesses(folder: Path) -> Accesses | NamedFiles:
+    return NamedFiles(folder) if MOVED else Accesses(folder)
 
 
 def prepare(folder: Path) -> None:
     """Does the work that the first `watching` would otherwise do, such as listing subfolders."""
+    # First, so that its wrappers of DuckDB lie under the others, which look at their caller.
+    accesses = _accesses(folder)
     hooks.install()
-    _accesses(folder).reset()
+    accesses.reset()
 
 
 @contextmanager

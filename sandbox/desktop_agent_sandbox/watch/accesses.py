@@ -23,7 +23,7 @@ _EVENT = struct.Struct("iIII")
 
 # Watches come from an allowance that the person's other programs share.
 _MAX_FOLDERS = 4000
-_CODE_SUFFIXES = (".py", ".pyc", ".sh")
+CODE_SUFFIXES = (".py", ".pyc", ".sh")
 _COMPARED_BYTES = 65536
 
 
@@ -84,7 +84,7 @@ class Accesses:
         read = dict.fromkeys(
             path
             for mask, path in self._reads.events()
-            if mask == _ACCESS and path not in new and not path.endswith(_CODE_SUFFIXES)
+            if mask == _ACCESS and path not in new and not path.endswith(CODE_SUFFIXES)
         )
         by_size = defaultdict(list)
         for path in new if read else ():

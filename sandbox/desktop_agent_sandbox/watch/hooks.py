@@ -18,6 +18,7 @@ from desktop_agent_sandbox.watch.observed import current
 from desktop_agent_sandbox.workbook import values_only
 
 _NOT_READERS = {"shutil", "importlib._bootstrap_external", "zipimport", "tokenize", "linecache"}
+_WINDOWS_OPEN = "desktop_agent_sandbox.installs.windows"
 _ARCHIVERS = {("zipfile", "write"), ("tarfile", "add")}
 
 
@@ -85,6 +86,8 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def _is_reader(frame: FrameType) -> bool:
+    if module_of(frame) == _WINDOWS_OPEN and frame.f_back:
+        frame = frame.f_back
     module = module_of(frame)
     if module in _NOT_READERS or (module, frame.f_code.co_name) in _ARCHIVERS:
         return False

@@ -1,0 +1,1 @@
+@python -P -m pip %*
