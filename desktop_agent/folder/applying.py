@@ -4,11 +4,12 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from desktop_agent.folder import conflicts
+from desktop_agent.folder import attributes, conflicts
 from desktop_agent.folder.directory import Directory, ancestors
-from desktop_agent.folder.journal import NOT_EMPTY, ChangedMeanwhile, Shortfall, carry_out, explain
+from desktop_agent.folder.journal import ChangedMeanwhile, Shortfall, carry_out
 from desktop_agent.folder.ledger import Edit, Journal, Ledger, LedgerStore, Swap, new_id
 from desktop_agent.folder.listing import open_folder
+from desktop_agent.folder.obstacles import NOT_EMPTY, explain
 from desktop_agent.folder.records import Kept, Report
 from desktop_agent.folder.versions import DIRECTORY, Version, look, same
 from desktop_agent.problems import Problem
@@ -151,9 +152,12 @@ def _check_content(shelf: LedgerStore, ledger: Ledger, swap: Swap) -> None:
 
 
 def _back_up(shelf: LedgerStore, ledger: Ledger, batch: str, root: Directory, swap: Swap) -> Swap:
-    if swap.old is None or swap.old.kind != "file":
+    if swap.old is None or swap.old.kind == "link":
         return swap
-    backup = shelf.keep(ledger.task, batch, root, swap.path, swap.old, flush=True)
+    with root.beside(swap.path) as (directory, name):
+        backup = replace(swap.old, attributes=attributes.read(directory, name))
+    if backup.kind == "file":
+        backup = shelf.keep(ledger.task, batch, root, swap.path, backup, flush=True)
     now = look(root, swap.path)
     if now is None or now.stamp != backup.stamp:
         raise ChangedMeanwhile

@@ -4,14 +4,16 @@ from msgspec.structs import replace
 
 from desktop_agent.folder import special_files
 from desktop_agent.folder.directory import Directory
-from desktop_agent.folder.journal import CHANGED, check_free, explain, is_respelling
+from desktop_agent.folder.journal import CHANGED, check_free, is_respelling, name_clash
 from desktop_agent.folder.ledger import Edit, Swap
 from desktop_agent.folder.listing import BY_CHOICE
+from desktop_agent.folder.obstacles import explain
 from desktop_agent.folder.records import Change, ChangeKind
 from desktop_agent.folder.versions import is_folder, look, same
 from desktop_agent.problems import Problem
 
 _SAVE_ELSEWHERE = "Discard this change, or ask for the result under another name."
+_TAKEN = "The folder already has a file of that name."
 _UNSAVED = "It could not be saved from the working copy.", "Run the task again."
 
 
@@ -53,14 +55,14 @@ def _first_swap(root: Directory, edit: Edit, force: bool) -> Swap:
     conflict = ""
     if edit.source:
         new = look(root, edit.source, edit.before, read=True)
-        if new is None or new.kind != "file":
+        if new is None or new.kind != ("directory" if is_folder(edit.before) else "file"):
             raise Problem(f"{edit.source} is no longer there to move.", "Discard this change.")
         if is_respelling(edit.source, edit.path, new, now):
             now = None
         if is_folder(now):
             raise Problem("A folder has that name now.", _SAVE_ELSEWHERE)
         if now:
-            conflict = "The folder already has a file of that name."
+            conflict = name_clash(root, edit.path) or _TAKEN
         elif not same(new, edit.before):
             conflict = CHANGED
     elif same(now, new):
@@ -68,7 +70,7 @@ def _first_swap(root: Directory, edit: Edit, force: bool) -> Swap:
     elif new and new.kind == "file" and not new.kept:
         raise Problem(*_UNSAVED)
     elif not same(now, edit.before):
-        conflict = CHANGED if edit.before else "The folder already has a file of that name."
+        conflict = CHANGED if edit.before else name_clash(root, edit.path) or _TAKEN
     elif now and new and now.kind == "file" and not now.mode & 0o200:
         conflict = "It is marked as read-only."
     if conflict and not force:
@@ -101,7 +103,7 @@ def why_it_waits(edit: Edit, run: str) -> str:
     if edit.unfinished or edit.doubted:
         return f"{edit.unfinished} {edit.doubted}".strip()
     if edit.source and not edit.rewritten:
-        return "It moves a file."
+        return "It renames a folder." if is_folder(edit.before) else "It moves a file."
     if edit.after is None:
         return f"It deletes a {'folder' if is_folder(edit.before) else 'file'}."
     if edit.before:

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.folder.directory import Directory
+from desktop_agent.folder.obstacles import why_not_copied
 from desktop_agent.folder.versions import DIRECTORY, Stamp, pour, stamp_of
 
 # An empty file with this time holds the place of one that is mounted, wherever code moves it.
@@ -49,15 +50,19 @@ class Filling:
 
     def fill(
         self, sources: Mapping[str, Original], placed: Callable[[str, Stamp], object]
-    ) -> list[str]:
-        """Make each path, and return those that could not be made. Raises if the disk is full."""
+    ) -> dict[str, str]:
+        """Make each path, and return why any could not be made. Raises if the disk is full."""
         self._total = sum(source.stamp[1] + _FILE_WEIGHT for source in sources.values())
         by_folder = defaultdict(list)
         for path in sources:
             by_folder[path.rpartition("/")[0]].append(path)
-        failed = []
+        failed: dict[str, str] = {}
         with self._opened:
             for folder in sorted(by_folder):
+                if folder in failed:
+                    # They would land in the folder whose name differs only in capitals.
+                    failed |= dict.fromkeys(by_folder[folder], failed[folder])
+                    continue
                 for path in by_folder[folder]:
                     self._advance(_FILE_WEIGHT)
                     try:
@@ -65,7 +70,7 @@ class Filling:
                     except OSError as error:
                         if error.errno in _OUT_OF_ROOM:
                             raise
-                        failed.append(path)
+                        failed[path] = why_not_copied(error)
         return failed
 
     def _beside(self, root: Directory, path: str) -> tuple[Directory, str]:

@@ -9,23 +9,30 @@ import os
 import re
 import stat
 import sys
+import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Self
 
-from desktop_agent.folder.change_time import with_change_time
+from desktop_agent.folder.obstacles import is_drive_gone
+from desktop_agent.folder.windows.change_time import with_change_time
+from desktop_agent.folder.windows.paths import extended
+
+if sys.platform == "win32":
+    from desktop_agent.folder.windows import handles
 
 WINDOWS = os.name == "nt"
 HAS_DESCRIPTORS = os.open in os.supports_dir_fd
 MAX_DEPTH = 100
 
+_PAUSE = 0.05
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _BINARY = getattr(os, "O_BINARY", 0)
 _AS_DIRECTORY = os.O_RDONLY | getattr(os, "O_DIRECTORY", 0) | _NO_FOLLOW
-_AS_FILE = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | _NO_FOLLOW | _BINARY
+_AS_FILE = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | _NO_FOLLOW
 _AS_NEW_FILE = os.O_RDWR | os.O_CREAT | os.O_EXCL | _BINARY
 # Set in the tag of links and junctions, and not in that of cloud files.
 _NAME_SURROGATE = 0x20000000
@@ -52,12 +59,23 @@ def ancestors(path: str) -> Iterator[str]:
         yield path
 
 
+def patiently(act: Callable[[], object], seconds: float = 0.5) -> None:
+    """Windows refuses while a virus scanner, OneDrive or any other reader has a look at a file."""
+    for _ in range(round(seconds / _PAUSE) if WINDOWS else 0):
+        with suppress(PermissionError):
+            act()
+            return
+        time.sleep(_PAUSE)
+    act()
+
+
 class Directory:
     """An open directory. In one that is `ours`, permissions that lock us out are put back."""
 
     def __init__(self, path: str, fd: int | None, ours: bool) -> None:
         self.path = path
         self.fd = fd
+        self._extended = extended(path)
         self._ours = ours
 
     @classmethod
@@ -65,7 +83,7 @@ class Directory:
         if ours and not os.access(root, os.R_OK | os.W_OK | os.X_OK):
             os.chmod(root, 0o755)
         if not HAS_DESCRIPTORS:
-            os.scandir(root).close()
+            os.scandir(extended(root)).close()
         return cls(str(root), os.open(root, _AS_DIRECTORY) if HAS_DESCRIPTORS else None, ours)
 
     def __enter__(self) -> Self:
@@ -82,19 +100,29 @@ class Directory:
         """What to call `name` in a system call that is given `dir_fd=self.fd`."""
         if name == ".." or (WINDOWS and re.fullmatch(_NOT_ON_WINDOWS, name)):
             raise OSError(errno.EINVAL, "This system does not allow that name", name)
-        return name if self.fd is not None else os.path.join(self.path, name)
+        return name if self.fd is not None else self._path_of(name)
+
+    def _path_of(self, name: str) -> str:
+        return os.path.join(self._extended, name)
 
     def lstat(self, name: str) -> os.stat_result:
         return self._completed(name, os.lstat(self.at(name), dir_fd=self.fd))
 
     def _completed(self, name: str, status: os.stat_result) -> os.stat_result:
-        return with_change_time(status, os.path.join(self.path, name)) if WINDOWS else status
+        return with_change_time(status, self._path_of(name)) if WINDOWS else status
 
     def status(self, name: str) -> os.stat_result | None:
         try:
             return self.lstat(name)
-        except FileNotFoundError:
+        except FileNotFoundError as error:
+            if is_drive_gone(error):
+                raise
             return None
+
+    def check_reachable(self) -> None:
+        """Raise if its drive has gone, since everything on it then seems to be missing."""
+        if self.fd is None and not os.path.isdir(self._extended):
+            raise OSError(errno.ENODEV, "Its drive cannot be reached", self.path)
 
     def enter(self, name: str) -> "Directory":
         path = os.path.join(self.path, name)
@@ -126,9 +154,12 @@ class Directory:
         with self.reach(parent, make) as directory:
             yield directory, name
 
+    def names(self) -> list[str]:
+        return os.listdir(self._extended if self.fd is None else self.fd)
+
     def entries(self, most: int | None = None) -> Stats:
         found = {}
-        with os.scandir(self.path if self.fd is None else self.fd) as listing:
+        with os.scandir(self._extended if self.fd is None else self.fd) as listing:
             for entry in islice(listing, most):
                 try:
                     status = entry.stat(follow_symlinks=False)
@@ -161,23 +192,38 @@ class Directory:
         if self.fd is None and is_link(os.lstat(self.at(name))):
             raise OSError(errno.ELOOP, "Not an ordinary file", name)
         try:
-            fd = os.open(self.at(name), _AS_FILE, dir_fd=self.fd)
+            fd = self._open_to_read(name)
         except PermissionError:
             if not self._ours:
                 raise
             self.set_mode(name, os.lstat(self.at(name), dir_fd=self.fd).st_mode & 0o777 | 0o400)
-            fd = os.open(self.at(name), _AS_FILE, dir_fd=self.fd)
+            fd = self._open_to_read(name)
         status = os.fstat(fd)
         if not stat.S_ISREG(status.st_mode):
             os.close(fd)
             raise OSError(errno.EINVAL, "Not an ordinary file", name)
         return fd, status
 
+    def _open_to_read(self, name: str) -> int:
+        if sys.platform == "win32":
+            return handles.open_to_read(self.at(name))
+        return os.open(self.at(name), _AS_FILE, dir_fd=self.fd)
+
+    def check_replaceable(self, name: str) -> None:
+        """Raise if Windows would refuse, as it does while Excel has the file open."""
+        if sys.platform == "win32":
+            with handles.opened(self.at(name), handles.DELETE):
+                pass
+
     def create_file(self, name: str, mode: int) -> int:
         return os.open(self.at(name), _AS_NEW_FILE, mode, dir_fd=self.fd)
 
     def link_target(self, name: str) -> str:
-        return os.readlink(self.at(name), dir_fd=self.fd)
+        try:
+            return os.readlink(self.at(name), dir_fd=self.fd)
+        except ValueError as error:
+            # Windows has kinds of link that Python cannot read, such as WSL's.
+            raise OSError(errno.EINVAL, "It is a link that cannot be read", name) from error
 
     def set_mode(self, name: str, mode: int) -> None:
         # Some file systems have no modes.
@@ -207,17 +253,31 @@ class Directory:
                     return
 
     def rename(self, name: str, target: "Directory", new_name: str) -> None:
-        target._unprotect(new_name)
-        os.replace(self.at(name), target.at(new_name), src_dir_fd=self.fd, dst_dir_fd=target.fd)
+        paths = self.at(name), target.at(new_name)
+        target._remove(
+            new_name, lambda: os.replace(*paths, src_dir_fd=self.fd, dst_dir_fd=target.fd)
+        )
 
     def unlink(self, name: str) -> None:
-        self._unprotect(name)
-        os.unlink(self.at(name), dir_fd=self.fd)
+        self._remove(name, lambda: os.unlink(self.at(name), dir_fd=self.fd))
 
-    def _unprotect(self, name: str) -> None:
-        # Windows neither replaces nor deletes a read-only file.
-        if WINDOWS and (status := self.status(name)) and not is_link(status):
-            self.set_mode(name, status.st_mode | stat.S_IWRITE)
+    def rmdir(self, name: str) -> None:
+        self._remove(name, lambda: os.rmdir(self.at(name), dir_fd=self.fd))
+
+    def _remove(self, name: str, act: Callable[[], None]) -> None:
+        """Windows removes nothing that is read-only, as OneDrive's folders are."""
+        try:
+            act()
+        except PermissionError:
+            if not WINDOWS:
+                raise
+            status = self.status(name)
+            with ExitStack() as on_failure:
+                if status and not is_link(status) and not status.st_mode & stat.S_IWRITE:
+                    self.set_mode(name, status.st_mode | stat.S_IWRITE)
+                    on_failure.callback(self.set_mode, name, status.st_mode)
+                patiently(act)
+                on_failure.pop_all()
 
     def flush(self) -> None:
         if self.fd is not None:
@@ -241,10 +301,10 @@ class Directory:
                     if is_directory(status):
                         with top.enter(child) as inner:
                             inner._empty_into(top, check)
-                        os.rmdir(top.at(child), dir_fd=top.fd)
+                        top.rmdir(child)
                     else:
                         top.unlink(child)
-        os.rmdir(self.at(name), dir_fd=self.fd)
+        self.rmdir(name)
 
     def _empty_into(self, top: "Directory", check: Callable[[], object]) -> None:
         for name, status in self.entries().items():

@@ -5,28 +5,24 @@ there, takes effect by one rename, and does nothing if it is already done. So re
 at any point is to run the same list again.
 """
 
-import errno
 import os
 import stat
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 
 from msgspec.structs import replace
 
-from desktop_agent.folder import special_files
-from desktop_agent.folder.directory import Directory, ancestors
+from desktop_agent.folder import attributes, special_files
+from desktop_agent.folder.directory import Directory, ancestors, patiently
 from desktop_agent.folder.ledger import Edit, Journal, Ledger, LedgerStore, Swap
 from desktop_agent.folder.listing import folded, open_folder
+from desktop_agent.folder.obstacles import CLOSE_IT, explain, is_in_use
 from desktop_agent.folder.records import Kept
 from desktop_agent.folder.versions import Version, is_folder, look, pour_and_digest, same, stamp_of
 from desktop_agent.problems import Problem
 
 CHANGED = "It has changed in the folder meanwhile."
-NOT_EMPTY = "This folder holds files that are not part of the change, so it stays."
-_CLOSE_IT = "Close it there, then try again."
-_WINDOWS_IN_USE = (32, 33)
 
 
 class ChangedMeanwhile(Problem):
@@ -105,52 +101,45 @@ def finish(shelf: LedgerStore, ledger: Ledger) -> dict[str, Kept]:
                     shortfall.add(edit)
         writer.close(failed=kept)
     for swap in journal.swaps:
-        if journal.action == "apply":
+        edit = edits[swap.edit]
+        # A drive can make a swap and yet report a failure. That attempt holds the backup.
+        made_earlier = edit.state == "waiting" and edit.replaced and same(swap.old, swap.new)
+        if journal.action == "apply" and not made_earlier:
             # Even on failure: after a crash, the swap may have been made and then edited over.
-            edits[swap.edit].replaced = swap.old
+            edit.replaced = swap.old
         if swap.edit not in kept:
-            edits[swap.edit].settle("applied" if journal.action == "apply" else "undone")
+            edit.settle("applied" if journal.action == "apply" else "undone")
     ledger.journal = None
     shelf.save(ledger)
     return kept
 
 
-def explain(path: str, error: OSError | Problem) -> Kept:
-    """An error in the person's words, with what to do about it."""
-    if isinstance(error, Problem):
-        return Kept(path, error.cause, error.fix)
-    if getattr(error, "winerror", None) in _WINDOWS_IN_USE or error.errno == errno.EBUSY:
-        return Kept(path, "It is open in another program.", _CLOSE_IT)
-    match error.errno:
-        case errno.ENOSPC | errno.EDQUOT | errno.EFBIG:
-            return Kept(path, "It does not fit on the disk.", "Free some space, then try again.")
-        case errno.ENOTEMPTY:
-            return Kept(path, NOT_EMPTY)
-        case errno.ENOTDIR | errno.ELOOP:
-            return Kept(
-                path,
-                "A file or a link is where its folder should be.",
-                "Apply the change that replaces that, or move it away, then try again.",
-            )
-        case errno.EACCES | errno.EPERM | errno.EROFS:
-            return Kept(
-                path,
-                "It is protected, or open in another program.",
-                "Close it, check that you may write to its folder, then try again.",
-            )
-    return Kept(path, f"{error.strerror or error}.", "Put that right, then try again.")
-
-
 def check_free(root: Directory, path: str) -> None:
-    """Raise if an office program has the file open, or a cloud service holds its name."""
+    """Raise if a program has the file open, or a cloud service holds its name."""
     with suppress(OSError), root.beside(path) as (directory, name):
+        open_elsewhere = f"{name} is open in Excel or another"
         if lock := special_files.office_lock(directory, name):
             raise Problem(
-                f"{name} is open in Excel or another office program.",
-                f"{_CLOSE_IT} If it is not open anywhere, delete the leftover file {lock}.",
+                f"{open_elsewhere} office program.",
+                f"{CLOSE_IT} If it is not open anywhere, delete the leftover file {lock}.",
             )
         if special_files.has_stub(directory, name):
             raise Problem(f"{name} is only in the cloud.", "Download it, then try again.")
+        try:
+            patiently(partial(directory.check_replaceable, name), seconds=0.2)
+        except OSError as error:
+            if is_in_use(error):
+                raise Problem(f"{open_elsewhere} program.", CLOSE_IT) from error
+
+
+def name_clash(root: Directory, path: str) -> str:
+    """Says so if what is found at `path` is spelt in another way."""
+    with root.beside(path) as (directory, name):
+        names = directory.names()
+    other = next((each for each in names if folded(each) == folded(name)), name)
+    if name in names or other == name:
+        return ""
+    return f"The folder has {other}, and its drive takes that for the same name."
 
 
 def _in_turn(journal: Journal) -> list[Swap]:
@@ -185,7 +174,7 @@ class _Writer:
         self._draft = f".desktop-agent-{journal.id}.tmp"
         for folder in {swap.path.rpartition("/")[0] for swap in self._swaps}:
             with suppress(OSError), root.reach(folder) as directory:
-                directory.unlink(self._draft)
+                self._remove_draft(directory)
 
     def make(self, swap: Swap, allowed: Callable[[], None]) -> Version | None:
         """Make a swap, unless it is made or `allowed` raises. Returns what is then at its path."""
@@ -198,6 +187,8 @@ class _Writer:
             # A file and a folder cannot trade places in one step, so a crash may leave neither.
             midway = now is None and is_folder(swap.old) != is_folder(swap.new)
             if not midway and not same(now, swap.old):
+                if now and not swap.old and (clash := name_clash(self._root, swap.path)):
+                    raise Problem(clash, "Discard this change, and ask for another name.")
                 raise ChangedMeanwhile
             allowed()
             check_free(self._root, swap.path)
@@ -212,6 +203,9 @@ class _Writer:
             made = is_folder(swap.new) and not is_folder(swap.old) and swap.edit not in failed
             if self._restoring and made and swap.new:
                 with suppress(OSError), self._root.beside(swap.path) as (directory, name):
+                    if swap.new.attributes is not None:
+                        with suppress(Problem):
+                            attributes.write(directory, name, swap.new.attributes)
                     _dress(directory, name, swap.new, swap.new.mode)
                     directory.set_time(name, swap.new.modified_ns)
         paths = [path for swap in self._swaps for path in (swap.path, swap.source)]
@@ -248,7 +242,7 @@ class _Writer:
             if (status and stamp_of(status)) != (now and now.stamp):
                 raise ChangedMeanwhile
             if is_folder(now):
-                os.rmdir(directory.at(name), dir_fd=directory.fd)
+                directory.rmdir(name)
             elif now and not drafted:
                 directory.unlink(name)
             if drafted:
@@ -256,32 +250,42 @@ class _Writer:
             elif new:
                 os.mkdir(directory.at(name), dir_fd=directory.fd)
         except (OSError, Problem):
-            with suppress(OSError):
-                directory.unlink(self._draft)
+            self._remove_draft(directory)
             raise
+
+    def _remove_draft(self, directory: Directory) -> None:
+        # The access list that it was given may forbid that.
+        with suppress(OSError, Problem):
+            attributes.write(directory, self._draft, {})
+        with suppress(OSError):
+            directory.unlink(self._draft)
 
     def _write_draft(
         self, directory: Directory, name: str, now: Version | None, new: Version
     ) -> None:
+        model = now if now and now.kind == new.kind == "file" else None
         if new.kind == "link":
             os.symlink(new.content, directory.at(self._draft), dir_fd=directory.fd)
         else:
-            model = now if now and now.kind == "file" else None
             # A draft stays private until it is given the mode of the file that it replaces.
             first_mode = 0o600 if model or self._restoring else new.mode & 0o777 | 0o600
+            # Those of the file as it is now, since the person may have changed them meanwhile.
+            marks = attributes.read(directory, name) if model else new.attributes
+            create = partial(attributes.create, directory, self._draft, first_mode, marks or {})
             with (
                 self._content.beside(new.kept) as (shelf, kept_name),
                 open(shelf.open_file(kept_name)[0], "rb", buffering=0) as source,
-                open(directory.create_file(self._draft, first_mode), "wb", buffering=0) as draft,
+                open(create(), "wb", buffering=0) as draft,
             ):
+                if marks is not None:
+                    attributes.write(directory, self._draft, marks)
                 if pour_and_digest(source.fileno(), draft.fileno(), new.size) != new.content:
                     raise Problem("The kept copy of it is damaged.", "Run the task again.")
-                if model:
-                    _copy_attributes(directory, name, draft.fileno())
                 os.fsync(draft.fileno())
-            if model and not self._restoring:
-                _dress(directory, self._draft, model, _mode_after(model, new))
-        if self._restoring:
+        # Undo leaves it to the person if they have since changed who may read or write.
+        if model and (not self._restoring or (model.mode ^ new.mode) & 0o666):
+            _dress(directory, self._draft, model, _mode_after(model, new))
+        elif self._restoring:
             _dress(directory, self._draft, new, new.mode)
         if new.kind == "file" or directory.fd is not None:
             directory.set_time(self._draft, new.modified_ns)
@@ -304,12 +308,3 @@ def _mode_after(old: Version, new: Version) -> int:
     if old.executable == new.executable:
         return mode
     return mode | 0o100 | (mode & 0o044) >> 2 if new.executable else mode & ~0o111
-
-
-def _copy_attributes(directory: Directory, name: str, draft: int) -> None:
-    """Carry over tags and access lists, which would otherwise go with the replaced file."""
-    if sys.platform == "linux":
-        with suppress(OSError), open(directory.open_file(name)[0], "rb", buffering=0) as old:
-            for key in os.listxattr(old.fileno()):
-                if key.startswith(("user.", "system.")):
-                    os.setxattr(draft, key, os.getxattr(old.fileno(), key))

@@ -79,7 +79,7 @@ class Layout:
         new = edit.after
         if new is None:
             return None
-        if edit.source and not edit.rewritten:
+        if edit.source and not edit.rewritten and not is_folder(new):
             stamp = self._survey.found.get(edit.source)
             return (
                 Original(stamp, self._real, edit.source)

@@ -17,9 +17,10 @@ from filelock import FileLock
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from desktop_agent.folder.directory import Directory, ancestors
+from desktop_agent.folder.directory import Directory, ancestors, patiently
 from desktop_agent.folder.records import ChangeState, TaskStatus
 from desktop_agent.folder.versions import Version, is_folder, pour_and_digest
+from desktop_agent.folder.windows.paths import extended
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
 
@@ -181,7 +182,7 @@ class LedgerStore:
             stream.writelines(json.dumps(msgspec.to_builtins(r)) + "\n" for r in (heading, ledger))
             stream.flush()
             os.fsync(stream.fileno())
-        _replace_patiently(draft, file)
+        patiently(lambda: draft.replace(file), seconds=2)
         with Directory.open(file.parent) as directory:
             directory.flush()
 
@@ -202,7 +203,7 @@ class LedgerStore:
         if version is None or not version.kept:
             return None
         place = self.root / _name(task) / version.kept
-        return place if os.path.isfile(place) else None
+        return place if os.path.isfile(extended(place)) else None
 
     def keep(
         self, task: str, batch: str, root: Directory, path: str, version: Version, flush: bool
@@ -270,13 +271,3 @@ def _read(file: Path, line: int, kind: type[T]) -> T | None:
             f"The files that it lists are still in {file.parent.parent / 'kept' / file.stem}. "
             "Copy what you need from there, then delete the record.",
         ) from error
-
-
-def _replace_patiently(draft: Path, file: Path) -> None:
-    # Windows refuses for as long as a reader has the file open.
-    for _ in range(40):
-        with suppress(PermissionError):
-            draft.replace(file)
-            return
-        time.sleep(0.05)
-    draft.replace(file)

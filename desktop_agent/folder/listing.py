@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from desktop_agent.cancel import Cancel
 from desktop_agent.folder import special_files
 from desktop_agent.folder.directory import Directory, ancestors, is_link
+from desktop_agent.folder.obstacles import UNREADABLE, is_drive_gone
 from desktop_agent.folder.records import EVERYTHING, Entry, LeftOut, Listing, Selection
 from desktop_agent.folder.versions import Stamp, stamp_of
 from desktop_agent.problems import Problem
@@ -23,7 +24,7 @@ MAX_MOUNTED = 500
 
 BY_CHOICE = "left out of this task"
 NOT_DOWNLOADED = "only in the cloud, not downloaded"
-UNREADABLE = "cannot be read"
+TOO_LONG = "its path is too long for Windows; choose the subfolder that holds it"
 TOOL_FOLDERS = {".git": "version history", "node_modules": "installed packages"}
 _SMALLER = "Choose a subfolder, or work on the folder directly (--direct), with no review or undo."
 
@@ -46,14 +47,19 @@ def check_folder(folder: Path, places: Places, direct: bool = False) -> None:
 def open_folder(folder: Path | str) -> Directory:
     try:
         return Directory.open(folder)
-    except FileNotFoundError as error:
-        raise Problem(
-            f"The folder {folder} does not exist.",
-            "If it is on a drive that is not connected, connect it. Otherwise choose another.",
-        ) from error
     except NotADirectoryError as error:
         raise Problem(f"{folder} is not a folder.", "Choose the folder that holds it.") from error
     except OSError as error:
+        if is_drive_gone(error):
+            raise Problem(
+                f"The drive that holds {folder} cannot be reached.",
+                "Connect the drive, or the network or VPN that it is on, then try again.",
+            ) from error
+        if isinstance(error, FileNotFoundError):
+            raise Problem(
+                f"The folder {folder} does not exist.",
+                "If it is on a drive that is not connected, connect it. Otherwise choose another.",
+            ) from error
         raise Problem(
             f"The folder {folder} cannot be read: {error.strerror}.",
             "Check that you may open it, or choose another.",
@@ -144,6 +150,10 @@ class Survey:
     def leave_out(self, path: str, reason: str) -> None:
         self.found.pop(path, None)
         self.left_out[path] = reason
+
+    def leave_out_longer_than(self, characters: int) -> None:
+        for path in [path for path in self.found if len(path) > characters]:
+            self.leave_out(path, TOO_LONG)
 
     def _scan(self, root: Directory, cancel: Cancel) -> None:
         seen = 0

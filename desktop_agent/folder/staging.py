@@ -1,5 +1,6 @@
 """Turns what code did in the working copy into edits in the task's ledger."""
 
+import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -156,18 +157,31 @@ class Staging:
         return [edit for edit in edits if edit.id not in joined]
 
     def _with_respellings(self, edits: list[Edit]) -> list[Edit]:
-        """Join each new file to a deleted one that the real folder takes for the same name."""
+        """Join each new path to a deleted one that the real folder takes for the same name."""
         gone = {folded(edit.path): edit for edit in edits if edit.before and not edit.after}
         joined = set()
         for edit in edits:
             old = gone.get(folded(edit.path))
-            if old and self._real and edit.writes and not edit.before and old.id not in joined:
+            if old and not edit.before and old.id not in joined:
                 with suppress(OSError):
-                    there, here = look(self._real, old.path), look(self._real, edit.path)
-                    if is_respelling(old.path, edit.path, there, here) and not is_folder(there):
-                        edit.source, edit.before, edit.rewritten = old.path, old.before, True
+                    if self._is_respelt(old, edit):
+                        edit.rewritten = edit.writes
+                        edit.source, edit.before = old.path, old.before
                         joined.add(old.id)
         return [edit for edit in edits if edit.id not in joined]
+
+    def _is_respelt(self, old: Edit, new: Edit) -> bool:
+        if self._real is None:
+            return False
+        if is_folder(old.before) and is_folder(new.after):
+            with (
+                self._real.beside(old.path) as (origin, name),
+                self._real.beside(new.path) as (directory, new_name),
+            ):
+                return os.path.samestat(origin.lstat(name), directory.lstat(new_name))
+        there, here = look(self._real, old.path), look(self._real, new.path)
+        respelt = is_respelling(old.path, new.path, there, here)
+        return respelt and new.writes and not is_folder(there)
 
     def _store(self, edit: Edit) -> bool:
         """Keep the edit's content, if it needs any. False if that may not be all of it."""

@@ -12,6 +12,7 @@ from typing import Literal
 from msgspec import Struct
 
 from desktop_agent.folder.directory import WINDOWS, Directory, is_link
+from desktop_agent.folder.obstacles import is_drive_gone
 from desktop_agent.folder.special_files import is_placeholder
 
 Stamp = tuple[int, int, int, int, int]
@@ -59,6 +60,8 @@ class Version(Struct, frozen=True, omit_defaults=True):
     owner: tuple[int, int] = (-1, -1)
     # Where the bytes are kept, under the task's part of the store.
     kept: str = ""
+    # Its access list, tags and the like. Only a backup has them.
+    attributes: dict[str, bytes] | None = None
 
     @property
     def size(self) -> int:
@@ -99,12 +102,13 @@ def look(root: Directory, path: str, *like: Version | None, read: bool = False) 
     """What is at `path` now. A file is read only if asked, or to tell it from one in `like`."""
     try:
         with root.beside(path) as (directory, name):
-            status = directory.status(name)
-            return status and _describe(directory, name, status, [v for v in like if v], read)
+            if status := directory.status(name):
+                return _describe(directory, name, status, [v for v in like if v], read)
     except OSError as error:
-        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
-            return None
-        raise
+        if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP) or is_drive_gone(error):
+            raise
+    root.check_reachable()
+    return None
 
 
 def _describe(

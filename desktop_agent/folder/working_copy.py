@@ -16,19 +16,13 @@ from desktop_agent.folder.disposal import claim, copies_home, dispose
 from desktop_agent.folder.journal import open_ledger
 from desktop_agent.folder.layout import Layout
 from desktop_agent.folder.ledger import Ledger, LedgerStore, new_id, storage_problems
-from desktop_agent.folder.listing import (
-    MAX_FILES,
-    UNREADABLE,
-    Survey,
-    as_listing,
-    copy_budget,
-    open_folder,
-)
+from desktop_agent.folder.listing import MAX_FILES, Survey, as_listing, copy_budget, open_folder
 from desktop_agent.folder.records import EVERYTHING, ChangeSet, Listing, Selection
 from desktop_agent.folder.staging import Origin, Staging
 from desktop_agent.folder.store import ChangeStore
 from desktop_agent.folder.task_folder import differing, file_changes
 from desktop_agent.folder.versions import DIRECTORY, Stamp, same, settle, stamp_of
+from desktop_agent.folder.windows.paths import longest_path
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
 
@@ -88,6 +82,7 @@ class WorkingCopy:
                         content = stack.enter_context(self._shelf.content(self._task))
             survey = Survey(self._folder, self._places, _with_results(selection, ledger), cancel)
             survey.refuse_if_cut_short()
+            survey.leave_out_longer_than(longest_path() - len(str(self.path)) - 1)
             settle(survey.found.values())
             real = stack.enter_context(open_folder(self._folder))
             copy = stack.enter_context(Directory.open(self.path, ours=True))
@@ -192,9 +187,9 @@ class WorkingCopy:
                 self._origins[path] = origin
             elif not touched or all(now.get(f) == DIRECTORY for f in touched & {*ancestors(path)}):
                 missing[path] = source
-        for path in filling.fill(missing, placed):
+        for path, reason in filling.fill(missing, placed).items():
             if path in survey.found:
-                survey.leave_out(path, UNREADABLE)
+                survey.leave_out(path, reason)
         layout.read_only &= now.keys()
 
 

@@ -1,6 +1,5 @@
 import errno
 import os
-import resource
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +8,7 @@ import pytest
 from desktop_agent.folder import ChangeStore, Report
 from desktop_agent.problems import Problem
 from tests.folder.bench import Bench, contents, exactly, in_new_process, write
+from tests.marks import WINDOWS, needs_links, needs_unix
 
 
 def sort_then_delete(bench):
@@ -106,14 +106,16 @@ def test_only_plain_new_files_are_applied_unasked(start):
     (bench.work / "b").unlink()
     write(bench.work, {**{name: name for name in waits}, "out/result.csv": "r"})
     (bench.work / "tool").chmod(0o755)
-    (bench.work / "link").symlink_to("taken.csv")
+    if not WINDOWS:
+        (bench.work / "link").symlink_to("taken.csv")
+        waits.append("link")
     (bench.work / "a.csv").rename(bench.work / "out/a.csv")
     before = contents(bench.folder)
     bench.stage()
 
     assert bench.store.apply_plain_new("run").done == ("out/result.csv",)
     assert contents(bench.folder) == {**before, "out": None, "out/result.csv": "r"}
-    assert all(bench.change(name).reason for name in [*waits, "link", "out/a.csv"])
+    assert all(bench.change(name).reason for name in [*waits, "out/a.csv"])
 
 
 def test_a_move_is_shown_as_one_and_moves_the_file_itself(start):
@@ -170,7 +172,7 @@ def test_undo_gives_a_deleted_folder_its_mode_and_time(start):
     assert contents(bench.folder) == {}
     bench.store.undo("run")
     status = (bench.folder / "old").stat()
-    assert (status.st_mode & 0o777, status.st_mtime) == (0o750, 1e9)
+    assert (status.st_mode & 0o777, status.st_mtime) == (0o777 if WINDOWS else 0o750, 1e9)
 
 
 def test_undo_removes_a_folder_that_apply_had_to_make_again(start):
@@ -189,16 +191,16 @@ def test_an_overwrite_keeps_the_mode_and_asks_about_a_read_only_file(start):
     (bench.folder / "final").chmod(0o444)
     bench.refresh()
     for name in ("shared", "final"):
-        (bench.work / name).unlink()
-        (bench.work / name).write_text("new")
         (bench.work / name).chmod(0o600)
+        (bench.work / name).write_text("new")
     bench.stage()
     assert [kept.path for kept in bench.store.apply("run").kept] == ["final"]
     bench.store.apply("run", force=True)
     modes = {name: mode & 0o777 for name, (_, mode, _) in exactly(bench.folder).items()}
-    assert modes == {"shared": 0o664, "final": 0o444}
+    assert modes == {"shared": 0o666 if WINDOWS else 0o664, "final": 0o444}
 
 
+@needs_links
 def test_apply_never_goes_through_a_link(start, tmp_path):
     write(tmp_path, {"outside/a.csv": "private"})
     bench = start({"data/a.csv": "private"}, refresh=False)
@@ -217,10 +219,13 @@ def test_apply_never_goes_through_a_link(start, tmp_path):
 
 
 def apply_with_little_room(places):
+    import resource
+
     resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
     return ChangeStore(places).apply("run")
 
 
+@needs_unix("limit on the size of a process's files")
 def test_a_file_that_does_not_fit_is_left_whole_for_a_retry(tmp_path):
     bench = Bench(tmp_path, {"large": "old", "no room to back up": "x" * 100_000})
     bench.refresh()

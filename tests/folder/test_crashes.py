@@ -3,14 +3,15 @@
 import itertools
 import os
 import shutil
-import signal
-import traceback
 
 import pytest
 
 from tests.folder.bench import Bench, contents, exactly, in_new_process, write
+from tests.folder.killing import is_killed
+from tests.marks import WINDOWS, WINE
 
-WRITES = ["replace", "unlink", "rmdir", "mkdir", "write", "fsync", "symlink", "chmod", "utime"]
+# Under Wine each process takes a second to start, so only some of the points are tried.
+STEP, RARE_STEP = (7, 24) if WINE else (1, 12)
 BEFORE = {
     "changed": "1",
     "deleted/deep/a": "2",
@@ -30,48 +31,19 @@ def staged(home):
     shutil.rmtree(work / "deleted")
     shutil.rmtree(work / "becomes a file")
     write(work, {"becomes a file": "8"})
-    (work / "link").symlink_to("changed")
+    if not WINDOWS:
+        (work / "link").symlink_to("changed")
     bench.stage()
     after = contents(work)
     bench.close()
     return bench, after
 
 
-def is_killed(point, action, *arguments):
-    """Run `action` in a child that dies before its write number `point`, if it gets that far."""
-    if not (pid := os.fork()):
-        os._exit(run_until(point, action, *arguments))
-    status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    assert status in (0, -signal.SIGKILL)
-    return status != 0
-
-
-def run_until(point, action, *arguments):
-    calls = itertools.count()
-
-    def fatal(function):
-        def call(*arguments, **options):
-            if next(calls) == point:
-                os.kill(os.getpid(), signal.SIGKILL)
-            return function(*arguments, **options)
-
-        return call
-
-    try:
-        for name in WRITES:
-            setattr(os, name, fatal(getattr(os, name)))
-        action(*arguments)
-    except BaseException:
-        traceback.print_exc()
-        return 1
-    return 0
-
-
 def kill_everywhere(home, action, then):
     # A killed process loses nothing that it has written, so waiting for the disk proves nothing.
     os.fsync = lambda fd: None
     outcomes = []
-    for point in itertools.count(step=12 if then == "kill recovery too" else 1):
+    for point in itertools.count(step=RARE_STEP if then == "kill recovery too" else STEP):
         bench, after = staged(home / str(point))
         store, original, before = bench.store, exactly(bench.folder), contents(bench.folder)
         if action == "undo":
@@ -90,7 +62,7 @@ def kill_everywhere(home, action, then):
             outcomes.append(point)
             continue
         if then == "kill recovery too":
-            for later in itertools.count():
+            for later in itertools.count(step=STEP):
                 if not is_killed(later, store.recover):
                     break
         store.recover()

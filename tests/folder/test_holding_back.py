@@ -5,9 +5,10 @@ import os
 
 import pytest
 
-from desktop_agent.folder import Report, change_time, directory, versions
-from desktop_agent.folder.directory import Directory
+from desktop_agent.folder import Report, directory, versions
+from desktop_agent.folder.windows import change_time
 from tests.folder.bench import contents, write
+from tests.marks import WINDOWS
 
 SOURCES = {"a.csv": "1", "b.csv": "2", "index.txt": "a, b", "old": "a file"}
 
@@ -38,7 +39,7 @@ def fill_the_disk(bench, patch):
         fill_the_disk,
         lambda bench, _: write(bench.folder, {"merged.csv": "own"}),
         lambda bench, _: write(bench.folder, {"~$merged.csv": "Excel"}),
-        lambda bench, _: bench.store.versions("run", "merged.csv")[1].unlink(),
+        lambda bench, _: bench.store.versions("run", "merged.csv")[1].rename(bench.work / "gone"),
     ],
     ids=["full disk", "conflict", "locked", "content lost"],
 )
@@ -112,53 +113,13 @@ def test_a_doubted_file_waits_with_its_reason_until_it_is_written_again(start):
 def test_only_harmless_kinds_are_applied_unasked(start):
     bench = start({})
     kinds = "library-ms searchConnector-ms theme rdp xlsm inetloc html svg py csv.lnk unheard-of"
-    waits = [f"a.{kind}" for kind in kinds.split()] + ["a", "a.csv ", "b.app/c.txt"]
+    waits = [f"a.{kind}" for kind in kinds.split()] + ["a", "b.app/c.txt"]
+    waits += ["a.csv "] * (not WINDOWS)
     harmless = ("a.CSV", "a.docx", "a.png", "v1.2/a.xlsx")
     write(bench.work, {name: name for name in [*waits, *harmless]})
     bench.stage()
     assert bench.store.apply_plain_new("run").done == harmless
     assert all(bench.change(name).reason != "It is new." for name in waits)
-
-
-@pytest.fixture
-def ignoring_case(monkeypatch):
-    """Makes every name in one folder lead to the file that has it in any case."""
-    at, rename = Directory.at, Directory.rename
-
-    def start(folder):
-        def find(self, name):
-            names = os.listdir(folder) if self.path == str(folder) else []
-            return at(self, next((n for n in names if n.lower() == name.lower()), name))
-
-        def respell(self, name, target, new_name):
-            rename(self, name, target, new_name)
-            if name.lower() == new_name.lower():
-                os.rename(
-                    find(self, name), at(self, new_name), src_dir_fd=self.fd, dst_dir_fd=self.fd
-                )
-
-        monkeypatch.setattr(Directory, "at", find)
-        monkeypatch.setattr(Directory, "rename", respell)
-
-    return start
-
-
-def test_a_file_that_is_respelt_and_edited_is_one_change_where_case_is_ignored(
-    start, ignoring_case
-):
-    bench = start({"a.csv": "old"})
-    ignoring_case(bench.folder)
-    (bench.work / "a.csv").unlink()
-    write(bench.work, {"A.csv": "edited"})
-    assert bench.stage() == {"A.csv": ("changed", "waiting")}
-    assert [file.read_text() for file in bench.store.versions("run", "A.csv")] == ["old", "edited"]
-    bench.reopen()
-    assert contents(bench.work) == {"A.csv": "edited"}
-
-    assert bench.store.apply("run") == Report(("A.csv",))
-    assert contents(bench.folder) == {"A.csv": "edited"}
-    assert bench.store.undo("run") == Report(("A.csv",))
-    assert contents(bench.folder) == {"a.csv": "old"}
 
 
 def edit_unseen(file, text):

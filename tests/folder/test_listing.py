@@ -16,6 +16,7 @@ from desktop_agent.folder import (
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
 from tests.folder.bench import contents, exactly, write
+from tests.marks import needs_links, needs_unix, only_on_linux
 
 
 def hollow(path):
@@ -26,7 +27,7 @@ def hollow(path):
 @pytest.mark.parametrize(
     "make_placeholder",
     [
-        lambda months: hollow(months / "may.csv"),
+        pytest.param(lambda months: hollow(months / "may.csv"), marks=only_on_linux),
         lambda months: write(months, {".may.csv.icloud": "plist"}),
         lambda months: write(months, {"may.csv.nextcloud": " "}),
     ],
@@ -52,6 +53,7 @@ def test_a_placeholder_is_never_read_moved_deleted_or_overwritten(start, make_pl
     assert bench.store.statuses() == {}
 
 
+@only_on_linux
 def test_a_file_that_went_to_the_cloud_after_the_run_is_not_deleted(start):
     bench = start({"may.csv": "5"})
     (bench.work / "may.csv").unlink()
@@ -77,6 +79,7 @@ def test_windows_and_macos_mark_their_placeholders(attributes, expected):
 
 
 @pytest.mark.parametrize("name", ["CON", "nul.csv", "a:b", "..\\up", "dot.", "space ", "what?"])
+@needs_unix("such names to begin with")
 def test_names_that_mean_something_else_on_windows_are_refused(start, monkeypatch, name):
     bench = start({})
     write(bench.work, {name: "1", "console.csv": "2"})
@@ -86,6 +89,7 @@ def test_names_that_mean_something_else_on_windows_are_refused(start, monkeypatc
     assert contents(bench.folder) == {"console.csv": "2"}
 
 
+@needs_links
 def test_what_is_left_out_is_named_and_survives_the_deletion_of_its_folder(start, tmp_path):
     tools = {"p/.git/HEAD": "1", "p/node_modules/m": "2", "p/env/pyvenv.cfg": "3", "p/own": "4"}
     bench = start({**tools, "p/data.csv": "5", "p/empty.csv": ""}, refresh=False)
@@ -150,7 +154,8 @@ def test_a_folder_far_past_the_size_budget_is_refused(start, monkeypatch):
 def test_a_home_a_drive_or_no_folder_is_refused(tmp_path, monkeypatch):
     write(tmp_path, {"users/me/work/a.csv": "1", "app": None})
     places = Places(tmp_path / "app", tmp_path / "app", tmp_path / "cache")
-    monkeypatch.setenv("HOME", str(tmp_path / "users/me"))
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path / "users/me"))
     check_folder(tmp_path / "users/me/work", places)
     for folder in (Path("/"), tmp_path / "users", tmp_path / "users/me"):
         check_folder(folder, places, direct=True)

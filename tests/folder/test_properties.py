@@ -9,10 +9,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.folder.bench import Bench, contents, exactly
+from tests.marks import WINDOWS
 
+ON_UNIX = [] if WINDOWS else ["link", "chmod"]
 # Few names and few texts, so that edits often collide, and files are often alike.
 paths = st.lists(st.sampled_from("abc"), min_size=1, max_size=3).map("/".join)
-verbs = st.sampled_from(["write"] * 3 + ["move"] * 2 + ["mkdir", "delete", "link", "chmod"])
+verbs = st.sampled_from(["write"] * 3 + ["move"] * 2 + ["mkdir", "delete", *ON_UNIX])
 edits = st.lists(st.tuples(verbs, paths, paths, st.sampled_from(["", "1", "2", "33"])), max_size=8)
 
 

@@ -2,6 +2,7 @@ import hashlib
 import os
 import shutil
 import sqlite3
+import sys
 import tempfile
 import threading
 import time
@@ -14,6 +15,7 @@ from desktop_agent.cancel import Cancel, Cancelled
 from desktop_agent.events import FileChange
 from desktop_agent.folder import DirectFolder, Report, WorkingCopy
 from tests.folder.bench import Bench, contents, in_new_process, write
+from tests.marks import needs_links, needs_modes
 
 NOBODY = 65534
 
@@ -30,7 +32,9 @@ def goes(path):
 
 
 def test_any_name_makes_the_round_trip(start):
-    odd = ["año 1.csv", os.fsdecode(b"caf\xe9.csv"), 'a\n"b\\.csv']
+    odd = ["año 1.csv", "100% & more.csv"]
+    if sys.platform == "linux":
+        odd += [os.fsdecode(b"caf\xe9.csv"), 'a\n"b\\.csv']
     bench = start(dict.fromkeys(odd, "1"), name="Büro 資料, Q1 (new)")
     assert contents(bench.work) == contents(bench.folder)
     write(bench.work, dict.fromkeys([*odd, "résumé.csv"], "2"))
@@ -166,6 +170,7 @@ def test_each_step_reports_its_own_files(start, direct):
     assert len(files.stage("run", "task").changes) == (0 if direct else 3)
 
 
+@needs_links
 def test_pipes_links_litter_and_absurd_sizes_do_no_harm(start, tmp_path):
     write(tmp_path, {"outside/secret": "private"})
     bench = start({})
@@ -221,6 +226,7 @@ def test_the_largest_files_are_left_in_place_and_cannot_be_changed(start):
     assert contents(bench.work)["data/large"] == ""
 
 
+@needs_modes
 def test_the_copy_is_the_guests_and_applied_files_are_the_persons(start):
     person = os.getuid(), os.getgid()
     guest, colleague = ((NOBODY, NOBODY), (1234, 1234)) if person[0] == 0 else (person, person)
@@ -272,6 +278,7 @@ def as_an_ordinary_user(home):
     assert not bench.work.exists()
 
 
+@needs_modes
 def test_an_ordinary_user_is_never_locked_out_of_the_copy():
     with tempfile.TemporaryDirectory() as home:
         in_new_process(as_an_ordinary_user, Path(home))

@@ -41,11 +41,13 @@ def test_the_wheel_runs_a_task_with_nothing_on_the_path(tmp_path, places, prepar
 
 
 IMPORT_THE_HOST = """
-import importlib, pkgutil, desktop_agent, desktop_agent_ui.app
+import importlib.util, pkgutil, desktop_agent, desktop_agent_ui.app
 desktop_agent_ui.app.remove_import_hook()
+source_of = lambda name: importlib.util.find_spec(name).loader.get_source(name)
 for package in (desktop_agent, desktop_agent_ui):
     for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
-        if not module.name.endswith("__main__"):
+        for_windows = 'assert sys.platform == "win32"' in source_of(module.name)
+        if not module.name.endswith("__main__") and not for_windows:
             importlib.import_module(module.name)
 print(desktop_agent.__file__)
 """

@@ -6,13 +6,7 @@ A program can put a file's modification time back after an edit. The change time
 import os
 import sys
 from contextlib import suppress
-from functools import cache
 
-_READ_ATTRIBUTES = 0x80
-_SHARE_ALL = 0x7
-_OPEN_EXISTING = 3
-# Open folders too, follow no link, and fetch nothing from the cloud.
-_AS_IT_IS = 0x02000000 | 0x00200000 | 0x00100000
 _FILE_BASIC_INFO = 0
 # Windows counts in steps of 100 ns, from 1601.
 _STEPS_UNTIL_1970 = 116_444_736_000_000_000
@@ -32,23 +26,14 @@ def with_change_time(status: os.stat_result, path: str) -> os.stat_result:
 if sys.platform == "win32":
     import ctypes
 
-    @cache
-    def _kernel() -> ctypes.WinDLL:
-        kernel = ctypes.WinDLL("kernel32")
-        kernel.CreateFileW.restype = ctypes.c_ssize_t
-        return kernel
+    from desktop_agent.folder.windows import handles
 
     def _change_time(path: str) -> int:
-        kernel = _kernel()
         # Creation, access, write and change times, then the attributes.
         info = (ctypes.c_int64 * 5)()
-        opened = kernel.CreateFileW(
-            path, _READ_ATTRIBUTES, _SHARE_ALL, None, _OPEN_EXISTING, _AS_IT_IS, None
-        )
-        if opened != -1:
-            handle = ctypes.c_void_p(opened)
-            kernel.GetFileInformationByHandleEx(handle, _FILE_BASIC_INFO, info, ctypes.sizeof(info))
-            kernel.CloseHandle(handle)
+        with handles.opened(path, handles.READ_ATTRIBUTES) as file:
+            size = ctypes.sizeof(info)
+            handles.kernel.GetFileInformationByHandleEx(file, _FILE_BASIC_INFO, info, size)
         return max(int(info[3]) - _STEPS_UNTIL_1970, 0) * 100
 
 else:

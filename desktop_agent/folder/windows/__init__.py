@@ -1,0 +1,1 @@
+"""What files need on Windows. `handles` can be imported only there."""
