@@ -149,6 +149,13 @@ class Launchd:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(plistlib.dumps(agent))
         _must("launchctl", "load", str(file))
+        # That can report success after it has failed.
+        if _call("launchctl", "list", entry.name).returncode:
+            file.unlink()
+            raise Problem(
+                "The system's scheduler (launchctl) did not take the schedule.",
+                "Allow Desktop Agent under System Settings › General › Login Items, and try again.",
+            )
 
     def remove(self, name: str) -> None:
         # The file goes first, because the next call ends an agent that is removing itself.

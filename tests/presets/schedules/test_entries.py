@@ -62,7 +62,16 @@ def test_launchd_gets_an_agent_and_loses_it(desk, monkeypatch):
     assert [each["Minute"] for each in agent["StartCalendarInterval"]] == [7, 22, 37, 52]
     schedulers.remove("launchd", ENTRY.name)
     assert not file.exists()
-    assert desk.calls("launchctl") == [["load", str(file)], ["remove", ENTRY.name]]
+    assert desk.calls("launchctl")[::2] == [["load", str(file)], ["remove", ENTRY.name]]
+
+
+def test_an_agent_that_launchd_quietly_refuses_is_reported(desk, monkeypatch):
+    monkeypatch.setattr(Path, "home", lambda: desk.root)
+    (desk.root / "launchctl").write_text('#!/bin/sh\necho "Load failed: 5" >&2; [ "$1" = load ]')
+
+    with pytest.raises(Problem, match="did not take the schedule"):
+        schedulers.add("launchd", ENTRY)
+    assert not list(desk.root.rglob("*.plist"))
 
 
 def test_task_scheduler_gets_a_task_and_loses_it(desk):
