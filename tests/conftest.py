@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -41,6 +42,18 @@ def pytest_collection_modifyitems(items):
 def places(tmp_path, monkeypatch):
     monkeypatch.setenv("DESKTOP_AGENT_HOME", str(tmp_path / "home"))
     return Places.find()
+
+
+@pytest.fixture
+def set_policy(tmp_path, monkeypatch):
+    """Give the computer an administrator's policy with these rules. Returns its file."""
+
+    def set_policy(**rules):
+        (file := tmp_path / "policy.json").write_text(json.dumps(rules))
+        monkeypatch.setenv("DESKTOP_AGENT_POLICY", str(file))
+        return file
+
+    return set_policy
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from desktop_agent.policy import STRUCTURE_ONLY, load_policy
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places, Privacy
 from desktop_agent.storage import Stored, load_record, save_record, writing
@@ -33,6 +34,14 @@ class Ruling(Struct, frozen=True):
     reason: str = ""
 
 
+def fixed_ruling() -> Ruling | None:
+    """The administrator's, if there is one. It comes before any choice."""
+    policy = load_policy()
+    if policy.privacy == "full":
+        return None
+    return Ruling("structure", policy.fault or STRUCTURE_ONLY)
+
+
 class PrivateFolders:
     def __init__(self, places: Places) -> None:
         self._file = places.config / "privacy.json"
@@ -46,6 +55,8 @@ class PrivateFolders:
         chosen: Privacy | None = None,
     ) -> Ruling:
         """`usual` holds where no choice does. `chosen` is one that is not remembered yet."""
+        if fixed := fixed_ruling():
+            return fixed
         try:
             choices = self._load().folders
         except Problem as problem:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.models.allowed import check_allowed
 from desktop_agent.models.catalogue import Offer, locate
 from desktop_agent.models.keys import Keys, checked_key
 from desktop_agent.models.llama_server import LlamaServer
@@ -36,6 +37,7 @@ class Models:
     def check(self, choice: ModelChoice) -> None:
         """Raise whatever can be known to be wrong with this model before anything is started."""
         check_model(choice)
+        check_allowed(choice)
         if is_built_in(choice):
             locate(choice.name, self._places)
 
@@ -52,6 +54,7 @@ class Models:
     def open(self, choice: ModelChoice, progress: Progress, cancel: Cancel) -> "Model":
         from desktop_agent.models.client import BuiltInModel, Model
 
+        check_allowed(choice)
         if not is_built_in(choice):
             self._newest = None
             return Model(choice, self.keys.for_request(choice))
@@ -67,6 +70,7 @@ class Models:
         from desktop_agent.models.local_servers import GREETING
 
         check_model(choice)
+        check_allowed(choice)
         key = checked_key(key)
         litellm_loader.preload()
         model = Model(choice, key) if key else self.open(choice, progress, cancel)

@@ -10,6 +10,7 @@ from desktop_agent.agent.privacy import Gate
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.reports import full_report
 from desktop_agent.events import StepResult
+from desktop_agent.policy import load_policy
 from desktop_agent.presets import script
 from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
 from desktop_agent.presets.inputs import input_reads
@@ -152,6 +153,8 @@ def provide_packages(run: RunContext, pins: Mapping[str, str]) -> None:
 
 
 def require_network(asker: Asker) -> None:
+    if not load_policy().network:
+        raise Problem("The script needs the network, which your administrator does not allow.")
     warning = "Its code and its tools could then send your data anywhere."
     if not asker.allows("network", "", "Allow this script to use the network?", warning):
         raise Problem(

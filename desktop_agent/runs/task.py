@@ -32,6 +32,7 @@ from desktop_agent.history.recorder import Listener, Recorder
 from desktop_agent.history.transcript import Transcript
 from desktop_agent.models.providers import check_model, is_built_in
 from desktop_agent.models.service import Models
+from desktop_agent.policy import NETWORK_OFF, load_policy
 from desktop_agent.problems import Problem
 from desktop_agent.runs import briefing, delivery
 from desktop_agent.runs.preview import PreviewRecorder
@@ -214,6 +215,8 @@ class Task:
             always = (*person.allows.tools, *settings.tools_allowed)
             person = replace(person, allows=replace(person.allows, tools=always))
             asker = Asker(person, recorder, cancel)
+            if person.allows.network and not start.network:
+                recorder.note_once(NETWORK_OFF)
 
             def attempt() -> RunEnded:
                 if script is None:
@@ -267,7 +270,7 @@ class Task:
             selection.only,
             selection.without,
             script,
-            person.allows.network,
+            person.allows.network and load_policy().network,
             settings.apply,
             settings.limits,
             settings.sandbox,

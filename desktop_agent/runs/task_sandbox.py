@@ -22,6 +22,7 @@ from desktop_agent.folder import (
     check_folder,
 )
 from desktop_agent.history.recorder import Recorder
+from desktop_agent.policy import load_policy
 from desktop_agent.settings import EngineChoice, Places, Settings
 from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.person import Asker
@@ -112,7 +113,7 @@ class TaskSandbox:
             self._sandbox = Sandbox(engine, mounts, settings.sandbox)
             self._sandbox_needs = settings.sandbox, in_place
             progress("Starting the sandbox…", None)
-        if not self._sandbox.set_online(online, cancel):
+        if not self._sandbox.set_online(online and load_policy().network, cancel):
             self.steps_seen = None
         return Ready(engine.name, self._files, listing, self._sandbox, self._sandbox.start(cancel))
 

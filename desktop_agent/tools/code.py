@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from desktop_agent.cancel import Cancelled
 from desktop_agent.events import OutputGrew, StepResult
 from desktop_agent.history.receipt_text import NETWORK_WARNING
+from desktop_agent.policy import NETWORK_OFF, load_policy
 from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.displays import kept_displays
 from desktop_agent.tools.installs import Installer
@@ -97,6 +98,9 @@ def offer_network(run: RunContext, output: StepOutput) -> str:
     """Gives what the model is told, which is nothing if the step did not want the network."""
     if run.asker.online or not _missed_it(output) or run.cancel.is_set():
         return ""
+    if not load_policy().network:
+        run.recorder.note_once(NETWORK_OFF)
+        return f"{TRIED}, but this computer's administrator does not allow it. Do not try again."
     try:
         if run.asker.allows("network", "", NETWORK_QUESTION, NETWORK_WARNING):
             again = "The analyst has now turned it on, so try again."

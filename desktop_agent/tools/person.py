@@ -8,6 +8,7 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.events import ALLOW, REFUSE, Asked, ConsentKind, Replied
 from desktop_agent.history.recorder import Recorder
 from desktop_agent.history.transcript import consents
+from desktop_agent.policy import load_policy
 from desktop_agent.settings import Consent
 
 # Waits for the reply, and raises `Cancelled` at Stop. None: the person gave none.
@@ -52,6 +53,8 @@ class Asker:
 
     def decided(self, kind: ConsentKind, subject: str = "") -> bool | None:
         """What the person has said in advance or in this run. None if they have not said."""
+        if kind == "network" and not load_policy().network:
+            return False
         allows = self._person.allows
         in_advance = {
             "install": allows.install or subject in allows.packages,

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 from desktop_agent.settings import Theme
 from desktop_agent_ui import task_commands
 from desktop_agent_ui.dialogs.about import AboutDialog, copy_diagnostics
+from desktop_agent_ui.dialogs.updates import UpdatesDialog
 from desktop_agent_ui.messages import present
 from desktop_agent_ui.transcript import TranscriptView
 from desktop_agent_ui.window import Window
@@ -100,6 +101,7 @@ def _help(menu: QMenu, window: Window) -> None:
     _add(menu, "&Check the Sandbox…", window.check_sandbox)
     _add(menu, "Copy &Diagnostics", lambda: copy_diagnostics(window, window.backend, window.task))
     menu.addSeparator()
+    _add(menu, "Check for &Updates…", lambda: present(UpdatesDialog(window)))
     about = _add(menu, "&About Desktop Agent", lambda: present(AboutDialog(window)))
     about.setMenuRole(QAction.MenuRole.AboutRole)
 

@@ -11,8 +11,9 @@ from PySide6.QtCore import QObject, Signal
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Asked, Live, Logged, RunEnded, RunStarted, ScriptUse, Working
-from desktop_agent.history.private_folders import Ruling
+from desktop_agent.history.private_folders import Ruling, fixed_ruling
 from desktop_agent.history.transcript import Transcript
+from desktop_agent.policy import load_policy
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Consent, ModelChoice, Privacy, Settings
 from desktop_agent_ui.backend import Backend, with_model
@@ -97,7 +98,7 @@ class OpenTask(QObject):
         opened.only, opened.without = launch.selection.only, launch.selection.without
         opened._own_model = launch.settings.model if launch.settings.model.name else None
         opened.private = launch.settings.privacy == "structure"
-        opened.network = launch.network
+        opened.network = launch.network and load_policy().network
         opened._start(launch.run, done)
         return opened
 
@@ -140,7 +141,7 @@ class OpenTask(QObject):
     @property
     def ruling(self) -> Ruling:
         usual = self._backend.settings.privacy
-        ruling = Ruling(usual)
+        ruling = fixed_ruling() or Ruling(usual)
         if self.folder:
             given = ((), ()) if self.direct else (self.only, self.without)
             ruling = self._backend.private_folders.ruling(self.folder, usual, *given)
@@ -340,7 +341,7 @@ class OpenTask(QObject):
         for logged in log:
             self.transcript.add(logged)
         if log:
-            self.network = self.transcript.network
+            self.network = self.transcript.network and load_policy().network
         for start in (each.event for each in log if isinstance(each.event, RunStarted)):
             self.private = start.privacy == "structure"
 

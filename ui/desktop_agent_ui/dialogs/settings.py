@@ -4,6 +4,7 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QDialog, QTabWidget, QWidget
 
 from desktop_agent.cancel import Cancel
+from desktop_agent.policy import load_policy
 from desktop_agent.problems import Problem
 from desktop_agent.settings import NewerSettings, Settings
 from desktop_agent.tools.web.choices import checked_web
@@ -153,7 +154,11 @@ class SettingsDialog(QDialog):
             margins=(20, 12, 20, 14),
         )
         buttons.setStretch(0, 1000)
-        self.setLayout(column(self.tabs, frame(buttons, "footer"), gap=0))
+        page = column(self.tabs, frame(buttons, "footer"), gap=0)
+        if rules := load_policy().rules:
+            notice = paragraph("\n".join(rules), "small")
+            page.insertWidget(1, frame(column(notice, margins=(20, 10, 20, 10)), "footer"))
+        self.setLayout(page)
         self._save.setDefault(True)
         say(self._problem, _file_warning(backend.settings_problem))
         self.resize(760, 570)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedLayout, QWid
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Working
 from desktop_agent.models import local_servers
+from desktop_agent.models.allowed import refusal
 from desktop_agent.models.providers import (
     PROVIDERS,
     THIS_COMPUTER,
@@ -61,6 +62,8 @@ def source_of(model: ModelChoice) -> str:
 
 
 def _where_data_goes(model: ModelChoice) -> str:
+    if refusal(model):
+        return "Your administrator does not allow this model."
     if is_built_in(model):
         return "Your data stays on this computer."
     if destination(model) == THIS_COMPUTER:

@@ -8,8 +8,11 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy
 
+from desktop_agent.history.private_folders import fixed_ruling
 from desktop_agent.history.receipt_text import NETWORK_WARNING
+from desktop_agent.models.allowed import refusal
 from desktop_agent.models.providers import THIS_COMPUTER, destination
+from desktop_agent.policy import NETWORK_OFF, load_policy
 from desktop_agent.problems import Problem
 from desktop_agent.settings import ModelChoice, Privacy
 from desktop_agent_sandbox.protocol.text import counted
@@ -23,6 +26,7 @@ PRIVACY: dict[Privacy, tuple[str, str]] = {
     "full": ("Full data", "the model sees values from your files"),
     "structure": ("Structure only", "the model sees file and column names, but no values"),
 }
+FIXED = "Your administrator has fixed this choice"
 NETWORK = {
     False: ("Network off", "code and tools cannot reach the internet"),
     True: ("Network on", "code and tools can fetch data, and send yours"),
@@ -163,8 +167,8 @@ class ModelChip(Chip):
             return _short_name(ModelChoice(coming)), f" · downloading {fraction:.0%}", hint
         if not model.name:
             return "", "Choose a model", "Nothing is sent anywhere until you choose a model."
-        hint = f"{model.name}\nWhat the model sees goes to {destination(model)}."
-        return _short_name(model), _whereabouts(model), hint
+        hint = refusal(model) or f"What the model sees goes to {destination(model)}."
+        return _short_name(model), _whereabouts(model), f"{model.name}\n{hint}"
 
     def fill_menu(self) -> None:
         settings = self._backend.settings
@@ -172,7 +176,8 @@ class ModelChip(Chip):
             if model.name:
                 use = partial(self.task.use_model, model)
                 text = _short_name(model) + _whereabouts(model)
-                self.offer(text, use, model == self.task.model, enabled=not self.task.running)
+                usable = not (self.task.running or refusal(model))
+                self.offer(text, use, model == self.task.model, enabled=usable)
         self.menu().addSeparator()
         self.offer("Set up a model…", self.settings_wanted.emit)
 
@@ -184,13 +189,15 @@ class PrivacyChip(Chip):
         return "", name, f"{name}: {meaning}.\n{ruling.reason or 'The folder keeps your choice.'}"
 
     def fill_menu(self) -> None:
+        if fixed := fixed_ruling():
+            self.offer(FIXED, lambda: None, enabled=False)
         for privacy, (name, meaning) in PRIVACY.items():
             choose = partial(self._choose, privacy)
             self.offer(
                 f"{name}: {meaning}",
                 choose,
                 privacy == self.task.privacy,
-                enabled=not self.task.running,
+                enabled=not (self.task.running or fixed),
             )
         self.menu().addSeparator()
         task = self.task
@@ -216,13 +223,16 @@ class NetworkChip(Chip):
     def describe(self) -> tuple[str, str, str]:
         set_role(self, "risky" if self.task.network else "chip")
         name, meaning = NETWORK[self.task.network]
-        return "", name, f"{name}: {meaning}."
+        return "", name, f"{name}: {meaning}." if load_policy().network else NETWORK_OFF
 
     def fill_menu(self) -> None:
         task = self.task
+        if fixed := not load_policy().network:
+            self.offer(FIXED, lambda: None, enabled=False)
+        free = not (task.running or fixed)
         for on, (name, meaning) in NETWORK.items():
             choose = partial(self._choose, on)
-            self.offer(f"{name}: {meaning}", choose, on == task.network, enabled=not task.running)
+            self.offer(f"{name}: {meaning}", choose, on == task.network, enabled=free)
 
     def _choose(self, on: bool) -> None:
         switch = partial(self.task.allow_network, on)
@@ -238,5 +248,7 @@ def _short_name(model: ModelChoice) -> str:
 
 
 def _whereabouts(model: ModelChoice) -> str:
+    if refusal(model):
+        return " · not allowed"
     where = destination(model)
     return f" · on {where}" if where == THIS_COMPUTER else f" · sent to {where}"
