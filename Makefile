@@ -4,7 +4,7 @@ UV := $(shell command -v uv || echo .tools/bin/uv)
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: run test quick check lock deb portable installers
+.PHONY: run test test-windows test-windows-installers quick check lock deb portable installers
 
 run: .venv/app.installed
 	@packaging/linux-needs window
@@ -14,6 +14,14 @@ test: .venv/dev.installed
 	@packaging/linux-needs tests
 	@image=$$($(BIN)/python -m tests.engines.prepare) && set -x && \
 	  DESKTOP_AGENT_BASE_IMAGE=$$image $(PYTEST) --durations 15
+
+# Under Wine. Neither is part of CI, since each takes longer than all the other tests.
+test-windows: build/wine
+	DESKTOP_AGENT_TEST_UNCONFINED=1 tests/windows/wine -m pytest @tests/windows/suite.txt
+
+test-windows-installers: build/wine .venv/dev.installed
+	@packaging/linux-needs windows-installer
+	$(BIN)/python -m tests.windows.installers
 
 # The checks, and every test that needs no engine.
 quick: check
@@ -52,6 +60,12 @@ lock: | $(UV)
 	$(UV) pip uninstall --quiet --python $(BIN)/python openpyxl
 	$(UV) pip install --python $(BIN)/python --compile-bytecode --require-hashes -r $<
 	$(UV) pip install --python $(BIN)/python --no-deps --editable .
+	touch $@
+
+# Wine, its Python and the libraries are in a cache. This folder holds only the app's metadata.
+build/wine: requirements/dev.lock requirements/packaging.lock pyproject.toml | $(UV)
+	UV=$(UV) tests/windows/wine --install --require-hashes $(addprefix -r ,$(filter %.lock,$^))
+	$(UV) pip install --quiet --no-deps --target $@ --editable .
 	touch $@
 
 .tools/bin/uv:

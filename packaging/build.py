@@ -3,37 +3,40 @@
 # ///
 """Builds installers for this system into dist/, from an environment that holds only what is locked.
 
-uv run --no-project packaging/build.py deb portable | windows | macos
+uv run --no-project packaging/build.py deb portable | windows windows-all-users | macos
 """
 
 import argparse
-import hashlib
 import os
-import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import linux
 import macos
 import windows
-from product import CHECKOUT, FROZEN, HERE, OUTPUT, WORK, run
+from product import CHECKOUT, FROZEN, HERE, OUTPUT, PYTHON_VERSION, WORK, find_uv, publish, run
 
-PYTHON_VERSION = "3.11"
 ENVIRONMENT = WORK / "environment"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 LIMIT_BYTES = 250_000_000
 MAKERS = {
     "linux": {"deb": linux.deb, "portable": linux.portable},
-    "win32": {"windows": windows.installer},
+    "win32": {
+        "windows": partial(windows.installer, all_users=False),
+        "windows-all-users": partial(windows.installer, all_users=True),
+    },
     "darwin": {"macos": macos.disk_image},
 }[sys.platform]
 
 
 def make_environment() -> None:
-    uv = os.environ.get("UV") or shutil.which("uv") or sys.exit("The build needs uv.")
+    uv = find_uv()
     if not PYTHON.exists():
-        run(uv, "venv", "--clear", "--python", PYTHON_VERSION, ENVIRONMENT)
+        # Windows and macOS get a copy of this Python, and uv's own work wherever they are put.
+        movable = [] if sys.platform == "linux" else ["--managed-python"]
+        run(uv, "venv", "--clear", *movable, "--python", PYTHON_VERSION, ENVIRONMENT)
     locks = [CHECKOUT / "requirements" / name for name in ("app.lock", "packaging.lock")]
     run(uv, "pip", "sync", "--quiet", "--python", PYTHON, "--require-hashes", *locks)
     run(uv, "pip", "install", "--quiet", "--python", PYTHON, "--no-deps", "--editable", CHECKOUT)
@@ -47,12 +50,8 @@ def freeze() -> None:
 
 
 def finish(file: Path) -> None:
-    with file.open("rb") as stream:
-        digest = hashlib.file_digest(stream, "sha256").hexdigest()
-    file.with_name(f"{file.name}.sha256").write_bytes(f"{digest}  {file.name}\n".encode())
-    size = file.stat().st_size
-    print(f"{file.relative_to(CHECKOUT)}: {size / 1e6:.0f} MB", flush=True)
-    if size > LIMIT_BYTES:
+    publish(file)
+    if file.stat().st_size > LIMIT_BYTES:
         sys.exit(f"A download must stay under {LIMIT_BYTES / 1e6:.0f} MB.")
 
 

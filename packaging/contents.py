@@ -15,7 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path, PurePath
 from py_compile import PycInvalidationMode
 
-from product import CHECKOUT, WORK
+from product import CHECKOUT, RELEASE_ADDRESS, WORK
 
 # Where it goes, where it is, and PyInstaller's name for its kind.
 Entry = tuple[str, str, str]
@@ -51,6 +51,8 @@ def own_files() -> list[Entry]:
     shutil.rmtree(stage, ignore_errors=True)
     for package in own_packages():
         shutil.copytree(package, stage / package.name, ignore=shutil.ignore_patterns("__pycache__"))
+    if RELEASE_ADDRESS:
+        (stage / "desktop_agent/service/release-address.txt").write_text(RELEASE_ADDRESS, "utf-8")
     # Installers change files' times, which would otherwise make the bytecode stale.
     unchecked = PycInvalidationMode.UNCHECKED_HASH
     if not compileall.compile_dir(stage, stripdir=stage, quiet=1, invalidation_mode=unchecked):

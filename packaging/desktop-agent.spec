@@ -11,7 +11,9 @@ import icons
 import linux
 import macos
 import notices
+import sandbox_python
 import windows
+from product import BUNDLE as FROZEN_APP
 from product import COMMAND, HERE, LICENCES, NAME, VERSION
 
 libraries = contents.library_files()
@@ -70,7 +72,10 @@ else:
 
 bundle = COLLECT(*programs, files, name=COMMAND, upx=False)
 
-if sys.platform == "darwin":
+# The sandbox's Python goes in afterwards, since PyInstaller would rearrange it.
+if sys.platform == "win32":
+    sandbox_python.copy_into(FROZEN_APP / "_internal")
+elif sys.platform == "darwin":
     BUNDLE(
         bundle,
         name=macos.APP.name,
@@ -84,3 +89,4 @@ if sys.platform == "darwin":
             "LSMinimumSystemVersion": "14.0",
         },
     )
+    macos.adopt(sandbox_python.copy_into(macos.APP / "Contents/Resources"))

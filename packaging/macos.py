@@ -1,11 +1,11 @@
-"""The macOS disk image. PyInstaller has already signed the app."""
+"""The macOS disk image, and the signing of what PyInstaller has not signed."""
 
 import os
 import platform
 import shutil
 from pathlib import Path
 
-from product import COMMAND, FROZEN, LICENCES, NAME, OUTPUT, VERSION, WORK, run
+from product import COMMAND, FROZEN, HERE, LICENCES, NAME, OUTPUT, VERSION, WORK, run
 
 APP = FROZEN / f"{NAME}.app"
 IDENTIFIER = "app.desktop-agent"
@@ -13,6 +13,23 @@ IDENTIFIER = "app.desktop-agent"
 IDENTITY = os.environ.get("MACOS_SIGNING_IDENTITY") or None
 # A name given to `notarytool store-credentials`.
 NOTARY_PROFILE = os.environ.get("MACOS_NOTARY_PROFILE")
+# How a file of machine code begins: for one processor, or for several.
+MACH_O = (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")
+
+
+def adopt(python: Path) -> None:
+    """Make the sandbox's Python, which lies in Resources, a part of the signed app."""
+    # The app looks in Frameworks, where a signature allows nothing but code and links.
+    (APP / "Contents/Frameworks" / python.name).symlink_to(f"../Resources/{python.name}")
+    files = [file for file in python.rglob("*") if file.is_file() and not file.is_symlink()]
+    code = [file for file in files if file.read_bytes().startswith(MACH_O)]
+    _sign("sandbox-python.plist", *code)
+    _sign("entitlements.plist", APP)
+
+
+def _sign(entitlements: str, *files: Path) -> None:
+    signer = [IDENTITY, "--timestamp", "--options=runtime"] if IDENTITY else ["-"]
+    run("codesign", "--force", "--sign", *signer, "--entitlements", HERE / entitlements, *files)
 
 
 def disk_image() -> Path:

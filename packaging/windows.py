@@ -1,8 +1,9 @@
-"""The Windows installer, made by NSIS."""
+"""The Windows installers, made by NSIS: for one user, and for all."""
 
 import os
 import re
 import shutil
+from functools import cache
 from pathlib import Path
 
 from product import BUNDLE, COMMAND, HERE, LICENCES, NAME, OUTPUT, VERSION, WORK, run
@@ -32,10 +33,12 @@ def version_resource() -> Path:
     return file
 
 
-def installer() -> Path:
-    _sign(*BUNDLE.glob("*.exe"))
-    setup = OUTPUT / f"{COMMAND}-{VERSION}-windows-setup.exe"
+def installer(all_users: bool, settings: tuple[str, ...] = ("SetCompressor /SOLID lzma",)) -> Path:
+    """`settings` are commands of NSIS, which come before the script's."""
+    _sign_programs()
+    setup = OUTPUT / f"{COMMAND}-{VERSION}-windows{'-all-users' * all_users}-setup.exe"
     values = {
+        "ALL_USERS": int(all_users),
         "VERSION": VERSION,
         "VERSION_NUMBERS": ".".join(map(str, NUMBERS)),
         "BUNDLE": BUNDLE,
@@ -44,9 +47,15 @@ def installer() -> Path:
         "OUTPUT": setup,
     }
     makensis = shutil.which("makensis") or PROGRAMS / "NSIS/makensis.exe"
-    run(makensis, "-V2", "-WX", *(f"-D{k}={v}" for k, v in values.items()), HERE / "windows.nsi")
+    options = [*(f"-D{k}={v}" for k, v in values.items()), *(f"-X{each}" for each in settings)]
+    run(makensis, "-V2", "-WX", *options, HERE / "windows.nsi")
     _sign(setup)
     return setup
+
+
+@cache
+def _sign_programs() -> None:
+    _sign(*BUNDLE.rglob("*.exe"))
 
 
 def _sign(*files: Path) -> None:

@@ -10,6 +10,9 @@ on:
 permissions:
   contents: read
 
+env:
+  DESKTOP_AGENT_RELEASE_ADDRESS: ${{ github.api_url }}/repos/${{ github.repository }}/releases/latest
+
 defaults:
   run:
     shell: bash
@@ -62,7 +65,7 @@ jobs:
 
   windows:
     runs-on: windows-latest
-    timeout-minutes: 40
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v7
@@ -80,18 +83,26 @@ jobs:
           $taken = Import-PfxCertificate $file Cert:\CurrentUser\My -Password $password
           Remove-Item $file
           "WINDOWS_SIGNING_THUMBPRINT=$($taken.Thumbprint)" >> $env:GITHUB_ENV
-      - run: uv run --no-project --python 3.11 packaging/build.py windows
-      - name: Install, try and uninstall
+      - run: uv run --no-project --python 3.11 packaging/build.py windows windows-all-users
+      - run: uv run --no-project --python 3.11 packaging/offline.py windows
+      - name: Install, try and uninstall each, with no Docker and the offline bundle beside it
         shell: pwsh
+        env:
+          DOCKER_HOST: unix:///nowhere
         run: |
-          $app = "$env:LOCALAPPDATA\Programs\Desktop Agent"
-          Start-Process (Get-Item dist\*-setup.exe).FullName /S -Wait
-          foreach ($program in "desktop-agent.exe", "Desktop Agent.exe") {
-            build\environment\Scripts\python -m tests.smoke.installed "$app\$program" --keychain
-            if ($LASTEXITCODE) { exit 1 }
+          $homes = @{ "windows" = "$env:LOCALAPPDATA\Programs"; "all-users" = $env:ProgramFiles }
+          foreach ($kind in $homes.Keys) {
+            $app = "$($homes[$kind])\Desktop Agent"
+            Start-Process (Get-Item "dist\*-$kind-setup.exe").FullName /S -Wait
+            foreach ($program in "desktop-agent.exe", "Desktop Agent.exe") {
+              build\environment\Scripts\python -m tests.smoke.installed "$app\$program" --keychain --sandbox
+              if ($LASTEXITCODE) { exit 1 }
+            }
+            Start-Process "$app\Uninstall.exe" /S -Wait
+            if (Test-Path $app) { throw "Uninstalling left $app" }
+            # The next one then sets its own libraries up.
+            Remove-Item -Recurse -Force "$env:LOCALAPPDATA\desktop-agent"
           }
-          Start-Process "$app\Uninstall.exe" /S -Wait
-          if (Test-Path $app) { throw "Uninstalling left $app" }
       - uses: actions/upload-artifact@v5
         with: {name: windows, path: dist, if-no-files-found: error}
 
@@ -126,12 +137,13 @@ jobs:
             --apple-id "$APPLE_ID" --team-id "$APPLE_TEAM" --password "$APPLE_PASSWORD"
           echo MACOS_NOTARY_PROFILE=notary >>"$GITHUB_ENV"
       - run: uv run --no-project --python 3.11 packaging/build.py macos
+      - run: uv run --no-project --python 3.11 packaging/offline.py macos
       - name: Install and try
         run: |
           app="/Applications/Desktop Agent.app"
           hdiutil attach dist/*.dmg -nobrowse -mountpoint "$RUNNER_TEMP/image"
           ditto "$RUNNER_TEMP/image/Desktop Agent.app" "$app"
-          build/environment/bin/python -m tests.smoke.installed "$app/Contents/MacOS/desktop-agent" --keychain
+          build/environment/bin/python -m tests.smoke.installed "$app/Contents/MacOS/desktop-agent" --keychain --sandbox
           codesign --verify --deep --strict "$app"
       - uses: actions/upload-artifact@v5
         with: {name: macos, path: dist, if-no-files-found: error}

@@ -25,4 +25,4 @@ def test_bubblewrap_is_asked_for_beside_docker_and_the_window_opens_anyway(tmp_p
         (folder / name).chmod(0o755)
     command = [shutil.which("bash"), SCRIPT, "window"]
     assert subprocess.run(command, cwd=tmp_path, env={"PATH": folder}).returncode == 0
-    assert (tmp_path / "asked").read_text().endswith("--no-install-recommends bubblewrap\n")
+    assert (tmp_path / "asked").read_text().endswith(" bubblewrap slirp4netns\n")

@@ -47,6 +47,8 @@ class App:
     # As this process sees them. The app runs in `home`, so relative paths mean the same to both.
     home: Path
     config: Path
+    # A Python on that computer, for the MCP server.
+    python: str = "python3"
 
     def __call__(self, *arguments, given=""):
         done = subprocess.run(
@@ -96,9 +98,17 @@ def loads_a_persons_tool(app):
 
 def talks_to_an_mcp_server(app):
     (app.config / "oven.py").write_text(MCP_SERVER)
-    servers = {"oven": {"command": "python3", "args": ["oven.py"], "network": False}}
+    servers = {"oven": {"command": app.python, "args": ["oven.py"], "network": False}}
     (app.config / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
     assert "bake" in app("tools", "test", "oven")
+
+
+def starts_the_model_server(app):
+    """Only llama.cpp, in the child process, can say that the file is damaged."""
+    (app.home / "cut.gguf").write_bytes(b"GGUF\3\0\0\0")
+    command = [*app.command, "model", "test", "cut.gguf"]
+    said = subprocess.run(command, cwd=app.home, capture_output=True, encoding="utf-8").stderr
+    assert "cannot be loaded: the file is damaged" in said, said
 
 
 def sends_a_key_from_the_keychain(app):

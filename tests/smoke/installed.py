@@ -6,6 +6,7 @@ python -m tests.smoke.installed PROGRAM [--sandbox] [--keychain]
 import argparse
 import os
 import subprocess
+import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -24,27 +25,19 @@ def keeps_its_window_open(app):
     assert "Traceback" not in said, said
 
 
-def starts_the_model_server(app):
-    """Only llama.cpp, in the child process, can say that the file is damaged."""
-    (app.home / "cut.gguf").write_bytes(b"GGUF\3\0\0\0")
-    command = [*app.command, "model", "test", "cut.gguf"]
-    said = subprocess.run(command, cwd=app.home, capture_output=True, encoding="utf-8").stderr
-    assert "cannot be loaded: the file is damaged" in said, said
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path)
     parser.add_argument("--sandbox", action="store_true", help="this computer has an engine")
     parser.add_argument("--keychain", action="store_true", help="it has an unlocked keychain")
     options = parser.parse_args()
-    chosen = [*checks.WITHOUT_A_SANDBOX, starts_the_model_server]
+    chosen = [*checks.WITHOUT_A_SANDBOX, checks.starts_the_model_server]
     chosen += [checks.sends_a_key_from_the_keychain] if options.keychain else []
     chosen += checks.IN_A_SANDBOX if options.sandbox else ()
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         config = Path(home, "app")
         os.environ["DESKTOP_AGENT_HOME"] = str(config)
-        app = checks.App([options.program.absolute()], Path(home), config)
+        app = checks.App([options.program.absolute()], Path(home), config, sys.executable)
         checks.run_all([*chosen, keeps_its_window_open], app)
 
 

@@ -51,8 +51,8 @@ class Screen:
         bright = [colour for colour, _ in painted.most_common() if max(colour) - min(colour) > 60]
         return all(seen[colour] > 1000 for colour in bright[:3])
 
-    def click_main_button(self):
-        """Once the page has stopped moving."""
+    def wait_for_main_button(self):
+        """Its place, once the page has stopped moving."""
         places = [None]
 
         def settled():
@@ -60,7 +60,10 @@ class Screen:
             return places[-1] and len(set(places[-4:])) == 1
 
         wait_until("the window's main button", settled, 60, pause=0.3)
-        command = ["xdotool", "mousemove", *map(str, places[-1]), "click", "1"]
+        return places[-1]
+
+    def click_main_button(self):
+        command = ["xdotool", "mousemove", *map(str, self.wait_for_main_button()), "click", "1"]
         # A button under the pointer changes colour, and would not be found the next time.
         command += ["sleep", "0.2", "mousemove", "0", "0"]
         subprocess.run(command, env=os.environ | {"DISPLAY": self.display}, check=True)
