@@ -19,7 +19,7 @@ from typing import Self
 
 from desktop_agent.folder.obstacles import is_drive_gone
 from desktop_agent.folder.windows.change_time import with_change_time
-from desktop_agent.folder.windows.paths import extended
+from desktop_agent.long_paths import extended
 
 if sys.platform == "win32":
     from desktop_agent.folder.windows import handles

@@ -22,7 +22,7 @@ from desktop_agent.folder.staging import Origin, Staging
 from desktop_agent.folder.store import ChangeStore
 from desktop_agent.folder.task_folder import differing, file_changes
 from desktop_agent.folder.versions import DIRECTORY, Stamp, same, settle, stamp_of
-from desktop_agent.folder.windows.paths import longest_path
+from desktop_agent.long_paths import longest_path
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
 

@@ -11,7 +11,7 @@ import pytest
 
 from desktop_agent.folder import Report, directory, listing, working_copy
 from desktop_agent.folder.directory import Directory
-from desktop_agent.folder.windows.paths import extended
+from desktop_agent.long_paths import extended
 from tests.folder.bench import contents, write
 from tests.marks import needs_links, only_on_linux, only_on_windows, wine_lacks
 
