@@ -187,6 +187,19 @@ class ScriptUse(Struct, frozen=True):
     values: dict[str, str] = {}
 
 
+class Subject(Struct, frozen=True):
+    """The chart, or the cells of a table, that a request is about."""
+
+    step: int
+    # Among that step's displays.
+    place: int
+    # For the person. It may quote the data.
+    label: str
+    # Positions in the table as the step gave it. None of them means all.
+    rows: tuple[int, ...] = ()
+    columns: tuple[int, ...] = ()
+
+
 class _Tagged(Struct, frozen=True, tag=True, tag_field="event"):
     pass
 
@@ -205,6 +218,15 @@ class RunStarted(_Tagged, frozen=True):
     apply: ApplyChoice | None = None
     limits: RunLimits | None = None
     sandbox: SandboxLimits | None = None
+    subject: Subject | None = None
+    # The run, in another task, whose place this one takes.
+    replaces: str = ""
+
+
+class VariablesKept(_Tagged, frozen=True):
+    """The variables as they stand before a follow-up's first step."""
+
+    blobs: tuple[str, ...]
 
 
 class Briefed(_Tagged, frozen=True):
@@ -254,7 +276,7 @@ class ModelReplied(_Tagged, frozen=True):
 
 
 class Nudged(_Tagged, frozen=True):
-    """The app tells the model why its reply, or one call in it, could not be used."""
+    """The app tells the model something, such as why a call in its reply could not be used."""
 
     text: str
     call_id: str = ""
@@ -323,6 +345,7 @@ class RunEnded(_Tagged, frozen=True):
 
 Event = (
     RunStarted
+    | VariablesKept
     | Briefed
     | ScriptBegan
     | Compared

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from desktop_agent.agent.reports import full_report, heading
 from desktop_agent.checks import rows, workbooks
 from desktop_agent.checks.evidence import Doubt
-from desktop_agent.events import Logged, RunStarted, StepFinished, StepResult
+from desktop_agent.events import Logged, RunStarted, StepFinished, StepResult, StepStarted
 from desktop_agent.folder import Listing
 from desktop_agent.folder.listing import NOT_DOWNLOADED
 from desktop_agent.problems import Problem
@@ -101,6 +101,13 @@ class Gate:
                     break
                 first = at
         return log[first:]
+
+    def names_in_code(self, names: Iterable[str], log: Sequence[Logged]) -> list[str]:
+        """Code can make a name of a value, so structure mode keeps those that the model wrote."""
+        events = (logged.event for logged in self.known(log))
+        code = "\n".join(event.code for event in events if isinstance(event, StepStarted))
+        written = set(re.findall(r"\w+", code))
+        return [name for name in names if self.shows_values or name in written]
 
     def folder(
         self,

@@ -27,7 +27,7 @@ from desktop_agent.settings import (
     Settings,
     SmallChoice,
 )
-from desktop_agent_sandbox.protocol.text import counted
+from desktop_agent_sandbox.protocol.text import counted, some_of
 
 DIRECT_WARNING = (
     "Working directly in the folder: the code can change or delete any file there, "
@@ -41,6 +41,12 @@ DIRECT_WARNING = (
     "--folder", type=click.Path(path_type=Path), metavar="DIR", help="The folder to work on."
 )
 @click.option("--continue", "earlier_run", metavar="RUN", help="Follow up in that run's task.")
+@click.option("--instead-of", metavar="RUN", help="Go back to before that run, in a new task.")
+@click.option(
+    "--applied",
+    type=click.Choice(["undo", "keep"]),
+    help="With --instead-of: what becomes of changes that were applied since.",
+)
 @click.option("--model", help="A litellm name such as openai/NAME, a .gguf file, or built-in.")
 @click.option("--api-base", metavar="URL", help="The address of the model's server.")
 @click.option("--protocol", type=one_of(CallProtocol), help="Tool calls, or code in the text.")
@@ -89,6 +95,8 @@ def run(service: Service, /, request: str, as_json: bool, **options: Any) -> Non
         task = _task(service, options)
         selection = _selection(task, options["only"], options["without"])
         settings = _settings(service.settings, task, selection, options)
+        if options["instead_of"]:
+            _check_going_back(service, options)
     person, cancel = person_at_terminal(options), cancel_on_signal()
     if options["preview"]:
         first = task.preview(request, settings, selection, cancel, person)
@@ -104,7 +112,12 @@ def run(service: Service, /, request: str, as_json: bool, **options: Any) -> Non
 
     printer = TextPrinter(service.blob, with_code=False)
     listen = print_event if as_json else printer
-    summary = task.run(request, settings, selection, listen, cancel, options["checks"], person)
+    if former := options["instead_of"]:
+        undo, checks = options["applied"] == "undo", options["checks"]
+        launch = service.branches.launch(former, request, settings, selection, undo, checks)
+        summary = launch.run(listen, cancel, person)
+    else:
+        summary = task.run(request, settings, selection, listen, cancel, options["checks"], person)
     finish(summary, printer, as_json)
 
 
@@ -122,7 +135,8 @@ def finish(summary: RunSummary, printer: TextPrinter, as_json: bool) -> None:
 
 
 def _task(service: Service, options: dict[str, Any]) -> Task:
-    folder, earlier_run, direct = options["folder"], options["earlier_run"], options["direct"]
+    folder, direct = options["folder"], options["direct"]
+    earlier_run = options["earlier_run"] or options["instead_of"]
     if earlier_run is None:
         if folder is None:
             raise Problem("No folder is given.", "Pass --folder DIR, or --continue RUN.")
@@ -134,6 +148,17 @@ def _task(service: Service, options: dict[str, Any]) -> Task:
             "Leave out --folder and --direct, or leave out --continue.",
         )
     return task
+
+
+def _check_going_back(service: Service, options: dict[str, Any]) -> None:
+    if options["earlier_run"] or options["preview"]:
+        raise Problem("--instead-of cannot go with --continue or --preview.", "Leave one out.")
+    point = service.branches.point(options["instead_of"])
+    if point.applied and not options["applied"]:
+        raise Problem(
+            f"That run, or a later one, has changed your folder: {some_of(point.applied)}.",
+            "Pass --applied undo to take that back first, or --applied keep.",
+        )
 
 
 def _settings(

@@ -57,11 +57,13 @@ def apply_edits(
     return _report(edits, kept)
 
 
-def undo_edits(shelf: LedgerStore, ledger: Ledger, run: str) -> Report:
+def undo_edits(shelf: LedgerStore, ledger: Ledger, run: str, only_own: bool) -> Report:
     applied = [edit for edit in ledger.edits if run in edit.runs and edit.state == "applied"]
+    applied = [edit for edit in applied if edit.runs[0] == run or not only_own]
     if not applied:
         return Report()
-    listed = [edit for edit in ledger.listed(run) if edit.state == "applied"]
+    chosen = {edit.id for edit in applied}
+    listed = [edit for edit in ledger.listed(run) if edit.id in chosen]
     swaps: list[Swap] = []
     kept: dict[str, Kept] = {}
     with open_folder(ledger.folder) as root:

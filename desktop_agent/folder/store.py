@@ -7,6 +7,7 @@ from pathlib import Path
 
 from desktop_agent.folder import conflicts
 from desktop_agent.folder.applying import apply_edits, discard_edits, undo_edits
+from desktop_agent.folder.branching import branch_ledger
 from desktop_agent.folder.directory import Directory, ancestors, is_directory
 from desktop_agent.folder.disposal import sweep_copies
 from desktop_agent.folder.journal import finish, open_ledger
@@ -121,9 +122,18 @@ class ChangeStore:
             discard_edits(self._shelf, ledger, edits)
         return Report(tuple(edit.path for edit in edits), unknown)
 
-    def undo(self, run: str) -> Report:
+    def undo(self, run: str, only_own: bool = False) -> Report:
+        """With `only_own`, what the run found waiting from earlier ones stays applied."""
         with open_ledger(self._shelf, self._task_of(run)) as ledger:
-            return undo_edits(self._shelf, ledger, run)
+            return undo_edits(self._shelf, ledger, run, only_own)
+
+    def applied_by(self, run: str) -> list[str]:
+        """The paths of the applied changes that this run was the first to make."""
+        edits = self._shelf.load(self._task_of(run)).listed(run)
+        return [edit.path for edit in edits if edit.state == "applied" and edit.runs[0] == run]
+
+    def branch(self, task: str, branch: str, runs: Mapping[str, str], began: float) -> None:
+        branch_ledger(self._shelf, task, branch, runs, began)
 
     def versions(self, run: str, path: str) -> tuple[Path | None, Path | None]:
         """Where a change's content before and after can be read now, if it is a file's.

@@ -3,10 +3,11 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -34,6 +35,8 @@ class TaskSummary(msgspec.Struct, frozen=True):
     warnings: int = 0
     # What is worth knowing at a glance, in plain words.
     status: str = ""
+    # One of its requests has been done again in another task, and it has not run since.
+    replaced: bool = False
 
 
 class Busy(Problem):
@@ -51,11 +54,16 @@ class Log:
         now = time.time()
         with self._database.transaction() as db:
             match event:
-                case RunStarted(request=request, folder=folder):
+                case RunStarted(request=request, folder=folder, replaces=former):
                     db.execute(
-                        "INSERT INTO tasks VALUES (?, ?, ?, ?) "
-                        "ON CONFLICT DO UPDATE SET updated = excluded.updated",
+                        "INSERT INTO tasks VALUES (?, ?, ?, ?, 0) "
+                        "ON CONFLICT DO UPDATE SET updated = excluded.updated, replaced = 0",
                         (task, _title(request), os.fsencode(folder), now),
+                    )
+                    db.execute(
+                        "UPDATE tasks SET replaced = 1 "
+                        "WHERE id = (SELECT task FROM runs WHERE id = ?)",
+                        (former,),
                     )
                     db.execute(
                         "INSERT INTO runs VALUES (?, ?, ?, NULL, 0)", (run, task, _folded(request))
@@ -101,12 +109,12 @@ class Log:
                 runs[task].append(run)
         wanted = _folded(search).split()
         found = []
-        for task, title, raw_folder, updated in tasks:
+        for task, title, raw_folder, updated, replaced in tasks:
             ids, words, outcomes, warnings = zip(*runs[task], strict=True)
             folder = os.fsdecode(raw_folder)
             text = " ".join([_folded(f"{title} {os.path.basename(folder)}"), *words])
             if all(word in text for word in wanted):
-                last = outcomes[-1], warnings[-1]
+                last = outcomes[-1], warnings[-1], "", bool(replaced)
                 found.append(TaskSummary(task, title, folder, updated, ids, *last))
         return found
 
@@ -127,6 +135,30 @@ class Log:
             raise Problem(f"There is no run {run!r}.", "`desktop-agent history` lists the runs.")
         return str(row[0])
 
+    def branch(self, task: str, branch: str, runs: Mapping[str, str]) -> None:
+        """Begin the task `branch` with copies of some of a task's runs, under their new ids."""
+        blob = re.compile(rf"{task}/[0-9a-f]{{64}}[.\w]*")
+        copies = [
+            (logged, blob.sub(lambda name: self.copy_blob(name[0], branch), _encode(logged.event)))
+            for logged in self.read(task)
+            if logged.run in runs
+        ]
+        if not copies:
+            return
+        with self._database.transaction() as db:
+            db.execute(
+                "INSERT INTO tasks SELECT ?, title, folder, updated, 0 FROM tasks WHERE id = ?",
+                (branch, task),
+            )
+            db.executemany(
+                "INSERT INTO runs SELECT ?, ?, words, outcome, warnings FROM runs WHERE id = ?",
+                [(new, branch, old) for old, new in runs.items()],
+            )
+            db.executemany(
+                "INSERT INTO events (run, time, body, within) VALUES (?, ?, ?, ?)",
+                [(runs[each.run], each.time, body, each.within) for each, body in copies],
+            )
+
     def rename(self, task: str, title: str) -> None:
         if not title.strip():
             raise Problem("A task needs a name.", "Type a few words.")
@@ -146,6 +178,11 @@ class Log:
             file.parent.mkdir(parents=True, exist_ok=True)
             write_whole(file, content)
         return name
+
+    def copy_blob(self, name: str, task: str) -> str:
+        """Give a task its own copy of another's blob, which then outlasts that one."""
+        file = self.blob(name)
+        return self.store(task, file.read_bytes(), file.name[64:]) if file.exists() else name
 
     def blob(self, name: str) -> Path:
         return self._root / "blobs" / name

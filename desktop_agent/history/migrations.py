@@ -49,11 +49,16 @@ def steps_that_are_trials(db: sqlite3.Connection) -> None:
     """No table changes, but an older version could not read such a step."""
 
 
+def tasks_that_were_replaced(db: sqlite3.Connection) -> None:
+    db.execute("ALTER TABLE tasks ADD COLUMN replaced INTEGER NOT NULL DEFAULT 0")
+
+
 MIGRATIONS: tuple[Callable[[sqlite3.Connection], None], ...] = (
     tasks_runs_and_events,
     events_of_sub_agents,
     warnings_of_runs,
     steps_that_are_trials,
+    tasks_that_were_replaced,
 )
 
 

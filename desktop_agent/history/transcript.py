@@ -188,7 +188,7 @@ def _contents(event: events.Event) -> Iterator[Content]:
             yield Notice(event.text, compares=True)
             if event.table:
                 yield event.table
-        case events.ScriptBegan() | events.Replied():
+        case events.ScriptBegan() | events.Replied() | events.VariablesKept():
             pass
         case events.ModelReplied():
             if event.remark or event.reasoning:

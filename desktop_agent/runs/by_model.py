@@ -14,18 +14,20 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.small.job import Job, instructions, opening
 from desktop_agent.agent.small.path import aids_for, can_help, carry_out, is_small
 from desktop_agent.agent.small.tables import tables_in
+from desktop_agent.agent.subject import describe_subject
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.checks.assertions import Assertion
 from desktop_agent.checks.inputs.outputs import made_from
 from desktop_agent.checks.review import review
 from desktop_agent.engines.session.sandbox import Sandbox
-from desktop_agent.events import Briefed, Logged, RunEnded, StepStarted
+from desktop_agent.events import Briefed, Logged, RunEnded, RunStarted, StepStarted
 from desktop_agent.folder import Entry, Listing
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.models.client import BuiltInModel
 from desktop_agent.models.service import Models
 from desktop_agent.runs import briefing
 from desktop_agent.runs.available_tools import ToolChoice
+from desktop_agent.runs.branches import variables
 from desktop_agent.runs.profiles import PROFILE_SECONDS, UNHURRIED_SECONDS, completed, profile
 from desktop_agent.runs.sub_agents import SubAgents
 from desktop_agent.runs.task_sandbox import TaskSandbox
@@ -50,6 +52,9 @@ class ModelRun:
         tools: Sequence[ToolChoice] | None,
         run: RunContext,
     ) -> RunEnded:
+        if subject := next(run.recorder.in_run(RunStarted)).subject:
+            log, blob = run.recorder.logged, run.recorder.blob
+            request += f"\n\n{describe_subject(subject, Gate(run.settings), log, blob)}"
         profiles = self.profile(run.listing, run.sandbox, request, run.cancel, PROFILE_SECONDS)
         earlier = cache(partial(run.recorder.in_folder, run.folder))
         view = _view(run.settings, run.listing, profiles, request, earlier)
@@ -76,6 +81,17 @@ class ModelRun:
             return ending
         run.recorder.record(ending)
         return RunEnded("completed")
+
+    def settle_variables(self, run: RunContext) -> None:
+        """Keep the variables that a follow-up finds, or bring back those that a branch is given."""
+        own, kept = self._task_sandbox, variables.last_kept(run.recorder.logged)
+        if own.steps_seen is not None and not kept:
+            variables.keep(run)
+        elif own.steps_seen is None and kept:
+            # First, as the variables come from a sandbox in which a model's code has run.
+            self.profile(run.listing, run.sandbox, "", run.cancel, PROFILE_SECONDS)
+            own.steps_seen = run.recorder.steps
+            variables.restore(run, kept)
 
     def profile(
         self, listing: Listing, sandbox: Sandbox, request: str, cancel: Cancel, seconds: float

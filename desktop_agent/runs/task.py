@@ -16,6 +16,7 @@ from desktop_agent.engines.contract import EngineError
 from desktop_agent.events import (
     Answered,
     Chart,
+    Event,
     Logged,
     Noted,
     Outcome,
@@ -23,6 +24,7 @@ from desktop_agent.events import (
     RunStarted,
     ScriptUse,
     StepFinished,
+    Subject,
 )
 from desktop_agent.folder import ChangeStore, Selection
 from desktop_agent.history.log import Log
@@ -63,6 +65,18 @@ class RunSummary(Struct, frozen=True):
     waiting: list[str]
     # The doubts that were still open when the run ended, each a sentence for the person.
     warnings: list[str] = []
+
+
+class Opening(Struct, frozen=True):
+    """What a run begins with, besides its request."""
+
+    subject: Subject | None = None
+    # The run whose place it takes.
+    replaces: str = ""
+    events: tuple[Event, ...] = ()
+
+
+PLAIN = Opening()
 
 
 class Task:
@@ -120,11 +134,11 @@ class Task:
         self, usual: Privacy, selection: Selection, chosen: Privacy | None = None
     ) -> Ruling:
         """A follow-up stays private until the person chooses otherwise."""
-        ruling = self._ruling(self.privacy or usual, selection, chosen)
+        ruling = self.ruling(self.privacy or usual, selection, chosen)
         keeps = self.privacy == "structure" and not chosen
         return replace(ruling, privacy="structure") if keeps else ruling
 
-    def _ruling(self, usual: Privacy, given: Selection, chosen: Privacy | None = None) -> Ruling:
+    def ruling(self, usual: Privacy, given: Selection, chosen: Privacy | None = None) -> Ruling:
         # In the real folder, code can read even what was left out.
         given = Selection() if self.direct else given
         return self._folders().ruling(self.folder, usual, given.only, given.without, chosen)
@@ -163,11 +177,18 @@ class Task:
         checks: "Sequence[Assertion]" = (),
         person: Person = NOBODY,
         tools: "Sequence[ToolChoice] | None" = None,
+        opening: Opening = PLAIN,
     ) -> RunSummary:
         """Have a model do one request. Without `tools`, it has all that are switched on."""
         check_model(settings.model)
-        work = partial(self._by_model.work, request, checks, tools)
-        return self.perform(request, settings, selection, work, listen, cancel, person=person)
+
+        def work(run: RunContext) -> RunEnded:
+            self._by_model.settle_variables(run)
+            return self._by_model.work(request, checks, tools, run)
+
+        return self.perform(
+            request, settings, selection, work, listen, cancel, person=person, opening=opening
+        )
 
     def preview(
         self,
@@ -176,12 +197,13 @@ class Task:
         selection: Selection,
         cancel: Cancel,
         person: Person = NOBODY,
+        subject: Subject | None = None,
     ) -> dict[str, Any]:
         """What `run` would send first. Nothing is sent, and nothing is recorded."""
         check_model(settings.model)
         self._models.preload(settings.model)
         recorder = PreviewRecorder(self._log, self.id, "preview", lambda update: None)
-        recorder.record(self._start(request, settings, selection, None, person))
+        recorder.record(self._start(request, settings, selection, None, person, Opening(subject)))
         # A copy, since the original remembers what the model has been told.
         work = partial(copy.copy(self._by_model).work, request, (), None)
         with self._sandbox.held(cancel):
@@ -199,16 +221,18 @@ class Task:
         cancel: Cancel,
         script: ScriptUse | None = None,
         person: Person = NOBODY,
+        opening: Opening = PLAIN,
     ) -> RunSummary:
         """One run: prepare, work, deliver. However it goes, the last event is a `RunEnded`."""
         # Whoever asks, a private folder stays private.
-        ruling = self._ruling("full", selection)
+        ruling = self.ruling("full", selection)
         if ruling.privacy == "structure":
             settings = replace(settings, privacy="structure")
-        start = self._start(request, settings, selection, script, person)
+        start = self._start(request, settings, selection, script, person, opening)
         with self._log.claim(self.id):
             recorder = Recorder(self._log, self.id, secrets.token_hex(4), listen)
-            recorder.record(start)
+            for event in (start, *opening.events):
+                recorder.record(event)
             if ruling.reason and not script and Noted(ruling.reason) not in recorder.in_task(Noted):
                 recorder.record(Noted(ruling.reason))
             self._last_start = start
@@ -260,6 +284,7 @@ class Task:
         selection: Selection,
         script: ScriptUse | None,
         person: Person,
+        opening: Opening,
     ) -> RunStarted:
         return RunStarted(
             request,
@@ -274,6 +299,8 @@ class Task:
             settings.apply,
             settings.limits,
             settings.sandbox,
+            subject=opening.subject,
+            replaces=opening.replaces,
         )
 
     def _context(

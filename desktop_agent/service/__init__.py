@@ -31,6 +31,7 @@ from desktop_agent_sandbox.protocol.tables import Grid, Preview
 from desktop_agent_sandbox.protocol.text import counted
 
 if TYPE_CHECKING:
+    from desktop_agent.runs.branches.launching import Branches
     from desktop_agent.service.tools import Tools
 
 STATUS_WORDS = {"waiting": "waiting for review", "completed": "", "limit": "hit a limit"}
@@ -58,6 +59,12 @@ class Service:
         from desktop_agent.service.tools import Tools
 
         return Tools(self.places, self._engine_for_reading)
+
+    @cached_property
+    def branches(self) -> "Branches":
+        from desktop_agent.runs.branches.launching import Branches
+
+        return Branches(self._tasks)
 
     @property
     def settings(self) -> Settings:
@@ -200,4 +207,5 @@ def _status(task: TaskSummary, of_changes: str) -> str:
         return "running"
     status = of_changes or task.outcome
     warnings = counted(task.warnings, "warning") if task.warnings else ""
-    return " · ".join(filter(None, (warnings, STATUS_WORDS.get(status, status))))
+    version = "earlier version" * task.replaced
+    return " · ".join(filter(None, (version, warnings, STATUS_WORDS.get(status, status))))

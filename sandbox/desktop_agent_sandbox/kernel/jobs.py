@@ -56,6 +56,14 @@ def _work(job: jobs.AnyJob) -> Callable[[], bytes]:
             from desktop_agent_sandbox.replay import rewind_files
 
             return lambda: job.encode_result(rewind_files(remove, restore))  # type: ignore[func-returns-value]
+        case jobs.SaveVariables():
+            from desktop_agent_sandbox.variables import save_variables
+
+            return lambda: job.encode_result(save_variables())
+        case jobs.RestoreVariables(parts):
+            from desktop_agent_sandbox.variables import restore_variables
+
+            return lambda: job.encode_result(restore_variables(parts))
         case jobs.VaryInputs(read, present, edited, next_period):
             from desktop_agent_sandbox.variation.inputs import vary_inputs
 

@@ -81,6 +81,16 @@ class RewindFiles(Job[None], frozen=True):
     restore: dict[str, str]
 
 
+class SaveVariables(Job[list[bytes]], frozen=True):
+    """The steps' variables, in parts that only a sandbox may open."""
+
+
+class RestoreVariables(Job[list[str]], frozen=True):
+    """Gives the names that could not be brought back."""
+
+    parts: list[bytes]
+
+
 class VaryInputs(Job[Variation], frozen=True):
     """Give the files that a script reads other amounts, and perhaps the next period."""
 
@@ -130,6 +140,8 @@ AnyJob = (
     | CompareFiles
     | TraceCopies
     | RewindFiles
+    | SaveVariables
+    | RestoreVariables
     | VaryInputs
     | ReadContents
     | SameContent
