@@ -118,6 +118,13 @@ class Log:
                 found.append(TaskSummary(task, title, folder, updated, ids, *last))
         return found
 
+    def last_requests(self, most: int) -> list[str]:
+        """Of the latest runs, newest first. A script's run has none."""
+        first = "SELECT (SELECT min(id) FROM events WHERE run = runs.id) FROM runs"
+        found = self._events(f"events.id IN ({first} ORDER BY 1 DESC LIMIT ?)", most)
+        starts = (each.event for each in reversed(found) if isinstance(each.event, RunStarted))
+        return [start.request for start in starts if not start.script]
+
     def last_private(self) -> list[str]:
         """The folders whose last task shared only structure. Scripts show a model nothing."""
         last: dict[str, bool] = {}
@@ -227,7 +234,7 @@ class Log:
             reason = "The app closed before this run ended."
             self.append(task, run, RunEnded("interrupted", reason, ("Ask again to carry on.",)))
 
-    def _events(self, condition: str, value: str | bytes) -> list[Logged]:
+    def _events(self, condition: str, value: str | bytes | int) -> list[Logged]:
         with self._database.transaction() as db:
             rows = db.execute(
                 "SELECT events.id, run, time, CAST(body AS BLOB), within FROM events "

@@ -61,6 +61,14 @@ class Notice(Struct, frozen=True):
 Content = Request | Remark | Step | Question | Display | Answered | MadeFile | Notice | RunEnded
 
 
+class ShownBy(Struct, frozen=True):
+    """The step that showed a chart or a table, and its place among that step's displays."""
+
+    step: int
+    place: int
+    caption: str
+
+
 class Item(Struct, frozen=True):
     """One card. Items are only ever appended, and only a `Step` or a `Question` changes."""
 
@@ -68,6 +76,7 @@ class Item(Struct, frozen=True):
     content: Content
     # The step of the sub-agent in whose card this one stands, or 0.
     within: int = 0
+    shown_by: ShownBy | None = None
 
 
 class Totals(Struct, frozen=True):
@@ -108,9 +117,11 @@ class Transcript:
             case events.StepFinished():
                 begun = self._running.get(event.step)
                 self._finish(event.step, event.result)
-                if begun and begun.role == "trial":
-                    # Its card has its output. The tables on show are those of the work.
-                    return
+                # A trial's card has its output. The tables on show are those of the work.
+                if not (begun and begun.role == "trial"):
+                    for place, shown in enumerate(event.result.displays):
+                        by = ShownBy(event.step, place, begun.caption if begun else "")
+                        self.items.append(Item(logged.run, shown, within, by))
             case events.RunStarted():
                 self.starts[logged.run] = event
                 self.network = event.network
@@ -198,7 +209,8 @@ def _contents(event: events.Event) -> Iterator[Content]:
         case Asked():
             yield Question(event, None)
         case events.StepFinished():
-            yield from event.result.displays
+            # `Transcript` adds its displays, each with its place.
+            pass
         case Answered():
             yield event
         case events.FilesMade():

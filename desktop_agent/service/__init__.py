@@ -1,5 +1,6 @@
 """What the window and the command line both call. Any thread may call any of it."""
 
+from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -31,9 +32,11 @@ from desktop_agent_sandbox.protocol.tables import Grid, Preview
 from desktop_agent_sandbox.protocol.text import counted
 
 if TYPE_CHECKING:
+    from desktop_agent.agent.privacy import FolderView
     from desktop_agent.runs.branches.launching import Branches
     from desktop_agent.service.tools import Tools
 
+RECALLED = 50
 STATUS_WORDS = {"waiting": "waiting for review", "completed": "", "limit": "hit a limit"}
 
 
@@ -146,15 +149,33 @@ class Service:
 
     def suggestions(self, folder: Path, selection: Selection, direct: bool = False) -> list[str]:
         """Tasks to start from. It starts no sandbox, so it knows the columns once one has."""
+        view = self._view(folder, self.list_folder(folder, selection, direct), selection)
+        return suggest([file.path for file in view.listing.files], view.profiles.values())
+
+    def names(
+        self, folder: Path, selection: Selection, direct: bool, private: bool
+    ) -> tuple[list[str], dict[str, list[str]]]:
+        """The files that a request can name, and the known columns, each with its files."""
+        listing, columns = self.list_folder(folder, selection, direct), defaultdict(list)
+        for path, info in self._view(folder, listing, selection, private).profiles.items():
+            for name in dict.fromkeys(c.name for table in info.tables for c in table.columns):
+                columns[name].append(path)
+        return [file.path for file in listing.files], columns
+
+    def last_requests(self) -> list[str]:
+        return self._log.last_requests(RECALLED)
+
+    def _view(
+        self, folder: Path, listing: Listing, selection: Selection, private: bool = False
+    ) -> "FolderView":
+        """What is offered for a request holds only what the model may be told."""
         from desktop_agent.agent.privacy import Gate
 
         folder = folder.expanduser().resolve()
-        listing = self.list_folder(folder, selection, direct)
         profiles = profile(folder, list(listing.files), self.places, None, Cancel())
-        # A suggestion becomes the request, so it holds only what the model may be told.
-        gate = Gate(self._tasks.settings_for(folder, selection))
-        view = gate.folder(listing, profiles, "", partial(self._log.read_folder, folder))
-        return suggest([file.path for file in view.listing.files], view.profiles.values())
+        settings = self._tasks.settings_for(folder, selection)
+        gate = Gate(replace(settings, privacy="structure") if private else settings)
+        return gate.folder(listing, profiles, "", partial(self._log.read_folder, folder))
 
     def preview(self, folder: Path, path: str) -> Preview:
         return self.reader.preview(folder, path)

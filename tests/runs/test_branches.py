@@ -37,7 +37,8 @@ def test_variables_go_back_and_no_earlier_step_runs_twice(ask, again, task, serv
     (folder / "sales.csv").write_text("region,total\nNorth,7\nSouth,5\n")
     first = (
         "import random, math as m\nsales = read_table('sales.csv')\nsame = sales\n"
-        "luck = random.random()\nrate = 2\ndef scaled(by=1): return m.ceil(sales.total.sum() * rate)\n"
+        "luck = random.random()\nrate = 2\n"
+        "def scaled(by=1): return m.ceil(sales.total.sum() * rate)\n"
         "with open('diary.txt', 'a') as diary: diary.write('ran')\n"
         "sales.plot.bar(); print(luck)"
     )
@@ -193,6 +194,7 @@ def test_the_command_line_asks_what_becomes_of_applied_changes(ask, cli, model, 
     model.say(DONE)
     done = cli("run", "Otherwise", "--instead-of", first.run, "--applied", "undo", "--json")
 
-    assert refused.returncode == 2 and "new.txt" in refused.stderr
+    assert (refused.returncode, done.returncode) == (2, 0)
+    assert "new.txt" in refused.stderr
     assert json.loads(done.stdout.splitlines()[0])["replaces"] == first.run
-    assert done.returncode == 0 and not (folder / "new.txt").exists()
+    assert not (folder / "new.txt").exists()

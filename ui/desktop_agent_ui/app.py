@@ -70,6 +70,7 @@ def _load(backend: "Backend") -> list[str]:
     import desktop_agent_ui.menus
     import desktop_agent_ui.panels.side
     import desktop_agent_ui.presets.wiring
+    import desktop_agent_ui.requests.wiring
     import desktop_agent_ui.transcript  # noqa: F401
     from desktop_agent_ui.memory import return_large_blocks_when_freed
 
@@ -84,6 +85,7 @@ def _finish_starting(window: "Window", notices: list[str]) -> None:
     from desktop_agent_ui.messages import show_problem, tell
     from desktop_agent_ui.panels.side import SidePane
     from desktop_agent_ui.presets.wiring import place_presets
+    from desktop_agent_ui.requests.wiring import place_request_help
     from desktop_agent_ui.task_commands import connect_task_commands
 
     backend, history = window.backend, window.history
@@ -98,6 +100,7 @@ def _finish_starting(window: "Window", notices: list[str]) -> None:
     connect_task_commands(window)
     fill_menus(window)
     place_presets(window)
+    place_request_help(window)
     FocusRings(window)
     window.centre.start()
     # Loading may have found in the history that this folder is private.

@@ -1,7 +1,7 @@
 """A task as the window holds it: its log, what is happening in it now, and what is typed for it."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,16 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.events import Asked, Live, Logged, RunEnded, RunStarted, ScriptUse, Working
+from desktop_agent.events import (
+    Asked,
+    Live,
+    Logged,
+    RunEnded,
+    RunStarted,
+    ScriptUse,
+    Subject,
+    Working,
+)
 from desktop_agent.history.private_folders import Ruling, fixed_ruling
 from desktop_agent.history.transcript import Transcript
 from desktop_agent.policy import load_policy
@@ -61,6 +70,7 @@ class OpenTask(QObject):
         self._lock = threading.Lock()
         self._warming: Cancel | None = None
         self._request = ""
+        self._sent_subject: Subject | None = None
         self._own_model: ModelChoice | None = None
         self.folder = folder
         self.direct = direct
@@ -70,6 +80,8 @@ class OpenTask(QObject):
         self.private = False
         self.network = False
         self.draft = ""
+        # What the typed request is about.
+        self.subject: Subject | None = None
         self.log: list[Logged] = []
         self.transcript = Transcript()
         self.preparing = IDLE
@@ -87,14 +99,17 @@ class OpenTask(QObject):
         return opened
 
     @classmethod
-    def launched(cls, backend: Backend, launch: "Launch") -> "OpenTask":
-        """A preset's run, under way. A follow-up keeps the preset's model and privacy."""
+    def launched(
+        cls, backend: Backend, launch: "Launch", log: Sequence[Logged] = (), request: str = ""
+    ) -> "OpenTask":
+        """A preset's run or a branch's, under way. A follow-up keeps its model and privacy."""
 
         def done(summary: "RunSummary") -> None:
             if summary.outcome == "completed" and summary.reason:
                 opened._set_problem(Problem(summary.reason))
 
-        opened = cls.reopened(backend, launch.task, [])
+        opened = cls.reopened(backend, launch.task, list(log))
+        opened._request = request
         opened.only, opened.without = launch.selection.only, launch.selection.without
         opened._own_model = launch.settings.model if launch.settings.model.name else None
         opened.private = launch.settings.privacy == "structure"
@@ -178,6 +193,10 @@ class OpenTask(QObject):
         self.network = allowed
         self.state_changed.emit()
 
+    def ask_about(self, subject: Subject | None) -> None:
+        self.subject = subject
+        self.state_changed.emit()
+
     def catch_up(self) -> None:
         """Take in what another process has added to this task."""
 
@@ -224,7 +243,7 @@ class OpenTask(QObject):
         self._warming = None
         self.warm_up()
 
-    def run(self, request: str) -> None:
+    def run(self, request: str, subject: Subject | None = None) -> None:
         if self.running:
             return
         self._request = request
@@ -236,24 +255,30 @@ class OpenTask(QObject):
         def work(
             listen: Callable[[Logged | Live], None], cancel: Cancel, person: "Person"
         ) -> "RunSummary":
-            task = self._core_task()
+            from desktop_agent.runs.task import Opening
+
+            task, given = self._core_task(), selection_of(*chosen)
             if brought:
                 task.choose_privacy("structure")
-            return task.run(request, settings, selection_of(*chosen), listen, cancel, person=person)
+            return task.run(
+                request, settings, given, listen, cancel, person=person, opening=Opening(subject)
+            )
 
         self._start(work)
 
     def preview(self, cancel: Cancel) -> Callable[[], dict[str, Any]]:
         """Returns the slow work that gives the first request of a run of the typed text."""
         request, settings, chosen = self.draft.strip(), self._settings(), (self.only, self.without)
-        allows = Consent(network=self.network)
+        allows, subject = Consent(network=self.network), self.subject
         self.warm_up()
 
         def work() -> dict[str, Any]:
             from desktop_agent.tools.person import Person
 
             selection = selection_of(*chosen)
-            return self._core_task().preview(request, settings, selection, cancel, Person(allows))
+            return self._core_task().preview(
+                request, settings, selection, cancel, Person(allows), subject
+            )
 
         return work
 
@@ -343,11 +368,12 @@ class OpenTask(QObject):
         if log:
             self.network = self.transcript.network and load_policy().network
         for start in (each.event for each in log if isinstance(each.event, RunStarted)):
-            self.private = start.privacy == "structure"
+            self.private, self._sent_subject = start.privacy == "structure", start.subject
 
     def _return_request(self) -> None:
         if not self.draft.strip():
             self.draft = self._request
+            self.ask_about(self.subject or self._sent_subject)
             self.request_returned.emit(self._request)
 
     def _prepared_to(self, report: Working) -> None:

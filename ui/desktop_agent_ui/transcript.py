@@ -19,6 +19,7 @@ from desktop_agent.events import (
     Table,
 )
 from desktop_agent.history.transcript import Content, Notice, Question, Remark, Request, Step
+from desktop_agent.problems import Problem
 from desktop_agent.tools.question import QUESTION
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.cards.answer import AnswerCard
@@ -34,15 +35,22 @@ from desktop_agent_ui.cards.text_cards import (
     RemarkCard,
     RequestCard,
 )
+from desktop_agent_ui.messages import show_problem
 from desktop_agent_ui.open_task import OpenTask
+from desktop_agent_ui.requests.subjects import subject_of
 from desktop_agent_ui.views.long_list import LongList
+from desktop_agent_ui.views.table_model import Excerpt
 
 USUAL_HEIGHTS: dict[type, int] = {Step: 35, Chart: 440, Table: 200, Answered: 120}
 USUAL_HEIGHT = 56
 
 
 class TranscriptView(LongList):
-    retry_wanted = Signal(str)
+    # A request, and its subject.
+    retry_wanted = Signal(str, object)
+    redo_wanted = Signal(str, bool)
+    run_chosen = Signal(str)
+    subject_chosen = Signal(object)
     settings_wanted = Signal()
     repair_wanted = Signal(object)
     rerun_wanted = Signal(object)
@@ -127,6 +135,8 @@ class TranscriptView(LongList):
         self._update(card, position)
         if isinstance(card, StepCard | AnswerCard | FileCard):
             card.unfolded.connect(partial(self._hold_in_view, position))
+        if isinstance(card, ChartCard | TableCard):
+            self._add_actions(card, position)
         if isinstance(card, StepCard):
             for inner in self._inside.get(position, ()):
                 card.nest(self._card_at(inner))
@@ -137,7 +147,7 @@ class TranscriptView(LongList):
         item = items[position]
         match content := item.content:
             case Request():
-                return RequestCard(content.text)
+                return self._request_card(item.run)
             case Remark():
                 remark = RemarkCard()
                 remark.show_remark(content.text, content.reasoning)
@@ -169,6 +179,32 @@ class TranscriptView(LongList):
                 return EndingCard(content, self._remedies(item.run, content))
             case _:
                 assert_never(content)
+
+    def _request_card(self, run: str) -> RequestCard:
+        start = self._task.transcript.starts[run]
+        actions: dict[str, Callable[[], object]] = {}
+        if start.replaces:
+            actions["Earlier version"] = partial(self.run_chosen.emit, start.replaces)
+        if not start.script:
+            actions["Edit"] = partial(self.redo_wanted.emit, run, False)
+            actions["Try another model"] = partial(self.redo_wanted.emit, run, True)
+        return RequestCard(start.request, start.subject.label if start.subject else "", actions)
+
+    def _add_actions(self, card: ChartCard | TableCard, position: int) -> None:
+        item = self._items[position]
+        if not (shown := item.shown_by) or not isinstance(item.content, Chart | Table):
+            return
+        display, kind = item.content, "table" if isinstance(card, TableCard) else "chart"
+
+        def ask(excerpt: Excerpt) -> None:
+            try:
+                self.subject_chosen.emit(subject_of(shown, display, excerpt))
+            except Problem as problem:
+                show_problem(self, problem)
+
+        # A sub-agent's steps are unknown to the model that would be asked.
+        if not item.within:
+            card.add_action("Ask about this", ask, f"Ask about this {kind}")
 
     def _forget(self, row: int) -> None:
         for position in self._with_inner(self._rows[row]):
@@ -203,15 +239,15 @@ class TranscriptView(LongList):
             offered = {"Repair…": self.repair_wanted, "Run again…": self.rerun_wanted}
             usable = use.preset and ending.outcome == "failed"
             return {text: partial(wanted.emit, use) for text, wanted in offered.items() if usable}
-        request = dict(self._task.runs).get(run)
+        start = self._task.transcript.starts.get(run)
         match ending.outcome:
-            case "failed" if request:
+            case "failed" if start:
                 return {
-                    "Retry": lambda: self.retry_wanted.emit(request),
+                    "Retry": lambda: self.retry_wanted.emit(start.request, start.subject),
                     "Settings": self.settings_wanted.emit,
                 }
             case "limit":
-                return {"Go on": lambda: self.retry_wanted.emit("Go on.")}
+                return {"Go on": lambda: self.retry_wanted.emit("Go on.", None)}
             case _:
                 return {}
 

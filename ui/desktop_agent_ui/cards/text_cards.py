@@ -28,7 +28,7 @@ class _Bubble(QLabel):
 
 
 class RequestCard(QWidget):
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, about: str, actions: dict[str, Callable[[], object]]) -> None:
         super().__init__()
         bubble = _Bubble(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         bubble.setText(text if len(text) <= LONGEST_REQUEST else f"{text[:LONGEST_REQUEST]}…")
@@ -36,7 +36,15 @@ class RequestCard(QWidget):
         bubble.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         bubble.setMinimumWidth(1)
         bubble.setIndent(0)
-        self.setLayout(row(STRETCH, bubble, margins=(40, 8, 0, 8)))
+        layout = column(row(STRETCH, bubble), gap=2, margins=(40, 8, 0, 0 if actions else 8))
+        if about:
+            subject = paragraph(f"About {about}", "small")
+            subject.setAlignment(Qt.AlignmentFlag.AlignRight)
+            layout.insertWidget(0, subject)
+        if actions:
+            buttons = (button(name, act, "quiet") for name, act in actions.items())
+            layout.addLayout(row(STRETCH, *buttons, gap=5))
+        self.setLayout(layout)
 
 
 class RemarkCard(QWidget):

@@ -7,6 +7,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
+from desktop_agent.events import Subject
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import Line, column, frame, row
@@ -26,6 +27,9 @@ class CentrePane(QWidget):
     # Each of these carries a `ScriptUse`.
     repair_wanted = Signal(object)
     rerun_wanted = Signal(object)
+    # Each of these carries a run's id. The first also says whether another model is wanted.
+    redo_wanted = Signal(str, bool)
+    run_chosen = Signal(str)
 
     def __init__(self, backend: Backend, task: OpenTask) -> None:
         super().__init__()
@@ -48,7 +52,7 @@ class CentrePane(QWidget):
         self.setLayout(layout)
         self.composer.folder_chip.browse_wanted.connect(self.folder_wanted)
         self.composer.model_chip.settings_wanted.connect(self.settings_wanted)
-        self.composer.run_wanted.connect(self._run)
+        self.composer.run_wanted.connect(lambda text: self._run(text, self._task.subject))
 
     def start(self) -> None:
         """The service has loaded."""
@@ -123,18 +127,26 @@ class CentrePane(QWidget):
             self._transcript.settings_wanted.connect(self.settings_wanted)
             self._transcript.repair_wanted.connect(self.repair_wanted)
             self._transcript.rerun_wanted.connect(self.rerun_wanted)
+            self._transcript.redo_wanted.connect(self.redo_wanted)
+            self._transcript.run_chosen.connect(self.run_chosen)
+            self._transcript.subject_chosen.connect(self._ask_about)
             self._pages.addWidget(self._transcript)
             self._pages.setCurrentWidget(self._transcript)
         return self._transcript
 
-    def _run(self, request: str) -> None:
+    def _ask_about(self, subject: Subject) -> None:
+        self._task.ask_about(subject)
+        self.composer.field.setFocus()
+
+    def _run(self, request: str, subject: Subject | None) -> None:
         task = self._task
         if task.folder is None:
             self.folder_wanted.emit()
         elif not task.model.name:
             self.settings_wanted.emit()
         else:
-            task.run(request)
+            task.run(request, subject)
             if task.draft.strip() == request:
+                task.ask_about(None)
                 self.composer.offer("")
             self._show_transcript().follow()

@@ -175,7 +175,7 @@ class ModelChip(Chip):
         for model in dict.fromkeys([self.task.model, settings.model, *settings.recent_models]):
             if model.name:
                 use = partial(self.task.use_model, model)
-                text = _short_name(model) + _whereabouts(model)
+                text = model_label(model)
                 usable = not (self.task.running or refusal(model))
                 self.offer(text, use, model == self.task.model, enabled=usable)
         self.menu().addSeparator()
@@ -240,6 +240,10 @@ class NetworkChip(Chip):
             confirm(self, "Turn the network on for this task?", NETWORK_WARNING, "Turn on", switch)
         else:
             switch()
+
+
+def model_label(model: ModelChoice) -> str:
+    return _short_name(model) + _whereabouts(model)
 
 
 def _short_name(model: ModelChoice) -> str:

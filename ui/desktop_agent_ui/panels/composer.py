@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import (
     STRETCH,
+    Line,
     ProgressLine,
     button,
     column,
@@ -84,7 +85,12 @@ class Composer(QWidget):
         )
         self._upper = row(STRETCH, gap=GAP)
         self._lower = row(*self._chips, STRETCH, self._run, self._stop, gap=GAP)
-        inside = column(self.field, self._upper, self._lower, gap=4, margins=(13, 9, 13, 11))
+        self._about = Line(role="info")
+        forget = button("Remove", lambda: self._task.ask_about(None), "quiet", "Remove the subject")
+        self._subject = frame(row(self._about, forget, margins=(4, 0, 0, 0)))
+        inside = column(
+            self._subject, self.field, self._upper, self._lower, gap=4, margins=(13, 9, 13, 11)
+        )
         self._box = frame(inside, "composer")
         self._layout = column(self._problem, self._preparing, self._box, margins=(0, 6, 0, 19))
         self.setLayout(self._layout)
@@ -149,6 +155,8 @@ class Composer(QWidget):
         for chip in self._chips:
             chip.show_task(task)
         self._wrap_chips()
+        self._subject.setVisible(task.subject is not None)
+        self._about.setText(f"About {task.subject.label}" if task.subject else "")
         invitation = "Ask a follow-up…" if task.begun else "Describe what you want done…"
         self.field.setPlaceholderText(
             "The run waits for your reply, above." if task.waiting else invitation

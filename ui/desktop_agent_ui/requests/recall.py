@@ -31,7 +31,11 @@ class Recall(QObject):
         text = self._field.toPlainText()
         if not text and way > 0:
             self._begin()
-        elif text and text == self._texts[self._at] and not self._field.textCursor().movePosition(move):
+        elif (
+            text
+            and text == self._texts[self._at]
+            and not self._field.textCursor().movePosition(move)
+        ):
             self._show(min(self._at + way, len(self._texts) - 1))
         else:
             return False

@@ -1,6 +1,7 @@
 """Making a chart, or the selected cells of a table, the subject of the next request."""
 
 from desktop_agent.events import Display, Subject, Table
+from desktop_agent.history.transcript import ShownBy
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.text import counted, some_of
 from desktop_agent_ui.views.table_model import Excerpt
@@ -8,7 +9,8 @@ from desktop_agent_ui.views.table_model import Excerpt
 MOST_ROWS, NAMED = 500, 3
 
 
-def subject_of(step: int, place: int, caption: str, shown: Display, excerpt: Excerpt) -> Subject:
+def subject_of(where: ShownBy, shown: Display, excerpt: Excerpt) -> Subject:
+    step, place, caption = where.step, where.place, where.caption
     if not isinstance(shown, Table):
         return Subject(step, place, f"the chart “{shown.title or caption}”")
     grid = excerpt.grid
