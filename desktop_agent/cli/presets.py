@@ -98,7 +98,7 @@ def save(
             service.presets.add_script(run, saved, progress_aside(), cancel_on_signal(), person)
         )
     else:
-        service.presets.add(saved)
+        service.presets.add(saved, run)
     say(f"Saved “{name}” in {service.presets.file(name)}")
     for words in beyond_sandbox(saved.permissions.consent):
         say(f"Like that run, it may {words}, and will not ask.", "yellow")
@@ -238,6 +238,18 @@ def export(service: Service, name: str, file: Path | None, output: Path | None) 
         say(f"Exported to {file}")
     else:
         click.echo(text.encode(errors="replace"), nl=False)
+
+
+@preset.command()
+@click.argument("name")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.pass_obj
+def page(service: Service, name: str, file: Path) -> None:
+    """Write the pinned charts and tables of a preset's latest run as one HTML file."""
+    from desktop_agent.service.export import export_page, save_export
+
+    save_export(file, export_page(service, name))
+    say(f"Saved {file}")
 
 
 @preset.command()

@@ -19,6 +19,10 @@ OUTPUT_LENGTH = 6000
 
 
 def report(record: Record) -> str:
+    return rendered("report.html", record)
+
+
+def rendered(template: str, record: Record, **more: object) -> str:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -31,9 +35,9 @@ def report(record: Record) -> str:
     templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
     templates.filters["clipped"] = _clipped
     templates.filters["counted"] = counted
-    page = templates.get_template("report.html")
+    page = templates.get_template(template)
     return legible(
-        page.render(record=record, wording=receipt_text, markup=markup, version=__version__)
+        page.render(record=record, wording=receipt_text, markup=markup, version=__version__, **more)
     )
 
 

@@ -62,6 +62,12 @@ class Store:
             f"There is no preset “{name}”.", "Check the name against the list of presets."
         )
 
+    def last_run_file(self, file: Path) -> Path:
+        return self.state / f"{file.stem}.json"
+
+    def pins_file(self, file: Path) -> Path:
+        return self.state / "pins" / f"{file.stem}.json"
+
     def check_free(self, name: str) -> None:
         check_preset(Preset(name, text="-"))
         if _file_of(name, self.read()):
@@ -77,7 +83,9 @@ class Store:
         stem = _stem(preset.name)
         stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         stem = next(each for each in stems if not any(self.root.glob(f"{each}.*")))
-        return self._write(self.root / f"{stem}.yaml", preset)
+        file = self._write(self.root / f"{stem}.yaml", preset)
+        self._forget_runs(file)
+        return file
 
     def update(self, name: str, preset: Preset) -> None:
         """The file keeps its name, and with it its history in git."""
@@ -102,6 +110,11 @@ class Store:
         with writing(file):
             file.unlink()
             file.with_suffix(".py").unlink(missing_ok=True)
+        self._forget_runs(file)
+
+    def _forget_runs(self, file: Path) -> None:
+        for record in (self.last_run_file(file), self.pins_file(file)):
+            record.unlink(missing_ok=True)
 
     def _write(self, file: Path, preset: Preset) -> Path:
         check_preset(preset)

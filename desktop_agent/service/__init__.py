@@ -34,6 +34,7 @@ from desktop_agent_sandbox.protocol.text import counted
 if TYPE_CHECKING:
     from desktop_agent.agent.privacy import FolderView
     from desktop_agent.runs.branches.launching import Branches
+    from desktop_agent.service.pages import Pages
     from desktop_agent.service.tools import Tools
 
 RECALLED = 50
@@ -68,6 +69,12 @@ class Service:
         from desktop_agent.runs.branches.launching import Branches
 
         return Branches(self._tasks)
+
+    @cached_property
+    def pages(self) -> "Pages":
+        from desktop_agent.service.pages import Pages
+
+        return Pages(self.places, self._log)
 
     @property
     def settings(self) -> Settings:

@@ -1,4 +1,4 @@
-"""Exporting a task."""
+"""Exporting a task, or a preset's page."""
 
 from pathlib import Path
 from typing import Literal
@@ -30,6 +30,19 @@ def export_task(service: Service, task_id: str, format: Format, last_run: str = 
         case "html":
             from desktop_agent.export.report import report as write
     return write(record).encode(errors="replace")
+
+
+def export_page(service: Service, preset: str) -> bytes:
+    from desktop_agent.export.report import rendered
+
+    page = service.pages.page(preset)
+    if not page.tiles:
+        raise Problem(
+            f"Nothing is pinned to the page of “{page.preset}”.",
+            "Open one of its runs in the window, and click Pin under a chart or a table.",
+        )
+    record = Record(page.preset, [], service.blob, service.grid, service.changes.get)
+    return rendered("page.html", record, page=page).encode(errors="replace")
 
 
 def save_export(file: Path, content: bytes) -> None:

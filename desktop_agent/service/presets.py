@@ -4,7 +4,7 @@ Each part is imported where it is used, so that a run starts its sandbox sooner.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,13 +13,14 @@ from filelock import FileLock, Timeout
 from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel, Cancelled, Progress
-from desktop_agent.events import Answered, RunEnded, ScriptUse, Working
+from desktop_agent.events import Answered, Live, Logged, RunEnded, RunStarted, ScriptUse, Working
 from desktop_agent.history.log import Busy
 from desktop_agent.history.recorder import Listener
 from desktop_agent.presets.format import Preset, Record, fingerprint, without_consent
 from desktop_agent.presets.inputs import uses_numbered
 from desktop_agent.presets.last_run import LastRun, load_last_run
 from desktop_agent.presets.parameters import Value, filled, values_for
+from desktop_agent.presets.pins import Pins, change_pins, load_pins
 from desktop_agent.presets.reruns.acceptance import with_warnings_accepted
 from desktop_agent.presets.store import PresetList, Store
 from desktop_agent.presets.yaml_file import as_yaml, check_preset, read_preset
@@ -73,8 +74,19 @@ class Presets:
         ]
         return [name for name in outside if not preset.runs_script or name in preset.code]
 
-    def add(self, preset: Preset) -> None:
-        self._last_run_file(self._store.add(preset)).unlink(missing_ok=True)
+    def add(self, preset: Preset, run: str = "") -> None:
+        """`run` is the one that it is saved from, which its page shows until it has run."""
+        self._store.add(preset)
+        if run:
+            self.note_run(preset.name, run)
+
+    def note_run(self, name: str, run: str) -> None:
+        """For the preset's page, which must never hold a run up."""
+        with suppress(Problem), change_pins(self._store.pins_file(self.file(name))) as pins:
+            pins.runs.append(run)
+
+    def has_pins(self, name: str) -> bool:
+        return bool(load_pins(self._store.pins_file(self.file(name))).pins)
 
     def add_script(
         self, run: str, preset: Preset, progress: Progress, cancel: Cancel, person: Person = NOBODY
@@ -83,7 +95,8 @@ class Presets:
         self._store.check_free(preset.name)
         check_preset(replace(preset, kind="task"))
         made = self._script_of(run, replace(preset, kind="script"), {}, person, progress, cancel)
-        save_record(self._last_run_file(self._store.add(made.preset)), made.last_run)
+        save_record(self._store.last_run_file(self._store.add(made.preset)), made.last_run)
+        self.note_run(preset.name, run)
         return made.preset
 
     def verify(
@@ -96,7 +109,7 @@ class Presets:
         from desktop_agent.scripts.verify import verified_again
 
         file, preset = self._store.find(name)
-        last_run = load_last_run(self._last_run_file(file))
+        last_run = load_last_run(self._store.last_run_file(file))
         if not preset.runs_script or last_run.script != fingerprint(preset.code):
             raise Problem(
                 f"“{preset.name}” has no completed run of this script to be held to.",
@@ -128,8 +141,10 @@ class Presets:
     def duplicate(self, name: str, new_name: str = "") -> Preset:
         file, preset = self._store.find(name)
         copy = replace(preset, name=new_name or self._store.free_name(preset.name))
-        last_run = load_last_run(self._last_run_file(file))
-        save_record(self._last_run_file(self._store.add(copy)), last_run)
+        last_run = load_last_run(self._store.last_run_file(file))
+        twin = self._store.add(copy)
+        save_record(self._store.last_run_file(twin), last_run)
+        save_record(self._store.pins_file(twin), Pins(load_pins(self._store.pins_file(file)).pins))
         return copy
 
     def delete(self, name: str) -> None:
@@ -137,7 +152,6 @@ class Presets:
         with self._alone(file, known_as):
             self.on_rename(known_as, None)
             self._store.delete(file)
-            self._last_run_file(file).unlink(missing_ok=True)
 
     def export(self, name: str, file: Path | None = None) -> str:
         """As one document, with the script inside it."""
@@ -200,7 +214,7 @@ class Presets:
         """Accept and return those of the script's last run. `run` is where they were seen."""
         file, preset = self._store.find(name)
         with self._alone(file, preset.name):
-            last_run = load_last_run(self._last_run_file(file))
+            last_run = load_last_run(self._store.last_run_file(file))
             warnings = list(last_run.warnings.values())
             if not (warnings and preset.runs_script):
                 raise Problem(
@@ -214,7 +228,7 @@ class Presets:
                     f"“{preset.name}” has run again since, and has other warnings now.",
                     "Open its last run, and accept them there.",
                 )
-            save_record(self._last_run_file(file), with_warnings_accepted(last_run))
+            save_record(self._store.last_run_file(file), with_warnings_accepted(last_run))
         return warnings
 
     def repair(
@@ -264,7 +278,7 @@ class Presets:
 
         file, preset = self._store.find(name)
         folder = _folder(preset, folder)
-        last_run = load_last_run(self._last_run_file(file))
+        last_run = load_last_run(self._store.last_run_file(file))
         checked = values_for(preset, values, folder)
         tasks, person = self._tasks, for_trials(person, preset, self._tasks.settings)
         return Proposer(tasks, preset, folder, checked, last_run, person, progress, cancel)
@@ -284,16 +298,21 @@ class Presets:
         def work(run: RunContext) -> RunEnded:
             from desktop_agent.runs.by_script import run_script
 
-            return run_script(preset, values, self._last_run_file(file), run)
+            return run_script(preset, values, self._store.last_run_file(file), run)
+
+        def hear(update: Logged | Live) -> None:
+            if isinstance(update, Logged) and isinstance(update.event, RunStarted):
+                self.note_run(preset.name, update.run)
+            listen(update)
 
         selection, name = preset.selection, preset.name
         allowing = replace(person, allows=person.allows | preset.permissions.consent)
         with self._alone(file, name):
             if preset.runs_script:
                 use = ScriptUse(name, typed)
-                return task.perform(name, settings, selection, work, listen, cancel, use, allowing)
+                return task.perform(name, settings, selection, work, hear, cancel, use, allowing)
             request, checks = filled(preset.text, values), preset.checks
-            summary = task.run(request, settings, selection, listen, cancel, checks, allowing)
+            summary = task.run(request, settings, selection, hear, cancel, checks, allowing)
             if preset.kind == "description" and summary.outcome == "completed":
                 return self._learn(summary, preset, typed, person, listen, cancel)
             return summary
@@ -348,13 +367,10 @@ class Presets:
 
     def _keep(self, preset: Preset, trial: LastRun) -> None:
         file, former = self._store.find(preset.name)
-        earlier = load_last_run(self._last_run_file(file))
+        earlier = load_last_run(self._store.last_run_file(file))
         self._store.update(former.name, preset)
         # The next run is compared with the last real one, if there has been one.
-        save_record(self._last_run_file(file), earlier if earlier.time else trial)
-
-    def _last_run_file(self, file: Path) -> Path:
-        return self._store.state / f"{file.stem}.json"
+        save_record(self._store.last_run_file(file), earlier if earlier.time else trial)
 
     @contextmanager
     def _alone(self, file: Path, name: str) -> Iterator[None]:

@@ -227,6 +227,7 @@ class Schedules:
         with suppress(Problem), self._log.claim(task):
             self._log.append(task, run, start)
             self._log.append(task, run, RunEnded(outcome, why.cause, (why.fix,) if why.fix else ()))
+            self._service.presets.note_run(schedule.preset, run)
         self._tell(Notice(run, schedule.preset, outcome, now, str(why)))
 
     def _tell(self, notice: Notice) -> None:

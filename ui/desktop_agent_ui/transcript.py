@@ -51,6 +51,7 @@ class TranscriptView(LongList):
     redo_wanted = Signal(str, bool)
     run_chosen = Signal(str)
     subject_chosen = Signal(object)
+    pin_wanted = Signal(str, object)
     settings_wanted = Signal()
     repair_wanted = Signal(object)
     rerun_wanted = Signal(object)
@@ -205,6 +206,7 @@ class TranscriptView(LongList):
         # A sub-agent's steps are unknown to the model that would be asked.
         if not item.within:
             card.add_action("Ask about this", ask, f"Ask about this {kind}")
+        card.add_action("Pin", lambda _: self.pin_wanted.emit(item.run, shown), f"Pin this {kind}")
 
     def _forget(self, row: int) -> None:
         for position in self._with_inner(self._rows[row]):

@@ -30,6 +30,8 @@ class CentrePane(QWidget):
     # Each of these carries a run's id. The first also says whether another model is wanted.
     redo_wanted = Signal(str, bool)
     run_chosen = Signal(str)
+    # A run, and the `ShownBy` of one of its charts or tables.
+    pin_wanted = Signal(str, object)
 
     def __init__(self, backend: Backend, task: OpenTask) -> None:
         super().__init__()
@@ -129,6 +131,7 @@ class CentrePane(QWidget):
             self._transcript.rerun_wanted.connect(self.rerun_wanted)
             self._transcript.redo_wanted.connect(self.redo_wanted)
             self._transcript.run_chosen.connect(self.run_chosen)
+            self._transcript.pin_wanted.connect(self.pin_wanted)
             self._transcript.subject_chosen.connect(self._ask_about)
             self._pages.addWidget(self._transcript)
             self._pages.setCurrentWidget(self._transcript)

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QDialog
 
 from desktop_agent.events import RunEnded, ScriptUse, StepFinished
+from desktop_agent.history.transcript import ShownBy
 from desktop_agent.presets.format import Preset
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.messages import (
@@ -27,6 +29,14 @@ from desktop_agent_ui.presets.schedule_dialog import edit_schedule
 from desktop_agent_ui.presets.trial import VerifyDialog
 from desktop_agent_ui.window import Window
 
+if TYPE_CHECKING:
+    from desktop_agent.export.page import Page
+
+NEEDS_PRESET = (
+    "A pinned chart or table goes on a preset's page, which shows it afresh each time that "
+    "the preset runs."
+)
+
 
 class PresetCommands(QObject):
     """The actions behind the Presets menu, the sidebar's list and a preset's form."""
@@ -40,6 +50,7 @@ class PresetCommands(QObject):
 
     def for_preset(self, name: str) -> dict[str, Callable[[], object]]:
         return {
+            "Show Its Page": partial(self.show_page, name),
             "Edit…": partial(self._with, name, self._edit),
             "Change in Words…": partial(self._with, name, self._change_in_words),
             "Duplicate": partial(self._duplicate, name),
@@ -49,6 +60,44 @@ class PresetCommands(QObject):
             "Export…": partial(self._export, name),
             "Delete…": partial(self.delete, name),
         }
+
+    def open(self, name: str) -> None:
+        """Its page, if anything is pinned there, and otherwise the form that runs it."""
+        run_in_background(
+            self,
+            lambda: self._backend.service.presets.has_pins(name),
+            lambda pinned: self.show_page(name) if pinned else self.run(name),
+        )
+
+    def show_page(self, name: str) -> None:
+        def show(page: "Page") -> None:
+            from desktop_agent_ui.presets.page import PresetPage
+
+            present(PresetPage(self._window, page, partial(self.run, name)))
+
+        run_in_background(self, lambda: self._backend.service.pages.page(name), show)
+
+    def pin(self, run: str, shown: ShownBy) -> None:
+        """A task that is no preset yet is saved as one first."""
+        backend = self._backend
+
+        def pin_to(name: str) -> None:
+            run_in_background(
+                self,
+                lambda: backend.service.pages.pin(name, run, shown.step, shown.place),
+                lambda _: self.show_page(name),
+            )
+
+        def found(name: str) -> None:
+            if name:
+                pin_to(name)
+            elif self._window.task.running:
+                tell(self, "This task is running", "Wait for it to end, and pin this then.")
+            else:
+                save = partial(self.save_task, lambda preset: pin_to(preset.name))
+                confirm(self, "Save this task as a preset?", NEEDS_PRESET, "Continue", save)
+
+        run_in_background(self, lambda: backend.service.pages.preset_of(run), found)
 
     def run(self, name: str, folder: Path | None = None, values: Mapping[str, str] = {}) -> None:
         def show(preset: Preset) -> None:
@@ -74,7 +123,7 @@ class PresetCommands(QObject):
 
         self._with(use.preset, show)
 
-    def save_task(self) -> None:
+    def save_task(self, then: Callable[[Preset], object] | None = None) -> None:
         task, backend = self._window.task, self._backend
         endings = [(each.run, each.event) for each in task.log if isinstance(each.event, RunEnded)]
         done = [run for run, ending in endings if ending.outcome == "completed"]
@@ -83,7 +132,7 @@ class PresetCommands(QObject):
 
         def show(draft: Preset) -> None:
             draft = replace(draft, kind="script" if done and has_steps else "task")
-            self._edit(draft, saved, run)
+            self._edit(draft, then or saved, run)
 
         def saved(preset: Preset) -> None:
             if preset.is_verified:

@@ -90,7 +90,7 @@ class PresetEditor(PresetDialog):
             if former and not run:
                 presets.update(former, preset)
             else:
-                presets.add(preset)
+                presets.add(preset, run)
             return preset
 
         def start(person: Person) -> None:

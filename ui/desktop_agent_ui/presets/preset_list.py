@@ -121,7 +121,7 @@ class PresetList(QWidget):
         if fault := item.data(FAULT):
             tell(self, "This preset cannot be read", fault)
         else:
-            self._commands.run(item.text())
+            self._commands.open(item.text())
 
     def _show_menu(self, where: QPoint) -> None:
         if item := self.list.itemAt(where):
