@@ -49,6 +49,10 @@ class Reader:
     def preview(self, folder: Path, path: str) -> Preview:
         return self._ask(folder, PreviewFile(path, PREVIEW_ROWS))
 
+    def scan(self, folder: Path, path: str, cancel: Cancel, progress: Progress) -> Preview:
+        """A preview for which pictures are read, by OCR."""
+        return self._ask(folder, PreviewFile(path, PREVIEW_ROWS, ocr=True), cancel, progress)
+
     def compare(self, folder: Path, before: Path | None, after: Path | None) -> Comparison:
         old, new = (self._in_guest(folder, file) if file else None for file in (before, after))
         return self._ask(folder, CompareFiles(old, new))

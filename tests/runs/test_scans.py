@@ -6,7 +6,7 @@ import matplotlib
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from desktop_agent.cancel import Cancel
+from desktop_agent.cancel import Cancel, no_progress
 from desktop_agent.engines.packages import additions
 from desktop_agent.events import Asked, Noted, RunEnded
 from desktop_agent.problems import Problem
@@ -49,6 +49,16 @@ def test_a_scan_is_read_offline_and_a_doubtful_figure_is_a_warning(ask, task, se
     assert not events(task, Asked)
     # So a script that is saved from it needs no leave to install anything.
     assert events(task, RunEnded)[-1].environment.added == {}
+
+
+def test_a_preview_offers_to_read_a_scan_and_then_has_its_table(service, folder, scan):
+    Image.open(folder / "till.png").save(folder / "till.pdf")
+    assert all(service.preview(folder, name).is_scan for name in ("till.png", "till.pdf"))
+
+    read = service.reader.scan(folder, "till.png", Cancel(), no_progress)
+
+    assert (read.grid.cells[1], read.is_scan) == ([12.4, -3.15, 48.0, 995.0], False)
+    assert "Paper  12.40" in read.text
 
 
 def test_the_person_is_told_if_ocr_cannot_be_fetched(ask, task, scan, monkeypatch, tmp_path):

@@ -32,10 +32,10 @@ def _work(job: jobs.AnyJob) -> Callable[[], bytes]:
             from desktop_agent_sandbox.tables.jobs import survey_files
 
             return lambda: job.encode_result(survey_files(paths, seconds))
-        case jobs.PreviewFile(path, max_rows):
+        case jobs.PreviewFile(path, max_rows, ocr):
             from desktop_agent_sandbox.tables.jobs import preview_file
 
-            return lambda: job.encode_result(preview_file(path, max_rows))
+            return lambda: job.encode_result(preview_file(path, max_rows, ocr))
         case jobs.ViewSheet(path, sheet, first_row):
             from desktop_agent_sandbox.workbook.view.sheet import view_sheet
 

@@ -46,6 +46,7 @@ class SurveyFiles(Job[list[FileInfo]], frozen=True):
 class PreviewFile(Job[Preview], frozen=True):
     path: str
     max_rows: int
+    ocr: bool = False
 
 
 class ViewSheet(Job[SheetView], frozen=True):

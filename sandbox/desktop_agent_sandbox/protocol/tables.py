@@ -145,6 +145,8 @@ class Preview(Struct, frozen=True):
     text: str = ""
     png: bytes = b""
     error: str | None = None
+    # It is a picture, or has pages that are, so a preview with OCR may find more.
+    is_scan: bool = False
 
 
 class CsvText(Struct, frozen=True):

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+OCR_IS_OFF = "Reading a picture needs OCR, which read_table() and read_text() do"
+
 
 class TableError(ValueError):
     """A file or a call that gives no table. The message names the cause and the next step."""

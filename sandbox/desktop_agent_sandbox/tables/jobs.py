@@ -21,7 +21,7 @@ from desktop_agent_sandbox.protocol.tables import (
 )
 from desktop_agent_sandbox.tables.choosing import all_tables, chosen_table, no_cells, tables_in
 from desktop_agent_sandbox.tables.contents import contents_of
-from desktop_agent_sandbox.tables.errors import NoTableError, TableError, shorten
+from desktop_agent_sandbox.tables.errors import OCR_IS_OFF, NoTableError, TableError, shorten
 from desktop_agent_sandbox.tables.formats.detect import Format, TableFile, identify
 from desktop_agent_sandbox.tables.formats.parts import open_parts
 from desktop_agent_sandbox.tables.layout.numbering import frame_rows
@@ -76,30 +76,33 @@ def survey_files(paths: list[str], seconds: float) -> list[FileInfo]:
     return [_survey(path) for path in paths if time.monotonic() < deadline]
 
 
-def preview_file(path: str, max_rows: int) -> Preview:
+def preview_file(path: str, max_rows: int, ocr: bool = False) -> Preview:
     try:
         file = _file(path)
-        if png := thumbnail(file):
-            return Preview(png=png)
+        if not ocr and (png := thumbnail(file)):
+            return Preview(png=png, is_scan=True)
         if file.suffix.lower() in (".md", *OFFICE_SUFFIXES) and not file.name.startswith("~$"):
-            return Preview(text=start_of_text(file))
+            return Preview(text=start_of_text(file, ocr))
         try:
             small = file.stat().st_size < _PREVIEW_WHOLE_BYTES
-            options = Options(ocr=False, sample=None if small else max_rows + 1000)
+            options = Options(ocr=ocr, sample=None if small else max_rows + 1000)
             source = identify(file, options)
             tables = list(all_tables(source, options))
             if not tables:
                 raise no_cells()
         except TableError as error:
-            text = start_of_text(file) if isinstance(error, NoTableError) else ""
-            return Preview(text=text, error=None if text else str(error))
+            text = start_of_text(file, ocr) if isinstance(error, NoTableError) else ""
+            cause = None if text else str(error)
+            return Preview(text=text, error=cause, is_scan=OCR_IS_OFF in str(error))
         # The one that `read_table` gives comes first.
         tables.sort(key=lambda table: not table.substantial)
         info = FileInfo(path, tables=tuple(_describe(table) for table in tables))
         grid = grid_of(tables[0].frame, max_rows)
         # Rows that were not counted are None in `info`, and the grid claims only those it holds.
         rows = info.tables[0].rows or len(grid.cells[0] if grid.cells else ())
-        return Preview(info, msgspec.structs.replace(grid, rows=rows))
+        is_scan = any(OCR_IS_OFF in note.text for table in tables for note in table.notes)
+        text = start_of_text(file, ocr) if ocr and small else ""
+        return Preview(info, msgspec.structs.replace(grid, rows=rows), text, is_scan=is_scan)
     except Exception as error:
         return Preview(error=_cause(error))
 

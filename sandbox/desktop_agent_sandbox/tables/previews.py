@@ -20,8 +20,12 @@ def thumbnail(file: Path) -> bytes:
     return as_png(fitted(open_picture(file.read_bytes()), _PIXELS))
 
 
-def start_of_text(file: Path) -> str:
+def start_of_text(file: Path, ocr: bool) -> str:
     """The start of a file's text. Empty for a file that has none."""
+    if ocr:
+        from desktop_agent_sandbox.tables.text_reading import read_text
+
+        return read_text(file)[:_CHARACTERS]
     if has_pages(file.name) and not file.name.startswith("~$"):
         from desktop_agent_sandbox.documents.reading import document_text
 

@@ -27,6 +27,7 @@ from desktop_agent_ui.controls import (
     tooltip,
 )
 from desktop_agent_ui.documents.pane import DocumentPane, Source
+from desktop_agent_ui.documents.scan import ScanOffer
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.sheets.workbook import is_workbook, small_workbook
 from desktop_agent_ui.views.code import CodeView
@@ -45,6 +46,8 @@ class FilesTab(QWidget):
         self._backend = backend
         self._task: OpenTask | None = None
         self._listing: Listing | None = None
+        # Once the person has had one scan read, the others are read unasked.
+        self._reads_scans = False
         self._listings, self._previews = Newest(), Newest()
         self._summary = paragraph(role="muted")
         self._left_out = paragraph(role="small")
@@ -199,23 +202,44 @@ class FilesTab(QWidget):
             backend, path = self._backend, chosen[0].data(0, PATH)
             clear(self._inside)
             self._inside.addWidget(Line(path, "strong"))
+            self._facts = column()
             if has_pages(path):
                 self._look_at_document(folder, path)
                 return
             if is_workbook(path):
                 load = partial(backend.service.sheet, folder, path)
                 self._inside.addWidget(small_workbook(path, load))
-            self._facts = column()
             self._inside.addLayout(self._facts)
             self._set_facts([paragraph("Reading it in the sandbox…", "small")])
             run_in_background(
                 self,
                 lambda: backend.service.preview(folder, path),
-                self._previews.only(lambda preview: self._set_facts(_preview(path, preview))),
+                self._previews.only(partial(self._show_preview, folder, path)),
                 self._previews.only(
                     lambda problem: self._set_facts([paragraph(str(problem), "error")])
                 ),
             )
+
+    def _show_preview(self, folder: Path, path: str, preview: Preview) -> None:
+        """A scan's picture stays in sight, above what is then read from it."""
+        picture = _preview(path, Preview(png=preview.png)) if preview.png else []
+        for part in picture:
+            self._inside.insertWidget(1, part)
+        # A document's pages show its text.
+        is_shown = picture or (has_pages(path) and not preview.info)
+        parts = [] if is_shown else _preview(path, preview)
+        if not preview.is_scan:
+            self._set_facts(parts)
+            return
+
+        def show(read: Preview) -> None:
+            self._reads_scans |= read.error is None
+            self._set_facts(_preview(path, read))
+
+        offer = ScanOffer(self._backend, folder, path, self._previews.only(show))
+        self._set_facts([offer, *parts])
+        if self._reads_scans:
+            offer.read()
 
     def _set_facts(self, parts: list[QWidget]) -> None:
         clear(self._facts)
@@ -226,18 +250,17 @@ class FilesTab(QWidget):
         """Its pages come first, and then the tables that `read_table` finds in them."""
         backend = self._backend
 
-        def add_tables(preview: Preview) -> None:
-            for part in _preview(path, preview) if preview.info else ():
-                self._inside.addWidget(part)
+        add_tables = self._previews.only(partial(self._show_preview, folder, path))
 
         def find_tables() -> None:
             ask = partial(backend.service.preview, folder, path)
-            run_in_background(pane, ask, self._previews.only(add_tables), lambda _: None)
+            run_in_background(pane, ask, add_tables, lambda _: None)
 
         pane = DocumentPane(path, Source(backend, lambda: (folder, folder / path)))
         if path.lower().endswith(".pdf"):
             pane.read.connect(find_tables, Qt.ConnectionType.SingleShotConnection)
         self._inside.addWidget(pane)
+        self._inside.addLayout(self._facts)
 
 
 def _preview(path: str, preview: Preview) -> list[QWidget]:

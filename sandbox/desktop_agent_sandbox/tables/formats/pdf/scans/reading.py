@@ -13,7 +13,7 @@ from PIL import Image
 from desktop_agent_sandbox.documents.contents import DocumentError
 from desktop_agent_sandbox.documents.pictures import fitted, open_picture
 from desktop_agent_sandbox.protocol.tables import Note
-from desktop_agent_sandbox.tables.errors import TableError
+from desktop_agent_sandbox.tables.errors import OCR_IS_OFF, TableError
 from desktop_agent_sandbox.tables.formats.pdf.page import Page, pages_named
 from desktop_agent_sandbox.tables.formats.pdf.scans.engine import NoOcrError, engine
 from desktop_agent_sandbox.tables.limits import MAX_SCANNED_PAGES
@@ -61,7 +61,7 @@ class Scanner:
 
     def _scan(self, draw: Callable[[], Image.Image], number: int) -> Page | None:
         if not self.is_on:
-            self.cause = "Reading a picture needs OCR, which read_table() and read_text() do."
+            self.cause = f"{OCR_IS_OFF}."
         elif len(self.read) == MAX_SCANNED_PAGES:
             self.cause = f"OCR reads up to {MAX_SCANNED_PAGES} pages of a file. Split it first."
         elif not self.cause:
