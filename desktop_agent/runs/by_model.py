@@ -25,9 +25,8 @@ from desktop_agent.folder import Entry, Listing
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.models.client import BuiltInModel
 from desktop_agent.models.service import Models
-from desktop_agent.runs import briefing
+from desktop_agent.runs import briefing, variables
 from desktop_agent.runs.available_tools import ToolChoice
-from desktop_agent.runs.branches import variables
 from desktop_agent.runs.profiles import PROFILE_SECONDS, UNHURRIED_SECONDS, completed, profile
 from desktop_agent.runs.sub_agents import SubAgents
 from desktop_agent.runs.task_sandbox import TaskSandbox

@@ -33,7 +33,7 @@ from desktop_agent_sandbox.protocol.text import counted
 
 if TYPE_CHECKING:
     from desktop_agent.agent.privacy import FolderView
-    from desktop_agent.runs.branches.launching import Branches
+    from desktop_agent.service.branches import Branches
     from desktop_agent.service.pages import Pages
     from desktop_agent.service.tools import Tools
 
@@ -66,7 +66,7 @@ class Service:
 
     @cached_property
     def branches(self) -> "Branches":
-        from desktop_agent.runs.branches.launching import Branches
+        from desktop_agent.service.branches import Branches
 
         return Branches(self._tasks)
 

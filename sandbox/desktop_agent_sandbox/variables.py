@@ -4,6 +4,7 @@ Only plain data and a step's own functions are saved. An open workbook, a connec
 rests on more than its copy would hold, so it is named as lost.
 """
 
+import inspect
 import io
 import marshal
 import pickle
@@ -88,7 +89,7 @@ class _Pickler(pickle.Pickler):
             code = MAGIC_NUMBER + marshal.dumps(value.__code__)
             return _function, (code, value.__defaults__, value.__kwdefaults__)
         # A library's class or function is saved as its name alone.
-        if isinstance(value, type | FunctionType):
+        if isinstance(value, type) or inspect.isroutine(value):
             return NotImplemented
         if not f"{type(value).__module__}.".startswith(tuple(f"{name}." for name in PLAIN)):
             raise pickle.PicklingError

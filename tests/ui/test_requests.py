@@ -111,8 +111,7 @@ def test_selected_cells_are_asked_about_and_their_table_is_pinned(person, model,
     person.drop(folder)
     person.ask("Read the pay")
     view = person.one(TableView).view
-    view.sortByColumn(1, Qt.SortOrder.DescendingOrder)
-    view.selectionModel().select(view.model().index(0, 1), QItemSelectionModel.SelectionFlag.Select)
+    view.selectionModel().select(view.model().index(1, 1), QItemSelectionModel.SelectionFlag.Select)
 
     person.click("Ask about this table")
     person.sees("About Net pay for Bob, in “Show the pay”")

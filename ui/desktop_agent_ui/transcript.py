@@ -27,6 +27,7 @@ from desktop_agent_ui.cards.displays import ChartCard, ChartPageCard, TableCard
 from desktop_agent_ui.cards.file import FileCard
 from desktop_agent_ui.cards.question import QuestionCard
 from desktop_agent_ui.cards.step import StepCard
+from desktop_agent_ui.cards.subjects import subject_of
 from desktop_agent_ui.cards.text_cards import (
     ComparisonCard,
     EndingCard,
@@ -37,7 +38,6 @@ from desktop_agent_ui.cards.text_cards import (
 )
 from desktop_agent_ui.messages import show_problem
 from desktop_agent_ui.open_task import OpenTask
-from desktop_agent_ui.requests.subjects import subject_of
 from desktop_agent_ui.views.long_list import LongList
 from desktop_agent_ui.views.table_model import Excerpt
 

@@ -1,1 +1,1 @@
-"""Help with a request: recalling, completing and redoing it, and choosing what it is about."""
+"""Help with a request: recalling it, completing its names, and doing it again."""

@@ -8,8 +8,8 @@ from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.events import Logged
 from desktop_agent.models.providers import destination
 from desktop_agent.problems import Problem
-from desktop_agent.runs.branches.launching import BranchPoint
 from desktop_agent.runs.tasks import Launch
+from desktop_agent.service.branches import BranchPoint
 from desktop_agent.settings import Settings
 from desktop_agent_sandbox.protocol.text import counted, some_of
 from desktop_agent_ui.controls import column, drop_down, frame, paragraph, say
@@ -38,14 +38,17 @@ class RedoDialog(PresetDialog):
         self._model = form.field("Model", drop_down("Model"))
         self._model.addItems([model_label(model) for model in self._models])
         private = point.is_private or task.privacy == "structure"
-        self._private = QCheckBox("Show it structure only", checked=private, enabled=not private)
+        self._private = QCheckBox("Show it structure only")
+        self._private.setChecked(private)
+        self._private.setEnabled(not private)
         self._sees = paragraph(role="small")
         form.add("", column(self._private, self._sees, gap=5))
         self.body.addWidget(form)
         if other_model and len(self._models) < 2:
             hint = "No other model has been set up yet. You can add one in Settings."
             self.body.addWidget(paragraph(hint, "warning"))
-        self._undo = QCheckBox("Undo these first", checked=bool(point.applied) and not task.direct)
+        self._undo = QCheckBox("Undo these first")
+        self._undo.setChecked(bool(point.applied) and not task.direct)
         self._kept = paragraph(role="small")
         if point.applied:
             heading = paragraph("Already in your folder, from this request on", "strong")

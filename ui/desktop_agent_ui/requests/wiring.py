@@ -17,7 +17,7 @@ def place_request_help(window: Window) -> None:
 
 
 def _redo(window: Window, run: str, other_model: bool) -> None:
-    from desktop_agent.runs.branches.launching import BranchPoint
+    from desktop_agent.service.branches import BranchPoint
     from desktop_agent_ui.requests.redo_dialog import RedoDialog
 
     def show(point: BranchPoint) -> None:

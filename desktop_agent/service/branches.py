@@ -1,4 +1,4 @@
-"""Making the branch, and the run that takes the place of the former one."""
+"""Doing a request again, in a new task that begins as the old one stood before that request."""
 
 import secrets
 from collections.abc import Iterator, Sequence

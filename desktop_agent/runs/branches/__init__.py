@@ -1,1 +1,0 @@
-"""Doing a request again, in a new task that begins as the old one stood before that request."""
