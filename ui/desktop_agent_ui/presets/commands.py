@@ -30,7 +30,7 @@ from desktop_agent_ui.presets.trial import VerifyDialog
 from desktop_agent_ui.window import Window
 
 if TYPE_CHECKING:
-    from desktop_agent.export.page import Page
+    from desktop_agent.service.pages import Page
 
 NEEDS_PRESET = (
     "A pinned chart or table goes on a preset's page, which shows it afresh each time that "

@@ -8,8 +8,8 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
 from desktop_agent.events import Chart
-from desktop_agent.export.page import Page, Tile
 from desktop_agent.history.receipt_text import receipt_line
+from desktop_agent.service.pages import Page, Tile
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.cards.displays import ChartCard, TableCard
 from desktop_agent_ui.cards.warnings import WarningsBox
