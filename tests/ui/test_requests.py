@@ -122,7 +122,7 @@ def test_selected_cells_are_asked_about_and_their_table_is_pinned(person, model,
     person.click("Pin this table")
     person.click("Continue")
     person.fill("Name", "Pay")
-    kinds = person.one(QDialog).findChild(QComboBox)
+    kinds = person.named("Keep as", QComboBox)
     kinds.setCurrentIndex(kinds.findData("task"))
     person.click("Save")
     person.sees("Latest run: ")
