@@ -13,6 +13,8 @@ from desktop_agent.events import (
     Event,
     Logged,
     ModelReplied,
+    Nudged,
+    RunStarted,
     StepFinished,
     StepStarted,
 )
@@ -60,6 +62,8 @@ def compact(
 def _summary(events: list[Event], current: int, tokens: int, with_last_result: bool) -> str:
     overview = code = last_error = last_result = request = ""
     story: list[str] = []
+    # What the app said before the current request, such as that a part of it is done already.
+    opening: list[str] = []
     variables: dict[str, Variable] = {}
     for at, event in enumerate(events):
         match event:
@@ -68,6 +72,10 @@ def _summary(events: list[Event], current: int, tokens: int, with_last_result: b
                 request = event.message
                 if at < current:
                     story.append(f"Earlier request: {clip(event.message, tokens // 40)}")
+            case RunStarted():
+                opening = []
+            case Nudged() if at < current:
+                opening.append(event.text)
             case StepStarted():
                 code = event.code
                 story.append(f"Step {event.step}: {event.caption}")
@@ -86,4 +94,4 @@ def _summary(events: list[Event], current: int, tokens: int, with_last_result: b
         "The last result:": last_result if with_last_result else "",
     }
     told = [f"{title}\n{clip(text, tokens // 10)}" for title, text in sections.items() if text]
-    return "\n\n".join([clip(overview, tokens // 4), *told, request])
+    return "\n\n".join([clip(overview, tokens // 4), *told, *opening, request])

@@ -7,18 +7,12 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from desktop_agent.presets.last_run import ResultTable
-from desktop_agent_sandbox.protocol.tables import Cell, Column, Grid
+from desktop_agent_sandbox.protocol.tables import Cell, Column, ColumnType, Grid
 from desktop_agent_sandbox.protocol.text import counted, some_of
 
 KEY_COLUMNS = 3
 CELLS_NAMED = 4
-HEADINGS = (
-    Column("Row", "text"),
-    Column("Column", "text"),
-    Column("Last run", "text"),
-    Column("This run", "text"),
-    Column("Change", "number"),
-)
+HEADINGS = ("Row", "Column", "Last run", "This run", "Change")
 
 Row = tuple[Cell, ...]
 # The row's name, the column's, and the two values.
@@ -116,10 +110,15 @@ def _key_width(before: list[Row], now: list[Row], columns: int) -> int | None:
 
 
 def _grid(changed: list[Changed]) -> Grid:
+    """Numbers stay numbers, which line up and sort, unless there is text among them."""
+    has_text = any(isinstance(cell, bool | str) for each in changed for cell in each[2:])
     rows = [
-        (row, name, shown(was), shown(has), _change(was, has)) for row, name, was, has in changed
+        (row, name, *(map(shown, values) if has_text else values), _change(*values))
+        for row, name, *values in changed
     ]
-    return Grid(HEADINGS, tuple(map(list, zip(*rows, strict=True))), len(rows))
+    kind: ColumnType = "text" if has_text else "number"
+    columns = map(Column, HEADINGS, ("text", "text", kind, kind, "number"))
+    return Grid(tuple(columns), tuple(map(list, zip(*rows, strict=True))), len(rows))
 
 
 def _change(was: Cell, has: Cell) -> float | None:

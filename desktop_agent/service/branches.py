@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.cancel import Cancel
 from desktop_agent.checks.assertions import Assertion
 from desktop_agent.events import Event, Noted, Nudged, RunStarted, StepFinished, VariablesKept
-from desktop_agent.folder import Selection
+from desktop_agent.folder import Kept, Selection
 from desktop_agent.history.recorder import Listener
 from desktop_agent.problems import Problem
 from desktop_agent.runs.task import Opening, RunSummary, Task
@@ -31,7 +32,7 @@ class BranchPoint(Struct, frozen=True):
     # How many requests came before it, and after it.
     earlier: int
     later: int
-    # What it and the later ones have changed in the person's folder.
+    # What it and the later ones have changed in the person's folder, in any version of the task.
     applied: tuple[str, ...]
     # Whether it, or the task since, was kept to structure only.
     is_private: bool
@@ -48,11 +49,12 @@ class Branches:
         if start.script:
             raise Problem("This run was a script's, and has no request.", "Run the preset again.")
         at = runs.index(run)
+        since = self._runs_since(task, at, start.folder)
         if start.direct:
-            events = (logged.event for each in runs[at:] for logged in log.read_run(each))
+            events = (logged.event for each in since for logged in log.read_run(each))
             paths = {f.path for e in events if isinstance(e, StepFinished) for f in e.result.files}
         else:
-            paths = {path for each in runs[at:] for path in self._tasks.changes.applied_by(each)}
+            paths = {path for each in since for path in self._tasks.changes.applied_by(each)}
         private = "structure" in (start.privacy, starts[runs[-1]].privacy)
         return BranchPoint(task, run, start, at, len(runs) - at - 1, (*sorted(paths),), private)
 
@@ -85,14 +87,36 @@ class Branches:
 
         return Launch(task, settings, selection, perform, needs_model=True)
 
+    def _runs_since(self, task: str, at: int, folder: str) -> list[str]:
+        """Those from this place on, in every version of the task that has the same earlier ones."""
+        log = self._tasks.log
+        starts = {each.id: log.starts(each.id) for each in log.tasks() if each.folder == folder}
+        owners = {run: owner for owner, runs in starts.items() for run in runs}
+        links = [
+            {owner, owners[start.replaces]}
+            for owner, runs in starts.items()
+            for start in list(runs.values())[at:]
+            if start.replaces in owners
+        ]
+        versions = {task}
+        while more := {each for link in links if link & versions for each in link} - versions:
+            versions |= more
+        return [run for version in versions for run in list(starts[version])[at:]]
+
     def _undo(self, point: BranchPoint) -> tuple[str, ...]:
         if point.start.direct:
             raise Problem("This task works on the folder itself, so it has no Undo.")
-        runs = list(self._tasks.log.starts(point.task))[point.earlier :]
-        reports = [self._tasks.changes.undo(run, only_own=True) for run in reversed(runs)]
-        if kept := {each.path: each for report in reports for each in report.kept}:
+        tasks, kept, undone = self._tasks, dict[str, Kept](), set[str]()
+        runs = self._runs_since(point.task, point.earlier, point.start.folder)
+        began = {run: tasks.log.read_run(run)[0].time for run in runs}
+        # Runs that began at one time are copies of each other, and hold the same changes.
+        for _, copies in groupby(sorted(runs, key=began.__getitem__, reverse=True), began.get):
+            reports = [tasks.changes.undo(run, only_own=True) for run in copies]
+            undone |= (done := {path for report in reports for path in report.done})
+            kept |= {k.path: k for report in reports for k in report.kept if k.path not in done}
+        if kept:
             why = [f"{each.path} was left as it is. {each.reason}" for each in kept.values()]
-            others = " The rest was undone." * any(report.done for report in reports)
+            others = " The rest was undone." * bool(undone - kept.keys())
             raise Problem(
                 " ".join(why[:5]) + others,
                 "Nothing has run. Try again, or run it with what is left in place.",

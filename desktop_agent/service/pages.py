@@ -132,4 +132,7 @@ class Pages:
 
 
 def _tile(pin: Pin, shown: Shown | None) -> Tile:
-    return Tile(pin, shown.pin.caption, shown.display) if shown else Tile(pin, pin.caption, None)
+    if shown is None:
+        return Tile(pin, pin.caption, None)
+    title = shown.display.title if isinstance(shown.display, Chart) else ""
+    return Tile(pin, title or shown.pin.caption, shown.display)

@@ -93,6 +93,9 @@ class _Pickler(pickle.Pickler):
             return NotImplemented
         if not f"{type(value).__module__}.".startswith(tuple(f"{name}." for name in PLAIN)):
             raise pickle.PicklingError
+        # Some arrays are copied to be pickled, and there may be no memory for that.
+        if hasattr(type(value), "nbytes") and value.nbytes > MOST_BYTES:
+            raise OverflowError
         return NotImplemented
 
 

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.events import Chart, Noted, Subject
+from desktop_agent.events import Chart, Compacted, Noted, Subject
 from desktop_agent.problems import Problem
 from desktop_agent.runs.task import Opening
 from tests.happened import events, results
@@ -113,6 +113,17 @@ def test_what_was_applied_since_is_undone_and_earlier_work_stays(ask, again, ser
     assert (folder / "notes.txt").read_text() == "old\n"
 
 
+def test_what_any_other_version_applied_is_undone_too(ask, again, folder):
+    (folder / "book.txt").write_text("old\n")
+    first = ask(append("book.txt", "October"), DONE, apply="all")
+    _, second = again(first, DONE, undo=False)
+
+    again(second, append("book.txt", "October"), DONE, apply="all")
+    assert (folder / "book.txt").read_text() == "old\nOctober\n"
+    again(first, DONE)
+    assert (folder / "book.txt").read_text() == "old\n"
+
+
 def test_a_file_edited_since_is_never_undone_and_the_model_hears_what_stays(
     ask, again, service, model, folder
 ):
@@ -124,9 +135,12 @@ def test_a_file_edited_since_is_never_undone_and_the_model_hears_what_stays(
         again(first)
     assert len(service.tasks()) == 1
 
-    again(first, DONE, undo=False)
+    # So long that the conversation has to be shortened.
+    lengthy = [code(f"print('word ' * {words})") for words in range(2000, 2008)]
+    branch, _ = again(first, *lengthy, DONE, undo=False)
+    assert events(branch, Compacted)
     assert (folder / "book.txt").read_text() == "old\nOctober\nmy own line\n"
-    assert "already made or changed these in the folder: book.txt" in model.last_told()
+    assert "already made or changed these in the folder: book.txt" in str(model.requests[-1])
 
 
 def test_another_model_gets_no_value_where_the_request_was_private(ask, again, folder):

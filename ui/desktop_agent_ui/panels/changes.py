@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
+from desktop_agent.events import MadeFile
 from desktop_agent.folder import Change, ChangeSet, ChangeStore, Report
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.documents import has_pages
@@ -160,7 +161,12 @@ class ChangesTab(QWidget):
         self._offer_actions()
 
     def _add_page(self) -> None:
-        changes = sorted(self._changes(), key=lambda change: change.state != "waiting")
+        # What this request made must not be out of sight, below the review of an earlier one's.
+        items = self._task.transcript.items if self._task and self._shown else ()
+        made = {
+            i.content.path for i in items if isinstance(i.content, MadeFile) and i.run == self._run
+        }
+        changes = sorted(self._changes(), key=lambda c: (c.state != "waiting", c.path not in made))
         page = []
         for change in changes[len(self._rows) : len(self._rows) + PAGE]:
             entry = ChangeRow(change, change.path not in self._unticked)

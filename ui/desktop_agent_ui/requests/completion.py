@@ -35,6 +35,7 @@ class Completion(QObject):
         self._list.setProperty("role", "offers")
         self._list.setAccessibleName("Files and columns")
         self._list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self._list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._completer.setPopup(self._list)
         # Before the completer, which would hand Enter to the box, and so run the request.
         self._list.installEventFilter(self)
