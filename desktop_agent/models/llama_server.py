@@ -1,5 +1,6 @@
 """A model file, served on this computer for as long as something refers to it."""
 
+import mmap
 import os
 import re
 import secrets
@@ -49,6 +50,7 @@ FAULTS = (
 )
 # Exit statuses.
 KILLED, UNKNOWN_INSTRUCTION = -9, (-4, 0xC000001D)
+GIVING_UP = b"load_model: failed to load model"
 ERROR_LINE = re.compile(r"^[\d.]+ E +(.+)", re.M)
 
 
@@ -81,6 +83,9 @@ class LlamaServer:
         """Wait for the model to load. Stop leaves it loading, for the next run."""
         while not self._settled.wait(0.02):
             cancel.check()
+            if self._has_given_up():
+                # On Windows the library can then hang as it tidies up.
+                self._process.kill()
             waited = time.monotonic() - self._began
             if waited > LOADING_SECONDS and waited > LOADING_SECONDS + self._reading_seconds():
                 self.stop()
@@ -95,6 +100,12 @@ class LlamaServer:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(0.3)
             raise self._failure("has stopped")
+
+    def _has_given_up(self) -> bool:
+        # Reading would move the place at which the process writes. An empty file has no map.
+        with suppress(ValueError), mmap.mmap(self._log.fileno(), 0, access=mmap.ACCESS_READ) as log:
+            return log.find(GIVING_UP) >= 0
+        return False
 
     def _reading_seconds(self) -> float:
         return self.file.stat().st_size / SLOW_DISK_BYTES
@@ -117,7 +128,7 @@ class LlamaServer:
                 return Problem(f"{start}: {meaning}.", fix)
         if status in UNKNOWN_INSTRUCTION:
             return Problem(f"{start}: this processor is too old for it.", "Use a model server.")
-        if status == KILLED:
+        if status == KILLED and not self._has_given_up():
             return Problem(
                 f"{start}: the system ended it, perhaps for lack of memory.", LESS_MEMORY
             )

@@ -3,6 +3,7 @@
 import pytest
 
 from desktop_agent.history.private_folders import PrivateFolders
+from tests.marks import needs_links
 
 
 @pytest.fixture
@@ -40,6 +41,7 @@ def test_every_task_that_takes_in_a_private_folders_files_is_private(
     assert (ruling.privacy, "Payroll" in ruling.reason) == (privacy, explained)
 
 
+@needs_links
 def test_a_link_to_a_private_folder_is_private(folders, office, tmp_path):
     (tmp_path / "link").symlink_to(office / "Payroll")
     assert folders.ruling(tmp_path / "link", "full").privacy == "structure"

@@ -2,6 +2,11 @@
 
 import os
 import shlex
+import shutil
+import subprocess
+from functools import partial
+
+from tests.marks import WINDOWS
 
 CRONTAB = """
 if [ -e "$DESK/refusal" ]; then cat "$DESK/refusal" >&2; exit 1; fi
@@ -27,10 +32,33 @@ class Desk:
         monkeypatch.setenv("PATH", f"{root}{os.pathsep}{os.environ['PATH']}")
         monkeypatch.setenv("XDG_CONFIG_HOME", str(root / "config"))
         monkeypatch.setenv("DESKTOP_AGENT_SCHEDULER", "cron")
+        if WINDOWS:
+            monkeypatch.setattr(subprocess, "run", partial(self._without_a_shell, subprocess.run))
+
+    def _without_a_shell(self, run, command, *more, **options):
+        """What the scripts above do, for this process alone."""
+        program, *arguments = command
+        done = partial(subprocess.CompletedProcess, command, stdout=b"", stderr=b"")
+        if program == "powershell":
+            program = "notify-send"
+            arguments = [options["env"][name] for name in ("NOTICE_TITLE", "NOTICE_BODY")]
+        if program in RECORDED:
+            with (self.root / f"{program}.calls").open("a", encoding="utf-8") as calls:
+                calls.write("".join(f"{each}\0" for each in arguments) + "\1")
+            if arguments[0] == "/Create":
+                shutil.copy(arguments[5], self.root / "task.xml")
+            return done(0)
+        if program != "crontab":
+            return run(command, *more, **options)
+        if (self.root / "refusal").exists():
+            return done(1, stderr=(self.root / "refusal").read_bytes())
+        if arguments == ["-"]:
+            self.table.write_bytes(options["input"])
+        return done(0, stdout=self.table.read_bytes() if self.table.exists() else b"")
 
     def calls(self, program):
         file = self.root / f"{program}.calls"
-        calls = file.read_text().split("\1")[:-1] if file.exists() else []
+        calls = file.read_text("utf-8").split("\1")[:-1] if file.exists() else []
         return [call.split("\0")[:-1] for call in calls]
 
     def notices(self):

@@ -15,6 +15,7 @@ from desktop_agent.presets.schedules import schedulers
 from desktop_agent.presets.schedules.timing import Daily
 from desktop_agent.presets.schedules.waking import SchedulerEntry
 from desktop_agent.problems import Problem
+from tests.marks import needs_unix
 
 ODD = """/Büro 資料/it's "100%" \\% $HOME `id` <&>; #\nnext"""
 ENTRY = SchedulerEntry("desktop-agent-1a2b", ("printf", "[%s]", ODD, "a b$c'"), 15, 7)
@@ -22,6 +23,7 @@ OWN_LINES = b"# mine, in Latin-1: \xe9\nMAILTO=me\n\n5 4 * * * backup # desktop-
 NOW, EIGHT = datetime(2025, 3, 3), Daily(time(8))
 
 
+@needs_unix("shell")
 def test_cron_passes_odd_words_on_and_keeps_other_lines(desk):
     desk.table.write_bytes(OWN_LINES)
 
@@ -36,6 +38,7 @@ def test_cron_passes_odd_words_on_and_keeps_other_lines(desk):
     assert desk.table.read_bytes() == OWN_LINES
 
 
+@needs_unix("shell")
 def test_systemd_gets_a_timer_and_loses_it(desk):
     units = desk.root / "config" / "systemd" / "user"
 
@@ -65,6 +68,7 @@ def test_launchd_gets_an_agent_and_loses_it(desk, monkeypatch):
     assert desk.calls("launchctl")[::2] == [["load", str(file)], ["remove", ENTRY.name]]
 
 
+@needs_unix("shell")
 def test_an_agent_that_launchd_quietly_refuses_is_reported(desk, monkeypatch):
     monkeypatch.setattr(Path, "home", lambda: desk.root)
     (desk.root / "launchctl").write_text('#!/bin/sh\necho "Load failed: 5" >&2; [ "$1" = load ]')
@@ -133,6 +137,7 @@ def test_a_preset_that_works_directly_needs_the_opt_in(service, folder):
     assert service.schedules.set("Tidy", EIGHT, NOW, apply="all")
 
 
+@needs_unix("shell")
 def test_a_damaged_schedule_hides_no_other_and_its_entry_can_be_cleared(service, folder, desk, cli):
     for name in ("Damaged", "Sound"):
         service.presets.add(Preset(name, text="Sum it", folder=str(folder)))

@@ -15,6 +15,7 @@ from desktop_agent.events import RunStarted
 from desktop_agent.presets.format import Parameter, Permissions, Preset
 from desktop_agent.presets.schedules.timing import Daily, OnArrival
 from desktop_agent.service import Service
+from tests.marks import needs_unix
 
 MONDAY, EIGHT = datetime(2025, 3, 3), Daily(time(8))
 COUNTS = """
@@ -137,6 +138,7 @@ def test_a_due_run_waits_for_the_one_under_way(pack, service):
     assert wake(service, hours=8, minutes=15) == ["completed", "completed"]
 
 
+@needs_unix("shell")
 def test_the_entry_needs_no_variables_and_a_run_that_is_killed_is_reported(
     service, folder, desk, cli
 ):

@@ -2,6 +2,7 @@
 
 import datetime
 import random
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -163,7 +164,7 @@ def test_many_files_read_together_as_they_do_one_by_one(folder, reads):
     pd.testing.assert_frame_equal(together.iloc[:, :-1], expected)
     places = pd.concat(map(places_of, singly), ignore_index=True)
     pd.testing.assert_frame_equal(places_of(together), places)
-    assert together["Source file"].tolist() == places["file"].tolist()
+    assert [*map(Path, together["Source file"])] == [*map(Path, places["file"])]
     for one, other in zip(reads[:40], reads[40:], strict=True):
         assert (one.path, one.rows) == (other.path, other.rows)
         assert not one.rows or one.columns == other.columns
