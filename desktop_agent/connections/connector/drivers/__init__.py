@@ -1,0 +1,1 @@
+"""One driver for each kind of connection, in the module of that kind's name."""
