@@ -4,7 +4,7 @@ UV := $(shell command -v uv || echo .tools/bin/uv)
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: run test test-windows test-windows-installers quick check lock deb portable installers
+.PHONY: run test test-scale test-windows test-windows-installers quick check lock deb portable installers
 
 run: .venv/app.installed
 	@packaging/linux-needs window
@@ -22,6 +22,17 @@ test-windows: build/wine
 test-windows-installers: build/wine .venv/dev.installed
 	@packaging/linux-needs windows-installer
 	$(BIN)/python -m tests.windows.installers
+
+# The tests of connections that need Trino or an S3 server. Both come from conda-forge.
+SERVERS ?= build/servers
+test-scale: .venv/dev.installed | $(SERVERS)/bin/weed
+	@packaging/linux-needs tests
+	@image=$$($(BIN)/python -m tests.engines.prepare) && set -x && \
+	  DESKTOP_AGENT_BASE_IMAGE=$$image DESKTOP_AGENT_TEST_SERVERS=$(SERVERS) $(BIN)/pytest -m scale tests/connections
+
+$(SERVERS)/bin/weed:
+	@command -v micromamba >/dev/null || { echo "This needs micromamba." >&2; exit 1; }
+	micromamba create --yes --quiet --prefix $(abspath $(SERVERS)) --channel conda-forge seaweedfs trino-server
 
 # The checks, and every test that needs no engine.
 quick: check

@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.checks.assertions import Assertion
+from desktop_agent.connections.secrets import refuse_password
 from desktop_agent.events import Asked, Live, Logged, as_json
 from desktop_agent.history.recorder import Listener
 from desktop_agent.models.providers import chosen_settings
@@ -84,7 +85,7 @@ class Run:
 
 def run(
     request: str,
-    folder: str | os.PathLike[str],
+    folder: str | os.PathLike[str] | None = None,
     *,
     model: str = "",
     api_base: str = "",
@@ -98,12 +99,20 @@ def run(
     allow_install: bool = False,
     allow_network: bool = False,
     ask: Callable[[str, tuple[str, ...]], str | None] | None = None,
+    connections: Sequence[str] = (),
+    allow_secret: bool = False,
 ) -> Run:
     """Start a task. What is not given comes from the settings. A wrong call raises `Problem`."""
     if not request.strip():
         raise Problem("The task is empty.", "Say what you want done.")
-    if isinstance(tools, str) or isinstance(checks, str):
-        raise Problem("`tools` and `checks` each take a list.", "Put the text in one.")
+    if any(isinstance(given, str) for given in (tools, checks, connections)):
+        raise Problem(
+            "`tools`, `checks` and `connections` each take a list.", "Put the text in one."
+        )
+    if folder is None and not connections:
+        raise Problem("The task has no folder and no connection.", "Give it one or both.")
+    if not allow_secret:
+        refuse_password(request, "allow_secret=True")
     service = Service()
     try:
         service.recover()
@@ -111,10 +120,13 @@ def run(
         choices = {"model": model, "api_base": api_base, "apply": apply, "privacy": privacy}
         given = {name: choice or None for name, choice in choices.items()} | limits
         settings = _validated(chosen_settings(service.settings, given))
-        task = service.new_task(Path(folder))
+        names = tuple(service.connections.get(name).name for name in connections)
+        where = service.connections.folder(names[0]) if folder is None else Path(folder)
+        task = service.new_task(where)
         # To hand a tool to a run is to consent to it.
         available = AvailableTools(service.places, settings, task.folder, without_a_model)
         allows = Consent(allow_install, allow_network, tuple(available.names_in(tools or ())))
+        allows |= Consent(connections=names)
         if privacy:
             task.choose_privacy(privacy)
         ruling = task.next_privacy(settings.privacy, task.selection)

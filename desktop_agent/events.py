@@ -9,6 +9,7 @@ from typing import Any, Literal
 from msgspec import Struct, to_builtins
 
 from desktop_agent.settings import ApplyChoice, ModelChoice, Privacy, RunLimits, SandboxLimits
+from desktop_agent_sandbox.protocol.queries import Params
 from desktop_agent_sandbox.protocol.steps import (
     Environment,
     Finding,
@@ -17,7 +18,7 @@ from desktop_agent_sandbox.protocol.steps import (
     StepError,
     Variable,
 )
-from desktop_agent_sandbox.protocol.tables import Read
+from desktop_agent_sandbox.protocol.tables import Read, ReadColumn
 
 # Only a schedule can miss a run, which then has no steps.
 Outcome = Literal["completed", "interrupted", "stopped", "limit", "failed", "missed"]
@@ -77,6 +78,27 @@ class Source(Struct, frozen=True):
     opened: bool = False
 
 
+class Fetched(Struct, frozen=True):
+    """One query to a connection, as the app saw it run."""
+
+    connection: str
+    query: str
+    params: Params = {}
+    # When it began, and how long it took.
+    time: float = 0.0
+    seconds: float = 0.0
+    rows: int = 0
+    size: int = 0
+    tables: tuple[str, ...] = ()
+    columns: tuple[ReadColumn, ...] = ()
+    # A LIMIT with no ORDER BY left rows out.
+    is_sample: bool = False
+    # It fetched files from S3 storage, which `query` names. Their reads have the rows.
+    is_files: bool = False
+    # The result, by each file's address. Empty if it was too large to keep.
+    blobs: dict[str, str] = {}
+
+
 Display = Chart | ChartPage | Table
 
 
@@ -99,6 +121,7 @@ class StepResult(Struct, frozen=True):
     # What became of the rows. `warnings` has the same faults in words, among other notes.
     findings: tuple[Finding, ...] = ()
     saves: tuple[Save, ...] = ()
+    queries: tuple[Fetched, ...] = ()
 
 
 class NativeCall(Struct, frozen=True):
@@ -153,6 +176,7 @@ class Receipt(Struct, frozen=True):
     unread_sheets: tuple[str, ...] = ()
     # The figures that `file_warnings` name, as the file spells them, each after its path.
     doubted_figures: tuple[tuple[str, str], ...] = ()
+    queries: tuple[Fetched, ...] = ()
 
 
 class Input(Struct, frozen=True):
@@ -221,6 +245,7 @@ class RunStarted(_Tagged, frozen=True):
     subject: Subject | None = None
     # The run, in another task, whose place this one takes.
     replaces: str = ""
+    connections: tuple[str, ...] = ()
 
 
 class VariablesKept(_Tagged, frozen=True):

@@ -17,6 +17,7 @@ from desktop_agent.settings import Privacy
 TRIAL_VARIABLE = "DESKTOP_AGENT_POLICY"
 STRUCTURE_ONLY = "The model sees no values: your administrator allows structure only."
 NETWORK_OFF = "The network stays off: your administrator does not allow it."
+NO_CONNECTIONS = "Your administrator allows no connection to a database or to storage."
 
 # A provider's name, or a server's address with no path.
 _Provider = Annotated[str, Meta(pattern=r"(?i)^([\w-]+|https?://[^/@\s]+/?)$")]
@@ -28,6 +29,7 @@ class _File(Struct, frozen=True, forbid_unknown_fields=True):
     providers: tuple[_Provider, ...] | None = None
     privacy: Privacy = "full"
     network: bool = True
+    connections: bool = True
 
 
 class Policy(_File, frozen=True):
@@ -43,7 +45,8 @@ class Policy(_File, frozen=True):
             return [self.fault]
         models = [] if self.providers is None else [self.providers_rule]
         privacy = [STRUCTURE_ONLY] if self.privacy == "structure" else []
-        return models + privacy + ([] if self.network else [NETWORK_OFF])
+        connections = [] if self.connections else [NO_CONNECTIONS]
+        return models + privacy + ([] if self.network else [NETWORK_OFF]) + connections
 
     @property
     def providers_rule(self) -> str:
@@ -79,6 +82,6 @@ def load_policy() -> Policy:
                 f"Your administrator's policy in {file} cannot be read: {error}. "
                 "Until it is mended, no model and no network may be used."
             )
-            return Policy((), "structure", False, fault)
-        return Policy(stored.providers, stored.privacy, stored.network)
+            return Policy((), "structure", False, False, fault)
+        return Policy(stored.providers, stored.privacy, stored.network, stored.connections)
     return Policy()

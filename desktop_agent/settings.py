@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -38,6 +38,10 @@ class RunLimits(Struct, frozen=True):
     max_cost: Annotated[float, Meta(ge=0)] = 1.0
     # The replies of all a run's agents. None: the other limits are enough.
     max_messages: Positive | None = None
+    # Of one query to a connection.
+    query_seconds: Annotated[float, Meta(gt=0)] = 240.0
+    query_rows: Positive = 5_000_000
+    query_mb: Positive = 1_000
 
 
 class SandboxLimits(Struct, frozen=True):
@@ -71,6 +75,8 @@ class Consent(Struct, frozen=True):
     tools: tuple[str, ...] = ()
     # Those that may be installed, where `install` is not set.
     packages: tuple[str, ...] = ()
+    # Those that the run may read from, by name.
+    connections: tuple[str, ...] = ()
 
     def __or__(self, other: "Consent") -> "Consent":
         return Consent(
@@ -78,6 +84,7 @@ class Consent(Struct, frozen=True):
             self.network or other.network,
             self.tools + other.tools,
             self.packages + other.packages,
+            tuple(dict.fromkeys(self.connections + other.connections)),
         )
 
 
@@ -89,6 +96,18 @@ class Web(Struct, frozen=True):
     address: str = ""
     # Private addresses whose pages may be read.
     private: tuple[str, ...] = ()
+
+
+class Connection(Struct, frozen=True):
+    """A database, a warehouse or S3 storage."""
+
+    name: str
+    # It holds no password.
+    url: str
+    # The variable that holds the password. Without one, that is in the keychain.
+    password_env: str = ""
+    # It can only tighten the privacy of a task that is given it.
+    privacy: Privacy = "full"
 
 
 class Settings(Struct, frozen=True):
@@ -103,6 +122,7 @@ class Settings(Struct, frozen=True):
     # Those that may run outside the sandbox with no question.
     tools_allowed: tuple[str, ...] = ()
     web: Web = Web()
+    connections: tuple[Connection, ...] = ()
     undo_days: Positive = 30
     theme: Theme = "system"
     # The window's size and place as Qt saves them, and the widths of its panes.
@@ -138,6 +158,11 @@ class Places(Struct, frozen=True):
             return self.data
         documents = PlatformDirs().user_documents_path
         return documents if documents.is_dir() else Path.home()
+
+    @property
+    def results(self) -> Path:
+        """A task with no folder of its own works in one here, which is named for its connection."""
+        return (self.documents / "Desktop Agent results").resolve()
 
 
 class NewerSettings(Problem):
@@ -182,6 +207,15 @@ def save_settings(file: Path, settings: Settings) -> None:
             f"The settings cannot be saved to {file}: {error.strerror}.",
             "Check that the disk has room and that you may write there.",
         ) from error
+
+
+def private_among(settings: Settings, connections: Iterable[str]) -> str:
+    """Why a task with these connections shows the model no values. Empty if none asks for that."""
+    given = {name.casefold() for name in connections}
+    for each in settings.connections:
+        if each.privacy == "structure" and each.name.casefold() in given:
+            return f"The model sees no values: the connection {each.name} is set to structure only."
+    return ""
 
 
 def notes_for(settings: Settings, folder: Path) -> str:

@@ -17,6 +17,8 @@ from desktop_agent_ui.app import remove_import_hook
 from tests.engines.prepare import cannot_run, ready_engine
 from tests.scripted import ScriptedModel
 
+pytest_plugins = ["tests.connections.fixtures"]
+
 PYLINT_EXAMPLE = Path(__file__).parents[1] / "examples" / "pylint"
 
 
@@ -28,6 +30,7 @@ def pytest_configure(config):
     # Nor look for model servers on their computer.
     os.environ["DESKTOP_AGENT_LOCAL_SERVERS"] = ""
     config.addinivalue_line("markers", "engine: needs Docker, Podman or bubblewrap")
+    config.addinivalue_line("markers", "scale: needs Trino or S3, which `make test-scale` starts")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -22,9 +22,9 @@ def signature(function):
 def test_the_released_signatures_are_these():
     """Programs rely on them. Add to them, at the end and with a default, and change nothing."""
     assert signature(run) == (
-        "(request, folder, *, model='', api_base='', tools=None, checks=(), apply=None, "
+        "(request, folder=None, *, model='', api_base='', tools=None, checks=(), apply=None, "
         "privacy=None, max_steps=None, max_messages=None, max_cost=None, allow_install=False, "
-        "allow_network=False, ask=None)"
+        "allow_network=False, ask=None, connections=(), allow_secret=False)"
     )
     assert signature(Agent) == (
         "(name, description, instructions='', tools=None, model='', api_base='', preset='')"

@@ -41,6 +41,8 @@ ERRORS = {name for name in vars(builtins) if name.endswith("Error")} | {
     "MergeError",
     "ParserError",
     "ParserException",
+    "QueryError",
+    "NoSuchConnection",
     "TableError",
     "TooLargeError",
 }

@@ -1,7 +1,9 @@
-"""The receipt: the files and web pages that an answer rests on."""
+"""The receipt: the files, queries and web pages that an answer rests on."""
 
 import re
 from collections.abc import Iterable
+
+from msgspec.structs import replace
 
 from desktop_agent.checks.evidence import Evidence
 from desktop_agent.checks.figures import step_output
@@ -31,6 +33,7 @@ def receipt(evidence: Evidence) -> Receipt:
         unopened=tuple(path for path in data_files if path not in accounted),
         left_out=tuple(describe_left_out(listing)),
         sources=sources,
+        queries=tuple(replace(query, blobs={}) for result in results for query in result.queries),
         unfound_links=unfound_links(evidence.answer, known),
         unread_sheets=tuple(
             f"{path} ({table.sheet})"

@@ -63,7 +63,9 @@ def doubts(evidence: Evidence) -> Iterator[Doubt]:
             if (contents := merged([t for t in read if name in _names(t.columns)]).get(name))
         ]
         start = result.step.start
-        if start.tool == "sql" or not _REWRITES.search(result.code):
+        # A query to a connection can ask for values that no file has.
+        is_local = not any(step.result.queries for step in result.steps)
+        if is_local and (start.tool == "sql" or not _REWRITES.search(result.code)):
             yield from filters(start.code, columns, is_sql=start.tool == "sql")
         yield from identifiers(start.code, names, files.start.request)
     yield from _missing_files(files)

@@ -20,6 +20,11 @@ def main() -> None:
         from desktop_agent.models.llama_process import serve
 
         serve()
+    if sys.argv[1:] == ["--connector"]:
+        # And so, to talk to a database.
+        from desktop_agent.connections.connector import process
+
+        process.serve()
 
     # Imports make objects that all stay alive, so looking for garbage among them is wasted.
     gc.set_threshold(50_000)

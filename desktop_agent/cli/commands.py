@@ -29,6 +29,7 @@ MODULES = {
     "notes": "presets",
     "model": "models",
     "tools": "tools",
+    "connection": "connections",
     "setup": "setup",
     "doctor": "setup",
 }

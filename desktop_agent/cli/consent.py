@@ -22,6 +22,7 @@ OPTIONS = (
     click.option(
         "--allow-tool", multiple=True, metavar="NAME", help="Let this tool run outside the sandbox."
     ),
+    click.option("--connection", multiple=True, metavar="NAME", help="Read from this connection."),
 )
 
 
@@ -33,6 +34,7 @@ def consent_options(command: F) -> F:
 
 def person_at_terminal(options: Mapping[str, Any]) -> Person:
     allows = Consent(options["allow_install"], options["allow_network"], options["allow_tool"])
+    allows |= Consent(connections=options["connection"])
     attended = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
     return Person(allows, _ask if attended else None)
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
+from desktop_agent.cli.connections import without_secret
 from desktop_agent.cli.consent import consent_options, person_at_terminal
 from desktop_agent.cli.options import checking_the_call, events_option, one_of
 from desktop_agent.cli.printing import TextPrinter, print_event
@@ -82,6 +83,12 @@ DIRECT_WARNING = (
     "--check", "checks", multiple=True, metavar="PYTHON", help="Must pass when the model answers."
 )
 @consent_options
+@click.option("--allow-secret", is_flag=True, help="Send a task that seems to hold a password.")
+@click.option("--query-rows", type=click.IntRange(1), help="The most rows that a query may give.")
+@click.option("--query-mb", type=click.IntRange(1), help="The most that a query may give, in MB.")
+@click.option(
+    "--query-seconds", type=click.FloatRange(0, 1e6, min_open=True), help="The time for a query."
+)
 @click.option("--memory-mb", type=click.IntRange(256), help="The sandbox's memory.")
 @events_option
 @click.pass_obj
@@ -92,7 +99,16 @@ def run(service: Service, /, request: str, as_json: bool, **options: Any) -> Non
     if any(isinstance(value, float) and not math.isfinite(value) for value in options.values()):
         raise click.UsageError("A limit or a temperature must be an ordinary number.")
     with checking_the_call():
+        made: tuple[str, ...] = ()
+        if not options["allow_secret"]:
+            request, made = without_secret(service, request)
+        named = (*options["connection"], *made)
+        options["connection"] = tuple(service.connections.get(name).name for name in named)
         task = _task(service, options)
+        saved = {each.name for each in service.connections.all()}
+        options["connection"] = options["connection"] or tuple(
+            filter(saved.__contains__, task.connections)
+        )
         selection = _selection(task, options["only"], options["without"])
         settings = _settings(service.settings, task, selection, options)
         if options["instead_of"]:
@@ -138,8 +154,12 @@ def _task(service: Service, options: dict[str, Any]) -> Task:
     folder, direct = options["folder"], options["direct"]
     earlier_run = options["earlier_run"] or options["instead_of"]
     if earlier_run is None:
+        if folder is None and options["connection"]:
+            folder = service.connections.folder(options["connection"][0])
         if folder is None:
-            raise Problem("No folder is given.", "Pass --folder DIR, or --continue RUN.")
+            raise Problem(
+                "No folder is given.", "Pass --folder DIR, --connection NAME or --continue RUN."
+            )
         return service.new_task(folder, direct, only_some=bool(options["only"]))
     task = service.open_task(service.task_of(earlier_run))
     if (folder and folder.expanduser().resolve() != task.folder) or (direct and not task.direct):

@@ -17,6 +17,7 @@ ALIASES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
 FUNCTIONS = {
     "read_table": "tables.reading",
     "read_text": "tables.text_reading",
+    "read_sql": "queries.reading",
     "write_table": "tables.writing",
     "update_table": "tables.updating",
     "write_pdf": "documents.printing",
@@ -32,6 +33,7 @@ INSTALLS = {
 }
 # What a module reads beside itself.
 BESIDE = {"javascript/running.py": "javascript/runner.js"}
+IN_PLACE_OF = {"remote/link.py": Path(__file__).with_name("direct_link.py")}
 CHART_STYLE = ["kernel.style", "kernel.vega_fonts"]
 FORMULA_GUARDS = "formulas.guards"
 SAVES_CELLS = re.compile(r"\b(to_excel|to_csv|ExcelWriter|openpyxl|xlsxwriter)\b")
@@ -70,8 +72,8 @@ def sources(code: str, charts: bool) -> dict[str, str]:
         path = f"{place}/__init__.py" if (GUEST_PACKAGE / place).is_dir() else f"{place}.py"
         if found.get(path) or not (GUEST_PACKAGE / path).is_file():
             continue
-        text = (GUEST_PACKAGE / path).read_text("utf-8")
-        found[path] = text.replace(GUEST_PACKAGE.name, PACKAGE)
+        text = IN_PLACE_OF.get(path, GUEST_PACKAGE / path).read_text("utf-8")
+        found[path] = renamed(text)
         if beside := BESIDE.get(path):
             found[beside] = (GUEST_PACKAGE / beside).read_text("utf-8")
         # Left empty unless it is imported from, as it may bring what only the app needs.
@@ -79,6 +81,11 @@ def sources(code: str, charts: bool) -> dict[str, str]:
         for module, names in GUEST_IMPORT.findall(text):
             wanted += [module, *(f"{module}.{name}" for name in re.findall(r"\b[a-z_]+\b", names))]
     return found
+
+
+def renamed(source: str) -> str:
+    """With its imports pointed at the `carried` package."""
+    return source.replace(GUEST_PACKAGE.name, PACKAGE).replace("desktop_agent.connections", PACKAGE)
 
 
 def packed(files: dict[str, str]) -> str:
@@ -91,7 +98,7 @@ def packed(files: dict[str, str]) -> str:
 
 
 def _functions(code: str) -> list[str]:
-    return [name for name in FUNCTIONS if re.search(rf"\b{name}\b", code)]
+    return [name for name in FUNCTIONS if re.search(rf"(?<!pd\.)\b{name}\b", code)]
 
 
 def _installs(code: str) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from desktop_agent.export import carrying
+from desktop_agent.export import carrying, connections
 from desktop_agent.export.dependencies import draws_charts, python_version, requirements
 from desktop_agent.export.program import runnable
 from desktop_agent.export.record import Record
@@ -36,7 +36,7 @@ def preamble(record: Record, in_notebook: bool) -> Preamble:
     exported = "\n".join(runnable(step, display_last=not in_notebook) for step in record.work)
     code = re.sub(r"(?m)^\s*#.*", "", exported)
     charts = draws_charts(record, code)
-    imports = ["import carried", *carrying.preloads(code)]
+    imports = ["import carried", *carrying.preloads(code), *connections.setup(record)]
     if not in_notebook and re.search(r"\bdisplay\b", code):
         imports.append("from carried import display")
     if uses_numbered(step.result for step in record.work):
@@ -46,7 +46,7 @@ def preamble(record: Record, in_notebook: bool) -> Preamble:
         imports.append(f"\ncarried.prepare_charts(in_notebook={in_notebook})")
     if re.search(r"(?<![.\w])(exit|quit)\(", code):
         imports.insert(0, "from sys import exit, exit as quit")
-    pins = requirements(record, code)
+    pins = sorted({*requirements(record, code), *connections.pins(record)})
     metadata = [
         "/// script",
         f"requires-python = {json.dumps('>=' + python_version(record))}",
@@ -59,7 +59,7 @@ def preamble(record: Record, in_notebook: bool) -> Preamble:
         requirements=pins,
         metadata="\n".join(f"# {line}" for line in metadata),
         charts=charts,
-        packed=carrying.packed(carrying.sources(code, charts)),
+        packed=carrying.packed(carrying.sources(code, charts) | connections.files(record)),
         imports=imports,
         limits=list(_limits(record, code)),
     )
@@ -68,6 +68,7 @@ def preamble(record: Record, in_notebook: bool) -> Preamble:
 def _limits(record: Record, code: str) -> Iterator[str]:
     if needed := [program for call, program in PROGRAMS.items() if call in code]:
         yield f"It also needs {' and '.join(needed)}."
+    yield from connections.limits(record)
     skipped = [step for step in record.work if step.needs_the_app and step.result.status == "ok"]
     if skipped:
         steps = ", ".join(f"{step.tool} in step {step.number}" for step in skipped)

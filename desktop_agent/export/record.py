@@ -27,6 +27,7 @@ from desktop_agent.folder import ChangeSet
 from desktop_agent.history.transcript import Question, Step, totals, transcript
 from desktop_agent.presets.script import LANGUAGE_NAMES
 from desktop_agent.problems import Problem
+from desktop_agent.settings import Connection
 from desktop_agent_sandbox.protocol.tables import Grid
 
 T = TypeVar("T")
@@ -77,6 +78,8 @@ class Record(Struct, frozen=True):
     read_grid: Callable[[Table], Grid]
     # Of a run, as they stand now.
     changes: Callable[[str], ChangeSet]
+    # All that the person has now.
+    connections: tuple[Connection, ...] = ()
 
     @property
     def folder_name(self) -> str:

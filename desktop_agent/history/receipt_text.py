@@ -1,10 +1,11 @@
 """Sentences about a run that the window and the command line both show."""
 
 import re
+from datetime import datetime
 
-from desktop_agent.events import Answered, ChartPage, Mark, Outcome, Source, Usage
+from desktop_agent.events import Answered, ChartPage, Fetched, Mark, Outcome, Source, Usage
 from desktop_agent_sandbox.protocol.tables import DATA_SUFFIXES, Note, Read
-from desktop_agent_sandbox.protocol.text import counted, some_of
+from desktop_agent_sandbox.protocol.text import counted, file_size, some_of
 
 OUTCOMES: dict[Outcome, str] = {
     "completed": "Done",
@@ -102,12 +103,14 @@ def receipt_line(answer: Answered) -> str:
         (len(receipt.unfound_links), "link", " not found in any step"),
     ]
     parts = [counted(number, noun) + tail for number, noun, tail in tallies if number]
-    return " · ".join([_what_was_read(answer), *parts])
+    queried = _what_was_queried(receipt.queries)
+    read = "" if queried and not receipt.reads else _what_was_read(answer)
+    return " · ".join(filter(None, [queried, read, *parts]))
 
 
 def receipt_details(answer: Answered) -> list[str]:
     receipt = answer.receipt
-    lines = [_read_line(read) for read in receipt.reads]
+    lines = [*map(_query_line, receipt.queries), *map(_read_line, receipt.reads)]
     lines += map(_source_line, receipt.sources)
     if receipt.unopened:
         lines.append(f"Not opened: {some_of(receipt.unopened)}")
@@ -134,6 +137,28 @@ def _what_was_read(answer: Answered) -> str:
     return (
         "Read " + " and ".join(parts) + (f", {at_least}{counted(sum(rows), 'row')}" if rows else "")
     )
+
+
+def _what_was_queried(every: tuple[Fetched, ...]) -> str:
+    if not (queries := [each for each in every if not each.is_files]):
+        return ""
+    names = some_of(list(dict.fromkeys(each.connection for each in queries)), 3)
+    rows = counted(sum(each.rows for each in queries), "row")
+    return f"Ran {counted(len(queries), 'query', 'queries')} on {names}, which gave {rows}"
+
+
+def _query_line(fetched: Fetched) -> str:
+    got = file_size(fetched.size) if fetched.is_files else counted(fetched.rows, "row")
+    when = f"{datetime.fromtimestamp(fetched.time):%Y-%m-%d %H:%M}"
+    values = [
+        f"{name} = {some_of([v.text for v in (bound if isinstance(bound, tuple) else [bound])], 5)}"
+        for name, bound in fetched.params.items()
+    ]
+    query = " ".join(
+        line.strip() for line in fetched.query.splitlines() if line.strip()[:2] != "--"
+    )
+    bound = f" ({'; '.join(values)})" if values else ""
+    return f"{fetched.connection}: {got} in {fetched.seconds:.2f} s, at {when}: {query}{bound}"
 
 
 def _source_line(source: Source) -> str:

@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
+from desktop_agent.events import Fetched
 from desktop_agent.folder import Entry
 from desktop_agent.history.receipt_text import is_data_file
-from desktop_agent.presets.format import Input, Layout
+from desktop_agent.presets.format import Input, Layout, QueryInput
 from desktop_agent.presets.inputs import OR, is_table, layout_read, layout_seen, matches
+from desktop_agent.presets.queries import layout_of, source_of
+from desktop_agent_sandbox.protocol.queries import S3
 from desktop_agent_sandbox.protocol.tables import FileInfo, Read
 from desktop_agent_sandbox.protocol.text import some_of
 
@@ -60,8 +63,14 @@ class Drift:
     """
 
     def __init__(
-        self, inputs: Sequence[Input], code: str, files: Sequence[Entry], look: Look
+        self,
+        inputs: Sequence[Input],
+        code: str,
+        files: Sequence[Entry],
+        look: Look,
+        queries: Sequence[QueryInput] = (),
     ) -> None:
+        self._queries = queries
         self._inputs = inputs
         self._code = code
         self._paths = [file.path for file in sorted(files, key=lambda file: -file.modified_ns)]
@@ -75,7 +84,7 @@ class Drift:
         has_data = any(map(is_data_file, self._paths))
         for source in self._inputs:
             needed = source.reads == "named" or (source.columns and not has_data)
-            if needed and not self._files_of(source):
+            if needed and not self._files_of(source) and not _is_in_storage(source):
                 return _no_input(source)
         due = [
             (source, path)
@@ -100,13 +109,26 @@ class Drift:
             self._look_at([read.path for read in uncounted])
         return _sentences([(_place(read), self._read_fault(read)) for read in reads])
 
+    def in_queries(self, queries: Sequence[Fetched]) -> str:
+        """Each is held to the likest of those that the script once put to the same tables."""
+        faults = []
+        for query in queries:
+            place, now = source_of(query), layout_of(query)
+            known = (each for each in self._queries if source_of(each) == place)
+            if fits := [Fit.of(now, each.columns) for each in known]:
+                best = min(fits, key=lambda fit: fit.rank)
+                faults.append((place, best.fault()))
+                if best.added and not best.missing:
+                    self.new_columns[place] = best.added
+        return _sentences(faults)
+
     def after(self, finished: bool) -> str:
         """A script that failed may not have come to an input, which is then not at fault."""
         if not finished and (fault := self.before(THOROUGH_SECONDS)):
             return fault
         for number, source in enumerate(self._inputs):
             reads = self._reads[number]
-            if not reads and (finished or not self._files_of(source)):
+            if not reads and (finished or not (self._files_of(source) or _is_in_storage(source))):
                 return _no_input(source)
         if self.reads and all(read.rows == 0 for read in self.reads):
             return f"There are no rows in {some_of([read.path for read in self.reads], NAMED)}."
@@ -172,6 +194,11 @@ def _sentences(faults: Iterable[tuple[str, str]]) -> str:
     ]
     more = len(places) - len(told)
     return " ".join([*told, *([f"And {more:,} more."] if more else [])])
+
+
+def _is_in_storage(source: Input) -> bool:
+    """Such a file is known only once the script reads it."""
+    return source.patterns[0].startswith(S3)
 
 
 def _no_input(source: Input) -> str:

@@ -15,6 +15,7 @@ from desktop_agent.settings import (
     RunLimits,
     SandboxLimits,
     Settings,
+    private_among,
 )
 from desktop_agent_sandbox.protocol.text import counted
 
@@ -60,10 +61,12 @@ class Permissions(_Strict, frozen=True):
     tools: tuple[str, ...] = ()
     # Those that may be installed, where `install` is not set.
     packages: tuple[str, ...] = ()
+    # Those that it reads from, by name.
+    connections: tuple[str, ...] = ()
 
     @property
     def consent(self) -> Consent:
-        return Consent(self.install, self.network, self.tools, self.packages)
+        return Consent(self.install, self.network, self.tools, self.packages, self.connections)
 
 
 class Input(_Strict, frozen=True):
@@ -77,6 +80,14 @@ class Input(_Strict, frozen=True):
     columns: tuple[Layout, ...] = ()
     # ...and one of these, where the script's own reading gave something else.
     read_as: tuple[Layout, ...] = ()
+
+
+class QueryInput(_Strict, frozen=True):
+    """Tables of a connection that the script queried, and the columns that it got."""
+
+    connection: str
+    tables: tuple[str, ...] = ()
+    columns: Layout = {}
 
 
 class Tried(_Strict, frozen=True):
@@ -113,6 +124,7 @@ class Record(_Strict, frozen=True):
     packages: dict[str, str] = {}
     # Those that the sandbox does not come with. They are installed at these versions.
     added: dict[str, str] = {}
+    queries: tuple[QueryInput, ...] = ()
 
 
 class Preset(_Strict, frozen=True):
@@ -146,6 +158,12 @@ class Preset(_Strict, frozen=True):
         return Selection(self.only, self.without)
 
     @property
+    def connections(self) -> tuple[str, ...]:
+        """Those that it may read from, and those that its script needs."""
+        needed = (query.connection for query in self.record.queries)
+        return tuple(dict.fromkeys([*self.permissions.connections, *needed]))
+
+    @property
     def runs_script(self) -> bool:
         if self.kind == "description":
             return bool(self.code) and self.record.made_from == self.description
@@ -166,6 +184,7 @@ class Preset(_Strict, frozen=True):
 
     def settings(self, saved: Settings) -> Settings:
         private = "structure" in (saved.privacy, self.permissions.privacy)
+        private = private or bool(private_among(saved, self.connections))
         return replace(
             saved,
             model=self.model or saved.model,
@@ -218,4 +237,5 @@ def beyond_sandbox(consent: Consent) -> list[str]:
         *[f"install {', '.join(consent.packages)}"] * bool(consent.packages),
         *["use the network"] * consent.network,
         *(f"use the tool “{name}” outside the sandbox" for name in consent.tools),
+        *(f"read from the connection “{name}”" for name in consent.connections),
     ]

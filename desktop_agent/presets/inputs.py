@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from desktop_agent.events import StepResult
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.presets.format import Input, Layout
+from desktop_agent_sandbox.protocol.queries import S3
 from desktop_agent_sandbox.protocol.tables import FileInfo, Read, TableInfo
 
 # Not from `calendar`: it follows the locale, which Qt sets and a scheduled run does not.
@@ -145,10 +146,16 @@ def _pattern(path: str, table: bool) -> str:
     stem, suffix = posixpath.splitext(path)
     if not table:
         return f"*{suffix.lower()}"
-    return re.sub(VARYING, "#", stem, flags=re.I) + (".*" if is_data_file(path) else suffix)
+    start = S3 * path.startswith(S3)
+    return (
+        start
+        + re.sub(VARYING, "#", stem.removeprefix(S3), flags=re.I)
+        + (".*" if is_data_file(path) else suffix)
+    )
 
 
 def _matches(pattern: str, path: str) -> bool:
+    pattern, path = pattern.removeprefix(S3), path.removeprefix(S3)
     if pattern.endswith(".*"):
         return is_data_file(path) and _matches(pattern[:-2], posixpath.splitext(path)[0])
     if pattern.startswith("*"):

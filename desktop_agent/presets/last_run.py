@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from desktop_agent.events import Fetched
 from desktop_agent.storage import Damaged, Stored, load_record
 from desktop_agent_sandbox.protocol.periods import Period
 from desktop_agent_sandbox.protocol.tables import Grid, Read
@@ -45,6 +46,7 @@ class Facts(Struct, frozen=True):
     # sound: it had no warning, or the script was made on it. accepted: the person accepted its
     # warnings. unchecked: it ran before there were any.
     standing: Literal["sound", "accepted", "unchecked"] = "unchecked"
+    queries: list[Fetched] = field(default_factory=list)
 
 
 class LastRun(Stored, frozen=True):
@@ -68,6 +70,8 @@ class LastRun(Stored, frozen=True):
     sound: Results | None = None
     # The keys of the warnings that the person has accepted.
     accepted: list[str] = field(default_factory=list)
+    # Those of a trial, which has no `baseline`.
+    queries: list[Fetched] = field(default_factory=list)
 
     @property
     def to_compare(self) -> Results:

@@ -6,6 +6,7 @@ from functools import cache, partial
 from msgspec.structs import replace
 
 from desktop_agent.agent.budget import Budget
+from desktop_agent.agent.catalogs import with_connections
 from desktop_agent.agent.conversation import Conversation
 from desktop_agent.agent.loop import Loop
 from desktop_agent.agent.overview import describe_folder, describe_matches
@@ -42,7 +43,7 @@ class ModelRun:
         self._task_sandbox = task_sandbox
         self._models = models
         self._listing_told: Listing | None = None
-        self._privacy_told = ""
+        self._terms_told: object = None
 
     def work(
         self,
@@ -60,7 +61,7 @@ class ModelRun:
         run.sandbox.sure_names = not Gate(run.settings).shows_values
         notes = run.settings.folder_notes.get(str(run.folder), "")
         budget = Budget(run.settings.limits, run.recorder)
-        agents = SubAgents(run, self._models, budget, partial(describe_folder, view, request))
+        agents = SubAgents(run, self._models, budget, partial(_overview, run, view, request))
 
         with agents.steps(tools) as steps:
             conversation = Conversation(run, agents.model(), steps.toolbox)
@@ -143,19 +144,28 @@ class ModelRun:
         told = [event.overview for event in known if isinstance(event, Briefed) and event.overview]
         overview, remarks = "", []
         # Columns can have other names under the other privacy.
-        if told and self._listing_told and self._privacy_told == run.settings.privacy:
+        if told and self._listing_told and self._terms_told == _terms(run):
             ours = view.withheld | written_by(run.recorder.logged).keys()
             remarks.append(briefing.news(self._listing_told, run.listing, ours))
         else:
-            overview = describe_folder(view, request, conversation.overview_tokens)
+            overview = _overview(run, view, request, conversation.overview_tokens)
         if self._task_sandbox.steps_seen is None and any(isinstance(e, StepStarted) for e in known):
             remarks.append(prompt("variables_gone"))
         remarks.append(describe_matches(view, request))
         if notes:
             remarks.append(prompt("folder_notes", notes=notes))
-        self._listing_told, self._privacy_told = run.listing, run.settings.privacy
+        self._listing_told, self._terms_told = run.listing, _terms(run)
         message = "\n\n".join([*filter(None, remarks), f"Task: {request}"])
         conversation.brief("" if overview in told[-1:] else overview, message)
+
+
+def _terms(run: RunContext) -> object:
+    """What the model's overview depends on, besides the files."""
+    return run.settings.privacy, run.connections.connections
+
+
+def _overview(run: RunContext, view: FolderView, request: str, tokens: int) -> str:
+    return with_connections(partial(describe_folder, view, request), run, request, tokens)
 
 
 def _data_files(listing: Listing, request: str) -> list[Entry]:

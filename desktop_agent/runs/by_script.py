@@ -32,6 +32,7 @@ from desktop_agent.runs.script_steps import (
     StepFailed,
     answer_text,
     provide_packages,
+    require_connections,
     script_tools,
 )
 from desktop_agent.storage import save_record
@@ -67,8 +68,11 @@ def _run_script(
         recorder.record(Noted(text))
 
     files = [file for file in run.listing.files if file.path not in own]
-    drift = Drift(preset.record.inputs, preset.code, files, partial(look, run))
+    drift = Drift(
+        preset.record.inputs, preset.code, files, partial(look, run), preset.record.queries
+    )
     steps = parts(preset.code, values)
+    require_connections(run, preset.record.queries)
     provide_packages(run, preset.record.added)
     watch = Watch(preset, values, last, run)
     try:
@@ -99,7 +103,17 @@ def _run_script(
         reads, script = drift.reads_by_input(), fingerprint(preset.code)
         now = LastRun(time.time(), folder, reads, tables, ever, recorder.run, script)
         save_record(last_run_file, watch.remembered(now))
+        _forget_results(last, recorder)
     return RunEnded("completed")
+
+
+def _forget_results(last: LastRun, recorder: Recorder) -> None:
+    """A script is verified on its last run's alone, and a schedule would fill the disk."""
+    facts = last.doubted or last.baseline
+    for query in facts.queries if facts else ():
+        for blob in query.blobs.values():
+            with suppress(OSError):
+                recorder.blob(blob).unlink()
 
 
 def _failed(problem: Problem, run: RunContext) -> RunEnded:

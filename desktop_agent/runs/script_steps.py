@@ -13,7 +13,9 @@ from desktop_agent.events import StepResult
 from desktop_agent.policy import load_policy
 from desktop_agent.presets import script
 from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
+from desktop_agent.presets.format import QueryInput
 from desktop_agent.presets.inputs import input_reads
+from desktop_agent.presets.queries import queries_of
 from desktop_agent.presets.script import Part
 from desktop_agent.problems import Problem
 from desktop_agent.runs.available_tools import find_sources, opened
@@ -66,7 +68,7 @@ class ScriptRunner(Struct, frozen=True):
             reads = input_reads(results)
             if swallowed := [read.path for read in reads if read.path in own_files]:
                 raise Drifted(f"The script read its own earlier output, {some_of(swallowed)}.")
-            if fault := self.drift.in_reads(reads):
+            if fault := self.drift.in_reads(reads) or self.drift.in_queries(queries_of([result])):
                 raise Drifted(f"{fault} What this run showed cannot be relied on.")
             if result.status != "ok":
                 fault = self.drift.after(finished=False) if result.status == "error" else ""
@@ -150,6 +152,15 @@ def provide_packages(run: RunContext, pins: Mapping[str, str]) -> None:
                 "Pass --allow-install, or allow it in the preset's options.",
             )
     run.sandbox.add_packages(pins, run.recorder.progress, run.cancel)
+
+
+def require_connections(run: RunContext, queries: Sequence[QueryInput]) -> None:
+    given = {each.name for each in run.connections.connections}
+    for name in sorted({query.connection for query in queries} - given):
+        raise Problem(
+            f"The script reads from the connection “{name}”, which has not been allowed.",
+            f"Pass --connection {name}, or allow it in the preset's options.",
+        )
 
 
 def require_network(asker: Asker) -> None:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.agent.budget import Budget
+from desktop_agent.agent.catalogs import with_table_search
 from desktop_agent.agent.conversation import Conversation
 from desktop_agent.agent.loop import Loop
 from desktop_agent.agent.privacy import Gate
@@ -51,7 +52,7 @@ class SubAgents(Struct, frozen=True):
             or not (isinstance(source, ToolSource) and source.kind == agent_tools.KIND)
         ]
         with opened(sources, run) as toolbox:
-            yield StepRunner(run, toolbox)
+            yield StepRunner(run, with_table_search(toolbox, run))
 
     def model(self) -> Model:
         run = self.run

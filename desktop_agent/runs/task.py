@@ -40,7 +40,7 @@ from desktop_agent.runs import briefing, delivery
 from desktop_agent.runs.preview import PreviewRecorder
 from desktop_agent.runs.profiles import UNHURRIED_SECONDS
 from desktop_agent.runs.task_sandbox import TaskSandbox
-from desktop_agent.settings import ModelChoice, Privacy, Settings, load_settings
+from desktop_agent.settings import ModelChoice, Privacy, Settings, load_settings, private_among
 from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.installs import restore_packages
 from desktop_agent.tools.person import NOBODY, Asker, Person
@@ -120,6 +120,11 @@ class Task:
         """Whether it was on when the last run ended."""
         last_run = next(reversed(self._log.starts(self.id)), "")
         return Transcript(self._log.read_run(last_run)).network
+
+    @property
+    def connections(self) -> tuple[str, ...]:
+        """The names of those that its last run was given."""
+        return self._last_start.connections if self._last_start else ()
 
     @property
     def selection(self) -> Selection:
@@ -202,6 +207,8 @@ class Task:
         """What `run` would send first. Nothing is sent, and nothing is recorded."""
         check_model(settings.model)
         self._models.preload(settings.model)
+        if private_among(settings, person.allows.connections):
+            settings = replace(settings, privacy="structure")
         recorder = PreviewRecorder(self._log, self.id, "preview", lambda update: None)
         recorder.record(self._start(request, settings, selection, None, person, Opening(subject)))
         # A copy, since the original remembers what the model has been told.
@@ -226,6 +233,8 @@ class Task:
         """One run: prepare, work, deliver. However it goes, the last event is a `RunEnded`."""
         # Whoever asks, a private folder stays private.
         ruling = self.ruling("full", selection)
+        if reason := private_among(settings, person.allows.connections):
+            ruling = Ruling("structure", reason)
         if ruling.privacy == "structure":
             settings = replace(settings, privacy="structure")
         start = self._start(request, settings, selection, script, person, opening)
@@ -301,6 +310,7 @@ class Task:
             settings.sandbox,
             subject=opening.subject,
             replaces=opening.replaces,
+            connections=person.allows.connections,
         )
 
     def _context(

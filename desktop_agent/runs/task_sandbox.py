@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.connections.given import Given
 from desktop_agent.engines.choose import Prepared, prepared_engine
 from desktop_agent.engines.contract import FOLDER, Mount
 from desktop_agent.engines.fallback import FallbackMemory
@@ -26,6 +27,7 @@ from desktop_agent.policy import load_policy
 from desktop_agent.settings import EngineChoice, Places, Settings
 from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.person import Asker
+from desktop_agent.tools.queries import connections_for
 from desktop_agent_sandbox.protocol.steps import Environment
 
 
@@ -53,6 +55,7 @@ class TaskSandbox:
         self._files: TaskFolder | None = None
         self._sandbox: Sandbox | None = None
         self._sandbox_needs: object = None
+        self._connections: Given | None = None
         # How many of the task's steps had run when this sandbox ran its last. None if it ran none.
         self.steps_seen: int | None = None
 
@@ -65,6 +68,7 @@ class TaskSandbox:
         try:
             yield
         finally:
+            self._hang_up()
             self._holder = None
             self._lock.release()
 
@@ -76,10 +80,12 @@ class TaskSandbox:
         asker: Asker,
         cancel: Cancel,
     ) -> RunContext:
+        self._hang_up()
+        self._connections = connections_for(settings, self.places, recorder, asker, cancel)
         ready = self.prepare(settings, selection, recorder.progress, cancel, asker.online)
         if self._engine and FallbackMemory(self.places).is_news(notice := self._engine[1].notice):
             recorder.note_once(notice)
-        where = self.places, self.folder, self.direct
+        where = self.places, self.folder, self.direct, self._connections
         return RunContext(settings, recorder, asker, cancel, *where, **asdict(ready))
 
     def prepare(
@@ -90,6 +96,9 @@ class TaskSandbox:
         cancel: Cancel,
         online: bool = False,
     ) -> Ready:
+        if self.folder.parent == self.places.results:
+            # The person never chose it, and may have tidied it away.
+            self.folder.mkdir(parents=True, exist_ok=True)
         check_folder(self.folder, self.places, self.direct or bool(selection.only))
         if self._engine is None or self._engine[0] != settings.engine:
             self.release()
@@ -124,10 +133,16 @@ class TaskSandbox:
 
     def release(self) -> None:
         """Changes that wait are safe in their store, so all of this can be made again."""
+        self._hang_up()
         self.end_sandbox()
         if self._files:
             self._files.close()
         self._files = self._engine = None
+
+    def _hang_up(self) -> None:
+        """No connector, and so no password, outlives its run."""
+        if self._connections:
+            self._connections.close()
 
     def close(self) -> None:
         """Stop whatever is under way, and release."""

@@ -72,6 +72,8 @@ class Launch(Struct, frozen=True):
     # Whether it turns the network on by itself.
     network: bool = False
     needs_model: bool = False
+    # Those that the person is to give it, besides a preset's own.
+    connections: tuple[str, ...] = ()
 
     def run(self, listen: Listener, cancel: Cancel, person: Person = NOBODY) -> RunSummary:
         return self.perform(listen, cancel, person)

@@ -14,6 +14,7 @@ from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.presets.format import Preset, Tried
 from desktop_agent.presets.literals import Script
 from desktop_agent.presets.parameters import Value, filled
+from desktop_agent.presets.queries import written_dates
 from desktop_agent.presets.script import Rejected
 from desktop_agent.presets.typed_periods import Suspect, typed_periods, unit_in
 from desktop_agent.problems import Problem
@@ -68,6 +69,8 @@ def require_following(
     if found:
         raise refusal(script, found, gate)
     tried = what_it_passed(variation, suspects, before, after)
+    dated = written_dates((step.result for step in baseline.steps), preset.code)
+    tried = replace(tried, limits=(*tried.limits, *dated))
     if after.stopped_at is not None and variation.timeline:
         variation, after = _on_changed_copy(stage, preset, values, baseline, next_period=False)
         return replace(tried, amounts=bool(variation.other_amounts) and after.stopped_at is None)
@@ -129,12 +132,13 @@ def next_values(values: Mapping[str, Value], variation: Variation) -> dict[str, 
 def _on_changed_copy(
     stage: Stage, preset: Preset, values: Mapping[str, Value], baseline: Baseline, next_period: bool
 ) -> tuple[Variation, Seen]:
-    """Made-up figures must not leave the computer, so there is no network and no outside call."""
+    """Made-up figures must change nothing elsewhere: there is no network and no outside call."""
     if not baseline.seen.read:
         return Variation(), baseline.seen
     offline = replace(preset, permissions=replace(preset.permissions, network=False))
     variation = Variation()
-    with stage(offline, Person(Consent(packages=tuple(preset.record.added)))) as trial:
+    allows = Consent(packages=tuple(preset.record.added), connections=baseline.connections)
+    with stage(offline, Person(allows)) as trial:
         try:
             variation = trial.vary(baseline.seen, next_period)
             if not (variation.other_amounts or variation.added or variation.replaced):

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from desktop_agent.agent.catalogs import with_connections
 from desktop_agent.agent.overview import describe_folder
 from desktop_agent.agent.privacy import Gate
 from desktop_agent.agent.prompts import prompt
@@ -16,7 +17,7 @@ from desktop_agent.cancel import Cancel, Cancelled, Progress
 from desktop_agent.events import StepResult
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.presets.format import Preset
-from desktop_agent.presets.inputs import matches
+from desktop_agent.presets.inputs import input_reads, matches
 from desktop_agent.presets.last_run import LastRun
 from desktop_agent.presets.outputs import net_changes
 from desktop_agent.presets.own_outputs import set_aside
@@ -125,12 +126,17 @@ class Proposer:
             listing = replace(trial.context.listing, files=tuple(trial.files))
             earlier = partial(self._tasks.log.read_folder, self._folder)
             view = self._gate.folder(listing, _look_at_tables(trial), topic, earlier)
+            run = replace(trial.context, settings=self._settings)
+            folder = partial(describe_folder, view, topic)
+            overview = with_connections(
+                folder, run, f"{topic} {self._preset.code}", OVERVIEW_TOKENS
+            )
         return prompt(
             name,
             request=filled(self._preset.text, self._values),
             code=self._preset.code,
             parameters=parameters_text(self._preset, self._values),
-            overview=describe_folder(view, topic, OVERVIEW_TOKENS),
+            overview=overview,
             **parts,
         )
 
@@ -157,12 +163,12 @@ class Proposer:
         with self._staged(preset, self._person) as trial:
             looks = _look_at_tables(trial)
             try:
-                results = trial.run(preset, values, self._calls, inputs if as_recorded else ())
+                results = trial.run(preset, values, self._calls, as_recorded)
                 baseline = trial.baseline(results)
                 trial.check(preset, results)
             except StepFailed as failure:
                 raise rejection(failure, gate) from None
-            if inputs and not baseline.seen.read:
+            if inputs and not input_reads(results):
                 raise Rejected("The script reads no file.", "It reads no file.")
             made = trial.made(preset, results, gate.shows_values)
         notes = self._settings.folder_notes.get(str(self._folder), "")

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.checks.evidence import WorkStep
+from desktop_agent.connections.recording import Recording
 from desktop_agent.events import (
     Answered,
     Logged,
@@ -25,6 +26,7 @@ from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.outputs import Outputs
 from desktop_agent.runs.script_steps import named_sources
 from desktop_agent.runs.tasks import Tasks
+from desktop_agent_sandbox.protocol.queries import S3
 
 
 class Rewind(Struct, frozen=True):
@@ -66,6 +68,16 @@ class SourceRun:
         return next((end.environment.added for end in ends if end.environment), {})
 
     @property
+    def connections(self) -> tuple[str, ...]:
+        """Those that were used. A task that used none keeps those that it was given."""
+        used = (query.connection for result in self.results for query in result.queries)
+        return tuple(dict.fromkeys(used)) or self.start.connections
+
+    def recording(self) -> Recording:
+        steps = ((step.code, result) for _, step, result in self.steps)
+        return Recording(steps, self._tasks.log.blob)
+
+    @property
     def saw_values(self) -> bool:
         return any(start.privacy == "full" for start in self.starts)
 
@@ -97,6 +109,7 @@ class SourceRun:
                 network=any(Transcript(list(log)).network for _, log in runs),
                 tools=self._outside_tools(),
                 packages=tuple(self.added),
+                connections=self.connections,
             ),
             # A check's first line gives it the answer.
             checks=tuple(
@@ -125,7 +138,7 @@ class SourceRun:
             first = {file.path: file.kind for file in result.files} | first
         made = {path for path, kind in first.items() if kind == "created"}
         restore = self._replaced({path for path in first if path not in made})
-        read = {read.path for read in input_reads(self.results)}
+        read = {read.path for read in input_reads(self.results) if not read.path.startswith(S3)}
         present = {file.path for file in listing.files}
         began, ended = self._log[0].time, self._log[-1].time
         times = {path: _last_touched(self.folder / path) for path in present}

@@ -22,12 +22,13 @@ from desktop_agent.folder.disposal import scratch
 from desktop_agent.history.log import Log
 from desktop_agent.history.recorder import Listener, Recorder
 from desktop_agent.presets.drift import THOROUGH_SECONDS, Drift
-from desktop_agent.presets.format import Input, Preset, Record
+from desktop_agent.presets.format import Preset, Record
 from desktop_agent.presets.inputs import input_reads, record_inputs, uses_numbered
 from desktop_agent.presets.last_run import LastRun
 from desktop_agent.presets.outputs import Outputs, net_changes
 from desktop_agent.presets.own_outputs import own_files
 from desktop_agent.presets.parameters import Value
+from desktop_agent.presets.queries import queries_of, record_queries
 from desktop_agent.presets.script import failing_line, parts
 from desktop_agent.runs.by_script import JOB_SECONDS, look, result_tables
 from desktop_agent.runs.script_steps import (
@@ -54,6 +55,7 @@ from desktop_agent_sandbox.protocol.jobs import (
     SameContent,
     VaryInputs,
 )
+from desktop_agent_sandbox.protocol.queries import S3
 from desktop_agent_sandbox.protocol.tables import FileInfo
 from desktop_agent_sandbox.protocol.variation import Content, Variation
 
@@ -85,6 +87,7 @@ class Baseline(Struct, frozen=True):
     steps: list[WorkStep]
     # What each tool outside the sandbox returned, by the tool's name and in order.
     answers: dict[str, list[StepResult]]
+    connections: tuple[str, ...] = ()
 
 
 class _Recalling(StepRunner):
@@ -135,13 +138,16 @@ class Trial:
         preset: Preset,
         values: Mapping[str, Value],
         earlier: OutsideCalls,
-        inputs: tuple[Input, ...] = (),
+        as_recorded: bool = False,
     ) -> list[StepResult]:
         """Each step's result. Raises `Drifted`, `StepFailed` or `Rejected`.
 
         A call beyond the sandbox is added to `earlier`, and is not made if it is there already.
+        With `as_recorded`, the input is held to the shapes in the preset's record.
         """
-        drift = Drift(inputs, preset.code, self.files, self._look)
+        queries = preset.record.queries if as_recorded else ()
+        inputs = preset.record.inputs if as_recorded else ()
+        drift = Drift(inputs, preset.code, self.files, self._look, queries)
         steps = parts(preset.code, values)
         known = {call: iter(results) for call, results in earlier.items()}
 
@@ -166,7 +172,7 @@ class Trial:
             tool: [result for _, step, result in steps if step.tool == tool]
             for tool in self._outside
         }
-        return Baseline(self._seen(results), steps, answers)
+        return Baseline(self._seen(results), steps, answers, self.context.asker.connections)
 
     def vary(self, seen: Seen, next_period: bool) -> Variation:
         """Change the inputs that the script was seen to read."""
@@ -229,11 +235,13 @@ class Trial:
             outputs=tuple(outputs),
             packages={name: packages[name] for name in packages if _uses(code, name)},
             added=dict(self.context.sandbox.added),
+            queries=record_queries(results),
         )
         drift = Drift(inputs, code, self.files, lambda paths, seconds: {})
         drift.in_reads(reads)
         tables = result_tables(results, self.context)
         last_run = LastRun(time.time(), str(self.context.folder), drift.reads_by_input(), tables)
+        last_run = replace(last_run, queries=queries_of(results))
         return TriedScript(replace(preset, record=record), last_run)
 
     def _seen(self, results: list[StepResult]) -> Seen:
@@ -243,7 +251,9 @@ class Trial:
         written = [path for path, file in outputs.files.items() if file.kind != "deleted"]
         contents = self._ask(ReadContents(written[:FILES_READ])) if written else {}
         return Seen(
-            read=frozenset(read.path for read in input_reads(results)),
+            read=frozenset(
+                read.path for read in input_reads(results) if not read.path.startswith(S3)
+            ),
             printed="\n".join([*outputs.printed, *cells]),
             titles=tuple(title for title, _ in outputs.charts),
             written={path: contents.get(path, Content()) for path in written},
@@ -271,8 +281,13 @@ def for_trials(person: Person, preset: Preset, settings: Settings) -> Person:
     A preset's consent to tools and the network is for its runs alone.
     """
     stored = preset.permissions
-    standing = Consent(stored.install, False, settings.tools_allowed, stored.packages)
-    return Person(person.allows | standing, cache(person.ask) if person.ask else None)
+    standing = Consent(
+        stored.install, False, settings.tools_allowed, stored.packages, stored.connections
+    )
+    allows = person.allows | standing
+    # Only the preset's own have had a say in its privacy.
+    own = tuple(name for name in allows.connections if name in preset.connections)
+    return Person(replace(allows, connections=own), cache(person.ask) if person.ask else None)
 
 
 def reporting(progress: Progress) -> Listener:

@@ -184,12 +184,14 @@ class _Verifier(Struct, frozen=True):
         """A trial on the folder as the task found it."""
         folder = self.source.folder
         with open_trial(self.tasks, preset, folder, person, self.progress, self.cancel) as trial:
+            trial.context = replace(trial.context, recording=self.source.recording())
             trial.rewind(self.source.rewind(trial.context.listing, self.aside))
             yield trial
 
 
 def _require_parameters(code: str, values: Mapping[str, Value]) -> None:
-    use = r"(params(\[|\.get\()\s*\\?['\"]|PARAM_|parameters\.){0}\b|\b{0}\W+from\s+parameters\b"
+    use = r"(params(\[|\.get\()\s*\\?['\"]|PARAM_|parameters\.|(?<![:\w]):){0}\b"
+    use += r"|\b{0}\W+from\s+parameters\b"
     unused = [name for name in values if not re.search(use.format(name), code, re.I)]
     if unused or (values and re.search(r"(?m)^\s*params\s*(\[.*\])?\s*=[^=]", code)):
         fault = f"The script must take {', '.join(unused or values)} from `params`, as given."

@@ -34,6 +34,7 @@ from desktop_agent_sandbox.protocol.text import counted
 if TYPE_CHECKING:
     from desktop_agent.agent.privacy import FolderView
     from desktop_agent.service.branches import Branches
+    from desktop_agent.service.connections import Connections
     from desktop_agent.service.pages import Pages
     from desktop_agent.service.tools import Tools
 
@@ -75,6 +76,12 @@ class Service:
         from desktop_agent.service.pages import Pages
 
         return Pages(self.places, self._log)
+
+    @cached_property
+    def connections(self) -> "Connections":
+        from desktop_agent.service.connections import Connections
+
+        return Connections(self.places)
 
     @property
     def settings(self) -> Settings:

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
+from msgspec.structs import replace
+
 from desktop_agent.export.record import Record, runs_in
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
@@ -21,6 +23,7 @@ def export_task(service: Service, task_id: str, format: Format, last_run: str = 
         runs = runs[: ids.index(last_run) + 1]
     title = next((task.title for task in service.tasks() if task.id == task_id), "")
     record = Record(title, runs, service.blob, service.grid, service.changes.get)
+    record = replace(record, connections=service.connections.all())
     # Each is imported when it is asked for, as its library is slow to load.
     match format:
         case "ipynb":

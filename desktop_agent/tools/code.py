@@ -11,6 +11,7 @@ from desktop_agent.policy import NETWORK_OFF, load_policy
 from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.displays import kept_displays
 from desktop_agent.tools.installs import Installer
+from desktop_agent.tools.queries import Fetcher
 from desktop_agent.tools.tool import Call, Tool, Toolbox, Use
 from desktop_agent_sandbox.protocol.steps import Environment, Language, StepOutput
 
@@ -28,6 +29,7 @@ def check_call(check: str, answer: str) -> Call:
 def _run(language: Language, use: Use) -> StepResult:
     run = use.run
     installer, restarted = Installer(run), follow_the_run(run)
+    fetcher = Fetcher(run, use.arguments["code"])
     output = run.sandbox.run(
         language,
         use.arguments["code"],
@@ -35,8 +37,15 @@ def _run(language: Language, use: Use) -> StepResult:
         run.cancel,
         lambda text: run.recorder.tell(OutputGrew(use.step, text)),
         installer.grant,
+        fetcher.serve,
     )
-    notices = (restarted, output.notice, installer.notice, offer_network(run, output))
+    notices = (
+        restarted,
+        output.notice,
+        installer.notice,
+        fetcher.notice,
+        offer_network(run, output),
+    )
     return StepResult(
         status=output.status,
         stdout=output.stdout,
@@ -51,6 +60,7 @@ def _run(language: Language, use: Use) -> StepResult:
         saves=output.saves,
         variables=output.variables,
         installed=installer.installed,
+        queries=fetcher.finish(),
     )
 
 

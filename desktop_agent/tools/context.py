@@ -5,6 +5,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from desktop_agent.cancel import Cancel
+from desktop_agent.connections.given import Given
+from desktop_agent.connections.recording import Recording
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.folder import Listing, TaskFolder
 from desktop_agent.history.recorder import Recorder
@@ -28,6 +30,7 @@ class RunContext(Struct, frozen=True):
     # The person's own folder. Code works in `files`, which is a copy of it unless `direct`.
     folder: Path
     direct: bool
+    connections: Given
     engine: str
     files: TaskFolder
     # What `files` held when the run began.
@@ -36,6 +39,8 @@ class RunContext(Struct, frozen=True):
     environment: Environment
     # Of the files that this run has written, by path and hash.
     previews: dict[tuple[str, str | None], Preview] = {}
+    # Answers the queries that it has a result for, in place of their servers.
+    recording: Recording | None = None
 
     @property
     def timeout(self) -> float:

@@ -44,6 +44,10 @@ class Asker:
     def online(self) -> bool:
         return bool(self.decided("network"))
 
+    @property
+    def connections(self) -> tuple[str, ...]:
+        return self._person.allows.connections
+
     def question(self, text: str, choices: tuple[str, ...]) -> str | None:
         asked = Asked("question", text, choices)
         reply = self._put(asked)

@@ -26,7 +26,9 @@ PLAIN = (
     *("dateutil", "numpy", "pandas", "pyarrow", "scipy", "sklearn", "statsmodels", "patsy"),
     "desktop_agent_sandbox.watch",
     "desktop_agent_sandbox.protocol",
+    "desktop_agent_sandbox.queries",
 )
+DECIMALS = "desktop_agent_sandbox.queries.decimals"
 # Every kernel starts with these.
 GIVEN = ("exit", "quit", "get_ipython", "In", "Out")
 OWN_TABLES = "SELECT table_name FROM information_schema.tables WHERE table_schema = 'main'"
@@ -88,6 +90,9 @@ class _Pickler(pickle.Pickler):
                 raise pickle.PicklingError
             code = MAGIC_NUMBER + marshal.dumps(value.__code__)
             return _function, (code, value.__defaults__, value.__kwdefaults__)
+        if (decimals := sys.modules.get(DECIMALS)) and decimals.is_decimal(value):
+            # A new kernel has yet to be taught how to work with these.
+            return decimals.array_of, (value.__arrow_array__(),)
         # A library's class or function is saved as its name alone.
         if isinstance(value, type) or inspect.isroutine(value):
             return NotImplemented

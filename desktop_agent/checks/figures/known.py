@@ -121,6 +121,9 @@ def _counts(evidence: Evidence) -> Iterator[int]:
             files[names] += 1
             yield from (table.rows or 0, len(names))
     yield from (*rows.values(), *files.values())
+    for catalog in evidence.run.connections.catalogs.values():
+        yield len(catalog.tables)
+    yield from (query.rows for step in evidence.steps for query in step.result.queries)
     results = [step.result for step in evidence.steps if step.result.status == "ok"]
     for some in (results, *([result] for result in results)):
         reads = {(read.path, read.sheet): read for result in some for read in result.reads}

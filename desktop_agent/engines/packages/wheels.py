@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,7 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.metadata import distributions
 from pathlib import Path
+from platform import libc_ver, machine, python_version
 from tempfile import mkdtemp
+from typing import Any
 
 from uv import find_uv_bin
 
@@ -121,6 +124,25 @@ def fetch(
                 pool.shutdown(cancel_futures=True)
                 raise error
             advance(done / len(started))
+
+
+def install_here(lock: Path, home: Path, cancel: Cancel) -> None:
+    """Unpacks all that a lock pins, for the app's own Python. `home` appears only when whole."""
+    with _uv(_this_computer(), home.parent, cancel) as uv:
+        options = ["--no-deps", "--require-hashes", "--target", "draft", "--link-mode", "hardlink"]
+        shutil.copy(lock, uv.folder / "wanted.txt")
+        uv.run("install", "--requirements", "wanted.txt", *options)
+        # Another process may have got there first.
+        if not home.is_dir():
+            (uv.folder / "draft").rename(home)
+
+
+def _this_computer() -> Platform:
+    machines = {"amd64": "x86_64", "arm64": "aarch64"}
+    kind = machine().lower()
+    system: Any = {"win32": "windows", "darwin": "macos"}.get(sys.platform, "linux")
+    glibc_minor = int((libc_ver()[1] or "2.0").split(".")[1])
+    return Platform(python_version(), machines.get(kind, kind), glibc_minor, {}, system)
 
 
 class _Uv:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TypeVar, cast
 
 import msgspec
@@ -33,11 +34,14 @@ from desktop_agent_sandbox.protocol.messages import (
     RunStep,
     Wanted,
 )
+from desktop_agent_sandbox.protocol.queries import Objects, Query
 from desktop_agent_sandbox.protocol.steps import Environment, Language, Status, StepOutput
 
 T = TypeVar("T")
 # Serves code that waits for packages. Gives what the code is told, or raises that as a `Problem`.
 Grant = Callable[[Sequence[str], Additions], str]
+# The same for code that waits for data. It is given a folder that the sandbox can read.
+Serve = Callable[[Query | Objects, Path], str]
 
 TICK_SECONDS = 0.05
 # Rootless Podman may first copy the whole image, which can take minutes.
@@ -48,6 +52,10 @@ PATIENCE_SECONDS = GRACE_SECONDS + 0.8
 
 def _grant_nothing(requirements: Sequence[str], additions: Additions) -> str:
     raise Problem("Nothing can be installed here.")
+
+
+def _serve_nothing(request: Query | Objects, added: Path) -> str:
+    raise Problem("No connection can be used here.")
 
 
 class Sandbox:
@@ -143,6 +151,7 @@ class Sandbox:
         cancel: Cancel,
         on_output: Callable[[str], None],
         grant: Grant = _grant_nothing,
+        serve: Serve = _serve_nothing,
     ) -> StepOutput:
         """Whatever the code does is a result. Raises `EngineError` if no sandbox can start."""
         try:
@@ -151,7 +160,7 @@ class Sandbox:
                 earlier = notices.LOST_EARLIER if self._loss_untold else ""
                 self._has_variables, self._loss_untold = True, False
                 step = RunStep(language, code, self._network_variables, self.sure_names)
-                output = self._exchange(link, step, timeout, cancel, on_output, grant).output
+                output = self._exchange(link, step, timeout, cancel, on_output, grant, serve).output
                 notice = notices.step_notice(output, self._limits, timeout, self._loss_untold)
                 self._loss_untold = False
         except Cancelled:
@@ -256,6 +265,7 @@ class Sandbox:
         cancel: Cancel,
         on_output: Callable[[str], None],
         grant: Grant = _grant_nothing,
+        serve: Serve = _serve_nothing,
     ) -> Finished:
         writable = [mount.source for mount in self._mounts if mount.writable]
         self._disk.begin_step([*writable, link.spill.scratch])
@@ -270,8 +280,9 @@ class Sandbox:
                     self._lose_variables()
                 elif isinstance(message, Wanted) and not reason:
                     paused = time.monotonic()
-                    self._answer(link, message, grant)
-                    deadline += time.monotonic() - paused
+                    self._answer(link, message, grant, serve)
+                    # A query's time is the step's own.
+                    deadline += 0 if message.request else time.monotonic() - paused
                 if self._closed.is_set() or time.monotonic() > give_up:
                     raise LinkLost
                 if not reason and (reason := self._reason_to_end(deadline, cancel)):
@@ -296,10 +307,14 @@ class Sandbox:
             output = replace(output, status="error")
         return replace(message, output=output)
 
-    def _answer(self, link: Link, wanted: Wanted, grant: Grant) -> None:
+    def _answer(self, link: Link, wanted: Wanted, grant: Grant, serve: Serve) -> None:
         assert self._additions
         try:
-            link.send(Granted(wanted.ticket, True, grant(wanted.requirements, self._additions)))
+            if wanted.request:
+                text = serve(wanted.request, link.spill.added)
+            else:
+                text = grant(wanted.requirements, self._additions)
+            link.send(Granted(wanted.ticket, True, text))
         except Problem as problem:
             link.send(Granted(wanted.ticket, False, str(problem)))
         except Cancelled:

@@ -60,6 +60,7 @@ def recalled(last: LastRun, code: str, history: Iterable[Logged]) -> Facts:
         printed=printed_by(steps),
         results=given_by(steps, last.tables),
         standing="unchecked" if last.run or not last.time else "sound",
+        queries=last.queries,
     )
 
 

@@ -5,6 +5,7 @@ from itertools import islice
 from statistics import median, median_low
 
 from desktop_agent.presets.differences import shown
+from desktop_agent.presets.queries import jumps
 from desktop_agent.presets.reruns.rerun import Rerun
 from desktop_agent.presets.reruns.series import Series, Table, listed
 from desktop_agent_sandbox.protocol.text import some_of
@@ -21,6 +22,7 @@ def warnings(rerun: Rerun) -> Iterator[str]:
         names = {name: None for table in series for name in table.amounts if name in rerun.code}
         found = (text for column in (*names, None) for text in _jumps(series, was, column, rerun))
         yield from islice(found, 1)
+    yield from jumps(rerun.now.queries, rerun.before.queries, FACTOR)
 
 
 def _jumps(series: Series, was: Series, column: str | None, rerun: Rerun) -> Iterator[str]:

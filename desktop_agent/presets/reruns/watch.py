@@ -120,6 +120,7 @@ class Watch:
             {path: files.sha256(path) for path in unknown if is_small},
             facts.printed_by(results),
             facts.given_by(results, tables),
+            queries=[query for result in results for query in result.queries],
         )
         after = facts.report_lines(run, code) if self._reports.keys() & edited else self._reports
         places = facts.filled_in(self._reports, after)

@@ -1,4 +1,4 @@
-"""Where any process leaves a wish for packages, and the supervisor leaves the host's answer."""
+"""Where any process leaves a wish for packages or data, and the supervisor the host's answer."""
 
 import os
 import time
@@ -9,6 +9,7 @@ import msgspec
 
 from desktop_agent_sandbox.protocol.layout import ADDED, DESK, MOVED
 from desktop_agent_sandbox.protocol.messages import Granted, Wanted
+from desktop_agent_sandbox.protocol.queries import Objects, Query
 
 WISHES = Path(DESK)
 # A supervisor that stands outside the sandbox writes only where code can have left no link.
@@ -19,10 +20,13 @@ MAX_WISH_BYTES = 1 << 20
 _CAREFULLY = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
 
-def ask(requirements: list[str]) -> Granted:
+def ask(requirements: list[str], request: Query | Objects | None = None) -> Granted:
     ticket = os.urandom(8).hex()
     wish, answer = WISHES / f"{ticket}.wanted", ANSWERS / f"{ticket}.granted"
-    _leave(wish, Wanted(ticket, tuple(requirements)))
+    wanted = Wanted(ticket, tuple(requirements), request)
+    if len(msgspec.json.encode(wanted)) > MAX_WISH_BYTES:
+        return Granted(ticket, False, "The request is too large. Ask in smaller parts.")
+    _leave(wish, wanted)
     try:
         while not answer.exists():
             time.sleep(POLL_SECONDS)

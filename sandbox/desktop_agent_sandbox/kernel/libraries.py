@@ -41,6 +41,7 @@ MODULES = {"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot"}
 FUNCTIONS = {
     "read_table": TABLES,
     "read_text": f"{TABLES}.text_reading",
+    "read_sql": "desktop_agent_sandbox.queries.reading",
     "write_table": TABLES,
     "update_table": f"{TABLES}.updating",
     "write_pdf": "desktop_agent_sandbox.documents.printing",

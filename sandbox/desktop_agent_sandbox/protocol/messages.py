@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from desktop_agent_sandbox.protocol.jobs import AnyJob
+from desktop_agent_sandbox.protocol.queries import Objects, Query
 from desktop_agent_sandbox.protocol.steps import Environment, Language, StepOutput
 
 # Of each of stdout and stderr.
@@ -50,6 +51,8 @@ class Wanted(Struct, frozen=True, tag=True):
 
     ticket: str
     requirements: tuple[str, ...]
+    # In place of packages, it waits for data from a connection.
+    request: Query | Objects | None = None
 
 
 class Granted(Struct, frozen=True, tag=True):

@@ -11,6 +11,7 @@ import pandas as pd
 from desktop_agent_sandbox.code_error import CodeError
 from desktop_agent_sandbox.grids import flattened
 from desktop_agent_sandbox.protocol.text import counted
+from desktop_agent_sandbox.sql.connections import connection_named, on_the_server, with_fetched
 from desktop_agent_sandbox.sql.inspectors import Query, among, inspected
 from desktop_agent_sandbox.sql.loading import OWN
 from desktop_agent_sandbox.sql.session import session_of
@@ -29,12 +30,17 @@ _NO_SUCH_TABLE = re.compile(r"(Table|Schema|Catalog) (with name )?.* does not ex
 
 def run_sql(code: str, variables: dict[str, Any], show: Callable[[pd.DataFrame], None]) -> None:
     """Shows each query's rows, and leaves the last among the variables. Raises `CodeError`."""
+    if name := connection_named(code):
+        variables[RESULT] = on_the_server(code, name, variables)
+        show(variables[RESULT])
+        return
     # The default one, so that Python's `duckdb.sql` sees the same tables.
     connection = duckdb.default_connection()
     session = session_of(connection)
     for statement in statements(code):
         frames, results = _frames(variables), list[pd.DataFrame]()
         try:
+            statement = with_fetched(statement, frames, variables)
             if text := session.prepare(connection, statement, frames):
                 with inspected(Query(connection, text, frames, session.files, results)):
                     rows = _run(connection, text, statement.words[0], frames)

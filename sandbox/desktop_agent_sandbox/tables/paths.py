@@ -9,9 +9,15 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
+from desktop_agent_sandbox.protocol.queries import S3
 from desktop_agent_sandbox.tables.errors import listed
 
 PathLike = str | os.PathLike[str]
+
+
+def is_in_storage(paths: object) -> bool:
+    first = next(iter(paths), None) if isinstance(paths, list | tuple) else paths
+    return isinstance(first, str) and first.startswith(S3)
 
 
 def is_one_file(path: object) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
+from msgspec.structs import replace
 
 from desktop_agent_sandbox.protocol.tables import Note, Read
 from desktop_agent_sandbox.protocol.text import counted
@@ -14,7 +15,7 @@ from desktop_agent_sandbox.tables.errors import TableError, listed
 from desktop_agent_sandbox.tables.layout.header import distinct
 from desktop_agent_sandbox.tables.listeners import listeners, table_listeners
 from desktop_agent_sandbox.tables.options import Options, Wanted, wants_sure_names
-from desktop_agent_sandbox.tables.paths import PathLike, is_one_file, matching_files
+from desktop_agent_sandbox.tables.paths import PathLike, is_in_storage, is_one_file, matching_files
 from desktop_agent_sandbox.tables.places import Places, keep_places
 from desktop_agent_sandbox.tables.sets.archived import archived_set
 from desktop_agent_sandbox.tables.sets.batches import Member
@@ -45,6 +46,7 @@ def read_table(
     keep_rows: bool = False,
     keep_hidden: bool | None = None,
     keep_struck: bool | None = None,
+    connection: str = "",
     **pandas_style: Any,
 ) -> pd.DataFrame:
     """One clean table from a text file, workbook, database, document, bank download or archive.
@@ -62,11 +64,21 @@ def read_table(
     na_values: more texts that mean a blank.
     keep_totals: keep total rows. keep_rows: keep every row under the header.
     keep_hidden, keep_struck: whether rows that are hidden, or struck out, count.
+
+    A path that begins with s3://, or any with `connection`, is in S3 storage. Of a Parquet file
+    there, only what `usecols`, `nrows` and `filters=[("year", "==", 2025)]` leave is fetched.
     """
     sheet = pandas_style.pop("sheet_name", sheet)
     sep = pandas_style.pop("delimiter", sep)
     dates = pandas_style.pop("parse_dates", None)
     thousands = pandas_style.pop("thousands", None)
+    usecols = pandas_style.pop("columns", usecols)
+    remote: dict[Path, str] = {}
+    if connection or is_in_storage(path):
+        from desktop_agent_sandbox.remote.objects import fetch_objects
+
+        filters = pandas_style.pop("filters", None)
+        remote = fetch_objects(path, connection, usecols, filters, nrows)
     decimal = decimal or _DECIMAL_BESIDE.get(thousands)
     if unknown := sorted(pandas_style.keys() - _NEEDLESS):
         raise TypeError(
@@ -98,7 +110,7 @@ def read_table(
         sample=None if nrows is None else nrows + (skiprows or 0) + 1000,
         sure_names=wants_sure_names(),
     )
-    files, is_set = matching_files(path), not is_one_file(path)
+    files, is_set = [*remote] or matching_files(path), len(remote) > 1 or not is_one_file(path)
     stack = read_set(files, sheet, options) if is_set else _one_file(files[0], sheet, options)
     _require_columns(stack.names, [name for name in types if name is not None])
     names = stack.names if usecols is None else _selected(stack.names, usecols)
@@ -109,9 +121,10 @@ def read_table(
         frame = frame[names]
     parts = dict(pair for member in stack.members for pair in _parts(member, names, is_set))
     reads, places = zip(*map(parts.__getitem__, files), strict=True)
+    reads = tuple(replace(r, path=remote.get(f, r.path)) for r, f in zip(reads, files, strict=True))
     counts = [read.rows for read in reads]
     if is_set:
-        sources = pd.array([file.as_posix() for file in files], dtype="str").repeat(counts)
+        sources = pd.array([remote.get(f, f.as_posix()) for f in files], dtype="str").repeat(counts)
         frame[distinct([*names, SOURCE_COLUMN])[-1]] = sources
     if options.sure_names:
         frame.attrs["real_names"] = stack.real_names

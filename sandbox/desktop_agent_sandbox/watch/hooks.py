@@ -1,5 +1,6 @@
 """Hearing of the files that Python opens, and of the imports that need watching."""
 
+import itertools
 import os
 import sys
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ from typing import Any
 
 from wrapt import register_post_import_hook
 
-from desktop_agent_sandbox.protocol.tables import Read
+from desktop_agent_sandbox.protocol.tables import Read, ReadColumn
 from desktop_agent_sandbox.watch import origins, readers
 from desktop_agent_sandbox.watch.callers import callers, in_read_table, module_of
 from desktop_agent_sandbox.watch.observed import current
@@ -28,6 +29,7 @@ def install() -> None:
     values_only.listeners.append(readers.values_opened)
     register_post_import_hook(_watch_pandas, "pandas")
     register_post_import_hook(_listen_to_read_table, "desktop_agent_sandbox.tables.listeners")
+    register_post_import_hook(_listen_to_read_sql, "desktop_agent_sandbox.queries.reading")
     register_post_import_hook(_watch_duckdb, "duckdb")
 
 
@@ -58,6 +60,21 @@ def _listen_to_read_table(module: ModuleType) -> None:
 
     module.listeners.append(table_read)
     module.table_listeners.append(_table_given)
+
+
+def _listen_to_read_sql(module: ModuleType) -> None:
+    from desktop_agent_sandbox.watch.sums import first_rows
+
+    numbers = itertools.count()
+
+    def result_given(table: Any, connection: str, is_sample: bool) -> None:
+        # Each result is a source of its own, and none is in the folder.
+        place = os.path.join(os.sep, "query", str(next(numbers)), connection or "the connection")
+        columns = tuple(ReadColumn(name, "text") for name in table.columns)
+        origins.came_from(table, Read(place, columns=columns))
+        origins.add_marks(table, first_rows(table, len(table) if is_sample else None))
+
+    module.listeners.append(result_given)
 
 
 def _table_given(table: Any, reads: Sequence[Read]) -> None:

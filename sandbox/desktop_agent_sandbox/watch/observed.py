@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from desktop_agent_sandbox.protocol.frames import well_formed
+from desktop_agent_sandbox.protocol.queries import S3
 from desktop_agent_sandbox.protocol.steps import Finding, FindingKind
 from desktop_agent_sandbox.protocol.tables import Read
 
@@ -101,6 +102,8 @@ class Observed:
         )
 
     def _inside(self, file: str) -> str | None:
+        if file.startswith(S3):
+            return file
         path = os.path.realpath(file)
         if not path.startswith(self._root):
             return None

@@ -1,0 +1,1 @@
+"""`read_sql`, and the DataFrame that it makes of a server's result."""
