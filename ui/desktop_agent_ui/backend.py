@@ -43,6 +43,7 @@ class Backend(QObject):
         self._saving = threading.Lock()
         self.preparation = Preparation(self, lambda: self.service)
         self.settings = Settings()
+        self.results = places.results
         self.private_folders = PrivateFolders(places)
         # The name of the model that is being downloaded, if one is, and how much of it is here.
         self.download = ("", 0.0)

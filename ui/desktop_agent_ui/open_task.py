@@ -24,7 +24,7 @@ from desktop_agent.history.private_folders import Ruling, fixed_ruling
 from desktop_agent.history.transcript import Transcript
 from desktop_agent.policy import load_policy
 from desktop_agent.problems import Problem
-from desktop_agent.settings import Consent, ModelChoice, Privacy, Settings
+from desktop_agent.settings import Consent, ModelChoice, Privacy, Settings, private_among
 from desktop_agent_ui.backend import Backend, with_model
 from desktop_agent_ui.background import Feed, run_in_background
 from desktop_agent_ui.live_run import IDLE, LiveRun
@@ -79,6 +79,8 @@ class OpenTask(QObject):
         # Structure only, whatever its folder says: the person chose it, or the task has run so.
         self.private = False
         self.network = False
+        # By name. Some may have been removed since.
+        self._connections: tuple[str, ...] = ()
         self.draft = ""
         # What the typed request is about.
         self.subject: Subject | None = None
@@ -114,6 +116,7 @@ class OpenTask(QObject):
         opened._own_model = launch.settings.model if launch.settings.model.name else None
         opened.private = launch.settings.privacy == "structure"
         opened.network = launch.network and load_policy().network
+        opened._connections = launch.connections
         opened._start(launch.run, done)
         return opened
 
@@ -154,12 +157,24 @@ class OpenTask(QObject):
         return self._own_model or self._backend.settings.model
 
     @property
+    def connections(self) -> tuple[str, ...]:
+        saved = {each.name for each in self._backend.settings.connections}
+        return tuple(name for name in self._connections if name in saved)
+
+    @property
+    def has_no_folder(self) -> bool:
+        """Whether it works in one that the app has made for a connection's results."""
+        return self.folder is not None and self.folder.parent == self._backend.results
+
+    @property
     def ruling(self) -> Ruling:
         usual = self._backend.settings.privacy
         ruling = fixed_ruling() or Ruling(usual)
         if self.folder:
             given = ((), ()) if self.direct else (self.only, self.without)
             ruling = self._backend.private_folders.ruling(self.folder, usual, *given)
+        if reason := private_among(self._backend.settings, self.connections):
+            return Ruling("structure", reason)
         return replace(ruling, privacy="structure") if self.private else ruling
 
     @property
@@ -187,6 +202,10 @@ class OpenTask(QObject):
 
     def leave_out(self, paths: tuple[str, ...]) -> None:
         self.without = paths
+        self.state_changed.emit()
+
+    def give(self, connections: tuple[str, ...]) -> None:
+        self._connections = connections
         self.state_changed.emit()
 
     def allow_network(self, allowed: bool) -> None:
@@ -269,7 +288,7 @@ class OpenTask(QObject):
     def preview(self, cancel: Cancel) -> Callable[[], dict[str, Any]]:
         """Returns the slow work that gives the first request of a run of the typed text."""
         request, settings, chosen = self.draft.strip(), self._settings(), (self.only, self.without)
-        allows, subject = Consent(network=self.network), self.subject
+        allows, subject = Consent(network=self.network, connections=self.connections), self.subject
         self.warm_up()
 
         def work() -> dict[str, Any]:
@@ -291,7 +310,7 @@ class OpenTask(QObject):
         done: Callable[["RunSummary"], object] | None = None,
     ) -> None:
         live = self.live = LiveRun()
-        allows = Consent(network=self.network)
+        allows = Consent(network=self.network, connections=self.connections)
         self._warming = self._warming or Cancel()
         feed = Feed[Logged | Live](self, partial(self._receive, live))
 
@@ -369,6 +388,7 @@ class OpenTask(QObject):
             self.network = self.transcript.network and load_policy().network
         for start in (each.event for each in log if isinstance(each.event, RunStarted)):
             self.private, self._sent_subject = start.privacy == "structure", start.subject
+            self._connections = start.connections
 
     def _return_request(self) -> None:
         if not self.draft.strip():

@@ -88,10 +88,28 @@ class Window(QMainWindow):
         task = OpenTask(self.backend, folder, direct, only)
         task.draft, self.task.draft = self.task.draft, ""
         task.private = self.task.private and not self.task.begun
-        if not only:
+        task.give(self.task.connections)
+        if not only and not task.has_no_folder:
             self.backend.remember_folder(folder)
         self.tasks.show(task)
         task.warm_up()
+
+    def choose_connections(self, names: tuple[str, ...]) -> None:
+        """A task needs no folder of the person's to use one."""
+        task = self.task
+        task.give(names)
+        if task.folder is None or (task.has_no_folder and not task.begun):
+            self.choose_no_folder()
+
+    def choose_no_folder(self) -> None:
+        backend, task = self.backend, self.task
+
+        def show(folder: Path) -> None:
+            if task is self.task and folder != task.folder:
+                self.choose_folder(folder)
+
+        if names := task.connections:
+            run_in_background(self, lambda: backend.service.connections.folder(names[0]), show)
 
     def open_task(self, task_id: str) -> None:
         self.tasks.open(task_id)
@@ -106,10 +124,13 @@ class Window(QMainWindow):
         self.new_task()
         self.centre.try_example()
 
-    def open_settings(self) -> None:
+    def open_settings(self, at_connections: bool = False) -> None:
         from desktop_agent_ui.dialogs.settings import SettingsDialog
 
-        present(SettingsDialog(self, self.backend, self.task))
+        dialog = SettingsDialog(self, self.backend, self.task)
+        if at_connections:
+            dialog.tabs.setCurrentWidget(dialog.connections)
+        present(dialog)
 
     def check_sandbox(self) -> None:
         from desktop_agent_ui.dialogs.sandbox import SandboxDialog
@@ -199,6 +220,9 @@ class Window(QMainWindow):
         centre.example_ready.connect(self.run_preset)
         composer.check_wanted.connect(self.check_sandbox)
         composer.folder_chip.chosen.connect(self.choose_folder)
+        composer.folder_chip.none_wanted.connect(self.choose_no_folder)
+        composer.connections_chip.chosen.connect(self.choose_connections)
+        composer.connections_chip.settings_wanted.connect(partial(self.open_settings, True))
         # The command line may have changed the folder's privacy.
         self.returned.connect(lambda: self.task.state_changed.emit())
         self.tasks.shown.connect(self._show)

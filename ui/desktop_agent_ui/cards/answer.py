@@ -46,7 +46,7 @@ class AnswerCard(QWidget):
         self.text.figure_clicked.connect(self._figure_clicked)
         self.text.file_clicked.connect(self._open_file)
         self.text.source_clicked.connect(lambda url: QDesktopServices.openUrl(QUrl(url)))
-        grounded = answer.receipt.reads or answer.receipt.sources
+        grounded = answer.receipt.reads or answer.receipt.sources or answer.receipt.queries
         role = "small" if grounded and not answer.receipt.unfound_links else "warning"
         receipt = paragraph(receipt_line(answer), role)
         receipt.setAccessibleName("Receipt")

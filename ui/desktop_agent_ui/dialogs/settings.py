@@ -11,6 +11,7 @@ from desktop_agent.tools.web.choices import checked_web
 from desktop_agent_sandbox.protocol.text import file_size
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
+from desktop_agent_ui.connections.page import ConnectionsPage
 from desktop_agent_ui.controls import STRETCH, button, column, frame, label, paragraph, row, say
 from desktop_agent_ui.messages import confirm, tell
 from desktop_agent_ui.models.accounts import IN_MEMORY
@@ -32,6 +33,10 @@ class _LimitsPage(FormPage):
         )
         self._cost = self.decimal("Cost of a run", limits.max_cost, 0, 1_000_000)
         self._cost.setPrefix("$")
+        seconds = max(1, round(limits.query_seconds))
+        self._query_seconds = self.number("Time for one query", seconds, 1, "seconds")
+        self._query_rows = self.number("Rows from one query", limits.query_rows, 1)
+        self._query_mb = self.number("Size of one query's result", limits.query_mb, 1, "MB")
         self._memory = self.number("Sandbox memory", sandbox.memory_mb, 256, "MB")
         self._disk = self.number("Sandbox disk", sandbox.disk_mb, 16, "MB")
         self._processes = self.number("Sandbox processes", sandbox.processes, 32)
@@ -44,6 +49,9 @@ class _LimitsPage(FormPage):
             run_retries=self._run_retries.value(),
             max_cost=self._cost.value(),
             step_timeout=float(self._timeout.value()),
+            query_seconds=float(self._query_seconds.value()),
+            query_rows=self._query_rows.value(),
+            query_mb=self._query_mb.value(),
         )
         sandbox = replace(
             settings.sandbox,
@@ -144,6 +152,8 @@ class SettingsDialog(QDialog):
         self.tabs.addTab(self._limits, "Limits")
         self.tabs.addTab(self._general, "General")
         self.tabs.addTab(self._tools, "Tools")
+        self.connections = ConnectionsPage(backend, closed)
+        self.tabs.addTab(self.connections, "Connections")
         self._problem = paragraph(role="error")
         self._save = button("Save", self._check_and_save, "primary")
         buttons = row(

@@ -1,6 +1,7 @@
 """The middle pane: the task's title, its transcript or a welcome, and the composer."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer, Signal
@@ -11,6 +12,7 @@ from desktop_agent.events import Subject
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import Line, column, frame, row
+from desktop_agent_ui.messages import present
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.panels.composer import Composer
 
@@ -142,6 +144,21 @@ class CentrePane(QWidget):
         self.composer.field.setFocus()
 
     def _run(self, request: str, subject: Subject | None) -> None:
+        from desktop_agent.connections.secrets import found_in
+
+        if not (found := found_in(request)):
+            self._send(request, subject)
+            return
+        from desktop_agent_ui.connections.offer import Offer
+
+        def connected(name: str) -> None:
+            self.composer.offer(found.cleaned(request, name))
+            self.composer.connections_chip.chosen.emit((*self._task.connections, name))
+
+        send = partial(self._send, request, subject)
+        present(Offer(self.window(), self._backend, found, connected, send))
+
+    def _send(self, request: str, subject: Subject | None) -> None:
         task = self._task
         if task.folder is None:
             self.folder_wanted.emit()

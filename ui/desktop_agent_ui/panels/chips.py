@@ -109,12 +109,15 @@ class FolderChip(Chip):
     browse_wanted = Signal()
     chosen = Signal(object)
     direct_wanted = Signal(bool)
+    none_wanted = Signal()
 
     def describe(self) -> tuple[str, str, str]:
         task = self.task
         set_role(self, "risky" if task.direct else "chip")
         if task.folder is None:
             return "", "Choose a folder", "Or drop a folder, or some files, on this window."
+        if task.has_no_folder and not task.direct:
+            return "", "No folder", f"Files that this task makes go to {task.folder}."
         facts = f" · {len(task.only):,} chosen" if task.only else ""
         hint = f"{task.folder}\n" + (
             "Code changes this folder itself, with no review and no undo."
@@ -141,6 +144,8 @@ class FolderChip(Chip):
                 "A task keeps its folder, so these start a new one", lambda: None, enabled=False
             )
         self.offer("Choose a folder…", self.browse_wanted.emit)
+        if task.connections:
+            self.offer("No folder, only connections", self.none_wanted.emit, task.has_no_folder)
         self.menu().addSeparator()
         for folder in map(Path, self._backend.settings.recent_folders):
             place = self.fontMetrics().elidedText(
@@ -155,6 +160,27 @@ class FolderChip(Chip):
             ticked=task.direct,
             enabled=task.folder is not None,
         )
+
+
+class ConnectionsChip(Chip):
+    # It carries the names of all that the task is to have.
+    chosen = Signal(object)
+    settings_wanted = Signal()
+
+    def describe(self) -> tuple[str, str, str]:
+        if not (names := self.task.connections):
+            return "", "Connect", "Let this task read from a database, a warehouse or S3 storage."
+        more = f" +{len(names) - 1}" if names[1:] else ""
+        return names[0], more, f"This task can read from {', '.join(names)}, and change nothing."
+
+    def fill_menu(self) -> None:
+        given = self.task.connections
+        for name in (each.name for each in self._backend.settings.connections):
+            toggled = tuple(n for n in given if n != name) if name in given else (*given, name)
+            choose = partial(self.chosen.emit, toggled)
+            self.offer(name, choose, name in given, enabled=not self.task.running)
+        self.menu().addSeparator()
+        self.offer("Set up a connection…", self.settings_wanted.emit)
 
 
 class ModelChip(Chip):

@@ -19,7 +19,13 @@ from desktop_agent_ui.controls import (
     set_role,
 )
 from desktop_agent_ui.open_task import OpenTask
-from desktop_agent_ui.panels.chips import FolderChip, ModelChip, NetworkChip, PrivacyChip
+from desktop_agent_ui.panels.chips import (
+    ConnectionsChip,
+    FolderChip,
+    ModelChip,
+    NetworkChip,
+    PrivacyChip,
+)
 
 FEWEST_LINES, MOST_LINES = 2, 8
 # What the box and its Run button take of a row.
@@ -64,10 +70,17 @@ class Composer(QWidget):
         self._task = task
         self.field = RequestField()
         self.folder_chip = FolderChip(backend, "Folder")
+        self.connections_chip = ConnectionsChip(backend, "Connections")
         self.model_chip = ModelChip(backend, "Model")
         self.privacy_chip = PrivacyChip(backend, "Privacy")
         self.network_chip = NetworkChip(backend, "Network")
-        self._chips = (self.folder_chip, self.model_chip, self.privacy_chip, self.network_chip)
+        self._chips = (
+            self.folder_chip,
+            self.connections_chip,
+            self.model_chip,
+            self.privacy_chip,
+            self.network_chip,
+        )
         self._run = button("Run", self._submit, "primary")
         self._stop = button("Stop", lambda: self._task.stop())
         self._preparing = ProgressLine()
@@ -120,11 +133,11 @@ class Composer(QWidget):
         self._wrap_chips()
 
     def _wrap_chips(self) -> None:
-        """Short of room, the folder and the model get a row of their own."""
+        """Short of room, the folder, the connections and the model get a row of their own."""
         room = self.width() - sum(reading_margins(self.width()))
         needed = sum(chip.legible_width + GAP for chip in self._chips) + BESIDE_CHIPS
         wanted = self._upper if needed > room else self._lower
-        for position, chip in enumerate(self._chips[:2]):
+        for position, chip in enumerate(self._chips[:3]):
             if wanted.indexOf(chip) < 0:
                 wanted.insertWidget(position, chip)
 

@@ -15,6 +15,7 @@ from desktop_agent_sandbox.protocol.tables import Preview, TableInfo
 from desktop_agent_sandbox.protocol.text import counted, file_size
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
+from desktop_agent_ui.connections.tables import ConnectionTables
 from desktop_agent_ui.controls import (
     Line,
     button,
@@ -80,7 +81,9 @@ class FilesTab(QWidget):
         self._facts = column()
         self._preview = SnugScrollArea("Preview of the file", self._inside)
         self._preview.setProperty("role", "footer")
+        self.tables = ConnectionTables(backend)
         top = column(
+            self.tables,
             self._summary,
             self._left_out,
             self._tools,
@@ -93,6 +96,7 @@ class FilesTab(QWidget):
         layout.setStretch(1, 4)
         self.setLayout(layout)
         self._filter.textChanged.connect(self._fill)
+        backend.settings_changed.connect(self.show_connections)
         self.list.itemChanged.connect(self._ticked)
         self.list.itemSelectionChanged.connect(self._look_inside)
 
@@ -105,6 +109,12 @@ class FilesTab(QWidget):
             else "Choose a folder, and its files are listed here."
         )
         self.refresh()
+
+    def show_connections(self) -> None:
+        if task := self._task:
+            given = (c for c in self._backend.settings.connections if c.name in task.connections)
+            ended = len(task.runs) - task.running
+            self.tables.show_connections(tuple(given), ended)
 
     def refresh(self) -> None:
         self._listings.next()
@@ -164,7 +174,10 @@ class FilesTab(QWidget):
     def _describe(self, task: OpenTask, listing: Listing) -> None:
         without = set(task.without)
         given = [file for file in listing.files if file.path not in without]
-        if not listing.files:
+        self.list.setVisible(bool(listing.files) or not task.has_no_folder)
+        if task.has_no_folder and not listing.files:
+            summary = f"Files that this task makes go to {task.folder}."
+        elif not listing.files:
             summary = "This folder has no files yet."
         elif len(given) < len(listing.files):
             summary = f"The task gets {len(given):,} of {counted(len(listing.files), 'file')}."

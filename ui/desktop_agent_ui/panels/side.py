@@ -82,6 +82,7 @@ class SidePane(QWidget):
         self._waiting = waiting
 
     def _describe(self) -> None:
+        self._files.show_connections()
         task, so_far = self._task, totals(self._task.log)
         if so_far.engine:
             role = "good"

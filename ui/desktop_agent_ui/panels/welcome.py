@@ -15,6 +15,7 @@ from desktop_agent_ui.preparation import LOOKING
 WIDEST = 540
 INTRODUCTION = "Say what you want done with the files in a folder, in your own words."
 SAFE = "Nothing of yours is overwritten, moved or deleted until you have seen the change."
+READS_ONLY = "The task can only read. The server does the heavy work, and only results come here."
 DIRECT = "Code will change this folder itself, with no review and no undo."
 
 
@@ -69,7 +70,13 @@ class Welcome(QScrollArea):
 
     def _refresh(self) -> None:
         task, preparation = self._task, self._backend.preparation
-        if folder := task.folder:
+        folder = task.folder
+        if task.has_no_folder and not task.direct:
+            self._title.setText(
+                f"What do you want from {', '.join(task.connections) or 'your data'}?"
+            )
+            self._promise.setText(READS_ONLY)
+        elif folder:
             self._title.setText(f"What should be done in {folder.name or folder}?")
             network = "and may use the network" if task.network else "with no network"
             on_a_copy = f"Code works on a copy, {network}. {SAFE}"

@@ -55,6 +55,11 @@ class Options(Form):
             name: self._allow(f"Use the tool “{name}” outside the sandbox", name in stored.tools)
             for name in dict.fromkeys([*stored.tools, *tools])
         }
+        saved = (each.name for each in settings.connections)
+        self._connections = {
+            name: self._allow(f"Read from the connection “{name}”", name in stored.connections)
+            for name in dict.fromkeys([*preset.connections, *saved])
+        }
         self._limits = {name: self._limit_field(name) for name in LIMITS}
         parts = [w for name, field in self._limits.items() for w in (field, label(LIMITS[name]))]
         self.add("At most", row(*parts, STRETCH))
@@ -78,6 +83,7 @@ class Options(Form):
                 self._network.isChecked(),
                 tuple(name for name, box in self._tools.items() if box.isChecked()),
                 next((names for names, box in self._packages.items() if box.isChecked()), ()),
+                tuple(name for name, box in self._connections.items() if box.isChecked()),
             ),
             checks=former,
         )

@@ -5,6 +5,7 @@ from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QCheckBox
 
 from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.connections.secrets import found_in
 from desktop_agent.events import Logged
 from desktop_agent.models.providers import destination
 from desktop_agent.problems import Problem
@@ -72,8 +73,15 @@ class RedoDialog(PresetDialog):
         def launch(progress: Progress, cancel: Cancel) -> tuple[Launch, list[Logged]]:
             if not request:
                 raise Problem("The request is empty.", "Say what you want done.")
+            if (found := found_in(request)) and found.password not in self._point.start.request:
+                raise Problem(
+                    "The request seems to hold a password.",
+                    "Take it out, and make a connection in Settings.",
+                )
             ready = backend.service.branches.launch(run, request, settings, given, undo)
-            return replace(ready, network=task.network), ready.task.log
+            return replace(
+                ready, network=task.network, connections=task.connections
+            ), ready.task.log
 
         def start(ready: tuple[Launch, list[Logged]]) -> None:
             self.accept()
