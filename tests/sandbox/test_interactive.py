@@ -12,6 +12,9 @@ chart = alt.Chart(sales, title="Revenue").mark_bar().encode(x="region", y="reven
 PLOTLY = """import plotly.graph_objects as go
 figure = go.Figure(go.Bar(x=["North", "South"], y=[3, 5]), {"title": "<b>Revenue</b>"})
 """
+TREEMAP = """import plotly.express as px
+tree = px.treemap(names=["North", "South"], parents=["", ""], values=[3, 5])
+"""
 
 
 @pytest.mark.parametrize(
@@ -27,7 +30,7 @@ def test_a_chart_appears_once(box, code, paths):
     output = box.ok(code)
     [chart] = output.displays
     assert (chart.title, chart.paths, output.value, output.stdout) == ("Revenue", paths, "", "")
-    assert chart.png.startswith(b"\x89PNG") == ("altair" in code)
+    assert chart.png.startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize("library", KNOWN_SCRIPTS)
@@ -43,8 +46,14 @@ def test_no_other_library_is_taken(box, tmp_path, monkeypatch):
     assert known_script("plotly", box.sandbox, Cancel()) is None
 
 
+def test_a_plotly_figure_is_saved_as_a_picture(box):
+    [chart] = box.ok(PLOTLY + "figure.write_image('p.png')").displays
+    assert chart.paths == ("p.png",)
+    assert (box.folder / "p.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_a_figure_that_cannot_be_saved_as_a_picture_is_still_shown(box):
-    output = box.run(PLOTLY + "figure.write_image('p.png')")
+    output = box.run(TREEMAP + "tree.write_image('t.png')")
     assert len(output.displays) == 1
     assert "write_html" in output.error.message
 

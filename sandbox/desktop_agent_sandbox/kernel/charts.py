@@ -5,16 +5,17 @@ replaces the earlier one, unless the figure has been reused for another chart in
 """
 
 import functools
-import io
 import itertools
 import os
 import sys
 import warnings
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from desktop_agent_sandbox.protocol.layout import FOLDER
 from desktop_agent_sandbox.protocol.steps import ChartData
@@ -32,10 +33,16 @@ next_place = itertools.count().__next__
 """Puts a step's charts and tables in the order in which they were made."""
 
 
+class Drawing(NamedTuple):
+    png: bytes = b""
+    # A `Plot`, as JSON.
+    plot: bytes = b""
+
+
 @dataclass
 class Chart:
     place: int = field(default_factory=next_place)
-    png: bytes = b""
+    drawing: Drawing | None = None
     title: str = ""
     paths: list[str] = field(default_factory=list)
     marks: "frozenset[Artist]" = frozenset()
@@ -54,13 +61,17 @@ class Album:
         self.drawing = False
 
     def begin(self, figure: "Figure") -> None:
+        if self.drawing:
+            return
         self._figures.add(figure)
         self._current.pop(figure, None)
         if len(self._current) < 2 * MAX_CHARTS:
             self._current[figure] = Chart()
 
-    def draw(self, figure: "Figure", path: str | None = None, png: bytes = b"") -> None:
-        """`png` is its picture, if that has just been rendered."""
+    def draw(
+        self, figure: "Figure", path: str | None = None, drawing: Drawing | None = None
+    ) -> None:
+        """`drawing` is given if the figure has just been rendered."""
         if self.drawing or not (marks := _marks(figure)):
             return
         chart, title = self._current.get(figure) or Chart(), _title(figure)
@@ -69,14 +80,14 @@ class Album:
         if saved_as_another or not chart.marks <= marks:
             chart = Chart()
         self.latest = figure
-        if not chart.png and len(self._drawn) >= MAX_CHARTS:
+        if not chart.drawing and len(self._drawn) >= MAX_CHARTS:
             self.left_out += figure.stale
         else:
-            if figure.stale or not chart.png:
-                png = png or self.render(figure)
-                if not chart.png:
+            if figure.stale or not chart.drawing:
+                drawing = drawing or self.render(figure)
+                if not chart.drawing:
                     self._drawn.append(chart)
-                chart.png, chart.title, chart.marks = png, title, marks
+                chart.drawing, chart.title, chart.marks = drawing, title, marks
             if path and path not in chart.paths:
                 chart.paths.append(path)
             self._current[figure] = chart
@@ -94,19 +105,29 @@ class Album:
         for figure in self._figures:
             figure.stale = False
         drawn, self._drawn, self._current, self.left_out = self._drawn, [], {}, 0
-        return [(c.place, ChartData(c.png, c.title, tuple(c.paths))) for c in drawn]
+        return [
+            (c.place, ChartData(c.drawing.png, c.title, tuple(c.paths), plot=c.drawing.plot))
+            for c in drawn
+            if c.drawing
+        ]
 
-    def render(self, figure: "Figure") -> bytes:
-        png = io.BytesIO()
+    def render(self, figure: "Figure") -> Drawing:
+        from desktop_agent_sandbox.plots.figures import rendered
+
         dpi = min(DOTS_PER_INCH, MAX_SIDE_PIXELS / max(figure.get_size_inches()))
-        self.drawing = True
-        try:
+        with self.looking_away():
             _uncover_bars(figure)
             _separate_panels(figure)
-            figure.savefig(png, format="png", dpi=dpi, bbox_inches="tight", transparent=False)
+            return Drawing(*rendered(figure, dpi))
+
+    @contextmanager
+    def looking_away(self) -> Iterator[None]:
+        """What is made or saved meanwhile is the app's own work, and no chart of the step's."""
+        before, self.drawing = self.drawing, True
+        try:
+            yield
         finally:
-            self.drawing = False
-        return png.getvalue()
+            self.drawing = before
 
 
 album = Album()
@@ -138,17 +159,17 @@ def follow_figures(module: ModuleType) -> None:
         if not figure.axes and not _marks(figure) and album.latest:
             figure = album.latest
         stale = figure.stale
-        path, png = path_in_folder(_with_suffix(fname, options.get("format"))), b""
+        path, drawing = path_in_folder(_with_suffix(fname, options.get("format"))), None
         if path and path.endswith(".png") and not options and _saves_as_shown(figure):
             # One drawing serves both the file and the card.
-            png = album.render(figure)
-            Path(FOLDER, path).write_bytes(png)
+            drawing = album.render(figure)
+            Path(FOLDER, path).write_bytes(drawing.png)
         else:
             _uncover_bars(figure)
             _separate_panels(figure)
             save(figure, fname, **options)
         figure.stale = stale
-        album.draw(figure, path, png)
+        album.draw(figure, path, drawing)
 
     # A new figure clears itself too.
     @functools.wraps(clear)

@@ -4,17 +4,25 @@ The host gets the chart's description as JSON, and makes the page itself.
 """
 
 import functools
+import io
 import json
+import os
 import re
+import warnings
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.resources import files
-from typing import Any, NoReturn
+from pathlib import Path
+from typing import Any
 
 from desktop_agent_sandbox.kernel import style, vega_fonts
 from desktop_agent_sandbox.kernel.charts import (
+    DOTS_PER_INCH,
     MAX_CHARTS,
     MAX_SIDE_PIXELS,
+    Drawing,
+    album,
     next_place,
     path_in_folder,
 )
@@ -28,7 +36,7 @@ MAPS = re.compile(r"choropleth.*|scattergeo|.*map(box)?(?<!heatmap)(?<!treemap)"
 
 @dataclass
 class _Caught:
-    png: bytes
+    drawing: Drawing
     title: str
     place: int = field(default_factory=next_place)
     paths: dict[str, None] = field(default_factory=dict)
@@ -61,8 +69,8 @@ class Gallery:
     def turn_page(self) -> list[tuple[int, ChartData]]:
         caught, self._caught, self.left_out = self._caught, {}, 0
         return [
-            (each.place, ChartData(each.png, each.title, tuple(each.paths), spec))
-            for spec, each in caught.items()
+            (c.place, ChartData(c.drawing.png, c.title, tuple(c.paths), spec, plot=c.drawing.plot))
+            for spec, c in caught.items()
         ]
 
 
@@ -120,14 +128,28 @@ def follow_plotly_pages(pages: Any) -> None:
 
 
 def follow_plotly_pictures(pictures: Any) -> None:
-    def show_and_refuse(fig: Any, *args: Any, **options: Any) -> NoReturn:
+    def to_image(fig: Any, format: str | None = None, *args: Any, **options: Any) -> bytes:
         gallery.add(fig)
-        raise RuntimeError(
-            "Plotly needs a browser to make a picture, and there is none. The figure is shown. "
-            "Save it with write_html, or draw it with matplotlib or altair."
-        )
+        if (figure := _as_matplotlib(_plotly_spec(fig))) is None:
+            raise RuntimeError(
+                "Plotly needs a browser to make a picture of this kind of figure, and there is "
+                "none. The figure is shown. Save it with write_html, or draw it with matplotlib "
+                "or altair."
+            )
+        with album.looking_away():
+            figure.savefig(picture := io.BytesIO(), format=format or "png", dpi=DOTS_PER_INCH)
+        return picture.getvalue()
 
-    pictures.write_image = pictures.to_image = show_and_refuse
+    def write_image(
+        fig: Any, file: Any, format: str | None = None, *args: Any, **options: Any
+    ) -> None:
+        if isinstance(file, str | os.PathLike):
+            Path(file).write_bytes(to_image(fig, format or Path(file).suffix[1:]))
+            gallery.add(fig, file)
+        else:
+            file.write(to_image(fig, format))
+
+    pictures.to_image, pictures.write_image = to_image, write_image
 
 
 def _show(fig: Any, *args: Any, **options: Any) -> None:
@@ -153,12 +175,30 @@ def _plotly_spec(figure: Any) -> ChartSpec:
 
 
 def _catch(spec: ChartSpec) -> _Caught:
-    described = json.loads(spec.json)
     if spec.library == "vega":
-        return _Caught(_picture(spec.json), _title(described))
+        return _Caught(_vega_drawing(spec.json), _title(json.loads(spec.json)))
+    from desktop_agent_sandbox.plots.plotly.traces import decoded, listed, plain
+    from desktop_agent_sandbox.plots.series import as_json
+
+    described, drawing = decoded(spec.json), Drawing()
     if any(MAPS.fullmatch(trace.get("type", "")) for trace in described["data"]):
         print("A Plotly map needs the internet for its background, so this one will lack it.")
-    return _Caught(b"", re.sub(r"<[^>]*>", "", _title(described["layout"]).replace("<br>", " ")))
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        drawing = Drawing(plot=as_json(listed(described["data"])))
+        if figure := _as_matplotlib(spec):
+            drawing = album.render(figure)
+    return _Caught(drawing, plain(described["layout"].get("title")))
+
+
+def _as_matplotlib(spec: ChartSpec) -> Any:
+    """None for a Plotly figure that only its own page can draw."""
+    from desktop_agent_sandbox.plots.plotly.figure import drawn
+    from desktop_agent_sandbox.plots.plotly.traces import decoded
+
+    # A figure can be put together in more ways than are known here.
+    with suppress(Exception), album.looking_away():
+        return drawn(decoded(spec.json))
+    return None
 
 
 def _title(holder: dict[str, Any]) -> str:
@@ -168,7 +208,9 @@ def _title(holder: dict[str, Any]) -> str:
     return " ".join(map(str, text)) if isinstance(text, list) else str(text)
 
 
-def _picture(spec: str) -> bytes:
+def _vega_drawing(spec: str) -> Drawing:
+    from desktop_agent_sandbox.plots.vega import read_vega
+
     converter = import_module("vl_convert")
     try:
         svg = converter.vegalite_to_svg(spec, _vega_lite(), allowed_base_urls=[])
@@ -182,7 +224,11 @@ def _picture(spec: str) -> bytes:
     svg = vega_fonts.outlined(svg)
     sides = re.findall(r' (?:width|height)="([\d.]+)"', svg.partition(">")[0])
     scale = min(2, MAX_SIDE_PIXELS / max([1.0, *map(float, sides)]))
-    return bytes(converter.svg_to_png(svg, scale))
+    png = bytes(converter.svg_to_png(svg, scale))
+    # The step must not fail for what cannot be read of its chart.
+    with suppress(Exception):
+        return Drawing(png, read_vega(converter, spec, _vega_lite(), svg, scale))
+    return Drawing(png)
 
 
 def _vega_lite() -> str:

@@ -20,6 +20,7 @@ from desktop_agent_sandbox.formulas.guards import GUARDS
 from desktop_agent_sandbox.kernel import charts, interactive, style, vega_fonts
 from desktop_agent_sandbox.kernel.network import is_online
 from desktop_agent_sandbox.kernel.values import MAX_TEXT_COLUMNS, plain_number
+from desktop_agent_sandbox.plots import notes
 from desktop_agent_sandbox.protocol.layout import FOLDER, FONT_LIST, PACKAGES, SPILL
 from desktop_agent_sandbox.workbook.hooks import HOOKS
 from desktop_agent_sandbox.workbook.values_only import READERS
@@ -117,7 +118,13 @@ def configure_on_import() -> None:
         "plotly.io._html": interactive.follow_plotly_pages,
         "plotly.io._kaleido": interactive.follow_plotly_pictures,
     }
-    for name, hook in (*hooks.items(), *GUARDS.items(), *READERS.items(), *HOOKS.items()):
+    for name, hook in (
+        *hooks.items(),
+        *notes.HOOKS.items(),
+        *GUARDS.items(),
+        *READERS.items(),
+        *HOOKS.items(),
+    ):
         register_post_import_hook(hook, name)
 
 

@@ -6,23 +6,11 @@ from types import ModuleType
 from typing import Any
 
 from desktop_agent_sandbox.protocol.fonts import FONTS
+from desktop_agent_sandbox.protocol.plots import AXIS, COLOURS, INK, MUTED, RULE
 
-INK, MUTED, RULE = "#1b1f27", "#5b667a", "#e4e7ec"
 _BETWEEN_DOLLARS = re.compile(r"(?<!\\)\$((?:\\.|[^$\\])*)\$(?!\d)")
 # A command such as \alpha, a power, an index, or a letter alone or before a sign.
 _TEX = re.compile(r"\\[A-Za-z]|\^|_[{\d]|^\w?_|^[A-Za-z](?:$| ?[=<>+])")
-COLOURS = (
-    "#2f5fe0",
-    "#e8833a",
-    "#1f9d6b",
-    "#d1495b",
-    "#8a63d2",
-    "#1aa3b8",
-    "#c9a227",
-    "#d66bb0",
-    "#6b7a90",
-    "#8c5a3c",
-)
 STYLE = {
     "figure.figsize": (7.2, 4.0),
     "figure.max_open_warning": 0,
@@ -33,7 +21,7 @@ STYLE = {
     "font.size": 10,
     "text.color": INK,
     "axes.axisbelow": True,
-    "axes.edgecolor": "#c5cbd6",
+    "axes.edgecolor": AXIS,
     "axes.formatter.limits": (-6, 12),
     "axes.formatter.useoffset": False,
     "axes.grid": True,
@@ -64,7 +52,7 @@ VEGA_STYLE = {
     "axis": {
         **dict.fromkeys(("labelColor", "titleColor"), MUTED),
         **dict.fromkeys(("labelFontSize", "titleFontSize"), 12),
-        "domainColor": "#c5cbd6",
+        "domainColor": AXIS,
         "gridColor": RULE,
         "labelPadding": 6,
         "ticks": False,

@@ -3,12 +3,15 @@
 import itertools
 import math
 import os
+import re
 import sys
+from contextlib import suppress
 from pathlib import Path
 from pprint import pformat
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from desktop_agent_sandbox.kernel.charts import album, next_place
 from desktop_agent_sandbox.kernel.interactive import gallery, is_interactive
@@ -18,6 +21,7 @@ from desktop_agent_sandbox.protocol.steps import ChartData, TableData
 MAX_TABLES = 20
 MAX_TABLE_ROWS = 100_000
 MAX_TABLE_BYTES_IN_A_STEP = 48 << 20
+MAX_PLOT_BYTES_IN_A_STEP = 16 << 20
 MAX_TEXT_COLUMNS = 60
 MAX_TEXT_ROWS = 40
 MAX_VALUE_CHARACTERS = 40_000
@@ -71,7 +75,7 @@ class Shown:
         elif value is None or _is_plotting_debris(value):
             return
         elif (table := _table_of(value)) is not None:
-            self._add_table(table)
+            self._add_table(table, value)
         else:
             # Markdown and HTML objects hold their text, and would otherwise print as an address.
             rich = type(value).__module__ == "IPython.core.display" and isinstance(value.data, str)
@@ -97,7 +101,11 @@ class Shown:
 
     def take_displays(self) -> tuple[ChartData | TableData, ...]:
         charts = [*album.turn_page(), *gallery.turn_page(), *self._pictures]
-        placed: list[tuple[int, ChartData | TableData]] = [*self._tables, *charts]
+        used = itertools.accumulate(len(chart.plot) for _, chart in charts)
+        placed: list[tuple[int, ChartData | TableData]] = [*self._tables]
+        for (place, chart), size in zip(charts, used, strict=True):
+            fits = size <= MAX_PLOT_BYTES_IN_A_STEP
+            placed.append((place, chart if fits else replace(chart, plot=b"")))
         return tuple(display for _, display in sorted(placed, key=lambda pair: pair[0]))
 
     def _add_pictures(self, value: Any) -> None:
@@ -110,7 +118,7 @@ class Shown:
             else:
                 self._pictures_left_out += 1
 
-    def _add_table(self, table: Any) -> None:
+    def _add_table(self, table: Any, value: Any) -> None:
         from desktop_agent_sandbox.grids import flattened, grid_of
 
         frame = flattened(table)
@@ -120,7 +128,9 @@ class Shown:
         if len(self._tables) >= MAX_TABLES or used > MAX_TABLE_BYTES_IN_A_STEP:
             self._tables_left_out += 1
         elif columns:
-            grid = msgspec.json.encode(grid_of(frame, MAX_TABLE_ROWS))
+            # The columns of an index come first.
+            shares = () if value is table else _shares_in(value, columns - table.shape[1])
+            grid = msgspec.json.encode(replace(grid_of(frame, MAX_TABLE_ROWS), shares=shares))
             self._tables.append((next_place(), TableData(grid, rows, columns)))
 
 
@@ -160,6 +170,19 @@ def _table_of(value: Any) -> Any:
     if _library_of(value) == "pandas" and type(value).__name__ == "Styler":
         return value.data
     return None
+
+
+def _shares_in(styler: Any, first: int) -> tuple[int, ...]:
+    """The columns in which a Styler writes a quarter as 25%."""
+    rows, columns = styler.data.shape
+
+    def is_share(column: int) -> bool:
+        with suppress(Exception):
+            writers = {styler._display_funcs[row, column] for row in range(min(rows, 100))}
+            return all(re.fullmatch(r"\+?25([.,]0+)? ?%", write(0.25)) for write in writers)
+        return False
+
+    return tuple(first + column for column in range(columns) if rows and is_share(column))
 
 
 def _figure_of(value: Any) -> Any:

@@ -1,8 +1,10 @@
 """What a chart plots, and where each mark is in its picture."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from desktop_agent_sandbox.protocol.tables import Cell
 
@@ -29,6 +31,17 @@ MarkKind = Literal["bar", "line", "point", "wedge", "cell", "box"]
 # rectangle is left, top, right and bottom. A wedge is the x and y of its centre, its inner and
 # outer radius, and the degrees at which it starts and ends, anticlockwise from the right.
 Shape = tuple[float, ...]
+
+
+class ChartMark(Struct, frozen=True):
+    """One bar, point, wedge or cell."""
+
+    series: str
+    label: Cell
+    value: float
+    label_name: str = ""
+    value_name: str = ""
+    panel: str = ""
 
 
 class Series(Struct, frozen=True, omit_defaults=True):
@@ -59,6 +72,9 @@ class Series(Struct, frozen=True, omit_defaults=True):
     # What else is known of each mark, such as the ends of its error bar.
     details: dict[str, list[Cell]] = {}
 
+    def mark(self, label: Cell, value: float) -> ChartMark:
+        return ChartMark(self.name, label, value, self.label_name, self.value_name, self.panel)
+
 
 class Plot(Struct, frozen=True, omit_defaults=True):
     series: tuple[Series, ...] = ()
@@ -70,12 +86,17 @@ class Plot(Struct, frozen=True, omit_defaults=True):
     svg: str = ""
 
 
-class ChartMark(Struct, frozen=True):
-    """One bar, point, wedge or cell."""
+def picked(series: Series, places: Iterable[int]) -> Series:
+    """With only the marks at these places."""
+    places = list(places)
 
-    series: str
-    label: Cell
-    value: float
-    label_name: str = ""
-    value_name: str = ""
-    panel: str = ""
+    def some(items: list[Any]) -> list[Any]:
+        return [items[at] for at in places]
+
+    return replace(
+        series,
+        labels=some(series.labels),
+        values=some(series.values),
+        shapes=some(series.shapes),
+        details={name: some(cells) for name, cells in series.details.items()},
+    )

@@ -112,7 +112,7 @@ class FileInfo(Struct, frozen=True):
         return FileInfo(self.path, self.error, tables, later_sheets=self.later_sheets)
 
 
-class Grid(Struct, frozen=True):
+class Grid(Struct, frozen=True, omit_defaults=True):
     """A table's values, one list for each column. Dates and times are ISO text.
 
     `rows` is the whole table's count, so it exceeds the lists' length when the table was cut.
@@ -121,6 +121,8 @@ class Grid(Struct, frozen=True):
     columns: tuple[Column, ...]
     cells: tuple[list[Cell], ...]
     rows: int
+    # The places of the columns that the code has formatted as percentages.
+    shares: tuple[int, ...] = ()
 
 
 class Read(Struct, frozen=True):
