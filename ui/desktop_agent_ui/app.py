@@ -79,7 +79,6 @@ def _load(backend: "Backend") -> list[str]:
 
 
 def _finish_starting(window: "Window", notices: list[str]) -> None:
-    from desktop_agent_ui.background import run_in_background
     from desktop_agent_ui.keyboard import FocusRings
     from desktop_agent_ui.menus import fill_menus
     from desktop_agent_ui.messages import show_problem, tell
@@ -109,7 +108,22 @@ def _finish_starting(window: "Window", notices: list[str]) -> None:
         tell(window, "Since Desktop Agent last ran", "\n\n".join(notices))
     if backend.settings_problem:
         show_problem(window, backend.settings_problem)
-    # If this fails, the first run fails in the same way, and says why.
-    run_in_background(
-        window, lambda: backend.service.preload_model_library(), failed=lambda _: None
-    )
+    _preload_when_typing(window)
+
+
+def _preload_when_typing(window: "Window") -> None:
+    """The model's library takes seconds to load, and more memory than the rest of the window."""
+    from desktop_agent_ui.background import run_in_background
+
+    field, backend = window.composer.field, window.backend
+
+    def preload() -> None:
+        if field.toPlainText():
+            field.textChanged.disconnect(preload)
+            # If this fails, the first run fails in the same way, and says why.
+            run_in_background(
+                window, lambda: backend.service.preload_model_library(), failed=lambda _: None
+            )
+
+    field.textChanged.connect(preload)
+    preload()
