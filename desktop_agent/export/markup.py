@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from desktop_agent.events import Answered
+from desktop_agent.history.cell_text import exact, formatter_in, is_numeric
 from desktop_agent.history.links import source_at
 from desktop_agent.history.markdown import with_file_links
 from desktop_agent_sandbox.protocol.tables import Cell, Grid
@@ -17,7 +18,6 @@ from desktop_agent_sandbox.protocol.text import counted
 
 ROWS, COLUMNS = 100, 40
 CELL_LENGTH = 500
-MOST_DECIMALS = 6
 PAGE_WIDTH = 640
 PAGE_CHARACTERS = 82
 # A cell up to this long stays on one line.
@@ -30,6 +30,7 @@ class _Column(NamedTuple):
     numeric: bool
     name: str
     texts: list[str]
+    values: list[Cell]
 
     @property
     def width(self) -> int:
@@ -54,10 +55,7 @@ def answer_html(answer: Answered) -> str:
 
 
 def table_html(grid: Grid) -> str:
-    columns = [
-        _Column(column.type in ("integer", "number"), column.name, _written(cells[:ROWS]))
-        for column, cells in zip(grid.columns[:COLUMNS], grid.cells, strict=False)
-    ]
+    columns = [_column(grid, section) for section in range(min(len(grid.columns), COLUMNS))]
     size = counted(grid.rows, "row")
     if columns and len(columns[0].texts) < grid.rows:
         size = f"The first {len(columns[0].texts):,} of {size}"
@@ -90,37 +88,31 @@ def _bands(columns: list[_Column]) -> list[list[_Column]]:
 
 
 def _table(columns: list[_Column]) -> str:
-    def line(tag: str, texts: Sequence[str]) -> str:
-        cells = []
-        for column, text in zip(columns, texts, strict=True):
-            side = "right" if column.numeric else "left"
-            whole = ' style="white-space: nowrap"' if len(text) <= UNBROKEN else ""
-            cells.append(f'<{tag} align="{side}"{whole}>{escape(text)}</{tag}>')
-        return f"<tr>{''.join(cells)}</tr>"
+    def cell(tag: str, column: _Column, text: str, value: Cell = None) -> str:
+        side = "right" if column.numeric else "left"
+        whole = ' style="white-space: nowrap"' if len(text) <= UNBROKEN else ""
+        hint = f' title="{exact(value)}"' if isinstance(value, float) else ""
+        return f'<{tag}{hint} align="{side}"{whole}>{escape(text)}</{tag}>'
 
-    head = line("th", [column.name for column in columns])
-    rows = zip(*(column.texts for column in columns), strict=True)
-    body = "\n".join(line("td", row) for row in rows)
-    return f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
+    head = "".join(cell("th", column, column.name) for column in columns)
+    rows = (
+        "".join(cell("td", column, column.texts[at], column.values[at]) for column in columns)
+        for at in range(len(columns[0].texts) if columns else 0)
+    )
+    body = "\n".join(f"<tr>{row}</tr>" for row in rows)
+    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
 
 
 def _pre(text: str) -> str:
     return f"<pre>{escape(text)}</pre>"
 
 
-def _written(cells: Sequence[Cell]) -> list[str]:
-    """A column's fractions all get the fewest decimals that show each of them."""
-    numbers = [cell for cell in cells if isinstance(cell, float)]
-    enough = (n for n in range(MOST_DECIMALS) if all(abs(x - round(x, n)) < 1e-7 for x in numbers))
-    decimals = next(enough, MOST_DECIMALS)
+def _column(grid: Grid, section: int) -> _Column:
+    column, show = grid.columns[section], formatter_in(grid, section)
+    cells = grid.cells[section][:ROWS]
+    texts = [_cut(str(cell)) if column.type == "text" and cell else show(cell) for cell in cells]
+    return _Column(is_numeric(column), column.name, texts, cells)
 
-    def write(cell: Cell) -> str:
-        if isinstance(cell, float):
-            if cell and not 1e-4 <= abs(cell) < 1e16:
-                return f"{cell:.6g}"
-            # Whole numbers may be years or codes.
-            return f"{cell:,.{decimals}f}" if decimals else f"{cell:.0f}"
-        text = "" if cell is None else str(cell)
-        return text if len(text) <= CELL_LENGTH else f"{text[:CELL_LENGTH]}…"
 
-    return list(map(write, cells))
+def _cut(text: str) -> str:
+    return text if len(text) <= CELL_LENGTH else f"{text[:CELL_LENGTH]}…"

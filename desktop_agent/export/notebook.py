@@ -90,7 +90,7 @@ def _outputs(record: Record, step: Done) -> Iterator[NotebookNode]:
     value = legible(result.value)
     for shown in result.displays:
         if isinstance(shown, Chart):
-            if png := record.png(shown):
+            if png := record.png(shown, as_drawn=True):
                 data = {"image/png": base64.b64encode(png).decode(), "text/plain": shown.title}
                 size = {"image/png": {"width": picture_width(png)}}
                 yield new_output("display_data", data, metadata=size)

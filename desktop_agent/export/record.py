@@ -24,6 +24,7 @@ from desktop_agent.events import (
     Table,
 )
 from desktop_agent.folder import ChangeSet
+from desktop_agent.history.charts import as_last_seen
 from desktop_agent.history.transcript import Question, Step, totals, transcript
 from desktop_agent.presets.script import LANGUAGE_NAMES
 from desktop_agent.problems import Problem
@@ -90,9 +91,11 @@ class Record(Struct, frozen=True):
     def work(self) -> list[Done]:
         return [step for run in self.runs for step in run.work]
 
-    def png(self, chart: Chart) -> bytes | None:
+    def png(self, chart: Chart, as_drawn: bool = False) -> bytes | None:
+        """With the changes that the person has made in the window, unless it is `as_drawn`."""
         with suppress(OSError):
-            return self.blob(chart.blob).read_bytes()
+            file = self.blob(chart.blob)
+            return (file if as_drawn else as_last_seen(file)).read_bytes()
         return None
 
     def grid(self, table: Table) -> Grid | None:

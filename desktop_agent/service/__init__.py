@@ -13,8 +13,9 @@ from desktop_agent.cancel import Cancel, Progress, no_progress
 from desktop_agent.engines.choose import Prepared, prepared_engine
 from desktop_agent.engines.contract import Engine
 from desktop_agent.engines.doctor import Check, diagnose
-from desktop_agent.events import Table
+from desktop_agent.events import Chart, ChartPage, Table
 from desktop_agent.folder import Change, ChangeStore, Listing, Selection, check_folder, list_folder
+from desktop_agent.history.charts import ChartLook, keep_look, read_look, read_plot
 from desktop_agent.history.log import Log, TaskSummary, read_grid
 from desktop_agent.history.private_folders import PrivateFolders
 from desktop_agent.models.service import Models
@@ -26,6 +27,7 @@ from desktop_agent.service.presets import Presets
 from desktop_agent.service.reader import Reader
 from desktop_agent.service.schedules import Schedules
 from desktop_agent.settings import EngineChoice, Places, Settings, load_settings, save_settings
+from desktop_agent_sandbox.protocol.plots import Plot
 from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_sandbox.protocol.sheets import SheetView
 from desktop_agent_sandbox.protocol.tables import Grid, Preview
@@ -157,6 +159,15 @@ class Service:
 
     def grid(self, table: Table) -> Grid:
         return read_grid(self.blob(table.blob))
+
+    def plot(self, chart: Chart | ChartPage) -> Plot:
+        return read_plot(self.blob(chart.plot)) if chart.plot else Plot()
+
+    def chart_look(self, chart: Chart) -> ChartLook:
+        return read_look(self.blob(chart.blob))
+
+    def keep_chart_look(self, chart: Chart, look: ChartLook, png: bytes) -> None:
+        keep_look(self.blob(chart.blob), look, png)
 
     def list_folder(self, folder: Path, selection: Selection, direct: bool = False) -> Listing:
         return list_folder(folder, self.places, selection, direct)

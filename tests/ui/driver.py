@@ -3,7 +3,7 @@
 import time
 
 from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QTextCursor
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence, QMouseEvent, QTextCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -21,6 +21,7 @@ from shiboken6 import isValid
 
 from desktop_agent_ui.app import open_window
 from desktop_agent_ui.backend import Backend
+from desktop_agent_ui.charts.picture import ChartPicture
 from desktop_agent_ui.views.long_list import LongList
 
 PATIENCE_SECONDS = 120
@@ -130,6 +131,29 @@ class Person:
         cursor.setPosition(cursor.selectionStart(), QTextCursor.MoveMode.MoveAnchor)
         place = view.cursorRect(cursor).center() + QPoint(4, 0)
         self.qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
+
+    def point_at(self, label, series=""):
+        """Move the pointer to a mark of the last chart that has it. Gives the chart and place."""
+
+        def found():
+            return [
+                (picture, picture.place_of(hit))
+                for picture in self.all(ChartPicture)
+                for hit in picture.marks.hits
+                if hit.mark.label == label and series in ("", hit.mark.series)
+            ]
+
+        picture, place = self.until(found)[-1]
+        none, keys = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
+        move = QMouseEvent(
+            QEvent.Type.MouseMove, place, picture.mapToGlobal(place), none, none, keys
+        )
+        QApplication.sendEvent(picture, move)
+        return picture, place.toPoint()
+
+    def click_mark(self, label, series=""):
+        picture, place = self.point_at(label, series)
+        self.qtbot.mouseClick(picture, Qt.MouseButton.LeftButton, pos=place)
 
     def drop(self, *paths):
         data, task = QMimeData(), self.window.task

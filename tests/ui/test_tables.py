@@ -3,14 +3,15 @@ from datetime import datetime
 
 import openpyxl
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, Qt
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QLabel, QLineEdit, QPushButton
+from PySide6.QtWidgets import QDialog, QLabel, QLineEdit, QListWidget, QPushButton, QTableView
 
+from desktop_agent.history.cell_text import formatter
 from desktop_agent_sandbox.protocol.tables import Column, Grid
 from desktop_agent_ui.views.table import TableView
 from desktop_agent_ui.views.table_model import GridModel
-from desktop_agent_ui.views.table_text import delimited, formatter, save_table
+from desktop_agent_ui.views.table_text import delimited, save_table
 from tests.ui.driver import shown_rows
 
 FORMULAS = ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1+1", "{=1+1}"]
@@ -32,6 +33,19 @@ def show(qtbot, grid):
 
 def press(table, name):
     next(b for b in table.findChildren(QPushButton) if b.accessibleName() == name).click()
+
+
+def footer(table):
+    return " ".join(each.text() for each in table.findChildren(QLabel) if each.text())
+
+
+def field(table, name):
+    return next(each for each in table.findChildren(QLineEdit) if each.accessibleName() == name)
+
+
+def click_cell(qtbot, view, row, section):
+    place = view.visualRect(view.model().index(row, section)).center()
+    qtbot.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=place)
 
 
 def click_heading(qtbot, table, section):
@@ -57,8 +71,8 @@ def test_100_000_rows_scroll_sort_filter_and_copy(qtbot, monkeypatch):
     assert table.view.model().index(99_999, 0).data() == "item 5"
 
     press(table, "Filter table")
-    table.findChild(QLineEdit).setText("ITEM 9999")
-    qtbot.waitUntil(lambda: table.findChild(QLabel).text() == "11 of 100,000 rows")
+    field(table, "Filter rows").setText("ITEM 9999")
+    qtbot.waitUntil(lambda: footer(table) == "11 of 100,000 rows")
     press(table, "Copy table")
     qtbot.waitUntil(lambda: QGuiApplication.clipboard().text().startswith("name\tamount"))
     lines = QGuiApplication.clipboard().text().splitlines()
@@ -67,7 +81,7 @@ def test_100_000_rows_scroll_sort_filter_and_copy(qtbot, monkeypatch):
 
 def test_a_table_that_was_cut_says_so(qtbot):
     table = show(qtbot, grid_of(rows=5_000, n=[1, 2]))
-    assert table.findChild(QLabel).text() == "The first 2 of 5,000 rows"
+    assert footer(table) == "The first 2 of 5,000 rows"
 
 
 def test_selected_cells_are_copied(qtbot):
@@ -129,6 +143,7 @@ def test_numbers_are_shown_as_people_write_them(name, values, shown):
     [
         ("vs budget", [-0.0472, 0.25], ["-4.7%", "25.0%"]),
         ("Share", [0.65584, 0.34416], ["65.6%", "34.4%"]),
+        ("Share of total", [0.75, 0.25], ["75.0%", "25.0%"]),
         ("Change %", [-4.72, 25.0], ["-4.72", "25.00"]),
         ("Growth %", [0.5, 0.3], ["0.5", "0.3"]),
         ("Earnings per share", [0.9528, 1.25], ["0.9528", "1.2500"]),
@@ -146,7 +161,111 @@ def test_a_wide_table_is_squeezed_to_keep_its_last_column_in_view_or_says_that_i
     amounts = {f"Net sales in {name}": [125_747.3] for name in ("Leeds", "York", "Bath")}
     table = show(qtbot, grid_of(Customer=["A very long name of a customer, " * 3], **amounts))
     qtbot.waitUntil(lambda: table.view.horizontalScrollBar().maximum() == 0)
-    assert table.findChild(QLabel).text() == "1 row"
+    assert footer(table) == "1 row"
 
     table.setFixedWidth(300)
-    qtbot.waitUntil(lambda: "scroll sideways" in table.findChild(QLabel).text())
+    qtbot.waitUntil(lambda: "scroll sideways" in footer(table))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "shown"),
+    [
+        ("Date", ["2025-03-01", "2025-04-01", None], ["1 Mar 2025", "1 Apr 2025", ""]),
+        ("Month", ["2025-03-01", "2025-04-01"], ["Mar 2025", "Apr 2025"]),
+        ("Month end", ["2025-03-31"], ["31 Mar 2025"]),
+        (
+            "At",
+            ["2025-03-01 09:30:00", "2025-03-01 09:30:05+01:00"],
+            ["1 Mar 2025 09:30", "1 Mar 2025 09:30:05+01:00"],
+        ),
+    ],
+)
+def test_dates_name_their_month(name, values, shown):
+    assert list(map(formatter(Column(name, "date"), values), values)) == shown
+
+
+def sales(qtbot):
+    return show(
+        qtbot, grid_of(Area=["North", "South", "East", "West"], Net=[0.1, 2000.0, 0.2, 1500.25])
+    )
+
+
+def test_a_chosen_cell_is_named_by_its_place_in_the_grid_whatever_the_sort_and_filter(qtbot):
+    table, chosen, excerpts = sales(qtbot), [], []
+    table.cell_chosen.connect(lambda *cell: chosen.append(cell))
+    table.add_action("Ask", excerpts.append, "Ask")
+    press(table, "Filter table")
+    field(table, "Filter Net").setText("> 1000")
+    click_heading(qtbot, table, 1)
+    qtbot.waitUntil(lambda: shown_rows(table) == [["West", "1,500.25"], ["South", "2,000.00"]])
+
+    press(table, "Ask")
+    click_cell(qtbot, table.view, 0, 1)
+    press(table, "Ask")
+
+    assert chosen == [(3, 1)]
+    assert [(list(e.rows), list(e.columns)) for e in excerpts] == [([3, 1], [0, 1]), ([3], [1])]
+
+
+def test_a_filter_that_cannot_be_read_says_so_and_shows_no_rows(qtbot):
+    press(table := sales(qtbot), "Filter table")
+    field(table, "Filter Net").setText("> 1,5")
+    qtbot.waitUntil(lambda: "Net: try > 1000" in footer(table))
+    assert shown_rows(table) == []
+
+    press(table, "Filter table")
+    qtbot.waitUntil(lambda: footer(table) == "4 rows")
+
+
+def test_values_are_ticked_from_a_list(qtbot):
+    press(table := sales(qtbot), "Filter table")
+    field(table, "Filter Area").actions()[0].trigger()
+    values = table.findChild(QListWidget)
+    for at in (0, 3):
+        values.item(at).setCheckState(Qt.CheckState.Checked)
+    values.window().close()
+
+    qtbot.waitUntil(lambda: [row[0] for row in shown_rows(table)] == ["East", "West"])
+
+
+def test_a_selection_has_its_sum_and_count_with_each_cell_once(qtbot):
+    table = sales(qtbot)
+    model, add = table.view.model(), QItemSelectionModel.SelectionFlag.Select
+    for top, left, bottom in [(0, 0, 0), (2, 1, 2), (0, 1, 0)]:
+        block = QItemSelection(model.index(top, left), model.index(bottom, 1))
+        table.view.selectionModel().select(block, add)
+    qtbot.waitUntil(lambda: footer(table) == "Sum 0.30 · Count 3")
+
+    table.view.selectColumn(0)
+    qtbot.waitUntil(lambda: footer(table) == "Count 4")
+
+
+def test_the_first_column_stays_while_the_rest_scroll(qtbot):
+    amounts = {f"Week {n}": [n + 0.5] * 40 for n in range(30)}
+    table, chosen = show(qtbot, grid_of(Area=[f"Area {n}" for n in range(40)], **amounts)), []
+    table.cell_chosen.connect(lambda *cell: chosen.append(cell))
+    view = table.view
+    view.scrollTo(view.model().index(39, 30))
+
+    frozen = view.findChild(QTableView)
+    assert view.columnViewportPosition(0) < 0
+    assert (frozen.isVisible(), frozen.x(), frozen.rowAt(0)) == (True, 0, view.rowAt(0))
+    click_cell(qtbot, frozen, 39, 0)
+    assert chosen == [(39, 0)]
+    view.scrollTo(cell := view.model().index(39, 5))
+    assert view.visualRect(cell).left() >= frozen.width()
+
+
+def test_a_table_fills_the_window_with_its_sort_and_filters(qtbot):
+    press(table := sales(qtbot), "Filter table")
+    field(table, "Filter Area").setText("th")
+    click_heading(qtbot, table, 1)
+    click_heading(qtbot, table, 1)
+    press(table, "Fill window: table")
+
+    large = table.findChild(QDialog).findChild(TableView)
+    qtbot.waitUntil(lambda: [row[0] for row in shown_rows(large)] == ["South", "North"])
+    large.view.setCurrentIndex(large.view.model().index(0, 1))
+    with qtbot.waitSignal(table.cell_chosen) as chosen:
+        qtbot.keyClick(large.view, Qt.Key.Key_Space)
+    assert chosen.args == [1, 1]

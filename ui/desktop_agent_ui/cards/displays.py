@@ -2,17 +2,24 @@
 
 import shutil
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QImage, QPaintEvent
-from PySide6.QtWidgets import QFrame, QPushButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QWidget
 
 from desktop_agent.events import Chart, ChartPage, Table
+from desktop_agent.history.charts import ChartLook
 from desktop_agent.problems import Problem
+from desktop_agent_sandbox.protocol.plots import Plot
 from desktop_agent_sandbox.protocol.tables import Grid
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
+from desktop_agent_ui.charts.data import tabled
+from desktop_agent_ui.charts.drawing import Drawing, Original
+from desktop_agent_ui.charts.view import ChartView
+from desktop_agent_ui.charts.workbook import save_workbook
 from desktop_agent_ui.controls import (
     Line,
     acknowledge,
@@ -26,11 +33,11 @@ from desktop_agent_ui.controls import (
 from desktop_agent_ui.dialogs.zoom import ZoomDialog
 from desktop_agent_ui.messages import ask_where_to_save, present, show_problem
 from desktop_agent_ui.open_file import open_document
-from desktop_agent_ui.views.picture import Picture, read_png
+from desktop_agent_ui.views.picture import read_png
 from desktop_agent_ui.views.table import TableView
 from desktop_agent_ui.views.table_model import Excerpt
 
-USUAL_CHART, TALLEST_CHART = 400, 520
+USUAL_CHART = 414
 # A chart is read once its card has been painted, or after this long.
 OUT_OF_SIGHT_MS = 100
 PAGE_FORMAT = {"Interactive web page": "html"}
@@ -67,12 +74,9 @@ def _open_button(card: QWidget, backend: Backend, page: str, name: str) -> QPush
     )
 
 
-def _save_blob(backend: Backend, blob: str, file: Path, pressed: QPushButton) -> None:
-    run_in_background(
-        pressed,
-        lambda: shutil.copyfile(backend.service.blob(blob), file),
-        lambda _: acknowledge(pressed, "Saved"),
-    )
+def _page_line(card: QWidget, backend: Backend, page: str, name: str) -> QBoxLayout:
+    about = Line("Interactive chart · opens in your browser, offline", "small")
+    return row(about, _open_button(card, backend, page, name), margins=(17, 0, 10, 3))
 
 
 class ChartCard(QFrame):
@@ -84,22 +88,27 @@ class ChartCard(QFrame):
         self.setProperty("role", "card")
         self._backend = backend
         self._chart = chart
-        self._name = chart.title or "Chart"
-        self._image = QImage()
+        self._name = Line(chart.title or "Chart", "small")
+        self._view: ChartView | None = None
+        self._data = button("Data", lambda: self._shown().toggle_data(), "quiet", "Data of chart")
+        change = button("Change", lambda: self._shown().toggle_changer(), "quiet", "Change chart")
         self._copy = button("Copy", self._copy_image, "quiet", "Copy chart")
         self._save = button("Save", self._ask_where, "quiet", "Save chart")
-        self._tools = [button("Zoom", self._zoom, "quiet", "Zoom chart"), self._copy, self._save]
+        zoom = button("Zoom", self._zoom, "quiet", "Zoom chart")
+        self._tools = [self._data, change, zoom, self._copy, self._save]
         for tool in self._tools:
             tool.setEnabled(False)
         # The picture has its own title, so this goes underneath, as it does for a table.
-        footer = row(Line(self._name, "small"), *self._tools, gap=5, margins=(17, 3, 10, 3))
-        self._footer = footer
+        self._footer = row(self._name, *self._tools, gap=5, margins=(17, 3, 10, 3))
+        below = column(self._footer, gap=0)
         if chart.page:
-            footer.addWidget(_open_button(self, backend, chart.page, self._name))
-        self._layout = column(margins=(8, 8, 8, 6))
+            below.addLayout(_page_line(self, backend, chart.page, self._name.text()))
+        self._layout = column()
         # So that little moves when the picture comes.
         self._layout.addSpacing(USUAL_CHART)
-        self.setLayout(column(self._layout, frame(footer, "footer"), gap=0))
+        self.setLayout(column(self._layout, frame(below, "footer"), gap=0))
+        self._data.setVisible(bool(chart.plot))
+        change.setVisible(not chart.is_picture)
         # Decoding would compete with the building and painting of the other cards.
         self._unloaded = QTimer(self, singleShot=True)
         self._unloaded.timeout.connect(self._load)
@@ -107,10 +116,9 @@ class ChartCard(QFrame):
 
     def add_action(self, text: str, act: Callable[[Excerpt], object], name: str = "") -> None:
         """A button, whose `act` gets the chart's data. That has no columns if none is known."""
-        self._footer.addWidget(button(text, lambda: act(self._excerpt()), "quiet", name))
-
-    def _excerpt(self) -> Excerpt:
-        return Excerpt(Grid((), (), 0), (), ())
+        self._tools.append(button(text, lambda: act(self._shown().excerpt()), "quiet", name))
+        self._tools[-1].setEnabled(self._view is not None)
+        self._footer.addWidget(self._tools[-1])
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -118,35 +126,69 @@ class ChartCard(QFrame):
             self._unloaded.start(0)
 
     def _load(self) -> None:
-        backend, blob = self._backend, self._chart.blob
-        run_in_background(self, lambda: load_picture(backend, blob), self._show, self._fail)
+        backend, chart = self._backend, self._chart
 
-    def _show(self, image: QImage) -> None:
-        self._image = image
-        largest = QSize(image.width() // 2, min(image.height() // 2, TALLEST_CHART))
+        def load() -> Drawing:
+            picture, plot = load_picture(backend, chart.blob), backend.service.plot(chart)
+            # Subplots may have no title for them all, and the chart is then named after the first.
+            title = "" if plot.series and not plot.title_shape else chart.title
+            return Drawing(Original(picture, plot, title), backend.service.chart_look(chart))
+
+        run_in_background(self, load, self._show, self._fail)
+
+    def _show(self, drawing: Drawing) -> None:
+        self._view = ChartView(drawing, partial(self._backend.service.keep_chart_look, self._chart))
+        self._view.mark_chosen.connect(self.mark_chosen)
+        self._view.renamed.connect(self._name.setText)
+        self._name.setText(self._view.name)
         clear(self._layout)
-        self._layout.addWidget(Picture(image, self._name, largest))
+        self._layout.addWidget(self._view)
+        self._data.setVisible(bool(drawing.series))
         for tool in self._tools:
             tool.setEnabled(True)
+
+    def _shown(self) -> ChartView:
+        """The tools are off until there is one."""
+        assert self._view
+        return self._view
 
     def _fail(self, problem: Problem) -> None:
         clear(self._layout)
         self._layout.addWidget(_note(problem.cause, "error"))
 
     def _zoom(self) -> None:
-        present(ZoomDialog(self.window(), self._image, self._name))
+        dialog = ZoomDialog(self.window(), self._shown().drawing, self._shown().name)
+        dialog.picture.mark_chosen.connect(dialog.close)
+        dialog.picture.mark_chosen.connect(self.mark_chosen)
+        present(dialog)
 
     def _copy_image(self) -> None:
-        QGuiApplication.clipboard().setImage(self._image)
+        QGuiApplication.clipboard().setImage(self._shown().drawing.image)
         acknowledge(self._copy, "Copied")
 
     def _ask_where(self) -> None:
-        formats = {"PNG picture": "png"} | (PAGE_FORMAT if self._chart.page else {})
-        ask_where_to_save(self, self._name, formats, self._save_as)
+        drawing = self._shown().drawing
+        formats = {"PNG picture": "png"} | ({"SVG drawing": "svg"} if drawing.has_svg else {})
+        formats |= {"Excel workbook with the chart": "xlsx"} if drawing.series else {}
+        formats |= PAGE_FORMAT if self._chart.page else {}
+        ask_where_to_save(self, self._shown().name, formats, partial(self._save_as, formats))
 
-    def _save_as(self, file: Path) -> None:
-        page = self._chart.page if file.suffix.lower() == ".html" else ""
-        _save_blob(self._backend, page or self._chart.blob, file, self._save)
+    def _save_as(self, formats: dict[str, str], file: Path) -> None:
+        backend, chart, drawing = self._backend, self._chart, self._shown().drawing
+
+        def save() -> None:
+            match suffix := file.suffix.lower()[1:]:
+                case "svg" | "xlsx" | "html" if suffix not in formats.values():
+                    fix = "Save it as a PNG picture."
+                    raise Problem(f"This chart cannot be saved as {suffix.upper()}.", fix)
+                case "html":
+                    shutil.copyfile(backend.service.blob(chart.page), file)
+                case "xlsx":
+                    save_workbook(file, drawing)
+                case _:
+                    file.write_bytes(drawing.svg() if suffix == "svg" else drawing.png())
+
+        run_in_background(self, save, lambda _: acknowledge(self._save, "Saved"))
 
 
 class ChartPageCard(QFrame):
@@ -156,7 +198,16 @@ class ChartPageCard(QFrame):
         name = chart.title or "Chart"
 
         def save_as(file: Path) -> None:
-            _save_blob(backend, chart.page, file, save)
+            run_in_background(
+                self,
+                lambda: shutil.copyfile(backend.service.blob(chart.page), file),
+                lambda _: acknowledge(save, "Saved"),
+            )
+
+        def show_data(plot: Plot) -> None:
+            if plot.series:
+                table = TableView(tabled(plot.series, ChartLook(), plot.left_out).grid, name)
+                layout.addWidget(frame(column(table), "footer"))
 
         save = button(
             "Save",
@@ -164,10 +215,10 @@ class ChartPageCard(QFrame):
             "quiet",
             "Save chart",
         )
-        about = Line("Interactive chart · opens in your browser, offline", "small")
-        words = column(Line(name, "strong"), about, gap=2)
-        opener = _open_button(self, backend, chart.page, name)
-        self.setLayout(row(words, save, opener, gap=5, margins=(17, 8, 10, 9)))
+        heading = row(Line(name, "strong"), save, margins=(17, 8, 10, 0))
+        layout = column(heading, _page_line(self, backend, chart.page, name), gap=0)
+        self.setLayout(layout)
+        run_in_background(self, lambda: backend.service.plot(chart), show_data)
 
 
 class TableCard(QFrame):

@@ -1,27 +1,28 @@
 """A chart, as large as the person likes."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage, QKeySequence, QPixmap, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QDialog, QLabel, QScrollArea, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QDialog, QScrollArea, QWidget
 
+from desktop_agent_ui.charts.drawing import Drawing
+from desktop_agent_ui.charts.picture import ChartPicture
 from desktop_agent_ui.controls import Line, button, column, row
-from desktop_agent_ui.views.picture import resampled
 
 STEP, MOST = 1.4, 4.0
+LARGEST = QSize(20_000, 20_000)
 
 
 class ZoomDialog(QDialog):
-    def __init__(self, parent: QWidget, image: QImage, title: str) -> None:
+    def __init__(self, parent: QWidget, drawing: Drawing, title: str) -> None:
         super().__init__(parent)
         self.setWindowTitle("Chart")
-        self._image = image
+        self._image = drawing.image
         # 1 is the size that fits the dialog.
         self._zoom = 1.0
-        self._canvas = QLabel()
-        self._canvas.setAccessibleName(title)
+        self.picture = ChartPicture(drawing.image, drawing.marks, title, LARGEST)
         self._area = QScrollArea(alignment=Qt.AlignmentFlag.AlignCenter)
         self._area.setAccessibleName(title)
-        self._area.setWidget(self._canvas)
+        self._area.setWidget(self.picture)
         tools = row(
             Line(title, "title"),
             button("−", lambda: self._zoom_to(self._zoom / STEP), name="Zoom out"),
@@ -43,9 +44,6 @@ class ZoomDialog(QDialog):
         self._zoom = min(max(zoom, 1.0), MOST)
         fitted = self._image.size().scaled(self._area.size(), Qt.AspectRatioMode.KeepAspectRatio)
         width = round((fitted.width() - 4) * self._zoom)
-        self._canvas.setPixmap(
-            QPixmap.fromImage(resampled(self._image, width, self.devicePixelRatioF()))
-        )
-        self._canvas.adjustSize()
+        self.picture.setFixedSize(width, self.picture.heightForWidth(width))
         for bar in (self._area.horizontalScrollBar(), self._area.verticalScrollBar()):
             bar.setValue(bar.maximum() // 2)

@@ -15,9 +15,9 @@ from desktop_agent_sandbox.protocol.text import some_of
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
 from desktop_agent_ui.controls import STRETCH, acknowledge, button, column, paragraph, row, say
-from desktop_agent_ui.dialogs.full import fill_window
 from desktop_agent_ui.documents.view import DocumentView
 from desktop_agent_ui.messages import ask_where_to_save, tell
+from desktop_agent_ui.views.full import fill_window
 
 
 class Source(NamedTuple):

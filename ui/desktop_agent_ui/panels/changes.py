@@ -26,7 +26,6 @@ from desktop_agent_ui.controls import (
     paragraph,
     row,
 )
-from desktop_agent_ui.dialogs.full import fill_window
 from desktop_agent_ui.documents.pane import doubted_figures, made_by
 from desktop_agent_ui.messages import confirm
 from desktop_agent_ui.open_task import OpenTask
@@ -35,6 +34,7 @@ from desktop_agent_ui.sheets.change_list import Target
 from desktop_agent_ui.sheets.review import WorkbookReview
 from desktop_agent_ui.sheets.workbook import open_workbook
 from desktop_agent_ui.views.fit_scroll import SnugScrollArea
+from desktop_agent_ui.views.full import fill_window
 
 PAGE, COMPARED_UNASKED, MOST_KEPT = 40, 12, 20
 # How often to look for what the command line, or the person in another program, has done.

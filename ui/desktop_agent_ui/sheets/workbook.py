@@ -17,11 +17,11 @@ from desktop_agent_sandbox.protocol.sheets import (
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import STRETCH, button, column, label, literal, paragraph, row, say
-from desktop_agent_ui.dialogs.full import fill_window
 from desktop_agent_ui.sheets.geometry import Place
 from desktop_agent_ui.sheets.grid import SheetGrid
 from desktop_agent_ui.sheets.marks import Marking
 from desktop_agent_ui.sheets.wrapped import Wrapped
+from desktop_agent_ui.views.full import fill_window
 
 # Reads the sheet of this name, or the first, from this row on. It may be slow.
 Load = Callable[[str | None, int], SheetView]

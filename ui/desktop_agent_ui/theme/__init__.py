@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 from desktop_agent.settings import Theme
 
 APP_ICON = Path(__file__).with_name("app.svg")
+DOWN_ICON = Path(__file__).with_name("down.svg")
 MONOSPACE = ["JetBrains Mono", "Cascadia Mono", "Menlo", "Consolas", "DejaVu Sans Mono"]
 
 

@@ -48,14 +48,17 @@ class Picture(QWidget):
     def heightForWidth(self, width: int) -> int:
         return round(min(width, self._largest.width()) * self.image.height() / self.image.width())
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        width, density = min(self.width(), self._largest.width()), self.devicePixelRatioF()
-        if self._drawn.width() != round(width * density):
-            self._drawn = resampled(self.image, width, density)
+    def area(self) -> QRectF:
+        """Where the picture is drawn."""
+        width = min(self.width(), self._largest.width())
         height = self.heightForWidth(width)
-        area = QRectF(
-            (self.width() - width) // 2, max(0, self.height() - height) // 2, width, height
-        )
+        left, top = (self.width() - width) // 2, max(0, self.height() - height) // 2
+        return QRectF(left, top, width, height)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        area, density = self.area(), self.devicePixelRatioF()
+        if self._drawn.width() != round(area.width() * density):
+            self._drawn = resampled(self.image, int(area.width()), density)
         outline = QPainterPath()
         outline.addRoundedRect(area, 6, 6)
         painter = QPainter(self)

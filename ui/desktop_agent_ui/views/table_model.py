@@ -1,15 +1,16 @@
 """Which of a table's rows are shown, and in what order."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QWidget
 
+from desktop_agent.history.cell_text import Formatter, exact, formatter_in, is_numeric, percentage
 from desktop_agent_sandbox.protocol.tables import Cell, Grid
 from desktop_agent_ui.controls import tooltip
-from desktop_agent_ui.views.shares import is_share
-from desktop_agent_ui.views.table_text import formatter, is_numeric, percentage
+from desktop_agent_ui.views.table_filters import rows_that_pass
 
 Index = QModelIndex | QPersistentModelIndex
 # A column, and whether it is sorted from high to low.
@@ -29,14 +30,16 @@ class Excerpt(NamedTuple):
 
 
 class GridModel(QAbstractTableModel):
-    def __init__(self, grid: Grid, parent: QWidget) -> None:
-        super().__init__(parent)
+    def __init__(self, grid: Grid) -> None:
+        super().__init__()
         self.grid = grid
         self.held = min(map(len, grid.cells), default=0)
         self.rows: Sequence[int] = range(self.held)
         self.sorting: Sorting = None
         self.headings = [" ".join(each.name[:200].splitlines()) for each in grid.columns]
-        self._formatters: dict[int, Callable[[Cell], str]] = {}
+        # Those that the person has chosen, and the usual ones.
+        self.chosen: dict[int, Formatter] = {}
+        self._formatters: dict[int, Formatter] = {}
         side = Qt.AlignmentFlag
         self.alignments = [
             (side.AlignRight if is_numeric(each) else side.AlignLeft) | side.AlignVCenter
@@ -67,40 +70,65 @@ class GridModel(QAbstractTableModel):
         arrows: dict[Sorting, str] = {(section, False): " ↑", (section, True): " ↓"}
         return self.headings[section] + arrows.get(self.sorting, "")
 
-    def text(self, source_row: int, section: int) -> str:
-        values = self.grid.cells[section]
+    def formatter(self, section: int) -> Formatter:
         if section not in self._formatters:
-            self._formatters[section] = (
-                percentage
-                if is_share(self.grid, section)
-                else formatter(self.grid.columns[section], values)
-            )
-        return self._formatters[section](values[source_row])
+            self._formatters[section] = formatter_in(self.grid, section)
+        return self.chosen.get(section, self._formatters[section])
 
-    def arranged(self, wanted: str, sorting: Sorting) -> Sequence[int]:
-        """The rows that hold `wanted`, in order, with blanks last. Safe in any thread."""
+    def text(self, source_row: int, section: int) -> str:
+        return self.formatter(section)(self.grid.cells[section][source_row])
+
+    def arranged(self, wanted: str, filters: dict[int, str], sorting: Sorting) -> Sequence[int]:
+        """The rows that hold `wanted` and pass each column's filter, in order, with blanks last.
+
+        Safe in any thread.
+        """
         rows: Sequence[int] = range(self.held)
+        for section, text in filters.items():
+            rows = rows_that_pass(text, self.grid, section, self.formatter(section), rows)
         if wanted := wanted.strip().casefold():
-            # A number is found with its separators, as shown, and without them.
-            digits = wanted.replace(",", "") or wanted
-            found: set[int] = set()
-            for section, each in enumerate(self.grid.columns):
-                values = self.grid.cells[section]
-                needle = digits if is_numeric(each) else wanted
-                found.update(
-                    at
-                    for at in rows
-                    if values[at] is not None and needle in str(values[at]).casefold()
-                )
-                if self._formatters.get(section) is percentage:
-                    found.update(at for at in rows if wanted in percentage(values[at]))
-            rows = sorted(found)
+            rows = self._holding(wanted, rows)
         if sorting is None:
             return rows
         values = self.grid.cells[sorting[0]]
         filled = [at for at in rows if values[at] is not None]
         filled.sort(key=lambda at: _sort_key(values[at]), reverse=sorting[1])
         return filled + [at for at in rows if values[at] is None]
+
+    def summary(self, blocks: list[Excerpt]) -> str:
+        """The sum and count of the selected cells that are not blank. Safe in any thread."""
+        chosen: dict[int, set[int]] = defaultdict(set)
+        for block in blocks:
+            for section in block.columns:
+                chosen[section].update(block.rows)
+        count, numbers, looks = 0, [], set()
+        for section, rows in chosen.items():
+            values = [v for at in rows if (v := self.grid.cells[section][at]) not in (None, "")]
+            count += len(values)
+            if is_numeric(self.grid.columns[section]):
+                numbers += [value for value in values if isinstance(value, int | float)]
+                looks.add(self.formatter(section))
+        if not numbers:
+            return f"Count {count:,}"
+        is_whole = all(isinstance(number, int) for number in numbers)
+        total = sum(numbers) if is_whole else float(sum(Decimal(repr(n)) for n in numbers))
+        if len(looks) == 1 and (not is_whole or percentage in looks):
+            return f"Sum {looks.pop()(total)} · Count {count:,}"
+        return f"Sum {exact(total)} · Count {count:,}"
+
+    def _holding(self, wanted: str, rows: Sequence[int]) -> list[int]:
+        # A value is found as it is shown, and as it is stored.
+        digits = wanted.replace(",", "") or wanted
+        found: set[int] = set()
+        for section, each in enumerate(self.grid.columns):
+            values, show = self.grid.cells[section], self.formatter(section)
+            needle = digits if is_numeric(each) else wanted
+            found.update(
+                at for at in rows if values[at] is not None and needle in str(values[at]).casefold()
+            )
+            if show is percentage or each.type == "date":
+                found.update(at for at in rows if wanted in show(values[at]).casefold())
+        return sorted(found)
 
     def show_rows(self, rows: Sequence[int], sorting: Sorting) -> None:
         self.beginResetModel()

@@ -1,7 +1,8 @@
 """Which columns of a table are shares, and so read best as percentages.
 
 A name does not tell: under “Growth %”, 0.5 can be a half or half a percent. So a column is a share
-only if the table's other columns show that it is one number divided by another.
+only if its parts add up to one, or the table's other columns show that it is one number divided by
+another.
 """
 
 import re
@@ -14,6 +15,7 @@ NAMED = re.compile(
     r"(?i)%|pct|percent|prozent|anteil|growth|margin|change|proportion"
     r"|(?<![a-z])(?<!per[ _])(share(?![ _]price)|var|variance|diff|vs|mom|yoy)(?![a-z])"
 )
+PART = re.compile(r"(?i)share|proportion|anteil|of[ _]total")
 ROWS, COLUMNS = 200, 16
 Numbers = Sequence[float | None]
 
@@ -36,6 +38,12 @@ def is_share(grid: Grid, section: int) -> bool:
         is_clear = any(abs(a) > 4 * slack for a, _ in pairs)
         return is_clear and all(abs(a - b) <= slack for a, b in pairs)
 
+    parts = [part for part in own if part]
+    # Where the last row is the total, it is one itself.
+    total = sum(parts[:-1] if parts[-1:] == [1] else parts)
+    is_whole = len(parts) > 1 and min(parts) > 0 and abs(total - 1) <= min(slack * len(parts), 0.02)
+    if is_whole and PART.search(grid.columns[section].name):
+        return True
     return any(map(gives_it, _quotients(others[-COLUMNS:])))
 
 
