@@ -61,22 +61,25 @@ class Computer:
         menus = self.drive / ("ProgramData" if self.all_users else "users")
         return listed.returncode == 0, any(menus.rglob("Desktop Agent.lnk"))
 
+    def photograph(self, name):
+        self.screen.picture().save(PICTURES / f"{self.setup.stem}-{name}.png")
+
     @contextmanager
-    def showing(self, program, title, picture):
+    def showing(self, program, title):
         with subprocess.Popen([WINE, "--exe", program]) as window:
             try:
                 find = ["xdotool", "search", "--onlyvisible", "--name", title]
-                wait_until(title, lambda: subprocess.call(find) == 0, 180, pause=1)
+                wait_until(title, lambda: subprocess.run(find, capture_output=True).stdout, 180, pause=1)
                 yield
             finally:
-                self.screen.picture().save(PICTURES / f"{self.setup.stem}-{picture}.png")
                 self.run("taskkill", "/f", "/im", program.name)
                 window.wait()
 
 
 def welcomes_the_person(computer):
-    with computer.showing(computer.setup, "Desktop Agent Setup", "welcome"):
+    with computer.showing(computer.setup, "Desktop Agent Setup"):
         wait_until("its page", lambda: len(computer.screen.picture().getcolors(1 << 24)) > 50, 60)
+        computer.photograph("welcome")
 
 
 def installs_silently_with_the_libraries_beside_it(computer):
@@ -106,8 +109,9 @@ def opens_its_window_under_the_administrators_policy(computer):
         policy.write_text('{"providers": ["azure"], "privacy": "structure", "network": false}')
         done = computer.run(computer.folder / "desktop-agent.exe", "model", "test", "gpt-6")
         assert "only these providers: azure" in done.stderr, done.stderr
-    with computer.showing(computer.folder / "Desktop Agent.exe", "^Desktop Agent$", "window"):
+    with computer.showing(computer.folder / "Desktop Agent.exe", "^Desktop Agent$"):
         computer.screen.wait_for_main_button()
+        computer.photograph("window")
         # Nothing is half removed from under a running app.
         assert computer.run(computer.setup, "/S").returncode != 0
         assert (computer.folder / "desktop-agent.exe").exists()
