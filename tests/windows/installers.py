@@ -69,7 +69,9 @@ class Computer:
         with subprocess.Popen([WINE, "--exe", program]) as window:
             try:
                 find = ["xdotool", "search", "--onlyvisible", "--name", title]
-                wait_until(title, lambda: subprocess.run(find, capture_output=True).stdout, 180, pause=1)
+                wait_until(
+                    title, lambda: subprocess.run(find, capture_output=True).stdout, 180, pause=1
+                )
                 yield
             finally:
                 self.run("taskkill", "/f", "/im", program.name)
