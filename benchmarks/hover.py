@@ -6,6 +6,7 @@ The charts are drawn and read by the sandbox's own code, and shown in the real w
 runs from the pointer's move to the end of the paint. Needs a display.
 """
 
+import io
 import random
 import statistics
 import tempfile
@@ -75,6 +76,27 @@ def frames(picture: ChartPicture) -> tuple[list[float], list[float]]:
     return sorted(milliseconds(move) for _ in range(FRAMES)), plain
 
 
+def cost_of_reading() -> str:
+    """What the marks and the SVG add to the drawing of an ordinary chart, in CPU time."""
+
+    def spent(save: Callable[[Figure], object]) -> float:
+        figure = Figure((7.2, 4))
+        figure.subplots().bar(list("ABCDEFGHIJKL"), NUMBERS[0, :12])
+        began = time.process_time()
+        save(figure)
+        return (time.process_time() - began) * 1000
+
+    ways = (
+        lambda f: f.savefig(io.BytesIO(), dpi=200, bbox_inches="tight"),
+        lambda f: rendered(f, 200),
+    )
+    rounds = [list(map(spent, ways)) for _ in range(9)]
+    plain, ours = map(statistics.median, zip(*rounds, strict=True))
+    return (
+        f"Drawing and reading 12 bars: {ours:.0f} ms, {ours / plain:.2f} times the picture alone."
+    )
+
+
 def main(home: Path) -> None:
     places = Places(home, home, home)
     for at, draw in enumerate(CHARTS.values()):
@@ -97,6 +119,7 @@ def main(home: Path) -> None:
         ratio = median / statistics.median(plain)
         print(f"| {name} | {median:.1f} ms | {slow:.1f} ms | {ratio:.1f} |")
     window.shut_down()
+    print(f"\n{cost_of_reading()}")
 
 
 if __name__ == "__main__":

@@ -157,9 +157,8 @@ def _outlined_bins(outline: Any) -> Marks:
 def _along(artist: Any, kind: MarkKind, points: Any, colours: Any) -> Iterator[Marks]:
     """Marks at these points, whose labels are on whichever axis has names."""
     axes, note = artist.axes, note_on(artist)
-    horizontal = note.horizontal or (
-        labels.has_names(axes.yaxis) and not labels.has_names(axes.xaxis)
-    )
+    has_names = labels.has_names(axes.yaxis) and not labels.has_names(axes.xaxis)
+    horizontal = note.horizontal or has_names
     axis, value_axis = axis_pair(axes, horizontal)
     if not len(points) or labels.is_categorical(value_axis) or labels.is_dated(value_axis):
         return

@@ -161,6 +161,7 @@ def _series(marks: Marks, panel: str, layout: _Layout) -> Series:
     if logarithmic := value_axis.get_scale() == "log":
         # seaborn draws the powers of its logarithms.
         values = [value and float(f"{value:.14g}") for value in values]
+    details = {name: labels.cells_of(cells) for name, cells in marks.details.items()}
     return Series(
         marks.kind,
         marks.name,
@@ -176,7 +177,7 @@ def _series(marks: Marks, panel: str, layout: _Layout) -> Series:
         stacked=bool(marks.stacked),
         logarithmic=logarithmic,
         whole=float(formatter.xmax) if isinstance(formatter, PercentFormatter) else 0,
-        details={name: labels.cells_of(cells) for name, cells in marks.details.items()},
+        details={name: cells for name, cells in details.items() if set(cells) != {None}},
     )
 
 

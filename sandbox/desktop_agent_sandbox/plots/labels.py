@@ -13,7 +13,7 @@ from desktop_agent_sandbox.protocol.tables import Cell
 
 LONGEST = 200
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?)?")
-_NUMBER = re.compile(r"\W*[\d,.]+\s?[kKM%]?")
+_NUMBER = re.compile(r"\W*[\d,.]+\s?(%|k|m|bn?|million|mio\.?)?", re.I)
 
 
 def cells_of(things: Iterable[Any]) -> list[Cell]:
@@ -59,7 +59,10 @@ def is_dated(axis: Any) -> bool:
 
 def has_names(axis: Any) -> bool:
     """Whether its places stand for something other than numbers."""
-    return is_categorical(axis) or is_dated(axis) or _are_words(_ticks(axis).values())
+    ticks = _ticks(axis)
+    # Amounts may have ticks with words too, such as "2 million".
+    are_counted = bool(np.all(np.abs(np.diff(list(ticks))) == 1))
+    return is_categorical(axis) or is_dated(axis) or (are_counted and _are_words(ticks.values()))
 
 
 def title_of(axis: Any) -> str:

@@ -37,7 +37,7 @@ def names_of(marks: Marks, entries: list[Entry], taken: set[str]) -> list[str]:
     free = [entry for entry in entries if entry.name not in taken]
     if not free or any(entry.name == marks.name for entry in entries):
         return own
-    colours, dashes = list(map(_hex, marks.colours)), _dashes(marks.artist)
+    colours, dashes = list(map(_hex, marks.colours)), _dashes(marks.artist) * (marks.kind != "box")
     by_colour = {colour: _match(free, colour, dashes) for colour in set(colours)}
     if not by_colour or not all(by_colour.values()):
         return own
@@ -63,7 +63,7 @@ def _hex(colour: Any) -> str:
 
 def _colour(handle: Any) -> str:
     if isinstance(handle, Line2D):
-        is_dot = not _dashes(handle) and handle.get_markerfacecolor() not in NOTHING
+        is_dot = not _dashes(handle) and str(handle.get_markerfacecolor()) not in NOTHING
         return _hex(handle.get_markerfacecolor() if is_dot else handle.get_color())
     colour: Any = handle.get_facecolor() if hasattr(handle, "get_facecolor") else ()
     if len(colour) and hasattr(colour[0], "__len__"):
@@ -72,5 +72,5 @@ def _colour(handle: Any) -> str:
 
 
 def _dashes(artist: Any) -> str:
-    style = artist.get_linestyle() if isinstance(artist, Line2D) else ""
-    return "" if style in NOTHING else str(style)
+    style = str(artist.get_linestyle()) if isinstance(artist, Line2D) else ""
+    return "" if style in NOTHING else style

@@ -69,6 +69,8 @@ def _follow_pandas(module: ModuleType) -> None:
 
 def _follow_seaborn(seaborn: ModuleType) -> None:
     categories = seaborn.categorical._CategoricalPlotter
+    # It places its bars by their edges, but they belong to the category in their middle.
+    _during(categories, "plot_bars", lambda _: "")
     _during(categories, "plot_errorbars", lambda _: "whisker")
     for name in ("plot_violins", "plot_boxens"):
         _during(categories, name, lambda _: "helper")

@@ -8,7 +8,7 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from desktop_agent_sandbox.plots.series import as_json, number
@@ -50,6 +50,17 @@ class _Part(NamedTuple):
     is_date: bool = False
 
 
+class _Within(NamedTuple):
+    """What the groups around a mark say of it."""
+
+    title: str = ""
+    # The fields that part the panels, and those that part the lines.
+    facets: tuple[str, ...] = ()
+    lines: tuple[str, ...] = ()
+    # Bars with round corners get their place from their group.
+    encoding: Mapping[str, Any] = {}
+
+
 class _Layer(NamedTuple):
     kind: MarkKind
     parts: list[_Part]
@@ -68,7 +79,7 @@ class _Layer(NamedTuple):
 def read_vega(converter: Any, spec: str, version: str, svg: str, scale: float) -> bytes:
     """A `Plot` as JSON. `scale` is the picture's pixels to each of the SVG's."""
     chart = converter.vegalite_to_vega(spec, version)
-    layers = dict(_prepare(chart, [], ""))
+    layers = dict(_prepare(chart, _Within()))
     scene = converter.vega_to_scenegraph(chart, allowed_base_urls=[])
     left, top, width, _ = map(float, re.findall(r'viewBox="([^"]*)"', svg)[0].split())
     x, y = scene["origin"][0] - left, scene["origin"][1] - top
@@ -104,26 +115,36 @@ def read_vega(converter: Any, spec: str, version: str, svg: str, scale: float) -
     return as_json(series, title, svg if len(found) <= MAX_MARKS else "")
 
 
-def _prepare(group: dict[str, Any], facets: list[str], title: str) -> Iterator[tuple[str, _Layer]]:
+def _prepare(group: dict[str, Any], within: _Within) -> Iterator[tuple[str, _Layer]]:
     """Make the group's marks tell their values, and give what each of them will tell."""
     for mark in group.get("marks", ()):
-        name = mark.get("name", "")
         if mark["type"] == "group":
-            fields = mark.get("from", {}).get("facet", {}).get("groupby", [])
-            own = mark.get("title", {}).get("text") if isinstance(mark.get("title"), dict) else None
-            if re.fullmatch(r"(.*concat_\d+|child__.*)_group", name):
-                own = own if isinstance(own, str) else name.removesuffix("_group")
-                own = re.sub(r"concat_(\d+)_?", lambda at: f"Panel {int(at[1]) + 1} ", own).strip()
-            inner = facets + fields * name.endswith("cell")
-            yield from _prepare(mark, inner, own if isinstance(own, str) else title)
-        elif mark["type"] in KINDS and (layer := _layer(mark, facets, title)):
+            yield from _prepare(mark, _entered(mark, within))
+        elif mark["type"] in KINDS and (layer := _layer(mark, within)):
             told = ", ".join(part.expression for part in layer.parts)
             mark["encode"]["update"]["description"] = {"signal": f"[{told}]"}
-            yield name, layer
+            yield mark["name"], layer
 
 
-def _layer(mark: dict[str, Any], facets: list[str], title: str) -> _Layer | None:
-    encoding = mark["encode"]["update"]
+def _entered(group: dict[str, Any], within: _Within) -> _Within:
+    name = group.get("name", "")
+    fields = tuple(group.get("from", {}).get("facet", {}).get("groupby", ()))
+    if name.endswith("cell"):
+        return within._replace(facets=within.facets + fields)
+    if name.endswith("pathgroup"):
+        return within._replace(lines=fields)
+    if re.fullmatch(r"(.*concat_\d+|child__.*)_group", name):
+        numbered = re.sub(r"concat_(\d+)_", lambda at: f"Panel {int(at[1]) + 1} ", name)
+        title = group.get("title", {}).get("text")
+        title = title if isinstance(title, str) else numbered.removesuffix("group").strip(" _")
+        return within._replace(title=title.removeprefix("child__"))
+    return within._replace(
+        encoding={**group.get("encode", {}).get("update", {}), **within.encoding}
+    )
+
+
+def _layer(mark: dict[str, Any], within: _Within) -> _Layer | None:
+    encoding = {**within.encoding, **mark["encode"]["update"]}
     parts = _parts(encoding.get("description", {}).get("signal", ""))
     x, y, angle, colour = (_part_on(encoding, names, parts) for names in CHANNELS.values())
     kind, horizontal = KINDS[mark["type"]], False
@@ -145,13 +166,13 @@ def _layer(mark: dict[str, Any], facets: list[str], title: str) -> _Layer | None
     if other_end and not stacked and kind != "cell":
         kind = "box" if kind == "bar" else kind
     offsets = (_rule(encoding, name).get("offset") for name in (*CHANNELS["x"], *CHANNELS["y"]))
-    apart = {each.get("field") for each in offsets if isinstance(each, dict)}
+    apart = {each.get("field") for each in offsets if isinstance(each, dict)} | {*within.lines}
     names = (
         [x] if kind == "cell" else [colour, *(a for a, p in enumerate(parts) if p.field in apart)]
     )
     named = [at for at in dict.fromkeys(names) if at is not None and at not in (value, label)]
-    panel = list(range(len(parts), len(parts) + len(facets)))
-    parts += [_Part(field, field, f"datum[{json.dumps(field)}]") for field in facets]
+    panel = list(range(len(parts), len(parts) + len(within.facets)))
+    parts += [_Part(field, field, f"datum[{json.dumps(field)}]") for field in within.facets]
     scales = (_rule(encoding, name).get("scale") for name in CHANNELS[channel])
     return _Layer(
         kind,
@@ -160,7 +181,7 @@ def _layer(mark: dict[str, Any], facets: list[str], title: str) -> _Layer | None
         label,
         [at for at in named if not parts[at].is_number],
         panel,
-        title,
+        within.title,
         horizontal,
         stacked,
         next(filter(None, scales), ""),

@@ -38,6 +38,8 @@ MATPLOTLIB = [
     ("plt.bar(days, [5, 7, 6], 20)", DAYS),
     ("plt.plot(days, [5, 7, 6]); plt.axhline(6.5)", DAYS),
     ("plt.fill_between(days, [5, 7, 6]); plt.plot(days, [5, 7, 6])", DAYS),
+    ("plt.plot([1, 2], [1e6, 2e6]); plt.yticks([1e6, 2e6], ['one million', 'two'])", {1: 1e6, 2: 2e6}),
+    ("plt.scatter(wide.Tea, [0, 1]); plt.yticks([0, 1], wide.index)", TEA),
     ("plt.loglog([1, 10, 100], [5, 700, 6], 'o')", {1: 5, 10: 700, 100: 6}),
     ("plt.scatter(wide.Tea, wide.index)", TEA),
     ("plt.stackplot(wide.index, wide.Tea, wide.Cake, labels=wide.columns)", WIDE),
@@ -75,6 +77,8 @@ SEABORN = [
     ("sns.barplot(long[:2], x='Area', y='Net', hue='Area', legend=True)", TEA),
     ("sns.barplot(long[1:], x='Area', y='Net', hue='Item')", dict(list(WIDE.items())[1:])),
     ("sns.lineplot(long, x='Area', y='Net', hue='Item')", WIDE),
+    ("sns.barplot(x=[2024, 2025] * 2, y=[1, 2, 3, 4], hue=list('aabb'), native_scale=True)", {("a", 2024): 1, ("a", 2025): 2, ("b", 2024): 3, ("b", 2025): 4}),
+    ("sns.scatterplot(x=[1, 2, 3], y=[5, 7, 6], hue=[.1, .2, .3], palette='winter')", {("0.1", 1): 5, ("0.2", 2): 7, ("0.3", 3): 6}),
     ("sns.lineplot(x=days, y=[5, 7, 6])", DAYS),
     ("sns.stripplot(long, x='Area', y='Net', hue='Item')", WIDE),
     ("sns.scatterplot(long, x='Area', y='Net', hue='Item')", WIDE),
@@ -89,6 +93,10 @@ ALTAIR = [
     ("alt.Chart(long).mark_bar().encode(y='Area', x=alt.X('Net').stack('normalize'), color='Item')", WIDE),
     ("alt.Chart(long).mark_bar().encode(x='Area', y='Net', xOffset='Item', color='Item')", WIDE),
     ("alt.Chart(long).mark_line(point=True).encode(x='Area', y=alt.Y('Net').scale(type='log'), color='Item')", WIDE),
+    ("alt.Chart(long).mark_bar(cornerRadiusEnd=4).encode(x='Area', y='Net', color='Item')", WIDE),
+    ("alt.Chart(long).mark_bar(cornerRadiusEnd=4).encode(y='Area', x='Net', yOffset='Item')", WIDE),
+    ("alt.Chart(long).mark_line().encode(x='Area', y='Net', detail='Item')", WIDE),
+    ("alt.Chart(long[:2], title='Tea').mark_bar().encode(x='Area', y='Net') | alt.Chart(long[2:], title='Cake').mark_circle().encode(x='Area', y='Net')", WIDE),
     ("alt.Chart(long).mark_area().encode(x='Area', y='Net', color='Item')", WIDE),
     ("alt.Chart(long, title='T').mark_bar().encode(x='Area', y='Net', column='Item')", WIDE),
     ("alt.Chart(long).mark_rect().encode(x='Item', y='Area', color=alt.Color('Net').scale(scheme='viridis'))", WIDE),
@@ -108,6 +116,7 @@ PLOTLY = [
     ("px.line(x=days, y=[5, 7, 6]).add_hline(6.5, annotation_text='Target')", DAYS),
     ("px.scatter(long, x='Area', y='Net', color='Item', size='Net')", WIDE),
     ("px.pie(long[:2], names='Area', values='Net', hole=.4)", TEA),
+    ("px.strip(long, x='Area', y='Net', color='Item')", WIDE),
     ("px.imshow(wide)", WIDE),
     ("px.funnel(long[:2], x='Net', y='Area')", TEA),
     ("px.histogram(long, x='Area', y='Net', color='Item')", WIDE),
@@ -160,6 +169,17 @@ def test_a_box_gives_its_median_and_quartiles(draw, code):
 
     assert drawn.marks == {"a": 3, "b": 1}
     assert any("quartile" in name or "Q1" in name for name in drawn.series[0].details)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "sns.boxplot(long, x='Area', y='Net', hue='Item')",
+        "px.box(long, x='Area', y='Net', color='Item')",
+    ],
+)
+def test_boxes_side_by_side_have_their_series(draw, code):
+    assert draw(code).marks == WIDE
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from desktop_agent_ui.theme import DOWN_ICON
 from desktop_agent_ui.views.table_filters import as_listed, example_for, listed, listing
 from desktop_agent_ui.views.table_grid import GridView
 
-HEIGHT, MOST_LISTED = 34, 500
+HEIGHT, NARROWEST_FIELD, MOST_LISTED = 34, 92, 500
 
 
 class FilterRow(QWidget):

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QKeySequence, QShortcut
-from PySide6.QtWidgets import QFrame, QLineEdit, QMenu
+from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QKeySequence, QResizeEvent, QShortcut
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLineEdit, QMenu
 
 from desktop_agent.history.cell_text import Formatter, exact, is_numeric, percentage
 from desktop_agent.problems import Problem
@@ -15,12 +15,14 @@ from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import Line, acknowledge, button, column, literal, row, say, set_role
 from desktop_agent_ui.messages import ask_where_to_save
-from desktop_agent_ui.views.filter_row import FilterRow
+from desktop_agent_ui.views.filter_row import NARROWEST_FIELD, FilterRow
 from desktop_agent_ui.views.full import fill_window
 from desktop_agent_ui.views.table_grid import HEADER_HEIGHT, ROW_HEIGHT, GridView
 from desktop_agent_ui.views.table_model import Excerpt, Index, Sorting
 from desktop_agent_ui.views.table_text import delimited, save_table
 
+# With less room than this beside the buttons, the size and the sum get a line of their own.
+SUM_WIDTH = 230
 # A button's text, what it does, and its name for a screen reader.
 Action = tuple[str, Callable[[Excerpt], object], str]
 
@@ -57,7 +59,9 @@ class TableView(QFrame):
         if most_rows:
             buttons.append(button("Fill window", self._fill_window, "quiet", "Fill window: table"))
         buttons += [self._copy, self._save]
-        self._footer = row(self._size, *buttons, gap=5, margins=(17, 3, 10, 3))
+        self._buttons = row(*buttons, gap=5)
+        self._buttons.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self._footer = row(self._size, self._buttons, gap=5, margins=(17, 3, 10, 3))
         searching = row(self._search, self._fault, margins=(5, 0, 5, 0))
         self.setLayout(column(self._filters, self.view, searching, self._footer, gap=0))
         for part in (self._filters, self._search, self._fault, *buttons * (not tools)):
@@ -68,7 +72,12 @@ class TableView(QFrame):
     def add_action(self, text: str, act: Callable[[Excerpt], object], name: str = "") -> None:
         """A button, whose `act` gets the selected cells, or with none the rows that are shown."""
         self._actions.append((text, act, name))
-        self._footer.addWidget(button(text, lambda: act(self.view.excerpt()), "quiet", name))
+        self._buttons.addWidget(button(text, lambda: act(self.view.excerpt()), "quiet", name))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        is_narrow = self.width() < self._buttons.sizeHint().width() + SUM_WIDTH
+        ways = QBoxLayout.Direction
+        self._footer.setDirection(ways.TopToBottom if is_narrow else ways.LeftToRight)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         view = self.view
@@ -146,6 +155,7 @@ class TableView(QFrame):
         opening = self._search.isHidden()
         self._search.setVisible(opening)
         self._filters.setVisible(opening)
+        self.view.widen_to(NARROWEST_FIELD if opening else 0)
         if opening:
             self._search.setFocus()
         else:

@@ -41,7 +41,7 @@ _MONTH = re.compile(r"\d{4}-\d\d")
 
 def example_for(column: Column) -> str:
     examples = {"date": "Jan 2025 to Mar 2025", "time": "> 09:30"}
-    return "> 1000" if is_numeric(column) else examples.get(column.type, "a, b")
+    return "> 1000" if is_numeric(column) else examples.get(column.type, "Any")
 
 
 def listing(values: Iterable[str]) -> str:

@@ -131,6 +131,7 @@ class GridView(_Sheet):
         self.table, self._cells = table, cells
         self.setAccessibleName(name)
         self._frozen: _FrozenColumn | None = None
+        self._narrowest = 0
         self._names = table.headings[:MEASURED_COLUMNS]
         self._widths = [self._measure(section) for section in range(len(self._names))]
         table.modelReset.connect(self._measure_again)
@@ -143,6 +144,11 @@ class GridView(_Sheet):
         width = self.columnWidth(0)
         is_held = self.horizontalScrollBar().value() and width <= 0.6 * self.viewport().width()
         return width if is_held else 0
+
+    def widen_to(self, narrowest: int) -> None:
+        """Keep every column at least this wide."""
+        self._narrowest = narrowest
+        self._share_width()
 
     def blocks(self) -> list[Excerpt]:
         """Each rectangle of the selection."""
@@ -240,10 +246,11 @@ class GridView(_Sheet):
 
     def _with_headings(self, widths: list[int], headings: list[str], padding: int) -> list[int]:
         arrow = " ↓" * (padding == PADDING)
-        return [
+        needed = (
             max(width, self._width_of(f"{heading[:80]}{arrow}".splitlines())) + 2 * padding
             for width, heading in zip(widths, headings, strict=True)
-        ]
+        )
+        return [max(width, self._narrowest) for width in needed]
 
     def _squeezed(self, headings: list[str], room: int) -> list[int]:
         """Long text is cut as far as is needed, if that is enough. A number is never cut."""

@@ -124,6 +124,8 @@ def _oriented(trace: Trace) -> Trace:
     """With its orientation and both of its coordinates spelt out."""
     kind = trace.get("type", "scatter").removesuffix("gl")
     trace = trace | {"type": kind}
+    # A strip chart is a box plot whose boxes cannot be seen.
+    is_strip = kind == "box" and trace.get("hoveron") == "points"
     if kind in ("pie", "heatmap"):
         return trace
     lone = "y" if kind == "histogram" else "x"
@@ -143,7 +145,7 @@ def _oriented(trace: Trace) -> Trace:
     if label in trace and value in trace:
         count = min(len(trace[label]), len(trace[value]))
         trace |= {key: trace[key][:count] for key in (label, value)}
-    return trace
+    return trace | {"type": "scatter", "mode": "markers", "line": {}} if is_strip else trace
 
 
 def _summed(trace: Trace) -> Trace:
