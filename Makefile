@@ -17,11 +17,11 @@ test: .venv/dev.installed
 
 # Under Wine. Neither is part of CI, since each takes longer than all the other tests.
 test-windows: build/wine
-	DESKTOP_AGENT_TEST_UNCONFINED=1 tests/windows/wine -m pytest @tests/windows/suite.txt
+	DESKTOP_AGENT_TEST_UNCONFINED=1 PYTHONUTF8=1 tests/windows/wine -m pytest @tests/windows/suite.txt
 
 test-windows-installers: build/wine .venv/dev.installed
 	@packaging/linux-needs windows-installer
-	$(BIN)/python -m tests.windows.installers
+	UV=$(UV) $(BIN)/python -m tests.windows.installers
 
 # The tests of connections that need Trino or an S3 server. Both come from conda-forge.
 SERVERS ?= build/servers

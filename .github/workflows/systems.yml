@@ -25,6 +25,8 @@ jobs:
     env:
       # The Windows runner has a Docker, which an analyst has not.
       DOCKER_HOST: unix:///nowhere
+      # As in the installed app.
+      PYTHONUTF8: 1
     steps:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v7

@@ -1,7 +1,7 @@
 from functools import partial
 
 import pytest
-from PySide6.QtCore import QObject, QUrl, Slot
+from PySide6.QtCore import QDir, QObject, QUrl, Slot
 from PySide6.QtGui import QDesktopServices
 
 from tests.ui.driver import Person
@@ -38,7 +38,7 @@ def handed_over(qapp):
     class Desktop(QObject):
         @Slot(QUrl)
         def take(self, url):
-            addresses.append(url.toLocalFile() or url.toString())
+            addresses.append(QDir.toNativeSeparators(url.toLocalFile()) or url.toString())
 
     addresses, desktop, schemes = [], Desktop(), ("file", "http", "https")
     for scheme in schemes:

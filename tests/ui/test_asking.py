@@ -1,7 +1,6 @@
 """Questions, consent, the network, and the cards of tools and sub-agents."""
 
 import json
-import os
 
 import pytest
 from PySide6.QtWidgets import QApplication
@@ -13,6 +12,7 @@ from desktop_agent_ui import notifications
 from desktop_agent_ui.cards.question import QuestionCard
 from desktop_agent_ui.cards.step import StepCard
 from desktop_agent_ui.live_run import LiveRun
+from tests.presets.schedules.desk import Desk
 from tests.scripted import Reply, answer, code
 from tests.ui.recorded import step, within
 
@@ -27,12 +27,7 @@ def asks(question, *choices):
 @pytest.fixture
 def notices(tmp_path, monkeypatch):
     """What the desktop was asked to show."""
-    (tools := tmp_path / "bin").mkdir()
-    (told := tmp_path / "told").touch()
-    (tools / "notify-send").write_text(f'#!/bin/sh\necho "$3: $4" >> "{told}"\n')
-    (tools / "notify-send").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tools}{os.pathsep}{os.environ['PATH']}")
-    return lambda: told.read_text().splitlines()
+    return Desk(tmp_path / "desk", monkeypatch).notices
 
 
 def test_a_run_waits_for_a_reply_for_consent_and_for_stop(
@@ -66,11 +61,11 @@ def test_a_run_waits_for_a_reply_for_consent_and_for_stop(
     monkeypatch.setattr(QApplication, "activeWindow", lambda: None)
     model.say(answer("Secret figures."), asks("Go on?"))
     person.ask("Think it over")
-    person.until(lambda: notices() == ["Done: Think it over"])
+    person.until(lambda: notices() == ["Done Think it over"])
     person.pick(chip, "Network on")
     person.click("Turn on")
     person.start("Once more")
-    person.until(lambda: notices()[1:] == ["Waiting for your reply: Once more"])
+    person.until(lambda: notices()[1:] == ["Waiting for your reply Once more"])
     assert service.open_task(person.window.task.id).network
 
     assert not person.window.close()

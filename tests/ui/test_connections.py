@@ -1,7 +1,11 @@
 from PySide6.QtWidgets import QDialog, QTreeWidget
 
 from tests.connections.servers import PASSWORD, VARIABLE
+from tests.marks import only_on_linux
 from tests.scripted import answer, code
+
+# Its PostgreSQL server is set up with Linux's tools.
+pytestmark = only_on_linux
 
 
 def test_a_connection_is_made_tested_and_used_with_no_folder(person, postgresql, model, service):

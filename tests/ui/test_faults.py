@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QDialog
 
 from desktop_agent.settings import ModelChoice, RunLimits, Settings, load_settings
+from tests.marks import only_on_linux
 from tests.scripted import answer, code
 
 
@@ -21,6 +22,7 @@ class Forbidding(BaseHTTPRequestHandler):
         pass
 
 
+@only_on_linux
 def test_an_engine_that_is_absent_stopped_or_refusing(
     open_window, service, model, folder, monkeypatch
 ):

@@ -1,16 +1,17 @@
 """From an empty home to a chart, and to a first task of one's own."""
 
+import sys
 import threading
 
 from PySide6.QtWidgets import QApplication
 
 from desktop_agent.engines import remedies
-from desktop_agent.engines.docker.containers import ContainerEngine
 from desktop_agent.service.example import BUNDLE
 from desktop_agent.settings import Settings
 from desktop_agent_ui.cards.text_cards import NoticeCard
 from desktop_agent_ui.views.picture import Picture
 from desktop_agent_ui.views.table import TableView
+from tests.marks import only_on_linux
 from tests.ui.driver import shown_rows
 
 
@@ -18,7 +19,9 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
-def test_one_click_gives_a_chart_however_the_download_goes(open_window, service, monkeypatch):
+def test_one_click_gives_a_chart_however_the_download_goes(
+    open_window, service, prepared, monkeypatch
+):
     attempts, outcomes, go_on = [], ["cancelled", "fails", "works"], threading.Event()
 
     def slow_download(engine, progress, cancel):
@@ -31,8 +34,8 @@ def test_one_click_gives_a_chart_however_the_download_goes(open_window, service,
             if outcomes.pop(0) == "fails":
                 raise remedies.installation_failed("Docker", ["The connection was reset"])
 
-    monkeypatch.setattr(ContainerEngine, "prepare", slow_download)
-    service.save_settings(Settings(engine="docker"))
+    monkeypatch.setattr(type(prepared), "prepare", slow_download)
+    service.save_settings(Settings(engine="docker" if sys.platform == "linux" else "auto"))
     person = open_window()
     person.sees("about 350 MB")
     assert attempts == []
@@ -69,6 +72,7 @@ def test_one_click_gives_a_chart_however_the_download_goes(open_window, service,
     assert contents(folder) == bundled
 
 
+@only_on_linux
 def test_with_no_registry_one_click_gives_a_chart_and_says_how(person, engine_named, monkeypatch):
     engine_named("bubblewrap")
     monkeypatch.setenv("DESKTOP_AGENT_BASE_IMAGE", "127.0.0.1:1/absent")

@@ -13,6 +13,7 @@ from desktop_agent_ui.dialogs.zoom import ZoomDialog
 from desktop_agent_ui.panels.files import FilesTab
 from desktop_agent_ui.views.picture import Picture
 from desktop_agent_ui.views.table import TableView
+from tests.marks import WINDOWS
 from tests.scripted import Reply, answer, code, stall
 from tests.ui.driver import shown_rows
 
@@ -92,10 +93,11 @@ def test_type_run_chart_table_file_follow_up_stop_reopen(
     assert person.buttons("Open totals.csv")
     assert person.buttons("Show tidy.sh in its folder")
     assert not person.buttons("Open tidy.sh")
-    # A document that has become executable is shown in its folder, and not opened.
-    (folder / "totals.csv").chmod(0o755)
-    person.click("Open totals.csv")
-    person.until(lambda: handed_over[1:] == [str(folder)])
+    if not WINDOWS:
+        # A document that has become executable is shown in its folder, and not opened.
+        (folder / "totals.csv").chmod(0o755)
+        person.click("Open totals.csv")
+        person.until(lambda: handed_over[1:] == [str(folder)])
 
     model.say(code("print(len(totals))", "Count regions"), answer("There are 2 regions."))
     person.ask("How many regions?")

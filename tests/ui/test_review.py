@@ -6,6 +6,7 @@ import openpyxl
 from PySide6.QtWidgets import QPushButton, QTabWidget
 
 from desktop_agent.service import Service
+from tests.marks import needs_unix
 from tests.scripted import answer, code
 
 EDITS = """
@@ -80,6 +81,7 @@ def test_review_apply_replace_undo_and_discard(person, model, folder, cli):
     person.sees("4 changes applied to your folder.")
 
 
+@needs_unix("sandbox that works in the real folder")
 def test_working_directly_needs_a_yes_and_stays_marked(person, model, folder):
     (folder / "old.txt").write_text("gone soon")
     person.drop(folder)

@@ -11,7 +11,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,21 +31,26 @@ def freeze():
     subprocess.run(command, cwd=CHECKOUT, check=True)
 
 
-def build(all_users):
+def build():
+    """Gives each installer in turn, with the offline bundle."""
     sys.path.insert(0, str(CHECKOUT / "packaging"))
+    import offline
     import windows
 
     windows.OUTPUT.mkdir(exist_ok=True)
-    return windows.installer(all_users, NSIS_SETTINGS)
+    libraries = offline.bundle("windows")
+    for all_users in (False, True):
+        yield windows.installer(all_users, NSIS_SETTINGS), libraries, all_users
 
 
 class Computer:
     """A Windows of its own, with one installer in its downloads."""
 
-    def __init__(self, root, screen, setup, all_users):
+    def __init__(self, root, screen, setup, libraries, all_users):
         self.drive, self.screen, self.all_users = root / "drive_c", screen, all_users
         (home,) = (user for user in self.drive.glob("users/*") if user.name != "Public")
         self.setup = Path(shutil.move(setup, home))
+        shutil.copy(libraries, home)
         programs = self.drive / "Program Files" if all_users else home / "AppData/Local/Programs"
         self.folder = programs / "Desktop Agent"
         self.data = home / "AppData/Local/desktop-agent"
@@ -85,8 +89,6 @@ def welcomes_the_person(computer):
 
 
 def installs_silently_with_the_libraries_beside_it(computer):
-    name = computer.setup.name.partition("-windows")[0] + "-windows-libraries.zip"
-    zipfile.ZipFile(computer.setup.with_name(name), "w").close()
     assert computer.run(computer.setup, "/S").returncode == 0
     assert computer.traces() == (True, True)
     assert (computer.folder / "libraries.zip").exists()
@@ -100,9 +102,11 @@ def runs_its_commands(computer):
     checks.starts_the_model_server(computer.app)
 
 
-def refuses_to_run_code_with_no_appcontainer(computer):
+def sets_its_libraries_up_offline_and_runs_no_code_without_an_appcontainer(computer):
     done = computer.run(computer.folder / "desktop-agent.exe", "setup", "--engine=appcontainer")
     assert (done.returncode, "AppContainer" in done.stderr) == (1, True), done.stderr
+    print(done.stderr[-700:])
+    assert any(computer.data.glob("Cache/appcontainer/packages*/pandas")), done.stderr
 
 
 def opens_its_window_under_the_administrators_policy(computer):
@@ -138,17 +142,16 @@ def main():
         welcomes_the_person,
         installs_silently_with_the_libraries_beside_it,
         runs_its_commands,
-        refuses_to_run_code_with_no_appcontainer,
+        sets_its_libraries_up_offline_and_runs_no_code_without_an_appcontainer,
         opens_its_window_under_the_administrators_policy,
         uninstalls_silently_and_keeps_what_is_not_its_own,
     )
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as root, new_screen() as screen:
         subprocess.run([WINE, "--copy-to", root], check=True)
         os.environ |= {"WINDOWS_COMPUTER": root, "DISPLAY": screen.display}
-        for all_users in (False, True):
-            setup = build(all_users)
+        for setup, *rest in build():
             print(f"{setup.name}: {setup.stat().st_size / 1e6:.0f} MB", flush=True)
-            checks.run_all(steps, Computer(Path(root), screen, setup, all_users))
+            checks.run_all(steps, Computer(Path(root), screen, setup, *rest))
 
 
 if __name__ == "__main__":
