@@ -110,6 +110,9 @@ def _in_column(
 def _is_named(value: str, own: list[str], request: str, said: list[str]) -> bool:
     if UNSPACED.search(value):
         return len(value) > 1 and value in request
+    if len(own) == 1 and len(value) > 4 and value.endswith("."):
+        # An abbreviation.
+        return any(word.startswith(own[0]) for word in said)
     if len(value) <= 3:
         # "IT" and "No" are also ordinary words.
         return len(value) > 1 and bool(re.search(rf"(?<=\W){re.escape(value)}(?!\w)", request))

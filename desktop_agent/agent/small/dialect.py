@@ -4,15 +4,19 @@ import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from desktop_agent.agent.facts import literal
-from desktop_agent.agent.small.tables import Table, named_in
-from desktop_agent.checks.cells import plain
+import sqlglot
+from sqlglot import exp
+
+from desktop_agent.agent.small import joins
+from desktop_agent.agent.small.tables import Table
 from desktop_agent.checks.evidence import Doubt
-from desktop_agent.checks.slips import comparisons
 from desktop_agent.events import StepResult
+from desktop_agent_sandbox.protocol.tables import Contents
 
 MESSAGE_LENGTH = 160
 TEXT_OR_COMMENT = re.compile(r"('(?:[^']|'')*')|--[^\n]*")
+# The app saves the rows itself, so INTO ends a statement too.
+END = re.compile(r"(?i)(?:;|\binto\b)(?=(?:[^']*'[^']*')*[^']*$)")
 # Other databases' words for the same thing.
 SPELLINGS = {
     r"`": '"',
@@ -23,6 +27,8 @@ SPELLINGS = {
     r"(?i)\b(?:curdate\(\)|getdate\(\)|date\('now'\))": "current_date",
     r"(?i)\bdatediff\(\s*([\w.]+)\s*,\s*([\w.]+)\s*\)": r"date_diff('day', \2, \1)",
     r"(?i)\bdatediff\(\s*(day|month|year)\s*,": r"date_diff('\1',",
+    r"(?i)\bextract\(\s*(dayname|monthname)\s+from\s+": r"\1(",
+    r"(?i)\bextract\(\s*(?:dow|weekday|dayofweek)\s+from\s+|\bweekday\(": "dayofweek(",
 }
 CURES = {
     r"GROUP BY clause": "Put it in GROUP BY, or inside sum().",
@@ -36,29 +42,84 @@ NO_COLUMN = re.compile(
 
 
 def mend(reply: str, tables: Sequence[Table]) -> str:
-    """The reply's first statement."""
+    """The reply's first statement. One that needs no mending keeps the model's words."""
     query = TEXT_OR_COMMENT.sub(lambda found: found[1] or "", reply)
-    query = re.split(r";(?=(?:[^']*'[^']*')*[^']*$)", query)[0].strip()
+    query = END.split(query)[0].strip()
     for theirs, ours in SPELLINGS.items():
         query = re.sub(theirs, ours, query)
-    used = named_in(f"FROM {query[len('UPDATE') :]}" if query[:1] in "uU" else query, tables)
-    for table in used:
-        for name in (name for name, column in table.columns.items() if column.type == "date"):
-            query = re.sub(rf"(?i)\b({name})(?=\s+like\b)", r"\1::TEXT", query)
-    for name, text in list(comparisons(query, is_sql=True)):
-        held = [each for t in used for each in t.contents.values() if plain(each.column) == name]
-        meant = {v for each in held for v in each.values if v.casefold() == text.casefold()}
-        if meant and meant != {text}:
-            query = _respelt(query, name, text, sorted(meant))
-    return query
+    if not (tree := parsed(query)):
+        return query
+    written = tree.copy()
+    for condition in list(tree.find_all(exp.EQ, exp.NEQ, exp.In, exp.Like, exp.ILike)):
+        if isinstance(condition.this, exp.Column) and not isinstance(condition.parent, exp.Update):
+            _mend_condition(condition, tree, tables)
+    for day in list(tree.find_all(exp.DayOfWeek, exp.DayOfWeekIso)):
+        # Nobody can tell which day a 1 stands for.
+        if isinstance(day.parent, exp.Select | exp.Alias | exp.Group | exp.Ordered):
+            day.replace(exp.Anonymous(this="dayname", expressions=[day.this]))
+    joins.supply(tree, tables)
+    return query if tree == written else tree.sql("duckdb", pretty=True)
 
 
-def _respelt(query: str, name: str, text: str, spellings: list[str]) -> str:
-    """With a value as the column has it, in capitals or not."""
-    listed, written = ", ".join(map(literal, spellings)), re.escape(literal(text))
-    if len(spellings) == 1:
-        return query.replace(literal(text), listed)
-    return re.sub(rf"(?i)\b({name}_?)\s*=\s*{written}", lambda m: f"{m[1]} IN ({listed})", query)
+def parsed(query: str) -> exp.Expr | None:
+    """None where DuckDB will have to say what is wrong."""
+    try:
+        return sqlglot.parse_one(query, "duckdb")
+    except (sqlglot.errors.SqlglotError, RecursionError):
+        return None
+
+
+def _mend_condition(condition: exp.Expr, tree: exp.Expr, tables: Sequence[Table]) -> None:
+    """A text as its column spells it, and compared with the column that has it."""
+    name = condition.this.name.lower()
+    read = {table.name.lower() for table in tree.find_all(exp.Table)}
+    owners = [table for table in tables if name in table.columns]
+    owners = [table for table in owners if table.name in read] or owners
+    texts = condition.expressions or [condition.expression]
+    if not owners or not all(text and text.is_string for text in texts):
+        return
+    is_pattern = isinstance(condition, exp.Like | exp.ILike)
+    if is_pattern:
+        is_text = owners[0].columns[name].type == "text"
+        column = condition.this if is_text else exp.cast(condition.this, "text")
+        condition = condition.replace(exp.ILike(**condition.args | {"this": column}))
+    held = [table.contents[name] for table in owners if name in table.contents]
+    wanted = [text.name.strip("%" * is_pattern) for text in texts]
+    spelt = [_spellings(text, held) or [text] for text in wanted]
+    if not is_pattern and spelt != [[text] for text in wanted]:
+        _compare(condition, condition.this, [text for each in spelt for text in each])
+    elif len(wanted) == 1 and (home := _home(wanted[0], held, tables)):
+        _compare(condition, exp.column(home[0]), home[1])
+
+
+def _spellings(text: str, held: Sequence[Contents]) -> list[str]:
+    return sorted({v for each in held for v in each.values if v.casefold() == text.casefold()})
+
+
+def _home(
+    text: str, held: Sequence[Contents], tables: Sequence[Table]
+) -> tuple[str, list[str]] | None:
+    """The one other column that has a text which is nowhere in `held`, with its spellings."""
+    own = {value for each in held for value in each.values}
+    is_known = held and all(each.is_complete and not each.low for each in held)
+    if not is_known or any(text.casefold() in value.casefold() for value in own):
+        return None
+    homes = [
+        (name, contents, spelt)
+        for table in tables
+        for name, contents in table.contents.items()
+        if (spelt := _spellings(text, [contents]))
+    ]
+    # Columns that share values, such as origin and destination, differ in meaning.
+    if len(homes) != 1 or own.intersection(homes[0][1].values):
+        return None
+    return homes[0][0], homes[0][2]
+
+
+def _compare(condition: exp.Expr, column: exp.Expr, texts: Sequence[str]) -> None:
+    same = column.eq(texts[0]) if len(texts) == 1 else column.isin(*texts)
+    is_negated = isinstance(condition, exp.NEQ) or condition.args.get("negate")
+    condition.replace(exp.not_(same) if is_negated else same)
 
 
 def explain(result: StepResult, query: str, tables: Sequence[Table]) -> tuple[Doubt, str]:
@@ -73,9 +134,16 @@ def explain(result: StepResult, query: str, tables: Sequence[Table]) -> tuple[Do
         return Doubt(f"{message}.", cure or "Write the query another way."), ""
     name = missing[1].lower()
     if owners := [table.name for table in tables if name in table.columns]:
-        return Doubt(f"{message}.", f"{name} is in {' and '.join(owners)}. JOIN that table."), ""
+        where = " or ".join(owners)
+        return Doubt(f"{name} is not in that table.", f"{name} is in {where}."), ""
     known = [column for table in tables for column in table.columns]
     near = get_close_matches(name, known, 1, 0.7)
-    near = near or [column for column in known if column in name or name in column]
-    advice = f"Did you mean {near[0]}?" if near else "Use only the columns of the tables."
+    near = near or [column for column in known if _shares_a_word(name, column)]
+    advice = f"Use {near[0]}." if near else "Use only the columns of the tables."
     return Doubt(f"There is no column {name}.", advice), "" if near else name
+
+
+def _shares_a_word(one: str, other: str) -> bool:
+    """As net does with net_total. The letters of "age" in "page" are there by chance."""
+    few, many = sorted((set(one.split("_")), set(other.split("_"))), key=len)
+    return few <= many

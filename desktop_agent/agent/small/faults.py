@@ -3,9 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from desktop_agent.agent.facts import keys, named_cells
-from desktop_agent.agent.small.tables import SOURCE, Table, named_in
+from sqlglot import exp
+
+from desktop_agent.agent.facts import named_cells
+from desktop_agent.agent.small.dialect import parsed
+from desktop_agent.agent.small.joins import links, routes
+from desktop_agent.agent.small.tables import NUMBERS, SOURCE, Table, named_in
 from desktop_agent.checks import rows, slips
+from desktop_agent.checks.cells import is_identifier
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.checks.inputs.names import months_named
 from desktop_agent.events import StepResult
@@ -14,11 +19,17 @@ from desktop_agent_sandbox.protocol.tables import Grid
 EMPTY_ADVICE = "Check each condition against the tables. If all are right, keep them."
 PERIOD_ADVICE = "The request names a month, and the query must have a condition on the date."
 FINDS_NOTHING = (EMPTY_ADVICE, slips.NO_ROW_ADVICE)
+UNSUMMED_ADVICE = "Use sum()."
 IGNORED_ADVICE = "The request names a value, and the query must have a condition on it."
 
 
 def faults(
-    request: str, tables: Sequence[Table], query: str, result: StepResult, grid: Grid
+    request: str,
+    tables: Sequence[Table],
+    query: str,
+    result: StepResult,
+    grid: Grid,
+    is_question: bool = True,
 ) -> Iterator[Doubt]:
     changed = re.match(r'(?i)update\s+"?(\w+)', query)
     used = named_in(f"FROM {changed[1]} {query}" if changed else query, tables)
@@ -30,6 +41,7 @@ def faults(
             yield Doubt(finding.text, rows.ADVICE[finding.kind])
     yield from _ignored(request, _within_reach(used, tables), query)
     yield from _ignored_period(request, used, query)
+    yield from _unsummed(query, grid) if is_question else ()
     cells = [cell for column in grid.cells for cell in column]
     if all(cell is None for cell in cells) or re.search(r": 0 rows$", result.stdout.strip()):
         yield Doubt("No row fits the query, so the data may not answer this.", EMPTY_ADVICE)
@@ -39,12 +51,21 @@ def faults(
         yield Doubt("A part of the result is blank or not a number.", EMPTY_ADVICE)
 
 
+def _unsummed(query: str, grid: Grid) -> Iterator[Doubt]:
+    """Rows of amounts that do not say whose they are."""
+    tree, kinds = parsed(query), {column.type for column in grid.columns}
+    is_meant = not tree or tree.find(exp.AggFunc, exp.Limit, exp.Distinct, exp.Star, exp.Update)
+    amounts = [c for c in grid.columns if c.type in NUMBERS and not is_identifier(c.name)]
+    is_named = "text" in kinds or any(is_identifier(column.name) for column in grid.columns)
+    if grid.rows > 1 and amounts and not (is_meant or is_named):
+        yield Doubt("The query lists amounts, and does not add them up.", UNSUMMED_ADVICE)
+
+
 def _within_reach(used: Sequence[Table], tables: Sequence[Table]) -> list[Table]:
     """These tables, and those that they refer to. A word in any other is there by chance."""
-    names = {table.name for table in used}
-    links = list(keys({table.name: table.holdings for table in tables}))
-    for _ in tables:
-        names |= {key.other_table for key in links if key.table in names}
+    known = links(tables)
+    reached = [route[-1].other for table in used for route in routes(table, known)]
+    names = {table.name for table in (*used, *reached)}
     return [table for table in tables if table.name in names]
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from datetime import date
 from itertools import groupby
 
 from msgspec import Struct
@@ -23,7 +22,7 @@ from desktop_agent.tools.context import RunContext
 SCHEMA_TOKENS = 1500
 EARLIER_REQUESTS = 3
 # The first attempt takes the likeliest words. The same again would tell nothing new.
-OTHER_TEMPERATURE = 0.8
+OTHER_TEMPERATURE = 0.7
 KIND = "Kind:"
 # What stands before the model's own query in a step.
 TABLES_OF_A_QUERY = re.compile(r"(?s)\AWITH .*\n\)\n")
@@ -51,7 +50,6 @@ def instructions(tables: Sequence[Table], request: str, notes: str, context: int
         prompt("small_system"),
         described or "The folder has no tables.",
         prompt("folder_notes", notes=notes) if notes else "",
-        prompt("today", today=date.today()),
     ]
     return "\n\n".join(filter(None, parts))
 

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.small import plans, wording
 from desktop_agent.agent.small.job import Declined, Done, Job
-from desktop_agent.agent.small.tables import matching
+from desktop_agent.agent.small.tables import matching, mentions
 from desktop_agent_sandbox.protocol.text import some_of
 
 FILES_SHOWN = 40
@@ -29,7 +29,7 @@ class FilesPlan(Struct, forbid_unknown_fields=True):
 def rearrange(job: Job) -> Done:
     """Nothing is touched until two plans come to the same."""
     paths = [file.path for file in job.view.listing.files]
-    order = prompt("small_files", files=some_of(sorted(paths), FILES_SHOWN))
+    order = prompt("small_files", files=some_of(_likeliest(job.request, paths), FILES_SHOWN))
     seen = []
     for attempt in range(ATTEMPTS):
         plan = plans.fill_in(job, FilesPlan, "files", order, attempt)
@@ -38,6 +38,16 @@ def rearrange(job: Job) -> Done:
             return _carry_out(job, plan, moves)
         seen.append((plan.action == "copy", moves))
     raise Declined("Nothing was changed, as the model is not sure which files you mean.")
+
+
+def _likeliest(request: str, paths: Collection[str]) -> list[str]:
+    """The files that the request names, or names the folder of. The model takes all it is shown."""
+    named = [
+        path
+        for path in paths
+        if mentions(request, posixpath.basename(path)) or mentions(request, posixpath.dirname(path))
+    ]
+    return sorted(named or paths)
 
 
 def _found(name: str, paths: Collection[str]) -> list[str]:

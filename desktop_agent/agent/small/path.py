@@ -68,9 +68,9 @@ def aids_for(job: Job) -> list[Callable[[Job], Done]]:
     )
     said = re.findall(r"\w+", reply.lower().strip().partition("\n")[0])
     kinds = [kind for kind in dict.fromkeys(said) if kind in AIDS] or ["other"]
-    if kinds in (["files"], ["chart"]) and plans.names_only_new_tables(job):
+    if "save" not in kinds and "other" not in kinds and plans.names_only_new_tables(job):
         # The model takes a merge for a move of files, and a spreadsheet for a chart.
-        kinds = ["save"] if kinds == ["files"] else ["chart", "save"]
+        kinds = [*(kind for kind in kinds if kind in ("chart", "statistics")), "save"]
     if not job.tables and kinds != ["files"]:
         kinds = ["other"]
     if "other" in kinds:

@@ -12,6 +12,7 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.small import queries, wording
 from desktop_agent.agent.small.job import KIND, Declined, Done, Job
 from desktop_agent.agent.small.queries import Wanted
+from desktop_agent.agent.small.tables import NUMBERS
 from desktop_agent.events import StepResult
 from desktop_agent.tools.tool import Call
 from desktop_agent_sandbox.protocol.tables import Grid
@@ -19,8 +20,7 @@ from desktop_agent_sandbox.protocol.text import counted
 
 P = TypeVar("P", bound=Struct)
 
-PLAN_TOKENS = 120
-NUMBERS = ("integer", "number")
+PLAN_TOKENS = 300
 MOST_BARS = 200
 Name = Annotated[str, Meta(min_length=1, max_length=80)]
 # In quotes, or else one word.
@@ -93,6 +93,8 @@ def _no_points(grid: Grid) -> str:
 
 
 def _no_series(grid: Grid) -> str:
+    if not grid.rows:
+        return "It gave no rows. Use the table that has both the labels and the numbers."
     if len(grid.columns) < 2 or not _numbers(grid):
         return "Select a column of labels and a column of numbers."
     repeats = len(set(zip(*grid.cells[:-1], strict=True))) < len(grid.cells[0])

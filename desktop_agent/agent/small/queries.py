@@ -11,7 +11,7 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.small import dialect, wording
 from desktop_agent.agent.small.faults import FINDS_NOTHING, faults
 from desktop_agent.agent.small.job import KIND, Declined, Done, Job, Unanswerable, code_in
-from desktop_agent.agent.small.tables import named_in, with_tables
+from desktop_agent.agent.small.tables import mentions, named_in, with_tables
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.events import StepResult, Table
 from desktop_agent.history.log import grid_or_empty
@@ -81,42 +81,45 @@ def run(job: Job, reading: Attempt) -> Grid:
 def choose(job: Job, wanted: Wanted) -> Chosen:
     attempts: list[Attempt] = []
     for attempt in _attempts(job, wanted):
+        if not attempts and mentions(job.request, attempt.invented):
+            # Told to do without what was asked for, the model would answer another question.
+            raise Unanswerable(_invented([attempt])[0])
         twin = next((each for each in attempts if _confirms(attempt, each)), None)
         attempts.append(attempt)
-        if twin:
-            return Chosen([twin], (*(doubt.text for doubt in twin.doubts), *_lacks(attempts)))
-        if sum(each.is_sound for each in attempts) == MOST_READINGS:
+        sound = [each for each in attempts if each.is_sound]
+        # One that is doubted does not outvote one that is not.
+        if twin and (twin.is_sound or not sound):
+            doubts = (doubt.text for doubt in twin.doubts)
+            return Chosen([twin], (*doubts, *_dissent(job, twin, sound), *_lacks(attempts)))
+        if len(sound) == MOST_READINGS:
             break
-    sound = [each for each in attempts if each.is_sound]
     if len(sound) > 1:
         return _disagreement(job, sound, _invented(attempts))
+    if not sound and (lacks := _invented(attempts)):
+        raise Unanswerable(lacks[0])
     if not (worked := sound or [each for each in attempts if each.grid]):
-        if lacks := _invented(attempts):
-            raise Unanswerable(lacks[0])
         raise Declined(f"The model wrote no query that works. {attempts[-1].doubts[0].text}")
     alone = "The model could not confirm this result with a second query, so it may be wrong."
     return Chosen(worked[:1], (alone, *(d.text for d in worked[0].doubts), *_invented(attempts)))
 
 
 def _attempts(job: Job, wanted: Wanted) -> Iterator[Attempt]:
-    """Until one is sound, each is told what was wrong with the last. The rest start afresh."""
-    aim = f"-- {wanted.aim}\n" if wanted.aim else ""
-    opening = f"```sql\n{aim}{wanted.verb}"
-    order = prompt("small_query", verb=wanted.verb, aim=wanted.aim)
+    """Shown its faulty query, such a model writes it again. So it gets only the lesson."""
     tried: dict[str, Attempt] = {}
-    later = [f"{KIND} {wanted.kind}", refusal] if (refusal := job.failed_check()) else []
+    lesson = job.failed_check()
     for number in range(MOST_READINGS + 1):
         job.run.recorder.progress("Checking with another query…" if number else "Asking the model…")
-        begun = opening if later else f"{KIND} {wanted.kind}\n{opening}"
-        reply = job.ask(job.thread(*later), QUERY_TOKENS, number, begun, order, (";", "```"))
+        notes = [" ".join(note.split()) for note in (wanted.aim, lesson) if note]
+        comments = "".join(f"-- {note}\n" for note in notes)
+        begun = f"{KIND} {wanted.kind}\n```sql\n{comments}{wanted.verb}"
+        order = prompt("small_query", verb=wanted.verb, aim=" ".join(notes))
+        reply = job.ask(job.thread(), QUERY_TOKENS, number, begun, order, (";", "```"))
         query = dialect.mend(code_in(reply), job.tables)
         same = " ".join(query.split())
         attempt = tried[same] = tried.get(same) or _try(job, wanted, query)
         yield attempt
         if not any(each.is_sound for each in tried.values()):
-            fault = job.gate.doubts(attempt.doubts)[0]
-            said = f"{KIND} {wanted.kind}\n```sql\n{aim}{query};\n```"
-            later = [said, prompt("small_wrong", fault=fault)]
+            lesson = prompt("small_failed", fault=job.gate.doubts(attempt.doubts)[0])
 
 
 def _try(job: Job, wanted: Wanted, query: str) -> Attempt:
@@ -133,7 +136,8 @@ def _try(job: Job, wanted: Wanted, query: str) -> Attempt:
         return Attempt(query, code, None, (doubt,), invented)
     if unfit := wanted.unfit(grid):
         return Attempt(query, code, None, (Doubt("Its rows did not suit the job.", unfit),))
-    return Attempt(query, code, grid, tuple(faults(job.request, job.tables, query, result, grid)))
+    found = faults(job.request, job.tables, query, result, grid, wanted.kind == "question")
+    return Attempt(query, code, grid, tuple(found))
 
 
 def _rows(job: Job, result: StepResult) -> Grid | None:
@@ -172,6 +176,13 @@ def _rough(cell: Cell) -> str:
     if isinstance(cell, int | float):
         return f"{cell:.2f}" if abs(cell) >= 0.1 else f"{cell:.2g}"
     return str(cell)
+
+
+def _dissent(job: Job, chosen: Attempt, sound: Sequence[Attempt]) -> Iterator[str]:
+    for other in sound:
+        if other.grid and not _confirms(other, chosen):
+            shown = job.gate.text(f": {wording.glimpse(other.grid)}")
+            yield f"Two of the model's queries gave this result, but a third gave another{shown}."
 
 
 def _lacks(attempts: Sequence[Attempt]) -> tuple[str, ...]:

@@ -1,10 +1,11 @@
 """The tables as `CREATE TABLE`, which is how a small model has seen data described."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 
-from desktop_agent.agent.facts import keys, literal, named_cells, summary
+from desktop_agent.agent.facts import literal, named_cells, summary
+from desktop_agent.agent.small.joins import Link, links, routes
 from desktop_agent.agent.small.tables import Table, by_relevance, mentions
 from desktop_agent.agent.tokens import estimate
 from desktop_agent.checks.inputs.names import months_named
@@ -19,26 +20,17 @@ TYPES: dict[ColumnType, str] = {
 }
 # Tried in turn until the text fits: how many values to list, and whether numbers get a range.
 DETAIL = ((12, True), (12, False), (5, False), (0, False))
-MOST_TABLES, MOST_COLUMNS = 30, 30
+MOST_TABLES, MOST_COLUMNS, MOST_BORROWED = 30, 30, 10
 
 
 def schema(tables: Sequence[Table], request: str, tokens: int) -> str:
     """The same for every request, so that the model reads it once, unless it has to be cut."""
     if len(tables) > MOST_TABLES:
         tables = by_relevance(tables, request)[:MOST_TABLES]
-    links = {
-        (key.table, key.column): key
-        for key in keys({table.name: table.holdings for table in tables})
-    }
-    named = {table.name: table for table in tables}
+    known = links(tables)
 
     def described(table: Table, detail: tuple[int, bool], names: Sequence[str] = ()) -> str:
-        references = {
-            column: f"{key.other_table}({named[key.other_table].name_of(key.other_column)})"
-            for (name, column), key in links.items()
-            if name == table.name
-        }
-        return _create(table, names or list(table.columns), references, *detail)
+        return _create(table, names or list(table.columns), known, *detail)
 
     for detail in DETAIL:
         if estimate(text := "\n".join(described(table, detail) for table in tables)) <= tokens:
@@ -53,15 +45,16 @@ def schema(tables: Sequence[Table], request: str, tokens: int) -> str:
 
 
 def _create(
-    table: Table, names: Sequence[str], references: Mapping[str, str], values: int, ranges: bool
+    table: Table, names: Sequence[str], known: Sequence[Link], values: int, ranges: bool
 ) -> str:
     origin = table.pattern or table.sources[0].path
     lines = [f"CREATE TABLE {table.name} ( -- {' '.join(origin.split())}"]
+    references = {link.column: link for link in known if link.table is table}
     for name in names:
         column, contents = table.columns[name], table.contents.get(name)
         kind = "DATE" if table.holds_days(name) else TYPES.get(column.type, "TEXT")
-        if column.name in references:
-            lines.append(f"{name} {kind} REFERENCES {references[column.name]},")
+        if link := references.get(name):
+            lines.append(f"{name} {kind} REFERENCES {link.other.name}({link.other_column}),")
             continue
         held = ""
         if contents and (ranges or column.type not in ("integer", "number")):
@@ -71,7 +64,19 @@ def _create(
         if contents and contents.blanks and values:
             held = f"{held}, or NULL" if held else "may be NULL"
         lines.append(f"{name} {kind}," + (f" -- {held}" if held else ""))
-    return "\n".join([*lines, ");"])
+    return "\n".join([*lines, *(_borrowed(table, known) if values else ()), ");"])
+
+
+def _borrowed(table: Table, known: Sequence[Link]) -> Iterator[str]:
+    """The columns that a query can use as the table's own, as the app adds the join."""
+    direct = [link for link, *onward in routes(table, known) if not onward]
+    everywhere = [
+        name for each in (table, *(link.other for link in direct)) for name in each.columns
+    ]
+    for _, _, other, key in direct:
+        names = [name for name in other.columns if name != key and everywhere.count(name) == 1]
+        if names:
+            yield f"{', '.join(names[:MOST_BORROWED])}, -- from {other.name}"
 
 
 def hints(tables: Sequence[Table], request: str) -> str:

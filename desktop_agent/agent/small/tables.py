@@ -17,6 +17,7 @@ from desktop_agent_sandbox.protocol.tables import Column, Contents, TableInfo
 
 # The column that tells a stack's files or sheets apart.
 SOURCE = "source_name"
+NUMBERS = ("integer", "number")
 # The words that DuckDB takes for no name.
 _RESERVED = (
     "all analyse analyze and anti any array as asc asof asymmetric at authorization binary both by "
