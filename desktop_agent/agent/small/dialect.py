@@ -41,8 +41,8 @@ NO_COLUMN = re.compile(
 )
 
 
-def mend(reply: str, tables: Sequence[Table]) -> str:
-    """The reply's first statement. One that needs no mending keeps the model's words."""
+def mend(reply: str, tables: Sequence[Table], question: str = "") -> str:
+    """The reply's first statement. The answer to a `question` shows names in place of keys."""
     query = TEXT_OR_COMMENT.sub(lambda found: found[1] or "", reply)
     query = END.split(query)[0].strip()
     for theirs, ours in SPELLINGS.items():
@@ -57,6 +57,8 @@ def mend(reply: str, tables: Sequence[Table]) -> str:
         # Nobody can tell which day a 1 stands for.
         if isinstance(day.parent, exp.Select | exp.Alias | exp.Group | exp.Ordered):
             day.replace(exp.Anonymous(this="dayname", expressions=[day.this]))
+    if question:
+        joins.show_names(tree, tables, question)
     joins.supply(tree, tables)
     return query if tree == written else tree.sql("duckdb", pretty=True)
 
@@ -88,7 +90,7 @@ def _mend_condition(condition: exp.Expr, tree: exp.Expr, tables: Sequence[Table]
     spelt = [_spellings(text, held) or [text] for text in wanted]
     if not is_pattern and spelt != [[text] for text in wanted]:
         _compare(condition, condition.this, [text for each in spelt for text in each])
-    elif len(wanted) == 1 and (home := _home(wanted[0], held, tables)):
+    elif len(wanted) == 1 and (home := _home(wanted[0], is_pattern, held, tables)):
         _compare(condition, exp.column(home[0]), home[1])
 
 
@@ -97,21 +99,22 @@ def _spellings(text: str, held: Sequence[Contents]) -> list[str]:
 
 
 def _home(
-    text: str, held: Sequence[Contents], tables: Sequence[Table]
+    text: str, is_pattern: bool, held: Sequence[Contents], tables: Sequence[Table]
 ) -> tuple[str, list[str]] | None:
     """The one other column that has a text which is nowhere in `held`, with its spellings."""
     own = {value for each in held for value in each.values}
     is_known = held and all(each.is_complete and not each.low for each in held)
     if not is_known or any(text.casefold() in value.casefold() for value in own):
         return None
+    wanted = rf"(?i)\b{re.escape(text)}" if is_pattern else rf"(?i)\A{re.escape(text)}\Z"
     homes = [
         (name, contents, spelt)
         for table in tables
         for name, contents in table.contents.items()
-        if (spelt := _spellings(text, [contents]))
+        if (spelt := [value for value in contents.values if re.search(wanted, value)])
     ]
     # Columns that share values, such as origin and destination, differ in meaning.
-    if len(homes) != 1 or own.intersection(homes[0][1].values):
+    if len(homes) != 1 or not homes[0][1].is_complete or own.intersection(homes[0][1].values):
         return None
     return homes[0][0], homes[0][2]
 

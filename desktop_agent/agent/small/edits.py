@@ -1,18 +1,21 @@
 """Changing values in a file. The model writes an `UPDATE`, and the app writes back its cells."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
+from sqlglot import exp
+
 from desktop_agent.agent.small import plans, queries, wording
+from desktop_agent.agent.small.dialect import parsed
 from desktop_agent.agent.small.job import Declined, Done, Job
-from desktop_agent.agent.small.tables import Table, quoted, reading, with_tables
+from desktop_agent.agent.small.tables import Table, mention, quoted, reading, with_tables
 
 UPDATE = re.compile(r'(?is)update\s+"?(?P<table>\w+)"?(?:\s+(?:as\s+)?(?P<alias>\w+))?\s+(?=set\b)')
 
 
 def edit(job: Job) -> Done:
-    wanted = queries.Wanted("edit", verb="UPDATE", step=partial(_on_a_copy, job.tables))
+    wanted = queries.Wanted("edit", verb="UPDATE", step=partial(_on_a_copy, job.tables, job.request))
     chosen = queries.choose(job, wanted)
     first, *others = chosen.readings
     table = _changed(job.tables, first.query)
@@ -35,7 +38,17 @@ def _changed(tables: Sequence[Table], query: str) -> Table | None:
     return next((table for table in tables if found and table.name == found["table"].lower()), None)
 
 
-def _on_a_copy(tables: Sequence[Table], query: str) -> str:
+def _new_columns(table: Table, query: str, request: str) -> Iterator[tuple[str, str, str]]:
+    """Those that the request calls for: each name, its spelling there, and its value in SQL."""
+    tree = parsed(query)
+    for change in tree.expressions if tree else ():
+        name = change.this.name.lower() if isinstance(change, exp.EQ) else ""
+        is_new = name.isidentifier() and not any(name in own for own in table.columns)
+        if is_new and (heading := mention(request, name)):
+            yield name, heading, change.expression.sql("duckdb")
+
+
+def _on_a_copy(tables: Sequence[Table], request: str, query: str) -> str:
     """Gives the whole table as it would be, under the file's own names."""
     table, found = _changed(tables, query), UPDATE.match(query)
     if not (table and found):
@@ -45,8 +58,13 @@ def _on_a_copy(tables: Sequence[Table], query: str) -> str:
     assigned = re.findall(r"(\w+)\s*=", re.split(r"(?i)\bwhere\b", rest)[0].lower())
     whole = [name for name, c in table.columns.items() if c.type == "integer" and name in assigned]
     names = ", ".join(f"{name} AS {quoted(column.name)}" for name, column in table.columns.items())
+    copy = reading(table, list(table.columns), whole)
+    for name, heading, value in _new_columns(table, query, request):
+        # Blank, and of the type that its values will have.
+        copy = f"SELECT *, CASE WHEN false THEN {value} END AS {name} FROM ({copy})"
+        names += f", {name} AS {quoted(heading)}"
     statements = [
-        f"CREATE OR REPLACE TEMP TABLE edited AS\n  {reading(table, list(table.columns), whole)}",
+        f"CREATE OR REPLACE TEMP TABLE edited AS\n  {copy}",
         with_tables(f"UPDATE edited AS {found['alias'] or table.name} {rest}", tables),
         f"SELECT {names} FROM edited ORDER BY rowid",
     ]

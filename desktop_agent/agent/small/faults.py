@@ -19,6 +19,7 @@ from desktop_agent_sandbox.protocol.tables import Grid
 EMPTY_ADVICE = "Check each condition against the tables. If all are right, keep them."
 PERIOD_ADVICE = "The request names a month, and the query must have a condition on the date."
 FINDS_NOTHING = (EMPTY_ADVICE, slips.NO_ROW_ADVICE)
+SECONDS = {"seconds": 1, "secs": 1, "minutes": 60, "mins": 60, "hours": 3600, "hrs": 3600}
 UNSUMMED_ADVICE = "Use sum()."
 IGNORED_ADVICE = "The request names a value, and the query must have a condition on it."
 
@@ -42,6 +43,7 @@ def faults(
     yield from _ignored(request, _within_reach(used, tables), query)
     yield from _ignored_period(request, used, query)
     yield from _unsummed(query, grid) if is_question else ()
+    yield from _unconverted(query)
     cells = [cell for column in grid.cells for cell in column]
     if all(cell is None for cell in cells) or re.search(r": 0 rows$", result.stdout.strip()):
         yield Doubt("No row fits the query, so the data may not answer this.", EMPTY_ADVICE)
@@ -59,6 +61,20 @@ def _unsummed(query: str, grid: Grid) -> Iterator[Doubt]:
     is_named = "text" in kinds or any(is_identifier(column.name) for column in grid.columns)
     if grid.rows > 1 and amounts and not (is_meant or is_named):
         yield Doubt("The query lists amounts, and does not add them up.", UNSUMMED_ADVICE)
+
+
+def _unconverted(query: str) -> Iterator[Doubt]:
+    """A result that is named for one unit of time, and is a column in another."""
+    for result in tree.find_all(exp.Alias) if (tree := parsed(query)) else ():
+        names = [column.name for column in result.find_all(exp.Column)]
+        given, own = _seconds(result.alias), _seconds(" ".join(names))
+        if given and own and given != own and not result.find(exp.Div, exp.Mul):
+            sum_ = f"Divide it by {given // own}." if given > own else f"Multiply by {own // given}."
+            yield Doubt(f"{result.alias} is in the unit of {names[0]}, unconverted.", sum_)
+
+
+def _seconds(name: str) -> int:
+    return next((SECONDS[word] for word in re.split(r"[ _]", name.lower()) if word in SECONDS), 0)
 
 
 def _within_reach(used: Sequence[Table], tables: Sequence[Table]) -> list[Table]:

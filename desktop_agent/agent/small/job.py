@@ -11,6 +11,7 @@ from desktop_agent.agent.loop import Loop
 from desktop_agent.agent.privacy import FolderView, Gate
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import blocks
+from desktop_agent.agent.small.examples import examples
 from desktop_agent.agent.small.schema import hints, schema
 from desktop_agent.agent.small.tables import Table
 from desktop_agent.events import Briefed, Logged, ModelReplied, StepFinished, StepStarted
@@ -49,6 +50,7 @@ def instructions(tables: Sequence[Table], request: str, notes: str, context: int
     parts = [
         prompt("small_system"),
         described or "The folder has no tables.",
+        examples([table for table in tables if f"TABLE {table.name} (" in described]),
         prompt("folder_notes", notes=notes) if notes else "",
     ]
     return "\n\n".join(filter(None, parts))

@@ -1,12 +1,14 @@
 """The joins that a small model leaves out. It names a column, and the keys lead to its table."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from desktop_agent.agent.facts import keys
-from desktop_agent.agent.small.tables import Table
+from desktop_agent.agent.small.tables import Table, mentions
+from desktop_agent.checks.cells import is_identifier
 
 
 class Link(NamedTuple):
@@ -37,6 +39,39 @@ def routes(table: Table, known: Sequence[Link]) -> list[list[Link]]:
         if len(found) > len(known) ** 2:
             break
     return found[1:]
+
+
+def label_of(table: Table) -> str:
+    """The first column of text that tells all rows apart and is no code, such as a name."""
+    names = (
+        name
+        for name, held in table.contents.items()
+        if table.columns[name].type == "text" and held.distinct == table.rows
+    )
+    return next((name for name in names if not (is_identifier(name) or _is_code(table, name))), "")
+
+
+def _is_code(table: Table, name: str) -> bool:
+    return all(re.search(r"[\d@]", value) for value in table.contents[name].values)
+
+
+def show_names(query: exp.Expr, tables: Sequence[Table], request: str) -> None:
+    """In place of a key that the request did not ask for, the name that it stands for."""
+    if not isinstance(query, exp.Select) or not (sources := _sources(query, tables)):
+        return
+    shown = {each.unalias().name.lower() for each in query.expressions}
+    known = links(tables)
+    for table, column, other, key in known:
+        label = label_of(other)
+        is_only = sum(link.other is other for link in known if link.table is table) == 1
+        if not (label and is_only and label != key) or label in shown:
+            continue
+        for owner, name in ((table, column), (other, key)):
+            if owner in sources.values() and name in shown and not mentions(request, name):
+                for each in _columns(query, query):
+                    is_listed = isinstance(each.parent, exp.Alias | exp.Group | exp.Ordered)
+                    if each.name.lower() == name and (is_listed or each.parent is query):
+                        each.replace(exp.column(label, other.name))
 
 
 def supply(query: exp.Expr, tables: Sequence[Table]) -> None:

@@ -37,6 +37,11 @@ class Wanted(Struct, frozen=True):
     # Why rows cannot serve, in the app's own words, if they cannot.
     unfit: Callable[[Grid], str] = lambda grid: ""
 
+    @property
+    def is_read(self) -> bool:
+        """Whether its rows are for a person to read, and not for a file."""
+        return self.kind in ("question", "chart")
+
 
 class Attempt(Struct, frozen=True):
     query: str
@@ -114,7 +119,7 @@ def _attempts(job: Job, wanted: Wanted) -> Iterator[Attempt]:
         begun = f"{KIND} {wanted.kind}\n```sql\n{comments}{wanted.verb}"
         order = prompt("small_query", verb=wanted.verb, aim=" ".join(notes))
         reply = job.ask(job.thread(), QUERY_TOKENS, number, begun, order, (";", "```"))
-        query = dialect.mend(code_in(reply), job.tables)
+        query = dialect.mend(code_in(reply), job.tables, job.request if wanted.is_read else "")
         same = " ".join(query.split())
         attempt = tried[same] = tried.get(same) or _try(job, wanted, query)
         yield attempt

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from desktop_agent.agent.facts import literal, named_cells, summary
-from desktop_agent.agent.small.joins import Link, links, routes
+from desktop_agent.agent.small.joins import Link, links
 from desktop_agent.agent.small.tables import Table, by_relevance, mentions
 from desktop_agent.agent.tokens import estimate
 from desktop_agent.checks.inputs.names import months_named
@@ -20,7 +20,7 @@ TYPES: dict[ColumnType, str] = {
 }
 # Tried in turn until the text fits: how many values to list, and whether numbers get a range.
 DETAIL = ((12, True), (12, False), (5, False), (0, False))
-MOST_TABLES, MOST_COLUMNS, MOST_BORROWED = 30, 30, 10
+MOST_TABLES, MOST_COLUMNS = 30, 30
 
 
 def schema(tables: Sequence[Table], request: str, tokens: int) -> str:
@@ -64,19 +64,7 @@ def _create(
         if contents and contents.blanks and values:
             held = f"{held}, or NULL" if held else "may be NULL"
         lines.append(f"{name} {kind}," + (f" -- {held}" if held else ""))
-    return "\n".join([*lines, *(_borrowed(table, known) if values else ()), ");"])
-
-
-def _borrowed(table: Table, known: Sequence[Link]) -> Iterator[str]:
-    """The columns that a query can use as the table's own, as the app adds the join."""
-    direct = [link for link, *onward in routes(table, known) if not onward]
-    everywhere = [
-        name for each in (table, *(link.other for link in direct)) for name in each.columns
-    ]
-    for _, _, other, key in direct:
-        names = [name for name in other.columns if name != key and everywhere.count(name) == 1]
-        if names:
-            yield f"{', '.join(names[:MOST_BORROWED])}, -- from {other.name}"
+    return "\n".join([*lines, ");"])
 
 
 def hints(tables: Sequence[Table], request: str) -> str:

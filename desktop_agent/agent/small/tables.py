@@ -241,9 +241,14 @@ def _without_texts(query: str) -> str:
 
 
 def mentions(request: str, name: str) -> bool:
+    return bool(mention(request, name))
+
+
+def mention(request: str, name: str) -> str:
+    """The name as the request writes it, or nothing."""
     parts = re.findall(r"[^\W_]+", name)
     pattern = r"(?<![^\W_])" + r"[\W_]*".join(map(re.escape, parts)) + r"s?(?![^\W_])"
-    return bool(parts and re.search(pattern, request, re.I))
+    return found[0] if parts and (found := re.search(pattern, request, re.I)) else ""
 
 
 def by_relevance(tables: Sequence[Table], request: str) -> list[Table]:
