@@ -8,6 +8,7 @@ import pytest
 
 from desktop_agent.agent.privacy import FolderView
 from desktop_agent.agent.small import dialect, queries
+from desktop_agent.agent.small.examples import examples
 from desktop_agent.agent.small.faults import faults
 from desktop_agent.agent.small.schema import hints, schema
 from desktop_agent.agent.small.tables import tables_in, with_tables
@@ -74,6 +75,12 @@ def test_files_and_sheets_of_one_shape_are_one_table_but_an_old_copy_is_not(tabl
         ("SELECT count(*) FROM `sales` WHERE day LIKE '2025-01%'; DROP TABLE x", 2),
         ("SELECT DATEDIFF(a.day, b.day) FROM sales a, sales b ORDER BY 1 DESC LIMIT 1", 27),
         ("SELECT max(julianday(day) - julianday('2025-01-31')) FROM sales -- the last", 1),
+        ("SELECT sum(net) FROM sales WHERE group_ = 'bolt' INTO OUTFILE 'a.csv'", 4),
+        ("SELECT s.cust_no FROM sales s WHERE c.group_ = 'Bolt'", 502),
+        ("SELECT count(cust_no) FROM sales WHERE customers.group_ <> 'bolt'", 2),
+        ("SELECT sum(net) FROM sales WHERE status LIKE '%neil%'", 17.5),
+        ("SELECT count(*) FROM sales WHERE status NOT LIKE '%pai%'", 1),
+        ("SELECT weekday(day) FROM sales GROUP BY weekday(day) ORDER BY sum(net)", "Thursday"),
         ("WITH t AS (SELECT * FROM work) SELECT sum(hours) FROM t", 9),
         ("SELECT sum(hours) FROM work WHERE source_name = 'Feb'", 5),
         ("SELECT sum(units) FROM stock WHERE source_name = 'stock west.csv'", 7),
@@ -86,8 +93,8 @@ def test_a_query_in_a_small_models_own_sql_gives_the_right_figure(tables, query,
 @pytest.mark.parametrize(
     ("query", "advice", "invented"),
     [
-        ("SELECT group_ FROM sales", "group_ is in customers", ""),
-        ("SELECT s.net_total FROM sales s", "Did you mean net?", ""),
+        ("SELECT units FROM sales", "units is in stock", ""),
+        ("SELECT s.net_total FROM sales s", "Use net.", ""),
         ("SELECT avg(age) FROM sales", "Use only the columns", "age"),
         ("SELECT status, sum(net) FROM sales", "GROUP BY", ""),
     ],
@@ -107,6 +114,10 @@ def test_an_error_gets_its_cure(tables, query, advice, invented):
         ("SELECT sum(net) FROM sales WHERE status <> 'Open'", ""),
         ("SELECT sum(net) FROM sales", "the query ignores it"),
         ("SELECT sum(net) FROM sales WHERE status = 'Settled'", "No row has 'Settled'"),
+        ("SELECT net FROM sales WHERE status = 'Paid'", "does not add them up"),
+        ("SELECT order_no, net FROM sales WHERE status = 'Paid'", ""),
+        ("SELECT sum(hours) AS minutes FROM work", "unconverted"),
+        ("SELECT sum(hours) * 60 AS minutes FROM work", ""),
         ("SELECT sum(cust_no) FROM sales WHERE status = 'Paid'", "is no amount"),
         ("SELECT sum(net) FROM sales WHERE status = 'Paid' AND year(day) = 2019", "No row fits"),
     ],
@@ -139,3 +150,27 @@ def test_a_month_that_the_request_names_must_be_in_the_query(tables, condition):
     grid = grid_of(rows_of(query, tables), 10)
     found = list(faults("Und im Februar?", tables, query, StepResult("ok"), grid))
     assert len(found) == (not condition)
+
+
+def test_every_example_runs_and_none_holds_a_value(tables):
+    shown = examples([table for table in tables if table.name in ("sales", "customers")])
+    found = [line for line in shown.splitlines() if line.startswith("SELECT")]
+    assert len([rows_of(query, tables) for query in found]) == 7
+    assert not any(value in shown for value in ("Bolt", "Paid", "2025", "501"))
+
+
+@pytest.mark.parametrize(("asked", "first"), [("Who?", "O'Neil Ltd"), ("Which cust no?", 501)])
+def test_an_answer_shows_a_name_unless_its_key_was_asked_for(tables, asked, first):
+    query = "SELECT cust_no, sum(net) FROM sales GROUP BY cust_no ORDER BY 2 DESC"
+    assert rows_of(dialect.mend(query, tables, asked), tables).iloc[0].tolist() == [first, 17.5]
+
+
+def test_no_join_is_guessed_where_two_keys_lead_to_one_table(folder, places, monkeypatch):
+    monkeypatch.chdir(folder)
+    Path("ports.csv").write_text("Code,Country\nOSL,Norway\nRIX,Latvia\nTLL,Estonia\n")
+    Path("trips.csv").write_text("Origin,Goal,Fare\nOSL,RIX,5\nOSL,TLL,6\nRIX,TLL,7\nRIX,OSL,8\n")
+    profiles = {info.path: info for info in survey_files(["ports.csv", "trips.csv"], 60)}
+    tables = tables_in(FolderView(list_folder(folder, places, Selection(), False), profiles), "")
+    for condition in ("country = 'Norway'", "origin = 'TLL'"):
+        query = f"SELECT sum(fare) FROM trips WHERE {condition}"
+        assert dialect.mend(query, tables) == query

@@ -55,7 +55,7 @@ def test_a_question_is_answered_once_two_queries_agree_and_its_run_repeats(
     assert "tools" not in model.requests[0]
     assert len({request["messages"][0]["content"] for request in model.requests}) == 1
     assert sum(isinstance(item.content, Table) for item in transcript(task.log)) == 1
-    assert save_script(run).code.count("SELECT sum") == 1
+    assert save_script(run).code.count("SUM(net)") == 1
 
 
 def test_a_model_that_is_not_sure_says_so(small, model):
@@ -71,6 +71,12 @@ def test_a_model_that_is_not_sure_says_so(small, model):
 
     run = small("How old are they?", "question", *sql(*["SELECT avg(age) FROM customers"] * 4))
     assert run.answer.startswith("I cannot answer this")
+    run = small("What is their age?", "question", *sql("SELECT avg(age) FROM customers"))
+    assert "looked for “age”" in run.answer
+
+    run = small("How big are sales?", "question", *readings[:2], readings[0])
+    assert run.answer == "Total: **41.75**"
+    assert run.warnings[0].endswith("a third gave another: 10.44.")
 
 
 def test_plans_draw_save_edit_and_move(small, folder):
@@ -92,6 +98,10 @@ def test_plans_draw_save_edit_and_move(small, folder):
     costs = openpyxl.load_workbook(folder / "budget.xlsx").active["B"]
     assert [cell.value for cell in costs] == ["Cost", 137.5, 900, "=SUM(B2:B3)"]
     assert ("Cost was 125, now 137.5" in run.answer, run.warnings) == (True, [])
+
+    add = "UPDATE customers SET twice_no = cust_no * 2"
+    small("Add a column Twice No", "edit", *sql(add, add), apply="all")
+    assert (folder / "customers.csv").read_text().startswith("Cust No,Name,Twice No\n501,Acme,1002")
 
     move = plan(action="move", files=["sales*"], to=["old"])
     small("Archive the sales", "files", move, move, apply="all")

@@ -15,7 +15,9 @@ UPDATE = re.compile(r'(?is)update\s+"?(?P<table>\w+)"?(?:\s+(?:as\s+)?(?P<alias>
 
 
 def edit(job: Job) -> Done:
-    wanted = queries.Wanted("edit", verb="UPDATE", step=partial(_on_a_copy, job.tables, job.request))
+    wanted = queries.Wanted(
+        "edit", verb="UPDATE", step=partial(_on_a_copy, job.tables, job.request)
+    )
     chosen = queries.choose(job, wanted)
     first, *others = chosen.readings
     table = _changed(job.tables, first.query)
@@ -40,10 +42,13 @@ def _changed(tables: Sequence[Table], query: str) -> Table | None:
 
 def _new_columns(table: Table, query: str, request: str) -> Iterator[tuple[str, str, str]]:
     """Those that the request calls for: each name, its spelling there, and its value in SQL."""
-    tree = parsed(query)
-    for change in tree.expressions if tree else ():
+    if not (tree := parsed(query)):
+        return
+    for change in tree.expressions:
         name = change.this.name.lower() if isinstance(change, exp.EQ) else ""
-        is_new = name.isidentifier() and not any(name in own for own in table.columns)
+        # With a condition, `cost` is rather a slip for `monthly_cost`.
+        is_slip = tree.args.get("where") and any(name in own for own in table.columns)
+        is_new = name.isidentifier() and name not in table.columns and not is_slip
         if is_new and (heading := mention(request, name)):
             yield name, heading, change.expression.sql("duckdb")
 

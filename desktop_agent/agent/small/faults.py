@@ -69,7 +69,9 @@ def _unconverted(query: str) -> Iterator[Doubt]:
         names = [column.name for column in result.find_all(exp.Column)]
         given, own = _seconds(result.alias), _seconds(" ".join(names))
         if given and own and given != own and not result.find(exp.Div, exp.Mul):
-            sum_ = f"Divide it by {given // own}." if given > own else f"Multiply by {own // given}."
+            sum_ = (
+                f"Divide it by {given // own}." if given > own else f"Multiply by {own // given}."
+            )
             yield Doubt(f"{result.alias} is in the unit of {names[0]}, unconverted.", sum_)
 
 

@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Iterator, Sequence
+from copy import copy
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ from desktop_agent_sandbox.tables.paths import existing_file
 _CHANGES_SHOWN = 20
 _DATE_FORMATS = ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%Y/%m/%d")
 _FIGURE = re.compile(r"-?\d(?:[\d.,]*\d)?")
+_LIKE_A_FORMULA = "Excel would take that text for a formula, so nothing was changed."
 _UNTIDY = "The table is too untidy to tell which cells to change, so nothing was changed."
 
 
@@ -40,14 +42,16 @@ def update_table(
 ) -> None:
     """Saves what `read_table` gave, with other values, to its .xlsx, .xlsm or .csv file.
 
-    It must still have the same rows and columns. Each cell that changes is printed.
+    It must still have the same rows and columns, which new columns may follow. Each cell that
+    changes is printed.
     """
     file = existing_file(path)
     source = identify(file, Options())
     before = chosen_table(source, sheet, Options())
-    if list(table.columns) != list(before.frame.columns) or len(table) != len(before.frame):
-        raise TableError("update_table changes values only. Rows and columns must stay the same.")
-    if not (changes := list(_changes(before.frame, table))):
+    own = list(before.frame.columns)
+    if list(table.columns[: len(own)]) != own or len(table) != len(before.frame):
+        raise TableError("update_table changes values and adds columns. The rest must stay.")
+    if not (changes := list(_changes(before.frame.reindex(columns=table.columns), table))):
         raise TableError("The file has those values already, so nothing was changed.")
     content = file.read_bytes()
     try:
@@ -60,7 +64,11 @@ def update_table(
         # Other columns may hold formulas, which follow.
         edited = list(dict.fromkeys(change.column for change in changes))
         after = chosen_table(identify(file, Options()), sheet, Options()).frame
-        if after.shape != table.shape or any(_changes(after[edited], table[edited])):
+        if (
+            len(after) != len(table)
+            or set(edited) - set(after)
+            or any(_changes(after[edited], table[edited]))
+        ):
             raise TableError(_UNTIDY)
     except BaseException:
         file.write_bytes(content)
@@ -98,11 +106,12 @@ def _text(cell: object) -> str:
 
 def _places(
     cells: Sequence[Sequence[object]], frame: pd.DataFrame
-) -> tuple[list[int], dict[str, int]]:
-    """Where the clean table's rows and columns are among a file's, going by their texts."""
+) -> tuple[int, list[int], dict[str, int]]:
+    """Where the clean table's heading, rows and columns are in a file, going by their texts."""
     rows = ([_text(cell) for cell in row] for row in cells)
     numbered = ((at, row) for at, row in enumerate(rows) if any(row))
-    header = next((row for _, row in numbered if set(frame.columns) <= set(row)), None)
+    headers = ((at, row) for at, row in numbered if set(frame.columns) <= set(row))
+    top, header = next(headers, (0, None))
     if header is None:
         raise TableError(_UNTIDY)
     columns = {name: header.index(name) for name in frame.columns}
@@ -117,7 +126,20 @@ def _places(
         if (at := next(fitting, None)) is None:
             raise TableError(_UNTIDY)
         found.append(at)
-    return found, columns
+    return top, found, columns
+
+
+def _added(
+    changes: list[_Change], columns: dict[str, int], cells: Sequence[Sequence[object]]
+) -> dict[str, int]:
+    """Where each new column goes, which is right beside the table."""
+    names = dict.fromkeys(change.column for change in changes if change.column not in columns)
+    first = max(columns.values()) + 1
+    if any(_text(cell) for row in cells for cell in row[first : first + len(names)]):
+        raise TableError("The cells beside the table are in use, so nothing was changed.")
+    if any(LOOKS_LIKE_FORMULA.match(str(name)) for name in names):
+        raise TableError(_LIKE_A_FORMULA)
+    return {name: place for place, name in enumerate(names, first)}
 
 
 def _update_workbook(file: Path, name: str, frame: pd.DataFrame, changes: list[_Change]) -> None:
@@ -125,7 +147,13 @@ def _update_workbook(file: Path, name: str, frame: pd.DataFrame, changes: list[_
     if name not in book.sheetnames:
         raise TableError(_UNTIDY)
     values = openpyxl.load_workbook(file, data_only=True)[name]
-    rows, columns = _places(list(values.iter_rows(min_row=1, min_col=1, values_only=True)), frame)
+    cells = list(values.iter_rows(min_row=1, min_col=1, values_only=True))
+    top, rows, columns = _places(cells, frame)
+    for heading, place in _added(changes, columns, cells).items():
+        columns[heading] = place
+        cell, beside = book[name].cell(top + 1, place + 1, heading), book[name].cell(top + 1, place)
+        for look in ("font", "fill", "border", "alignment"):
+            setattr(cell, look, copy(getattr(beside, look)))
     for row, column, _, new in changes:
         cell = book[name].cell(rows[row] + 1, columns[column] + 1)
         if cell.data_type == "f":
@@ -146,19 +174,26 @@ def _update_text(source: TableFile, frame: pd.DataFrame, changes: list[_Change])
         records.append(record)
         ends.append(reader.line_num)
     written = ["".join(lines[start:end]) for start, end in pairwise(ends)]
-    rows, columns = _places(records, frame)
-    for record in (records[row] for row in rows):
-        record.extend([""] * (max(columns.values()) + 1 - len(record)))
+    top, rows, columns = _places(records, frame)
+    added = _added(changes, columns, records)
+    for record in (records[row] for row in (top, *rows)):
+        record.extend([""] * (max((columns | added).values()) + 1 - len(record)))
     samples = {
         name: [(records[at][place], frame[name].iat[n]) for n, at in enumerate(rows[:500])]
         for name, place in columns.items()
     }
+    # A new column's figures and dates are written as those of the others are.
+    usual = [pair for each in samples.values() for pair in each if not isinstance(pair[1], str)]
+    for heading, place in added.items():
+        records[top][place], columns[heading] = heading, place
+        samples[heading] = usual
     for row, column, _, new in changes:
-        record, line = records[rows[row]], written[rows[row]]
+        record = records[rows[row]]
         record[columns[column]] = _as_written(new, record[columns[column]], samples[column])
-        out = io.StringIO()
-        csv.writer(out, delimiter=separator).writerow(record)
-        written[rows[row]] = out.getvalue()[:-2] + line[len(line.rstrip("\r\n")) :]
+    for at in (top, *rows) if added else (rows[change.row] for change in changes):
+        out, line = io.StringIO(), written[at]
+        csv.writer(out, delimiter=separator).writerow(records[at])
+        written[at] = out.getvalue()[:-2] + line[len(line.rstrip("\r\n")) :]
     source.path.write_bytes("".join(written).encode(source.encoding))
 
 
@@ -171,9 +206,10 @@ def _as_written(new: Any, old: str, samples: list[tuple[str, Any]]) -> str:
         return new.strftime(form) if form else _shown(new)
     if isinstance(new, bool) or not isinstance(new, int | float):
         if LOOKS_LIKE_FORMULA.match(_shown(new)):
-            raise TableError("Excel would take that text for a formula, so nothing was changed.")
+            raise TableError(_LIKE_A_FORMULA)
         return "" if new is None else str(new)
-    decimals = (re.search(r"([.,])(\d\d?)\D*$", text) for text, _ in samples)
+    figures = (text for text, value in samples if not isinstance(value, pd.Timestamp))
+    decimals = (re.search(r"([.,])(\d\d?)\D*$", text) for text in figures)
     mark, digits = next((found.groups() for found in decimals if found), (".", ""))
     figure = f"{new:.{len(digits)}f}" if round(new, len(digits)) == new else str(new)
     figure = figure.replace(".", mark)

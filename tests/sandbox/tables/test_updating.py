@@ -37,3 +37,26 @@ def test_a_workbook_is_changed_in_the_right_row_and_text_stays_text(tmp_path):
         with pytest.raises(TableError):
             update_table(wrong, file)
     assert file.read_bytes() == content
+
+
+def test_a_new_column_goes_beside_the_table_and_overwrites_nothing(tmp_path):
+    file = tmp_path / "stock.csv"
+    file.write_bytes(b"Part;Day;Price\r\nNut;13.02.25;1,50\r\nBolt;14.02.25;2,25\r\n")
+    update_table(read_table(file).assign(Gross=[3.0, 4.5]), file)
+    assert file.read_bytes().split(b"\r\n")[:2] == [
+        b"Part;Day;Price;Gross",
+        b"Nut;13.02.25;1,50;3,00",
+    ]
+
+    file, book = tmp_path / "stock.xlsx", openpyxl.Workbook()
+    for row in (("Part", "Price"), ("Nut", 1.5), ("Bolt", 2.25)):
+        book.active.append(row)
+    book.save(file)
+    update_table(read_table(file).assign(Gross=[3.0, 4.5]), file)
+    book = openpyxl.load_workbook(file)
+    assert [cell.value for cell in book.active["C"]] == ["Gross", 3, 4.5]
+
+    book.active["D9"] = "Ask Kim"
+    book.save(file)
+    with pytest.raises(TableError, match="in use"):
+        update_table(read_table(file).assign(Net=1), file)
