@@ -21,7 +21,8 @@ NETWORK_WARNING = (
     "that. Turn it on only for files that you could afford to share."
 )
 ARGUMENT_HINT = re.compile(
-    r' \((see \w+=\w*|\w+=\w+ swaps them)\)|; if [a-z ]+, set \w+=("."|(?!\w))'
+    r" \((see \w+=\w*|nrows=|\w+=\w+ (swaps|keeps|takes) [a-z ]+)\)"
+    r'|; if [a-z ]+, set \w+=("."|(?!\w))'
 )
 _NOT_FOUND = " not found in any step", "No step produced"
 # How marked figures are counted, and how their list is headed.

@@ -1,5 +1,6 @@
 from desktop_agent.events import Answered
-from desktop_agent.history.receipt_text import receipt_details, receipt_line
+from desktop_agent.history.receipt_text import plain_note, receipt_details, receipt_line
+from desktop_agent_sandbox.protocol.tables import Note
 from tests.happened import events
 from tests.scripted import answer, code
 
@@ -42,3 +43,12 @@ def test_the_receipt_says_what_was_read_left_out_and_never_opened(ask, task, fol
     )
     details = "\n".join(receipt_details(answered))
     assert "Not opened: unread.csv" in details
+
+
+def test_a_note_is_shown_without_the_argument_that_it_names_for_the_model():
+    told = ("No header found (header=0 takes the first row)", "Only 5 rows read (nrows=)")
+    quoted = '1 line left out: "Prices (rate=5)"'
+
+    shown = [plain_note(Note("layout", text)) for text in (*told, quoted)]
+
+    assert shown == ["No header found", "Only 5 rows read", quoted]

@@ -283,11 +283,13 @@ def _preview(path: str, preview: Preview) -> list[QWidget]:
         parts.append(paragraph(error, "error"))
     tables = info.tables if info else ()
     for number, table in enumerate(tables[:MOST_TABLES]):
-        parts += _table_facts(table)
+        heading, *facts = _table_facts(table)
+        parts.append(heading)
         if number == 0 and preview.grid:
             parts.append(
                 frame(column(TableView(preview.grid, path, most_rows=5, tools=False)), "card")
             )
+        parts += facts
     if len(tables) > MOST_TABLES:
         parts.append(paragraph(f"…and {counted(len(tables) - MOST_TABLES, 'more table')}", "small"))
     if preview.png:

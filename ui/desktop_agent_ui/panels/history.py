@@ -79,7 +79,9 @@ class Rows(QStyledItemDelegate):
             painter.setPen(QColor(ink))
             metrics = painter.fontMetrics()
             room = area.width() - 20 - metrics.horizontalAdvance(whole)
-            shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room) + whole
+            cut = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
+            # A letter or two of a name tell nothing.
+            shown = (cut if cut == text or len(cut) > 4 else "") + whole
             shown = shown.removeprefix(" · ")
             draw_text(painter, area.adjusted(12, top, 0, 0), Qt.AlignmentFlag.AlignLeft, shown)
 
