@@ -36,16 +36,22 @@ CREATE UNLOGGED TABLE {name} AS SELECT n::bigint AS id, DATE '2020-01-01' + n % 
     'region ' || n % 12 AS region, n % 9 AS units, (n % 100000 / 100.0)::numeric(12, 2) AS amount
 FROM generate_series(1, {rows}) AS n; VACUUM ANALYZE {name};
 """
+TIMED = """
+from time import perf_counter
+started = perf_counter()
+table = read_sql("SELECT * FROM {table}", "books")
+print(perf_counter() - started)
+"""
 
 
 def step(run, code):
     result = StepRunner(run, Toolbox(LANGUAGES)).step(Call("python", code, "Read"), lambda _: "")
     assert result.status in ("ok", "stopped"), result
-    return result.seconds
+    return result
 
 
 def fetch(run, table):
-    """The whole step's seconds, and the connector's peak memory in MB."""
+    """The seconds of `read_sql` and of its whole step, and the connector's peak memory in MB."""
     process = psutil.Process(run.connections.connector(*run.connections.connections).process.pid)
     done, peaks = threading.Event(), []
 
@@ -54,11 +60,11 @@ def fetch(run, table):
             peaks.append(process.memory_info().rss / 1e6)
 
     (watcher := threading.Thread(target=watch)).start()
-    seconds = step(run, f"table = read_sql('SELECT * FROM {table}', 'books')")
+    result = step(run, TIMED.format(table=table))
     done.set()
     watcher.join()
     step(run, "del table")
-    return seconds, max(peaks)
+    return float(result.stdout), result.seconds, max(peaks)
 
 
 def peer(engine):
@@ -73,16 +79,15 @@ def measure(run, server, rows, rounds):
     )
     engine = sqlalchemy.create_engine(url, connect_args={"sslmode": "disable"})
     step(run, "read_sql, pd")
-    first = step(run, "read_sql('SELECT 1', 'books')")
-    pairs = [(fetch(run, "small"), peer(engine)) for _ in range(rounds)]
-    ours, theirs = median(p[0][0] for p in pairs), median(p[1] for p in pairs)
-    long, long_memory = fetch(run, "large")
+    first = step(run, "read_sql('SELECT 1', 'books')").seconds
+    figures = [(*fetch(run, "small"), peer(engine)) for _ in range(rounds)]
+    ours, whole, memory, theirs = map(median, zip(*figures, strict=True))
+    long, long_whole, long_memory = fetch(run, "large")
     print(f"The first query of a run, with the connector's start: {first:.2f} s")
     print(f"{rows:,} rows: {ours:.2f} s, and pandas.read_sql {theirs:.2f} s: {theirs / ours:.1f}x")
     print(f"Ten times the rows: {long:.2f} s, which is {long / ours:.1f} times as long")
-    print(
-        f"The connector's memory: {max(p[0][1] for p in pairs):.0f} MB, then {long_memory:.0f} MB"
-    )
+    print(f"The whole step: {whole:.2f} s, which is {theirs / whole:.1f}x, then {long_whole:.2f} s")
+    print(f"The connector's memory: {memory:.0f} MB, then {long_memory:.0f} MB")
 
     def stop():
         until(server.slow_queries)

@@ -37,6 +37,7 @@ def test_only_the_needed_part_of_a_parquet_file_is_fetched(ask, lake, s3, happen
 
     summary = ask(code(f"print({step}.units.sum())"), answer("Done."), person=lake)
 
+    assert summary.outcome == "completed", summary.reason
     result = happened(summary, StepFinished)[0].result
     assert result.stdout == f"{table.units[table.day == 7].sum()}\n", result.error
     assert result.queries[0].size < len(content.getvalue()) / 50

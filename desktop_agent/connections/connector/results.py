@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pyarrow as pa
@@ -42,11 +42,20 @@ def write_stream(
     described = first.schema if len(first.schema) <= MOST_DESCRIBED else ()
     totals = {at: 0.0 for at, field in enumerate(described) if _kind(field) == "number"}
     with pa.OSFile(str(file), "wb") as sink, pa.ipc.new_stream(sink, first.schema) as writer:
-        for batch in chain([first], batches):
+
+        def write(batch: pa.RecordBatch) -> None:
             tally.add(batch.num_rows, batch.nbytes)
             writer.write_batch(batch)
             for at in totals:
                 totals[at] += pc.sum(batch[at].cast(pa.float64(), safe=False)).as_py() or 0
+
+        # Each is written while the next is read, so that the server never has to wait.
+        with ThreadPoolExecutor(1) as pool:
+            writing = pool.submit(write, first)
+            for batch in batches:
+                writing.result()
+                writing = pool.submit(write, batch)
+            writing.result()
     return tally.rows, tally.size, tuple(_columns(described, totals))
 
 

@@ -129,6 +129,12 @@ class _Object(io.RawIOBase):
         self._store, self._found, self._moved = store, found, moved
         self._position = 0
 
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
     def seek(self, offset: int, whence: int = 0) -> int:
         self._position = offset + (0, self._position, self._found["size"])[whence]
         return self._position
