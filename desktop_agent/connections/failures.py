@@ -6,6 +6,7 @@ from desktop_agent.connections.connector.orders import Failure
 from desktop_agent.problems import Problem
 
 TOO_MUCH = "Filter or aggregate on the server, or raise the limits for a query in Settings."
+SERVER_SAID = "It said: "
 # By a sign in the driver's message: what happened, and what to do.
 AT_LOGIN = {
     r"certificate|ssl|tls": (
@@ -65,4 +66,4 @@ def explained(failure: Failure, name: str) -> NoResult:
         return NoResult(f"“{name}”: {message} None of it is used.", TOO_MUCH)
     signs = AT_LOGIN if failure.stage == "connect" else IN_A_QUERY
     cause, fix = next(told for sign, told in signs.items() if re.search(sign, message, re.I))
-    return NoResult(f"“{name}”: {cause}", fix, f"It said: {message.rstrip('.')}.")
+    return NoResult(f"“{name}”: {cause}", fix, f"{SERVER_SAID}{message.rstrip('.')}.")

@@ -12,6 +12,7 @@ from desktop_agent.agent.loop import Loop
 from desktop_agent.agent.overview import describe_folder, describe_matches
 from desktop_agent.agent.privacy import FolderView, Gate, written_by
 from desktop_agent.agent.prompts import prompt
+from desktop_agent.agent.small.connections import with_remote
 from desktop_agent.agent.small.job import Job, instructions, opening
 from desktop_agent.agent.small.path import aids_for, can_help, carry_out, is_small
 from desktop_agent.agent.small.tables import tables_in
@@ -71,7 +72,8 @@ class ModelRun:
                 view = _view(run.settings, run.listing, profiles, request, earlier)
             run.recorder.progress("Asking the model…")
             loop = Loop(conversation, steps, budget, checks, partial(review, run, profiles))
-            job = Job(loop, request, view, tables_in(view, request), notes) if is_guided else None
+            tables = with_remote(run, request, tables_in(view, request)) if is_guided else []
+            job = Job(loop, request, view, tables, notes) if is_guided else None
             if job and (aids := aids_for(job)):
                 loop = replace(loop, guide=partial(carry_out, job, aids))
             else:

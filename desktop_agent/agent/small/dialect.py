@@ -10,6 +10,7 @@ from sqlglot import exp
 from desktop_agent.agent.small import joins
 from desktop_agent.agent.small.tables import Table
 from desktop_agent.checks.evidence import Doubt
+from desktop_agent.connections.failures import SERVER_SAID
 from desktop_agent.events import StepResult
 from desktop_agent_sandbox.protocol.tables import Contents
 
@@ -38,6 +39,11 @@ CURES = {
 }
 NO_COLUMN = re.compile(
     r'(?:Referenced column|column named|update column|Column) "?(\w+)"?(?! must)\b'
+)
+SERVER_HAS_NO_COLUMN = re.compile(
+    r"""(?i).*?(?:(?:unknown|invalid) (?:column(?: name)?|identifier)"""
+    r"""|column(?=\s\S+ (?:does|can) ?not))"""
+    r""" \W?(?:\w+\.)?(\w+).*"""
 )
 
 
@@ -129,7 +135,9 @@ def explain(result: StepResult, query: str, tables: Sequence[Table]) -> tuple[Do
     """Why a query failed, and the column that it made up, if it did."""
     if not result.error:
         return Doubt(result.notice or "The query gave no table.", "Write a simpler query."), ""
-    message = result.error.message.partition("\n")[0][:MESSAGE_LENGTH].rstrip(".!")
+    said = result.error.message.rpartition(SERVER_SAID)[2]
+    said = SERVER_HAS_NO_COLUMN.sub(r'Referenced column "\1" not found', said)
+    message = said.partition("\n")[0][:MESSAGE_LENGTH].rstrip(".!")
     missing = None if "GROUP BY" in message else NO_COLUMN.search(message)
     # An error may quote the data, and only what the model wrote itself can be told in any mode.
     if not missing or missing[1].lower() not in query.lower():

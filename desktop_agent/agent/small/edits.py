@@ -10,6 +10,7 @@ from desktop_agent.agent.small import plans, queries, wording
 from desktop_agent.agent.small.dialect import parsed
 from desktop_agent.agent.small.job import Declined, Done, Job
 from desktop_agent.agent.small.tables import Table, mention, quoted, reading, with_tables
+from desktop_agent_sandbox.protocol.queries import S3
 
 UPDATE = re.compile(r'(?is)update\s+"?(?P<table>\w+)"?(?:\s+(?:as\s+)?(?P<alias>\w+))?\s+(?=set\b)')
 
@@ -58,6 +59,8 @@ def _on_a_copy(tables: Sequence[Table], request: str, query: str) -> str:
     table, found = _changed(tables, query), UPDATE.match(query)
     if not (table and found):
         return ""
+    if table.server or table.sources[0].path.startswith(S3):
+        raise Declined("Nothing was changed, as a connection can only be read.")
     rest = query[found.end() :]
     # In a column of whole numbers, DuckDB would round a rise of 5%.
     assigned = re.findall(r"(\w+)\s*=", re.split(r"(?i)\bwhere\b", rest)[0].lower())

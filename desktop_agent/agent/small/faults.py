@@ -18,6 +18,7 @@ from desktop_agent_sandbox.protocol.tables import Grid
 
 EMPTY_ADVICE = "Check each condition against the tables. If all are right, keep them."
 PERIOD_ADVICE = "The request names a month, and the query must have a condition on the date."
+YEAR_ADVICE = "The request names a year, and the query must have a condition on year() of the date."
 FINDS_NOTHING = (EMPTY_ADVICE, slips.NO_ROW_ADVICE)
 SECONDS = {"seconds": 1, "secs": 1, "minutes": 60, "mins": 60, "hours": 3600, "hrs": 3600}
 UNSUMMED_ADVICE = "Use sum()."
@@ -110,3 +111,7 @@ def _ignored_period(request: str, used: Sequence[Table], query: str) -> Iterator
     heeded = {*dates, SOURCE} & set(re.findall(r"\w+", query.lower()))
     if dates and months_named(re.sub(r"\S+\.\w{3,4}\b", "", request)) and not (heeded or is_a_name):
         yield Doubt("You named a month, and the query takes every date.", PERIOD_ADVICE)
+    # The model is not told which years a connection's table has.
+    year = re.search(r"\b(?:19|20)\d\d\b", request)
+    if year and dates and any(t.server for t in used) and not (heeded or year[0] in query):
+        yield Doubt("You named a year, and the query takes every date.", YEAR_ADVICE)

@@ -26,7 +26,8 @@ EARLIER_REQUESTS = 3
 OTHER_TEMPERATURE = 0.7
 KIND = "Kind:"
 # What stands before the model's own query in a step.
-TABLES_OF_A_QUERY = re.compile(r"(?s)\AWITH .*\n\)\n")
+TABLES_OF_A_QUERY = re.compile(r"(?s)\AWITH .*\n\)\n|\A-- connection: \S+\n")
+OPENINGS = ("WITH", "-- connection:")
 
 
 class Declined(Exception):
@@ -161,7 +162,7 @@ def _exchange(log: list[Logged]) -> Iterator[tuple[str, str]]:
     asked = [event.message for event in events if isinstance(event, Briefed) and event.message]
     replies = [event.text for event in events if isinstance(event, ModelReplied)]
     steps = (e for e in events if isinstance(e, StepStarted) and e.role == "work")
-    queries = [step.code for step in steps if step.tool == "sql" and step.code.startswith("WITH")]
+    queries = [step.code for step in steps if step.tool == "sql" and step.code.startswith(OPENINGS)]
     if asked and replies:
         kind = replies[0].partition("\n")[0] if replies[0].startswith(KIND) else f"{KIND} other"
         code = [f"```sql\n{TABLES_OF_A_QUERY.sub('', query)};\n```" for query in queries[:1]]

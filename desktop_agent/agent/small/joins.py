@@ -1,7 +1,7 @@
 """The joins that a small model leaves out. It names a column, and the keys lead to its table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -22,11 +22,30 @@ class Link(NamedTuple):
 
 def links(tables: Sequence[Table]) -> list[Link]:
     named = {table.name: table for table in tables}
-    return [
+    found = [
         Link(own, own.name_of(key.column), other, other.name_of(key.other_column))
         for key in keys({table.name: table.holdings for table in tables})
         for own, other in [(named[key.table], named[key.other_table])]
     ]
+    declared = list(_declared(tables))
+    known = {(link.table.name, link.column) for link in declared}
+    return declared + [link for link in found if (link.table.name, link.column) not in known]
+
+
+def _declared(tables: Sequence[Table]) -> Iterator[Link]:
+    """A database's own keys, of one column each."""
+    servers = [(table, table.server) for table in tables if table.server]
+    columns = {
+        (server.connection, server.table, written): (table, name)
+        for table, server in servers
+        for name, written in server.columns.items()
+    }
+    for table, server in servers:
+        for name, (other, column) in server.keys.items():
+            is_part = any(key[0] == other and key[1] != column for key in server.keys.values())
+            found = columns.get((server.connection, other, column))
+            if found and found[0] is not table and not is_part:
+                yield Link(table, name, *found)
 
 
 def routes(table: Table, known: Sequence[Link]) -> list[list[Link]]:

@@ -37,6 +37,10 @@ def _loading(table: Table) -> str:
     def reading(files: str, sheet: str | int | None) -> str:
         return f"read_table({files})" if sheet is None else f"read_table({files}, sheet={sheet!r})"
 
+    if server := table.server:
+        return (
+            f"read_sql({server.select([*table.columns], as_plain=False)!r}, {server.connection!r})"
+        )
     first, *others = table.sources
     if not others:
         return reading(repr(first.path), first.sheet)

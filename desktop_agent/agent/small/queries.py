@@ -9,9 +9,10 @@ from msgspec import Struct
 
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.small import dialect, wording
+from desktop_agent.agent.small.connections import step_for
 from desktop_agent.agent.small.faults import FINDS_NOTHING, faults
 from desktop_agent.agent.small.job import KIND, Declined, Done, Job, Unanswerable, code_in
-from desktop_agent.agent.small.tables import mentions, named_in, with_tables
+from desktop_agent.agent.small.tables import mentions, named_in
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.events import StepResult, Table
 from desktop_agent.history.log import grid_or_empty
@@ -129,7 +130,7 @@ def _attempts(job: Job, wanted: Wanted) -> Iterator[Attempt]:
 
 def _try(job: Job, wanted: Wanted, query: str) -> Attempt:
     verbs = (wanted.verb, "WITH") if wanted.verb == "SELECT" else (wanted.verb,)
-    step = wanted.step or partial(with_tables, tables=job.tables)
+    step = wanted.step or partial(step_for, tables=job.tables)
     code = step(query) if query.upper().startswith(verbs) else ""
     if not code or (not wanted.step and not named_in(query, job.tables)):
         names = ", ".join(table.name for table in job.tables)

@@ -59,6 +59,9 @@ def _create(
         held = ""
         if contents and (ranges or column.type not in ("integer", "number")):
             held = summary(contents, values)
+        if not held and table.server and contents and 0 < len(contents.values) <= values:
+            # Those of its first rows. There may be others.
+            held = f"such as {', '.join(map(literal, contents.values))}"
         if not held and values and column.type == "text" and column.examples:
             held = f"such as {literal(' '.join(column.examples[0].split()))}"
         if contents and contents.blanks and values:

@@ -8,6 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from msgspec import Struct
+from sqlglot import exp
 
 from desktop_agent.agent.facts import Holdings, literal
 from desktop_agent.agent.privacy import FolderView
@@ -41,6 +42,25 @@ class Source(NamedTuple):
     info: TableInfo
 
 
+class Server(NamedTuple):
+    """Where a connection has a table, in names as its own SQL writes them."""
+
+    connection: str
+    dialect: str
+    table: str
+    # Both by plain name. A key refers to a table and a column.
+    columns: Mapping[str, str]
+    keys: Mapping[str, tuple[str, ...]]
+
+    def select(self, names: Sequence[str], as_plain: bool = True) -> str:
+        def column(name: str) -> str:
+            alias = exp.to_identifier(name, quoted=True).sql(self.dialect)
+            own = self.columns[name]
+            return f"{own} AS {alias}" if as_plain and own not in (name, alias) else own
+
+        return f"SELECT {', '.join(map(column, names))} FROM {self.table}"
+
+
 class Table(Struct, frozen=True):
     name: str
     sources: tuple[Source, ...]
@@ -49,6 +69,7 @@ class Table(Struct, frozen=True):
     contents: Mapping[str, Contents]
     # Finds these files and no other, so that a saved script takes next month's too.
     pattern: str = ""
+    server: Server | None = None
 
     @property
     def rows(self) -> int | None:
@@ -92,7 +113,7 @@ def tables_in(view: FolderView, request: str) -> list[Table]:
     names = [plain(_name(stack)) for stack in stacks]
     # A year in a name is slow to write, in every query.
     short = [re.sub(r"(_\d+)+$", "", name) for name in names]
-    names = _distinct([s if short.count(s) == 1 else n for s, n in zip(short, names, strict=True)])
+    names = distinct([s if short.count(s) == 1 else n for s, n in zip(short, names, strict=True)])
     return [_table(name, stack, paths) for name, stack in zip(names, stacks, strict=True)]
 
 
@@ -129,7 +150,7 @@ def _name(stack: list[Source]) -> str:
     return " ".join(dict.fromkeys(shared)) or "data"
 
 
-def _distinct(names: Sequence[str]) -> list[str]:
+def distinct(names: Sequence[str]) -> list[str]:
     """As plain names that need no quotes."""
     found: list[str] = []
     for name in (plain(name) or "unnamed" for name in names):
@@ -141,7 +162,7 @@ def _distinct(names: Sequence[str]) -> list[str]:
 
 def _table(name: str, stack: list[Source], paths: Collection[str]) -> Table:
     own = stack[0].info.columns
-    columns = dict(zip(_distinct([column.name for column in own]), own, strict=True))
+    columns = dict(zip(distinct([column.name for column in own]), own, strict=True))
     held = merged([source.info for source in stack])
     contents = {key: held[plain(c.name)] for key, c in columns.items() if plain(c.name) in held}
     # Files that are named for their periods add nothing to a column of dates.
@@ -203,6 +224,8 @@ def with_tables(query: str, tables: Sequence[Table]) -> str:
 
 def reading(table: Table, names: Sequence[str], as_decimals: Collection[str] = ()) -> str:
     """The query that gives these columns of a table under their plain names."""
+    if server := table.server:
+        return f"FROM read_sql({literal(server.select(names))}, {literal(server.connection)})"
 
     def select(source_name: str, files: str, sheet: str | int | None) -> str:
         def column(name: str) -> str:

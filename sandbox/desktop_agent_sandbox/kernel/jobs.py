@@ -32,6 +32,10 @@ def _work(job: jobs.AnyJob) -> Callable[[], bytes]:
             from desktop_agent_sandbox.tables.jobs import survey_files
 
             return lambda: job.encode_result(survey_files(paths, seconds))
+        case jobs.SurveyResult(stream, name):
+            from desktop_agent_sandbox.queries.surveys import survey_result
+
+            return lambda: job.encode_result(survey_result(stream, name))
         case jobs.PreviewFile(path, max_rows, ocr):
             from desktop_agent_sandbox.tables.jobs import preview_file
 

@@ -43,6 +43,14 @@ class SurveyFiles(Job[list[FileInfo]], frozen=True):
     seconds: float
 
 
+class SurveyResult(Job[FileInfo], frozen=True):
+    """The same of a query's result, which is an Arrow stream."""
+
+    stream: bytes
+    # Its table's name, which can tell that it holds secrets.
+    name: str
+
+
 class PreviewFile(Job[Preview], frozen=True):
     path: str
     max_rows: int
@@ -135,6 +143,7 @@ AnyJob = (
     InspectFiles
     | ProfileFiles
     | SurveyFiles
+    | SurveyResult
     | PreviewFile
     | ViewSheet
     | TableAsCsv
