@@ -6,7 +6,6 @@ environment that DESKTOP_AGENT_TEST_SERVERS names.
 
 import json
 import os
-import pwd
 import re
 import shutil
 import signal
@@ -119,6 +118,9 @@ class PostgreSQL(Server):
         self.programs = Path(program("initdb", *versions)).resolve().parent
         as_user = {}
         if os.geteuid() == 0:
+            # Not at the top, since every test loads this module, on Windows too.
+            import pwd
+
             # It refuses to run as root.
             nobody = pwd.getpwnam("nobody")
             as_user = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
