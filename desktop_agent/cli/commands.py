@@ -20,6 +20,7 @@ MODULES = {
     "history": "history",
     "show": "history",
     "export": "history",
+    "trace": "trace",
     "changes": "changes",
     "apply": "changes",
     "discard": "changes",

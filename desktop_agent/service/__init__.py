@@ -1,7 +1,7 @@
 """What the window and the command line both call. Any thread may call any of it."""
 
 from collections import defaultdict
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from desktop_agent.service.connections import Connections
     from desktop_agent.service.pages import Pages
     from desktop_agent.service.tools import Tools
+    from desktop_agent.tracing.tracer import Tracer
 
 RECALLED = 50
 STATUS_WORDS = {"waiting": "waiting for review", "completed": "", "limit": "hit a limit"}
@@ -57,6 +58,7 @@ class Service:
         self.reader = Reader(self.places, self.changes.root, self._engine_for_reading)
         self._log = Log(self.places.data)
         self._tasks = Tasks(self.places, self._log, self.changes, self.models)
+        self._to_close = ExitStack()
         self.presets = Presets(self._tasks)
         self.schedules = Schedules(self, self._log)
         self.presets.on_rename = self.schedules.follow
@@ -84,6 +86,14 @@ class Service:
         from desktop_agent.service.connections import Connections
 
         return Connections(self.places)
+
+    @cached_property
+    def tracer(self) -> "Tracer":
+        from desktop_agent.tracing.tracer import Tracer
+
+        tracer = Tracer(self._tasks)
+        self._to_close.callback(tracer.close)
+        return tracer
 
     @property
     def settings(self) -> Settings:
@@ -239,6 +249,7 @@ class Service:
         return self.open_task(self.task_of(run)).folder, file
 
     def close(self) -> None:
+        self._to_close.close()
         self._tasks.close()
         self.models.close()
         self.reader.close()

@@ -19,6 +19,7 @@ from desktop_agent_sandbox.protocol.jobs import (
     Job,
     PreviewFile,
     PrintDocument,
+    ReadLines,
     ShowDocument,
     TableAsCsv,
     ViewSheet,
@@ -91,6 +92,9 @@ class Reader:
 
     def document(self, folder: Path, file: Path, start: int) -> Document:
         return self._ask(folder, ShowDocument(self._in_guest(folder, file), start))
+
+    def lines(self, folder: Path, path: str, first: int, count: int) -> list[str]:
+        return self._ask(folder, ReadLines(self._in_guest(folder, folder / path), first, count))
 
     def document_as_pdf(self, folder: Path, file: Path) -> PdfFile:
         pdf = self._ask(folder, PrintDocument(self._in_guest(folder, file)))

@@ -81,8 +81,10 @@ def test_type_run_chart_table_file_follow_up_stop_reopen(
     said = person.named("Answer")
     person.until(lambda: "<img" in said.toHtml())
     person.click_words(said, "1,500.50")
+    person.click("Show step 1")
     output = person.named("Output of step 1", QPlainTextEdit)
     assert [mark.cursor.selectedText() for mark in output.extraSelections()] == ["1500.5"]
+    person.click("Close the rows")
     person.click("Show receipt")
     person.sees("No step produced: 14%")
 

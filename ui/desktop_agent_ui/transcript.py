@@ -13,7 +13,6 @@ from desktop_agent.events import (
     Asked,
     Chart,
     ChartPage,
-    Figure,
     MadeFile,
     RunEnded,
     Table,
@@ -38,6 +37,7 @@ from desktop_agent_ui.cards.text_cards import (
 )
 from desktop_agent_ui.messages import show_problem
 from desktop_agent_ui.open_task import OpenTask
+from desktop_agent_ui.rows.clicks import NumberClicks
 from desktop_agent_ui.views.long_list import LongList
 from desktop_agent_ui.views.table_model import Excerpt
 
@@ -71,6 +71,8 @@ class TranscriptView(LongList):
         self._inside: dict[int, list[int]] = defaultdict(list)
         self._built: dict[int, QWidget] = {}
         self._pointed_out: Asked | None = None
+        self._clicks = NumberClicks(self, backend, task)
+        self._clicks.step_wanted.connect(self._show_step)
         self.dropped.connect(self._forget)
         task.grew.connect(self._catch_up)
         task.state_changed.connect(self._catch_up)
@@ -134,6 +136,7 @@ class TranscriptView(LongList):
     def _card_at(self, position: int) -> QWidget:
         card = self._built[position] = self._card(position)
         self._update(card, position)
+        self._clicks.watch(card, self._items[position])
         if isinstance(card, StepCard | AnswerCard | FileCard):
             card.unfolded.connect(partial(self._hold_in_view, position))
         if isinstance(card, ChartCard | TableCard):
@@ -168,7 +171,6 @@ class TranscriptView(LongList):
                 answer.show_with(
                     items[:position] + [i for i in items[position:] if i.run == item.run]
                 )
-                answer.figure_chosen.connect(self._show_source)
                 return answer
             case MadeFile():
                 return FileCard(self._backend, item.run, content)
@@ -253,10 +255,10 @@ class TranscriptView(LongList):
             case _:
                 return {}
 
-    def _show_source(self, figure: Figure) -> None:
-        position = self._task.transcript.steps.get(figure.step or 0)
+    def _show_step(self, step: int, printed: str) -> None:
+        position = self._task.transcript.steps.get(step)
         if position in self._row_of and isinstance(card := self._hold_in_view(position), StepCard):
-            card.point_at(figure.found or figure.text)
+            card.point_at(printed)
 
 
 def _only_asks(content: Content) -> bool:

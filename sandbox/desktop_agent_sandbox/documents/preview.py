@@ -1,13 +1,14 @@
 """A document cut down to what the window shows."""
 
 from collections.abc import Iterable, Iterator
+from mimetypes import guess_type
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from desktop_agent_sandbox.documents.contents import Contents, DocumentError, legible
 from desktop_agent_sandbox.documents.pages import Painter, painter, pdf_picture, slides_differ
-from desktop_agent_sandbox.documents.pictures import as_png, placed
+from desktop_agent_sandbox.documents.pictures import as_png, fitted, open_picture, placed
 from desktop_agent_sandbox.documents.reading import is_pdf, open_pdf, pdf_page, read_document
 from desktop_agent_sandbox.documents.word import BODY
 from desktop_agent_sandbox.protocol.documents import (
@@ -28,11 +29,18 @@ CUT = "This document is long, so the rest of it is not shown here."
 
 
 def show_document(path: str, start: int = 0) -> Document:
-    """A Word file, or some slides or pages from the index `start`. A bad file gives an error."""
+    """A Word file, a picture, or slides or pages from the index `start`. A bad one is an error."""
     try:
-        return preview(content_of(Path(path)), start)
+        is_picture = (guess_type(path)[0] or "").startswith("image/")
+        return (_picture if is_picture else preview)(content_of(Path(path)), start)
     except DocumentError as error:
         return Document(error=str(error))
+
+
+def _picture(content: bytes, page: int) -> Document:
+    picture = open_picture(content)
+    picture.seek(page)
+    return Document((Part("", png=as_png(fitted(picture, PIXELS))),))
 
 
 def content_of(file: Path) -> bytes:

@@ -84,6 +84,26 @@ def _work(job: jobs.AnyJob) -> Callable[[], bytes]:
             from desktop_agent_sandbox.reports import new_text
 
             return lambda: job.encode_result(new_text(path, earlier))
+        case jobs.TraceStep(step, folders):
+            from desktop_agent_sandbox.kernel.retracing import trace_step
+
+            return lambda: job.encode_result(trace_step(step, folders))  # type: ignore[func-returns-value]
+        case jobs.FindNumber(ranges, showings):
+            from desktop_agent_sandbox.lineage.jobs import find_number
+
+            return lambda: job.encode_result(find_number(ranges, showings))
+        case jobs.FindCell(cell):
+            from desktop_agent_sandbox.lineage.jobs import find_cell
+
+            return lambda: job.encode_result(find_cell(cell))
+        case jobs.ShowRows(number, most_rows, left_out_of):
+            from desktop_agent_sandbox.lineage.jobs import show_rows
+
+            return lambda: job.encode_result(show_rows(number, most_rows, left_out_of))
+        case jobs.ReadLines(path, first, count):
+            from desktop_agent_sandbox.lineage.lines import lines_of
+
+            return lambda: job.encode_result(lines_of(path, first, count))
         case jobs.ShowDocument(path, start):
             from desktop_agent_sandbox.documents.preview import show_document
 

@@ -21,6 +21,9 @@ from desktop_agent_sandbox.kernel import usual_paths
 from desktop_agent_sandbox.kernel.faults import STEP_PREFIX
 from desktop_agent_sandbox.kernel.values import PLACES, FileShown, can_be_looked_at
 
+# Each changes the syntax tree of every step, before it is compiled.
+rewriters: list[Callable[[ast.Module], ast.Module]] = []
+
 
 class InputUnavailable(EOFError):
     pass
@@ -82,6 +85,8 @@ def _compiled(code: str, name: str) -> list[CodeType]:
         tree = ast.parse(_ipython().transform_cell(code), name)
     tree = usual_paths.in_python(tree)
     linecache.cache[name] = (len(code), None, [f"{line}\n" for line in code.split("\n")], name)
+    for rewrite in rewriters:
+        tree = rewrite(tree)
     parts: list[tuple[ast.Module | ast.Expression, str]] = [(tree, "exec")]
     if tree.body and isinstance(last := tree.body[-1], ast.Expr):
         del tree.body[-1]

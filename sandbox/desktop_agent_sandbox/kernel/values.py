@@ -5,6 +5,7 @@ import math
 import os
 import re
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from pprint import pformat
@@ -29,6 +30,9 @@ MAX_PICTURES = 20
 # The options of `display` that name a place in a file.
 PLACES = ("sheet", "cells", "slide", "page")
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".tif", ".tiff", ".avif", ".heic")
+
+# Each is given every value that a step shows.
+listeners: list[Callable[[Any], None]] = []
 
 
 class FileShown(NamedTuple):
@@ -66,6 +70,8 @@ class Shown:
         self._pictures_left_out = 0
 
     def add(self, value: Any) -> None:
+        for listener in listeners:
+            listener(value)
         if figure := _figure_of(value):
             album.draw(figure)
         elif is_interactive(value):

@@ -6,6 +6,7 @@ from msgspec import Struct, msgpack
 
 from desktop_agent_sandbox.protocol.documents import Document, PdfFile
 from desktop_agent_sandbox.protocol.frames import pack
+from desktop_agent_sandbox.protocol.lineage import Lineage, Showing, Sighting, StoredCell
 from desktop_agent_sandbox.protocol.review import Comparison, Copy
 from desktop_agent_sandbox.protocol.sheets import SheetView
 from desktop_agent_sandbox.protocol.steps import ChartLibrary
@@ -125,6 +126,39 @@ class ReadReport(Job[str], frozen=True):
     before: bytes
 
 
+class TraceStep(Job[None], frozen=True):
+    """The next step is an earlier one, which is run again to follow its rows."""
+
+    step: int
+    # Those that it writes into.
+    folders: list[str]
+
+
+class FindNumber(Job[list[Sighting]], frozen=True):
+    """Where the traced steps showed a number whose size is in one of the ranges."""
+
+    ranges: list[tuple[float, float]]
+    showings: list[Showing]
+
+
+class FindCell(Job[Sighting | None], frozen=True):
+    cell: StoredCell
+
+
+class ShowRows(Job[Lineage], frozen=True):
+    """The rows of a sighting, or those that one of its parts left out."""
+
+    number: int
+    most_rows: int
+    left_out_of: int | None
+
+
+class ReadLines(Job[list[str]], frozen=True):
+    path: str
+    first: int
+    count: int
+
+
 class ShowDocument(Job[Document], frozen=True):
     path: str
     # The index of the first slide or page.
@@ -156,6 +190,11 @@ AnyJob = (
     | ReadContents
     | SameContent
     | ReadReport
+    | TraceStep
+    | FindNumber
+    | FindCell
+    | ShowRows
+    | ReadLines
     | ShowDocument
     | PrintDocument
     | ChartScript

@@ -23,7 +23,7 @@ MOST_DETAILS = 200
 # In large print, a longer line would wrap, and a printed table would fall apart.
 LARGE_LINE = 64
 CAVEAT = (
-    "A blue figure was worked out by a step: click it to see where. That does not show that the "
+    "A blue figure was worked out by a step: click it to see its rows. That does not show that the "
     "step's method is right. A dotted figure needs checking: point at it to see why."
 )
 

@@ -47,6 +47,7 @@ def open_made_file(
 
 class FileCard(QFrame):
     unfolded = Signal()
+    cell_chosen = Signal(int, int)
 
     def __init__(self, backend: Backend, run: str, file: MadeFile) -> None:
         super().__init__()
@@ -111,7 +112,9 @@ class FileCard(QFrame):
             source = made_by(backend, self._run, file.path)
             return DocumentPane(file.path, source, doubted=file.doubted)
         if file.table:
-            return TableCard(backend, file.table, file.path)
+            table = TableCard(backend, file.table, file.path)
+            table.cell_chosen.connect(self.cell_chosen)
+            return table
         if not file.png_blob:
             text = CodeView(f"Start of {file.path}", most_lines=14)
             text.show_text(file.text)

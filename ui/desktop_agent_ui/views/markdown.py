@@ -42,7 +42,7 @@ HINTS: dict[Mark, str] = {
 def figure_hint(figure: Figure) -> str:
     if figure.step is None:
         return f"{HINTS[figure.mark].format(found=figure.found)} Check it before you use it."
-    return f"Step {figure.step} produced {figure.found or figure.text}. Click to see it."
+    return f"Step {figure.step} produced {figure.found or figure.text}. Click to see its rows."
 
 
 def named_path(address: str, paths: Sequence[str]) -> str | None:

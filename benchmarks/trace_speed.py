@@ -1,0 +1,134 @@
+"""What tracing costs a step on a million rows, and how soon the rows of 100,000 appear.
+
+python -m benchmarks.trace_speed [ENGINE]
+"""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from msgspec.structs import replace
+
+from desktop_agent.cancel import Cancel
+from desktop_agent.events import StepFinished
+from desktop_agent.service import Service
+from desktop_agent.settings import Places, Settings
+from desktop_agent.tracing.numbers import InAnswer
+from desktop_agent.tracing.tracer import Tracer
+from tests.scripted import ScriptedModel, answer, code
+
+TIMES = 3
+STEPS = {
+    "python": """
+sales = pd.read_csv("sales.csv").merge(pd.read_csv("stores.csv"), on="Store")
+print(sales[sales.Qty > 2].groupby("Region").Revenue.sum().round(2))""",
+    "sql": """SELECT Region, round(sum(Revenue), 2) FROM 'sales.csv' JOIN 'stores.csv' USING (Store)
+WHERE Qty > 2 GROUP BY ALL""",
+}
+
+
+def make(folder: Path, rows: int) -> str:
+    """Gives the figure for the North."""
+    folder.mkdir()
+    random = np.random.default_rng(1)
+    sales = pd.DataFrame(
+        {
+            "Order": np.arange(rows),
+            "Store": random.integers(0, 40, rows),
+            "Product": random.choice(["Tea", "Coffee", "Cups", "Syrup"], rows),
+            "Qty": random.integers(1, 9, rows),
+            "Revenue": random.uniform(1, 500, rows).round(2),
+        }
+    )
+    stores = pd.DataFrame({"Store": range(40), "Region": ["North", "South", "East", "West"] * 10})
+    sales.to_csv(folder / "sales.csv", index=False)
+    stores.to_csv(folder / "stores.csv", index=False)
+    return f"{sales.Revenue[(sales.Qty > 2) & (sales.Store % 4 == 0)].sum():,.2f}"
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+class Bench:
+    def __init__(self, service: Service, model: ScriptedModel, folder: Path, rows: int) -> None:
+        self.figure = make(folder, rows)
+        self._service, self._model, self._task = service, model, service.new_task(folder)
+
+    def run(self, language: str, steps: int = 1) -> tuple[InAnswer, float]:
+        """The figure of a new run, and the median of its steps' own times."""
+        replies = [code(STEPS[language] + "\n" * n, language=language) for n in range(steps)]
+        self._model.say(*replies, answer(f"North made {self.figure}."))
+        task, service = self._task, self._service
+        run = task.run("Revenue", service.settings, task.selection, lambda _: None, Cancel()).run
+        own = [each.event for each in task.log if each.run == run]
+        seconds = [event.result.seconds for event in own if isinstance(event, StepFinished)]
+        return InAnswer(run, service.tracer.figures(run, self.figure)[0]), statistics.median(
+            seconds
+        )
+
+
+def click(tracer: Tracer, number: InAnswer) -> float:
+    def trace() -> None:
+        found = tracer.trace(number, Cancel())
+        assert not found.lineage.reason, found.lineage.reason
+
+    return timed(trace)
+
+
+def step_cost(service: Service, bench: Bench) -> None:
+    bench.run("python")
+    _, before = bench.run("python", TIMES)
+    number, _ = bench.run("python")
+    first = click(service.tracer, number)
+    _, after = bench.run("python", TIMES)
+    print(f"A step on 1,000,000 rows: {before:.2f} s before any trace, and {after:.2f} s after one")
+    print(f"({after / before:.2f} times). The first click took {first:.1f} s.\n")
+
+
+def time_to_rows(service: Service, bench: Bench, folder: Path) -> None:
+    script = [sys.executable, "-c", f"import pandas as pd{STEPS['python']}"]
+    peer = statistics.median(
+        timed(lambda: subprocess.run(script, cwd=folder, capture_output=True, check=True))
+        for _ in range(TIMES)
+    )
+    print(f"A fresh Python that only runs the step on 100,000 rows: {peer:.2f} s\n")
+    print("| Step | Click | Median | Times the fresh Python |\n|---|---|--:|--:|")
+    for language in STEPS:
+        cold, warm = [], []
+        for _ in range(TIMES):
+            cold.append(click(service.tracer, bench.run(language)[0]))
+            number, _ = bench.run(language)
+            service.tracer.prepare(number.run)
+            warm.append(click(service.tracer, number))
+        for name, seconds in (
+            ("With no sandbox yet", cold),
+            ("Once the steps have run again", warm),
+        ):
+            median = statistics.median(seconds)
+            print(f"| {language} | {name} | {median:.2f} s | {median / peer:.2f} |")
+
+
+def main() -> None:
+    engine: Any = sys.argv[1] if sys.argv[1:] else "docker"
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        places = replace(Places.find(), config=root / "home", data=root / "home")
+        with closing(ScriptedModel()) as model, closing(Service(places)) as service:
+            service.save_settings(Settings(model=model.choice, engine=engine))
+            step_cost(service, Bench(service, model, root / "large", 1_000_000))
+            time_to_rows(service, Bench(service, model, root / "small", 100_000), root / "small")
+
+
+if __name__ == "__main__":
+    main()
