@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -18,7 +20,7 @@ S = TypeVar("S", bound=Struct)
 
 FORMAT_VERSION = 1
 
-EngineChoice = Literal["auto", "docker", "podman", "bubblewrap"]
+EngineChoice = Literal["auto", "docker", "podman", "bubblewrap", "appcontainer", "seatbelt"]
 ApplyChoice = Literal["all", "new", "none"]
 CallProtocol = Literal["auto", "native", "text"]
 SmallChoice = Literal["auto", "on", "off"]
@@ -27,6 +29,23 @@ WebService = Literal["off", "pages", "searxng", "you"]
 Theme = Literal["system", "light", "dark"]
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(gt=0)]
+
+# Names an offline bundle of the sandbox's libraries.
+BUNDLE_VARIABLE = "DESKTOP_AGENT_LIBRARIES"
+ENGINE_NAMES: dict[EngineChoice, str] = {
+    "docker": "Docker",
+    "podman": "Podman",
+    "bubblewrap": "Bubblewrap",
+    "appcontainer": "AppContainer",
+    "seatbelt": "Seatbelt",
+}
+_OWN_ENGINES: dict[str, EngineChoice] = {"win32": "appcontainer", "darwin": "seatbelt"}
+# Those of this system, in the order in which `auto` tries them.
+ENGINES: tuple[EngineChoice, ...] = (
+    "docker",
+    "podman",
+    _OWN_ENGINES.get(sys.platform, "bubblewrap"),
+)
 
 
 class RunLimits(Struct, frozen=True):
@@ -132,6 +151,13 @@ class Settings(Struct, frozen=True):
     folder_notes: dict[str, str] = {}
     recent_folders: tuple[str, ...] = ()
     recent_models: tuple[ModelChoice, ...] = ()
+
+    @property
+    def may_work_directly(self) -> bool:
+        """False where the engine is sure to be one that works only on copies. It asks none."""
+        if self.engine == "auto" and ENGINES[-1] == "appcontainer":
+            return any(map(shutil.which, ("docker", "podman")))
+        return self.engine != "appcontainer"
 
 
 class Places(Struct, frozen=True):

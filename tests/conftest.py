@@ -14,6 +14,7 @@ from desktop_agent.service import Service
 from desktop_agent.settings import Places, Settings
 from desktop_agent.tools.person import NOBODY
 from desktop_agent_ui.app import remove_import_hook
+from tests.engines.native import launchers
 from tests.engines.prepare import cannot_run, ready_engine
 from tests.scripted import ScriptedModel
 
@@ -161,7 +162,8 @@ def cli(places, prepared):
     """Run the real command in a process of its own."""
 
     def cli(*arguments, **variables):
-        command = [sys.executable, "-m", "desktop_agent", *map(str, arguments)]
+        app = launchers.__name__ if launchers.UNCONFINED else "desktop_agent"
+        command = [sys.executable, "-m", app, *map(str, arguments)]
         done = subprocess.run(
             command, capture_output=True, text=True, errors="replace", env=os.environ | variables
         )

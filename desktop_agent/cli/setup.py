@@ -1,5 +1,6 @@
 """`setup`, `doctor` and `demo`: the commands of the first start."""
 
+import os
 from textwrap import indent
 
 import click
@@ -10,16 +11,25 @@ from desktop_agent.cli.run import finish
 from desktop_agent.cli.terminal import cancel_on_signal, progress_aside, say, say_aside, say_json
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
-from desktop_agent.settings import EngineChoice
+from desktop_agent.settings import BUNDLE_VARIABLE, ENGINES, EngineChoice
 
 COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
 @click.command()
 @click.option("--engine", type=one_of(EngineChoice), help="What runs the sandbox.")
+@click.option(
+    "--libraries",
+    type=click.Path(exists=True, resolve_path=True),
+    help="An offline bundle of the sandbox's libraries.",
+)
 @click.pass_obj
-def setup(service: Service, engine: EngineChoice | None) -> None:
+def setup(service: Service, engine: EngineChoice | None, libraries: str | None) -> None:
     """Prepare the sandbox. `run` does it too when needed."""
+    if libraries:
+        os.environ[BUNDLE_VARIABLE] = libraries
+        # An image cannot be built from a bundle.
+        engine = engine or ENGINES[-1]
     try:
         prepared = service.setup(progress_aside(), cancel_on_signal(), engine)
     except Problem as problem:

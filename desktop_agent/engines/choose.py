@@ -2,17 +2,16 @@
 
 import sys
 from collections.abc import Iterator
-from typing import get_args
 
 from msgspec import Struct
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.contract import Engine, EngineAbsent, EngineError
 from desktop_agent.engines.fallback import FallbackMemory
-from desktop_agent.engines.remedies import how_to_install, none_installed
-from desktop_agent.settings import EngineChoice, Places
+from desktop_agent.engines.remedies import for_another_system, how_to_install, none_installed
+from desktop_agent.settings import ENGINE_NAMES, ENGINES, EngineChoice, Places
 
-ENGINES: tuple[EngineChoice, ...] = get_args(EngineChoice)[1:]
+SYSTEMS = {"bubblewrap": "Linux", "appcontainer": "Windows", "seatbelt": "macOS"}
 
 
 class Prepared(Struct, frozen=True):
@@ -54,10 +53,20 @@ def prepared_engine(
 def find_engine(choice: EngineChoice, places: Places) -> Engine:
     """The engine of that name, whether or not it is prepared."""
     # Imported here, as the docker SDK would slow the app's start.
+    if choice not in ENGINES:
+        raise for_another_system(ENGINE_NAMES[choice], SYSTEMS[choice])
     if choice == "bubblewrap":
         from desktop_agent.engines.bubblewrap.engine import find_bubblewrap
 
         return find_bubblewrap(places.cache)
+    if choice == "seatbelt":
+        from desktop_agent.engines.native.seatbelt import find_seatbelt
+
+        return find_seatbelt(places.cache)
+    if sys.platform == "win32" and choice == "appcontainer":
+        from desktop_agent.engines.native.appcontainer import find_appcontainer
+
+        return find_appcontainer(places.cache)
     from desktop_agent.engines.docker.daemons import connect_docker, connect_podman
 
     return (connect_podman if choice == "podman" else connect_docker)(places.cache)
@@ -77,7 +86,7 @@ def _candidates(memory: FallbackMemory, passed_over: dict[str, EngineError]) -> 
                 last_resorts.append(engine)
                 continue
         except EngineError as error:
-            passed_over.setdefault(choice.title(), error)
+            passed_over.setdefault(ENGINE_NAMES[choice], error)
         else:
             yield engine
     yield from last_resorts
@@ -95,8 +104,9 @@ def _none_works(errors: dict[str, EngineError], failed: list[str]) -> EngineErro
     installed = {name: e for name, e in errors.items() if not isinstance(e, EngineAbsent)}
     if not installed:
         return none_installed()
-    # Bubblewrap needs the least, so what stopped it is the first thing to mend.
-    first = installed["Bubblewrap" if "Bubblewrap" in failed else [*failed, *installed][0]]
+    # The system's own engine needs the least, so what stopped it is the first thing to mend.
+    own = ENGINE_NAMES[ENGINES[-1]]
+    first = installed[own if own in failed else [*failed, *installed][0]]
     fix = first.fix
     if failed and sys.platform == "linux" and "Bubblewrap" not in installed:
         fix = f"Bubblewrap can run the sandbox instead. {how_to_install('Bubblewrap')}"

@@ -8,13 +8,14 @@ from msgspec import Struct
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.problems import Problem
 from desktop_agent.settings import SandboxLimits
-from desktop_agent_sandbox.protocol.layout import FOLDER
+from desktop_agent_sandbox.protocol.layout import FOLDER, Bounds
 
 __all__ = [
     "FOLDER",
     "Engine",
     "EngineAbsent",
     "EngineError",
+    "Features",
     "Guest",
     "Launch",
     "Mount",
@@ -22,8 +23,8 @@ __all__ = [
     "Weakness",
 ]
 
-# A sandbox has no network, one of its own behind the host's, or the host's itself.
-Network = Literal["none", "own", "host"]
+# A sandbox has no network, or one of its own, in which `localhost` is not the host.
+Network = Literal["none", "own"]
 
 
 class EngineError(Problem):
@@ -43,10 +44,20 @@ class Mount(Struct, frozen=True):
     writable: bool
 
 
+class Features(Struct, frozen=True):
+    """What an engine can do with the host's files. The guest tells which languages it has."""
+
+    # Whether it puts each mount at its target, be it a single file inside another mount.
+    mounts: bool = True
+    # Whether it can be given the person's own folder, and not only a copy.
+    real_folders: bool = True
+
+
 class Launch(Struct, frozen=True):
     """One sandbox, as an engine needs to know it."""
 
     name: str
+    # For an engine with mounts. The others start a supervisor of their own.
     command: tuple[str, ...]
     mounts: tuple[Mount, ...]
     limits: SandboxLimits
@@ -55,6 +66,11 @@ class Launch(Struct, frozen=True):
     # Set where root looks at files that `user` could not otherwise open.
     reads_everything: bool
     network: Network = "none"
+
+    @property
+    def bounds(self) -> Bounds:
+        limits = self.limits
+        return Bounds(limits.memory_mb << 20, limits.processes, limits.disk_mb << 20)
 
     @property
     def temporary_bytes(self) -> int:
@@ -90,7 +106,7 @@ class Guest(Protocol):
 
 
 class Engine(Protocol):
-    """A program that provides sandboxes: Docker, Podman or bubblewrap."""
+    """What provides sandboxes: Docker, Podman, bubblewrap, or a part of Windows or macOS."""
 
     @property
     def name(self) -> str:
@@ -99,6 +115,9 @@ class Engine(Protocol):
     @property
     def owner(self) -> tuple[int, int] | None:
         """Who must own a working copy for the guest to write it. None: the app's own user."""
+
+    @property
+    def features(self) -> Features: ...
 
     @property
     def cache(self) -> Path:
@@ -112,9 +131,6 @@ class Engine(Protocol):
 
     def prepare(self, progress: Progress, cancel: Cancel) -> None:
         """Install the sandbox's libraries, unless that is done."""
-
-    def network(self) -> Network:
-        """The kind of network that a sandbox gets when the network is on."""
 
     def launch(self, launch: Launch) -> Guest: ...
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Literal
@@ -11,22 +12,24 @@ from typing import Literal
 from msgspec import Struct
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.engines.choose import ENGINES, find_engine
+from desktop_agent.engines.choose import find_engine
 from desktop_agent.engines.contract import FOLDER, Engine, EngineAbsent, EngineError, Mount
 from desktop_agent.engines.fallback import Failure, FallbackMemory
 from desktop_agent.engines.remedies import none_installed
 from desktop_agent.engines.session.disk import RESERVE_BYTES
 from desktop_agent.engines.session.sandbox import Sandbox
-from desktop_agent.settings import Places, SandboxLimits
+from desktop_agent.settings import ENGINE_NAMES, ENGINES, Places, SandboxLimits
+from desktop_agent_sandbox.protocol.steps import Environment
 
 State = Literal["ok", "warning", "problem"]
 
-TRIAL = """
+# The engines without mounts are probed as they are prepared, which goes further.
+WALLS = """
 import os
 assert os.statvfs("/usr").f_flag & os.ST_RDONLY, "its system can be changed"
 assert len(open("/proc/net/route").readlines()) <= 1, "it has a network"
-pd.DataFrame({"a": [1]}).to_csv("trial.csv")
 """
+TRIAL = 'pd.DataFrame({"a": [1]}).to_csv("trial.csv")'
 NEEDED_BYTES = 3 << 30
 
 
@@ -47,12 +50,11 @@ def diagnose(places: Places, limits: SandboxLimits) -> list[Check]:
     engines: dict[str, Engine] = {}
     errors: dict[str, EngineError] = {}
     for choice in ENGINES:
-        if choice != "bubblewrap" or sys.platform == "linux":
-            try:
-                engine = find_engine(choice, places)
-                engines.setdefault(engine.name, engine)
-            except EngineError as error:
-                errors[choice.title()] = error
+        try:
+            engine = find_engine(choice, places)
+            engines.setdefault(engine.name, engine)
+        except EngineError as error:
+            errors[ENGINE_NAMES[choice]] = error
     memory = FallbackMemory(places)
     checks = [
         check
@@ -106,27 +108,38 @@ def _try_a_step(engine: Engine, limits: SandboxLimits) -> list[Check]:
             os.chown(folder, *engine.owner)
         with closing(Sandbox(engine, [Mount(Path(folder), FOLDER, True)], limits)) as sandbox:
             environment = sandbox.start(Cancel())
-            output = sandbox.run("python", TRIAL, 60, Cancel(), lambda text: None)
+            code = WALLS + TRIAL if engine.features.mounts else TRIAL
+            output = sandbox.run("python", code, 60, Cancel(), lambda text: None)
         if output.status == "ok" and Path(folder, "trial.csv").is_file():
             detail = f"A trial step ran on Python {environment.python}, with no network."
-            return [
-                Check(engine.name, "ok", detail),
-                *([] if environment.node else [_no_node(engine)]),
-            ]
+            return [Check(engine.name, "ok", detail), *_lacks(engine, environment)]
     reason = output.notice or (output.error.message if output.error else "its file did not arrive")
     fix = "Raise the sandbox's limits, or choose another engine, in Settings."
     return [Check(engine.name, "problem", f"A trial step failed: {reason}", fix)]
 
 
-def _no_node(engine: Engine) -> Check:
-    fix = (
+def _lacks(engine: Engine, environment: Environment) -> Iterator[Check]:
+    """What the engine cannot offer, and so is not offered."""
+    name, elsewhere = engine.name, "Docker and Podman offer that."
+    if not environment.bash:
+        detail = "The sandbox has no bash, so the model is not offered it."
+        yield Check(f"{name}: bash", "warning", detail, elsewhere)
+    if not environment.node:
+        detail = "The sandbox has no Node.js, so the model is not offered JavaScript."
+        fix = _how_to_get_node(engine) if engine.features.mounts else elsewhere
+        yield Check(f"{name}: JavaScript", "warning", detail, fix)
+    if not engine.features.real_folders:
+        detail = "Code works only on a copy of a folder, so --direct is not offered."
+        yield Check(f"{name}: working directly", "warning", detail, elsewhere)
+
+
+def _how_to_get_node(engine: Engine) -> str:
+    return (
         "Install Node.js 18 or later from nodejs.org, or with “sudo apt install nodejs”."
         if engine.name == "Bubblewrap"
         else f"Debian's packages could not be reached when it was built. Once they can, delete the "
         f"desktop-agent-sandbox image in {engine.name}, and run “desktop-agent setup”."
     )
-    detail = "The sandbox has no Node.js, so the model is not offered JavaScript."
-    return Check(f"{engine.name}: JavaScript", "warning", detail, fix)
 
 
 def _disk(cache: Path, limits: SandboxLimits) -> Check:

@@ -20,6 +20,9 @@ CONTAINERFILE = GUEST_PACKAGE / "Containerfile"
 LOCK_FILE = GUEST_PACKAGE / "requirements.lock"
 OCR_LOCK_FILE = GUEST_PACKAGE / "ocr.lock"
 COMPILE_FORMULON = GUEST_PACKAGE / "compile_formulon.py"
+# In an engine's cache: added packages, and among them what is left of an offline bundle.
+SHELF = "added"
+BUNDLED_WHEELS = f"{SHELF}/bundled"
 
 
 def fingerprint(*ingredients: str) -> str:

@@ -71,10 +71,21 @@ def none_installed() -> EngineAbsent:
     )
 
 
+def other_engines() -> str:
+    """For when the sandbox that is part of Windows or macOS cannot be used."""
+    return (
+        "On a company's computer, ask IT whether its security software or policy stops the "
+        "sandbox. Or install Docker Desktop or Podman Desktop, either of which can run the "
+        "sandbox instead."
+    )
+
+
+def for_another_system(name: str, system: str) -> EngineAbsent:
+    return EngineAbsent(f"{name} exists only for {system}.", "Choose another engine in Settings.")
+
+
 def how_to_install(name: str) -> str:
     if platform.system() != "Linux":
-        if name == "Bubblewrap":
-            return "It exists only for Linux. Choose Docker or Podman in Settings."
         return _desktop_steps(name)
     family = ""
     with suppress(OSError):

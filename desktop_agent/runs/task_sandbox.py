@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,15 +16,15 @@ from desktop_agent.engines.contract import FOLDER, Mount
 from desktop_agent.engines.fallback import FallbackMemory
 from desktop_agent.engines.session.sandbox import Sandbox
 from desktop_agent.folder import (
-    DirectFolder,
     Listing,
     Selection,
     TaskFolder,
-    WorkingCopy,
     check_folder,
 )
 from desktop_agent.history.recorder import Recorder
 from desktop_agent.policy import load_policy
+from desktop_agent.problems import Problem
+from desktop_agent.runs.working_folder import require_whole, working_folder
 from desktop_agent.settings import EngineChoice, Places, Settings
 from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.person import Asker
@@ -106,12 +107,17 @@ class TaskSandbox:
             self._engine = settings.engine, prepared
         engine = self._engine[1].engine
         if self._files is None:
-            self._files = (
-                DirectFolder(self.folder, self.places)
-                if self.direct
-                else WorkingCopy(self.folder, self.places, engine.owner)
-            )
-        listing = self._files.refresh(selection, progress, cancel, task=self.task)
+            self._files = working_folder(self.folder, self.direct, engine, self.places)
+        refresh = partial(self._files.refresh, selection, progress, cancel, task=self.task)
+        try:
+            listing = refresh()
+        except Problem as problem:
+            # On Windows a file that code has left open can be neither replaced nor removed.
+            if not (self._sandbox and isinstance(problem.__cause__, PermissionError)):
+                raise
+            self.end_sandbox()
+            listing = refresh()
+        require_whole(listing, engine)
 
         # A mounted file stays the old one when its owner saves a new one in its place.
         in_place = [entry for entry in listing.files if entry.path in listing.read_only]

@@ -71,12 +71,13 @@ def _language(name: Language, description: str, *other_names: str) -> Tool:
 PYTHON = _language(
     "python", "Run Python in the folder. Variables are kept between calls.", "python3", "py"
 )
+BASH = _language("bash", "Run a bash script in the folder.", "sh", "shell")
 JAVASCRIPT = _language(
     "javascript", "Run a Node.js script in the folder.", "js", "node", "nodejs", "mjs", "cjs"
 )
 LANGUAGES = (
     PYTHON,
-    _language("bash", "Run a bash script in the folder.", "sh", "shell"),
+    BASH,
     _language(
         "sql",
         "Run DuckDB SQL on files (FROM 't.csv'), SQLite tables and DataFrames. "
@@ -89,13 +90,19 @@ LANGUAGES = (
 
 
 def usable_in(environment: Environment, toolbox: Toolbox) -> Toolbox:
-    if environment.node or JAVASCRIPT not in toolbox.tools:
+    """The toolbox without the languages that the sandbox lacks."""
+    programs = ((BASH, "bash", environment.bash), (JAVASCRIPT, "Node.js", environment.node))
+    withheld = {
+        tool.name: f"the sandbox has no {program} (“desktop-agent doctor” gives the fix)"
+        for tool, program, is_there in programs
+        if not is_there and tool in toolbox.tools
+    }
+    if not withheld:
         return toolbox
-    reason = "the sandbox has no Node.js (“desktop-agent doctor” gives the fix)"
     return replace(
         toolbox,
-        tools=tuple(tool for tool in toolbox.tools if tool != JAVASCRIPT),
-        withheld={**toolbox.withheld, JAVASCRIPT.name: reason},
+        tools=tuple(tool for tool in toolbox.tools if tool.name not in withheld),
+        withheld={**toolbox.withheld, **withheld},
     )
 
 

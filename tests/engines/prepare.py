@@ -13,6 +13,7 @@ from desktop_agent.engines.choose import ENGINES, find_engine
 from desktop_agent.engines.docker.base import base_image
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
+from tests.engines.native.launchers import UNCONFINED, stand_in, unconfined
 
 BASE_IMAGE_SCRIPT = Path(__file__).parents[2] / "packaging" / "base-image"
 VARIABLE = "DESKTOP_AGENT_BASE_IMAGE"
@@ -41,7 +42,14 @@ def _settle_variables():
 
 
 def ready_engine(choice, progress=no_progress):
-    _settle_variables()
+    """Outside Linux, the system's own engine stands in for whichever is asked for."""
+    if UNCONFINED:
+        stand_in()
+        return unconfined()
+    if sys.platform == "linux":
+        _settle_variables()
+    else:
+        choice = ENGINES[-1]
     engine = find_engine(choice, Places.find())
     if choice == "podman" and not engine.is_prepared() and shutil.which("docker"):
         # Building the same image a second time would take minutes.

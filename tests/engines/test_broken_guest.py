@@ -5,7 +5,7 @@ import queue
 import pytest
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.engines.contract import EngineError
+from desktop_agent.engines.contract import EngineError, Features
 from desktop_agent_sandbox.protocol.frames import frame
 from desktop_agent_sandbox.protocol.messages import Finished, Platform, Ready
 from desktop_agent_sandbox.protocol.steps import Environment, StepOutput
@@ -18,7 +18,7 @@ FINE = frame(Finished(StepOutput("ok", value="42")))
 class Scripted:
     """Both an engine and its guest, which answers each message with the next reply."""
 
-    name, owner = "Docker", None
+    name, owner, features = "Docker", None, Features()
 
     def __init__(self, cache, *replies, greeting=READY):
         self.cache, self.replies, self.greeting = cache, list(replies), greeting

@@ -4,8 +4,12 @@ import socket
 import ssl
 import subprocess
 import uuid
+from urllib.parse import urlsplit
+
+import pytest
 
 from desktop_agent.cancel import Cancel, no_progress
+from desktop_agent.engines.contract import EngineError
 from tests.engines.boxes import Box
 from tests.sites import Index, Site, this_computer
 
@@ -63,11 +67,29 @@ def test_the_network_follows_the_switch_and_packages_stay(engine, tmp_path, monk
         assert "proxy" not in box.ok("env", "bash").stdout.lower()
 
 
-def test_a_container_reaches_a_proxy_on_loopback(docker_engine, tmp_path, monkeypatch):
-    with Site() as proxy, Box(docker_engine, tmp_path) as box:
-        proxy.pages["http://prices.invalid/"] = b"by proxy"
+def test_of_this_computers_loopback_only_the_proxy_can_be_reached(engine, tmp_path, monkeypatch):
+    with Site() as proxy, Site() as private, Box(engine, tmp_path) as box:
+        proxy.pages["http://prices.invalid/"], private.pages["/"] = b"by proxy", b"private"
         monkeypatch.setenv("http_proxy", proxy.url)
         box.sandbox.set_online(True, Cancel())
 
         assert box.ok(fetch("http://prices.invalid/")).stdout == "by proxy\n"
-        assert box.run("import socket; socket.socket(socket.AF_UNIX)").status == "error"
+        assert "refused" in box.run(fetch(private.url)).error.message
+        if engine.name == "Bubblewrap":
+            # Where its network would put this computer's loopback.
+            connect = f"socket.create_connection(('10.0.2.2', {urlsplit(private.url).port}), 2)"
+            assert box.run(f"import socket; {connect}").status == "error"
+
+        through = box.ok("import os; print(os.environ['http_proxy'])").stdout.strip()
+        box.sandbox.set_online(False, Cancel())
+        insist = f"import os; os.environ['http_proxy'] = {through!r}\n"
+        assert box.run(insist + fetch("http://prices.invalid/")).status == "error"
+
+
+def test_bubblewrap_without_its_helper_says_what_to_install(bubblewrap, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "Network" in [weakness.limit for weakness in bubblewrap.weaknesses()]
+    with Box(bubblewrap, tmp_path) as box:
+        box.sandbox.set_online(True, Cancel())
+        with pytest.raises(EngineError, match="needs slirp4netns"):
+            box.run("1")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from desktop_agent.engines.bubblewrap import libraries
+from desktop_agent.engines import interpreter
 from desktop_agent.engines.contract import EngineError
 from desktop_agent.presets.schedules.timing import Daily
 from desktop_agent.presets.schedules.waking import entry_for
@@ -46,14 +46,14 @@ def test_a_schedule_on_windows_opens_no_console(frozen, tmp_path, monkeypatch):
 
 
 def test_bubblewrap_passes_over_a_python_that_will_not_do(frozen, tmp_path, monkeypatch):
-    monkeypatch.setattr(libraries, "SYSTEM_PATH", str(tmp_path))
+    monkeypatch.setattr(interpreter, "SYSTEM_PATH", str(tmp_path))
     (tmp_path / "python3").symlink_to(shutil.which("false"))
     with pytest.raises(EngineError, match=r"needs Python 3\.11 or later"):
-        libraries.find_interpreter()
+        interpreter.find_interpreter()
 
     real = Path(sys.executable).resolve()
     (tmp_path / "python3.12").symlink_to(real)
-    assert libraries.find_interpreter().program == real
+    assert interpreter.find_interpreter().program == real
 
 
 @pytest.mark.parametrize(("folder", "status"), [("My apps", 0), ("100%", 1)])

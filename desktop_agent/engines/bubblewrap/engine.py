@@ -2,6 +2,7 @@
 
 import os
 import platform
+import select
 import shutil
 import signal
 import socket
@@ -9,29 +10,21 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines import identity
-from desktop_agent.engines.bubblewrap.libraries import (
-    Interpreter,
-    find_interpreter,
-    install_packages,
-)
+from desktop_agent.engines.bubblewrap import network as own_network
 from desktop_agent.engines.contract import EngineError, Guest, Launch, Network, Weakness
-from desktop_agent.engines.recipe import fingerprint, remove_tree, sole_builder
-from desktop_agent.engines.remedies import absent, refused
-from desktop_agent.engines.session.mounts import is_idle
-from desktop_agent_sandbox.protocol.layout import NODE, PACKAGES, PYTHON, SOURCE
+from desktop_agent.engines.hosted.engine import HostedEngine
+from desktop_agent.engines.interpreter import Interpreter
+from desktop_agent.engines.remedies import absent, how_to_install, refused
+from desktop_agent_sandbox.protocol.layout import ADDED, NODE, PACKAGES, PYTHON, SOURCE
 
 SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 # What programs need from /etc. None of it is about the person.
 SYSTEM_SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache")
-OFFLINE = ("--unshare-net",)
-# What it takes to find a computer by its name.
-NAME_SETTINGS = ("/etc/resolv.conf", "/etc/hosts")
 # Inside /usr, but put there by the person or their company, not by the system.
 HIDDEN = ("/usr/local/etc", "/usr/local/src", "/usr/src")
 ISOLATION = (
-    *("--unshare-ipc", "--unshare-pid", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--unshare-net", "--unshare-ipc", "--unshare-pid", "--unshare-uts", "--unshare-cgroup-try"),
     *("--hostname", "sandbox", "--new-session", "--as-pid-1", "--cap-drop", "ALL"),
     *("--proc", "/proc", "--dev", "/dev", "--chdir", "/"),
 )
@@ -43,59 +36,33 @@ def find_bubblewrap(cache: Path) -> "Bubblewrap":
         raise absent("Bubblewrap")
     # Only running it shows whether the system lets it make namespaces.
     trial = subprocess.run(
-        [program, *ISOLATION, *OFFLINE, *_system(), "/usr/bin/env"], capture_output=True, env={}
+        [program, *ISOLATION, *_system(), "/usr/bin/env"], capture_output=True, env={}
     )
     if trial.returncode:
         raise refused("Bubblewrap")
     return Bubblewrap(program, cache / "bubblewrap")
 
 
-class Bubblewrap:
+class Bubblewrap(HostedEngine):
     """The engine that needs no image and no service."""
 
     name = "Bubblewrap"
 
     def __init__(self, program: str, cache: Path) -> None:
+        super().__init__(cache)
         self.owner = identity.working_copy_owner()
-        self.cache = cache
         self._program = program
-        self.python = find_interpreter()
-        self.recipe = fingerprint(self.python.abi)
-        self.packages = cache / f"packages-{self.recipe}"
-
-    def is_prepared(self) -> bool:
-        return self.packages.is_dir()
-
-    def prepare(self, progress: Progress, cancel: Cancel) -> None:
-        if self.is_prepared():
-            return
-        with sole_builder(self.cache, progress, cancel):
-            if not self.is_prepared():
-                install_packages(self.packages, self.python.program, progress, cancel)
-                self.remove_superseded()
-
-    def remove_superseded(self) -> None:
-        """Remove earlier libraries, unless a sandbox is running that may have them mounted."""
-        for packages in set(self.cache.glob("packages-*")) - {self.packages}:
-            if is_idle(self):
-                # In one move, since a folder of that name is taken to be whole.
-                remove_tree(packages.rename(self.cache / f"old-{packages.name}"))
-
-    def network(self) -> Network:
-        return "host"
 
     def launch(self, launch: Launch) -> Guest:
         options = [*ISOLATION, *_system(), *_python(self.python), *_node()]
         options += ["--ro-bind", str(self.packages), PACKAGES]
-        if launch.network == "none":
-            options += OFFLINE
-        else:
-            options += [part for path in NAME_SETTINGS for part in ("--ro-bind-try", path, path)]
         for folder in ("/tmp", "/dev/shm"):
             options += ["--perms", "1777", "--size", str(launch.temporary_bytes), "--tmpfs", folder]
         for mount in launch.mounts:
             if mount.target == SOURCE:
                 self.python.compile_guest(mount.source)
+            if mount.target == ADDED and launch.network != "none":
+                options += _finding_names(mount.source / "resolv.conf")
             options += _parents(mount.target)
             options += [
                 "--bind" if mount.writable else "--ro-bind",
@@ -111,14 +78,11 @@ class Bubblewrap:
             own_users = [] if launch.reads_everything else ["unshare", "--map-current-user"]
             command = shedding + own_users + command
         try:
-            return _Wrapped([self._program, *options, *command])
+            return _Wrapped([self._program, *options, *command], launch.network)
         except OSError as error:
             raise EngineError(
                 f"Bubblewrap could not start the sandbox: {error.strerror}.", "Try again."
             ) from error
-
-    def discard(self, name: str) -> None:
-        """Do nothing: its processes end with the app, and it leaves nothing else."""
 
     def weaknesses(self) -> list[Weakness]:
         stricter = "Docker and Podman hold it strictly."
@@ -134,7 +98,18 @@ class Bubblewrap:
         elif identity.app_is_root():
             detail = "Bubblewrap cannot cap processes when root works directly on root's folder."
             found.append(Weakness("Process limit", detail, "Run the app as an ordinary user."))
+        if not shutil.which(own_network.PROGRAM):
+            fix = how_to_install(own_network.PROGRAM)
+            found.append(Weakness("Network", own_network.LACKING, fix))
         return found
+
+
+def _finding_names(settings: Path) -> list[str]:
+    """Options that give what it takes to find a computer by its name."""
+    settings.write_text(own_network.name_settings())
+    settings.chmod(0o644)
+    hosts = ["--ro-bind-try", "/etc/hosts", "/etc/hosts"]
+    return ["--ro-bind", str(settings), "/etc/resolv.conf", *hosts]
 
 
 def _parents(target: str) -> list[str]:
@@ -187,7 +162,7 @@ def _emptied(path: str) -> list[str]:
 class _Wrapped:
     """A running bubblewrap process, as a `Guest`."""
 
-    def __init__(self, command: list[str]) -> None:
+    def __init__(self, command: list[str], network: Network) -> None:
         self._socket, theirs = socket.socketpair()
         with theirs:
             self._process = subprocess.Popen(
@@ -199,6 +174,30 @@ class _Wrapped:
                 start_new_session=True,
             )
         self._stderr = b""
+        self._slirp: subprocess.Popen[bytes] | None = None
+        if network != "none":
+            self._connect()
+
+    def _connect(self) -> None:
+        # Once it speaks, bubblewrap has made the namespace. No step is sent before this returns.
+        waiting = select.poll()
+        waiting.register(self._socket, select.POLLIN)
+        waiting.poll()
+        try:
+            for child in self._children():
+                self._slirp = own_network.connect(child)
+        except BaseException:
+            self.kill()
+            self._socket.close()
+            self._process.communicate()
+            raise
+
+    def _children(self) -> list[int]:
+        pid = self._process.pid
+        with suppress(OSError):
+            if self._process.poll() is None:
+                return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+        return []
 
     def read(self) -> bytes:
         with suppress(OSError):
@@ -206,6 +205,8 @@ class _Wrapped:
                 return piece
         self._socket.close()
         self._stderr = self._process.communicate()[1]
+        if self._slirp:
+            self._slirp.communicate()
         return b""
 
     def write(self, data: bytes) -> None:
@@ -220,11 +221,9 @@ class _Wrapped:
     def kill(self) -> None:
         # The end of the sandbox's first process ends all the others, and then bubblewrap.
         # Its own --die-with-parent would also fire when the thread that started it ends.
-        pid = self._process.pid
-        if self._process.poll() is None:
-            with suppress(OSError):
-                for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
-                    os.kill(int(child), signal.SIGKILL)
+        with suppress(OSError):
+            for child in self._children():
+                os.kill(child, signal.SIGKILL)
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)
         with suppress(subprocess.TimeoutExpired):

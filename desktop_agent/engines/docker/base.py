@@ -9,9 +9,10 @@ from contextlib import closing, suppress
 from typing import Any
 
 from docker import APIClient
-from docker.errors import APIError, DockerException
+from docker.errors import APIError
 
 from desktop_agent.cancel import Cancel, Progress
+from desktop_agent.engines.docker.errors import UNREACHABLE
 from desktop_agent.engines.remedies import base_image_failed
 
 # Behind a firewall that drops requests, an engine would go on trying for minutes.
@@ -83,6 +84,6 @@ def _pull(api: Any, image: str) -> Generator[Event, None, None]:
         yield from api.pull(image, stream=True, decode=True)
     except APIError:
         raise
-    except (DockerException, OSError):
+    except UNREACHABLE:
         # The credential helper is missing or signed out, and a public image needs none.
         yield from api.pull(image, stream=True, decode=True, auth_config={})

@@ -9,13 +9,22 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from docker import APIClient
-from docker.errors import APIError, DockerException, NotFound
+from docker.errors import APIError, NotFound
 from docker.types import LogConfig
 from docker.types import Mount as BindMount
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines import identity
-from desktop_agent.engines.contract import EngineError, Guest, Launch, Mount, Network, Weakness
+from desktop_agent.engines.contract import (
+    EngineError,
+    Features,
+    Guest,
+    Launch,
+    Mount,
+    Network,
+    Weakness,
+)
+from desktop_agent.engines.docker.errors import UNREACHABLE
 from desktop_agent.engines.docker.image import build_image, image_tag
 from desktop_agent.engines.recipe import sole_builder
 from desktop_agent.engines.remedies import stopped
@@ -27,12 +36,14 @@ PROXY_VARIABLES = [
     for scheme in ("http", "https", "ftp")
     for case in (str.lower, str.upper)
 ]
-NETWORKS = {"none": "none", "own": "bridge", "host": "host"}
+NETWORKS = {"none": "none", "own": "bridge"}
 CGROUP_FIX = "Use a system with cgroup v2, and delegate its controllers to your user."
 
 
 class ContainerEngine:
     """The engine for Docker or Podman, which runs each sandbox as a container."""
+
+    features = Features()
 
     def __init__(self, name: str, api: APIClient, cache: Path) -> None:
         self.name = name
@@ -59,11 +70,6 @@ class ContainerEngine:
         with sole_builder(self.cache, progress, cancel), self._explaining("build the sandbox"):
             if not self.is_prepared():
                 build_image(self.name, self._api, progress, cancel)
-
-    def network(self) -> Network:
-        from desktop_agent.engines.session.network import needs_hosts_network
-
-        return "host" if needs_hosts_network() else "own"
 
     def launch(self, launch: Launch) -> Guest:
         with self._explaining("start the sandbox"), TemporaryDirectory(dir=self.cache) as aliases:
@@ -118,7 +124,7 @@ class ContainerEngine:
         return _Container(self._api, name, attachment)
 
     def discard(self, name: str) -> None:
-        with suppress(DockerException, OSError):
+        with suppress(*UNREACHABLE):
             self._api.remove_container(name, v=True, force=True)
 
     def weaknesses(self) -> list[Weakness]:
@@ -202,7 +208,7 @@ class ContainerEngine:
                 or f"Check that {self.name} may share this folder and has disk space, "
                 "or choose another engine in Settings.",
             ) from error
-        except (DockerException, OSError) as error:
+        except UNREACHABLE as error:
             raise stopped(self.name) from error
 
 
@@ -263,9 +269,9 @@ class _Container:
         return self._stderr.decode(errors="replace")
 
     def switch_network(self, network: Network) -> bool:
-        """Change its network. Docker refuses for the host's, and Podman for most."""
-        with suppress(DockerException, OSError, KeyError):
-            if network != "host" and (joined := self._networks()) in ({"none"}, {"bridge"}):
+        """Change its network. Podman refuses for most."""
+        with suppress(*UNREACHABLE, KeyError):
+            if (joined := self._networks()) in ({"none"}, {"bridge"}):
                 self._api.disconnect_container_from_network(self._name, joined.pop())
                 self._api.connect_container_to_network(self._name, NETWORKS[network])
                 return self._networks() == {NETWORKS[network]}
@@ -275,7 +281,7 @@ class _Container:
         return set(self._api.inspect_container(self._name)["NetworkSettings"]["Networks"] or ())
 
     def kill(self) -> None:
-        with suppress(DockerException, OSError):
+        with suppress(*UNREACHABLE):
             self._api.kill(self._name)
         with suppress(OSError), _as_socket_errors():
             self._socket.shutdown(socket.SHUT_RDWR)

@@ -15,10 +15,11 @@ from urllib.parse import urlsplit
 
 import docker
 from docker import APIClient
-from docker.errors import APIError, DockerException
+from docker.errors import APIError
 
 from desktop_agent.engines.contract import EngineError
 from desktop_agent.engines.docker.containers import ContainerEngine
+from desktop_agent.engines.docker.errors import UNREACHABLE
 from desktop_agent.engines.remedies import absent, refused, stopped
 
 FIRST_ANSWER_SECONDS = 10
@@ -79,7 +80,7 @@ def _connect(
         if any("Podman" in part["Name"] for part in parts):
             name = "Podman"
         engine = ContainerEngine(name, api, cache / name.lower())
-    except (DockerException, OSError) as error:
+    except UNREACHABLE as error:
         if any(map(_is_refusal, _causes(error))):
             raise refused(name) from error
         raise (stopped(name) if installed else absent(name)) from error

@@ -14,6 +14,7 @@ from docker.utils.config import load_general_config
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.docker.base import Event, base_image, engine_events, fetch_base_image
+from desktop_agent.engines.docker.errors import UNREACHABLE
 from desktop_agent.engines.packages.index import download_variables, trusted_certificates
 from desktop_agent.engines.recipe import (
     COMPILE_FORMULON,
@@ -68,7 +69,7 @@ def build_image(name: str, api: APIClient, progress: Progress, cancel: Cancel) -
 def remove_superseded(api: APIClient, current: str) -> None:
     """Remove earlier images, by name and without force, so that one in use stays."""
     repository = current.rpartition(":")[0]
-    with suppress(DockerException, OSError):
+    with suppress(*UNREACHABLE):
         for tag in [tag for image in api.images(repository) for tag in image["RepoTags"] or ()]:
             if tag != current and tag.rpartition(":")[0] == repository:
                 with suppress(DockerException):
@@ -108,7 +109,7 @@ def _network(variables: dict[str, str]) -> str | None:
 
 def _remove_first_stage(api: APIClient, tag: str) -> None:
     """Remove the build's first stage, which can hold the password of a proxy."""
-    with suppress(DockerException, OSError):
+    with suppress(*UNREACHABLE):
         for image in api.images(quiet=True, filters={"label": f"desktop-agent.stage={tag}"}):
             with suppress(DockerException):
                 api.remove_image(image)

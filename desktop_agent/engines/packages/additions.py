@@ -8,18 +8,16 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.packages.requirements import Requirement, checked_pins
-from desktop_agent.engines.recipe import OCR_LOCK_FILE, cache_failed
+from desktop_agent.engines.recipe import OCR_LOCK_FILE, SHELF, cache_failed
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.messages import Platform
 
-# In the engine's cache.
-SHELF = "added"
 FETCHING_OCR = "Downloading OCR, which reads scans (about 120 MB, only this once)…"
 _LOCKED = re.compile(r"(?m)^([\w.-]+)==(\S+)(.*(?:\n +--hash.*)*)")
 
@@ -90,12 +88,13 @@ class Additions:
                 advance(0)
                 fetch(absent, hashes, self._platform, self._cache, advance, cancel)
             for home in homes.values():
-                _link_tree(home, self._folder, cancel)
+                # Elsewhere a link keeps the access list or the path of the file in the cache.
+                _put_tree(home, self._folder, self._platform.system == "linux", cancel)
 
     def _home(self, name: str, version: str) -> Path:
         platform = self._platform
         python = platform.python.rpartition(".")[0]
-        kind = f"{python}-{platform.machine}-{platform.glibc_minor}"
+        kind = f"{python}-{platform.machine}-{platform.glibc_minor or platform.system}"
         return self._cache / kind / f"{name}-{version}"
 
     @contextmanager
@@ -106,7 +105,7 @@ class Additions:
             raise cache_failed(self._cache, error) from error
 
 
-def _link_tree(source: Path, target: Path, cancel: Cancel) -> None:
+def _put_tree(source: Path, target: Path, link: bool, cancel: Cancel) -> None:
     for parent, _, files in os.walk(source):
         cancel.check()
         folder = target / Path(parent).relative_to(source)
@@ -114,8 +113,8 @@ def _link_tree(source: Path, target: Path, cancel: Cancel) -> None:
         folder.chmod(0o755)
         for name in files:
             # Packages can share a folder, and the first keeps any file that both have.
-            if not os.path.lexists(folder / name):
-                try:
+            if link and not os.path.lexists(folder / name):
+                with suppress(OSError):
                     os.link(Path(parent, name), folder / name)
-                except OSError:
-                    shutil.copy2(Path(parent, name), folder / name)
+            if not os.path.lexists(folder / name):
+                shutil.copy(Path(parent, name), folder / name)

@@ -17,6 +17,7 @@ from typing import Any
 from uv import find_uv_bin
 
 from desktop_agent.cancel import Cancel
+from desktop_agent.engines.interpreter import QUIETLY, carried_python
 from desktop_agent.engines.packages.index import (
     BLOCKED,
     download_variables,
@@ -24,7 +25,7 @@ from desktop_agent.engines.packages.index import (
     trusted_certificates,
 )
 from desktop_agent.engines.packages.requirements import Requirement, checked_pins
-from desktop_agent.engines.recipe import remove_tree
+from desktop_agent.engines.recipe import BUNDLED_WHEELS, remove_tree
 from desktop_agent.problems import Problem
 from desktop_agent_sandbox.protocol.messages import Platform
 
@@ -61,7 +62,7 @@ FAILURES = {
     ),
     r"Failed to fetch|Failed to download|error sending request|Request failed": UNREACHABLE,
     r"no usable wheels|no wheels|building from source is disabled": (
-        "That package, or one that it needs, has no wheel for the sandbox's Linux and Python.",
+        "That package, or one that it needs, has no wheel for the sandbox's system and Python.",
         "Packages are never built from source, so use another one.",
     ),
     r"not found in the (package registry|provided package locations)": (
@@ -153,21 +154,23 @@ class _Uv:
         certificates.write_bytes(trusted_certificates())
         own = {"SSL_CERT_FILE": str(certificates), "UV_PYTHON_INSTALL_DIR": str(cache / "python")}
         self._variables = {"UV_HTTP_RETRIES": "1", **os.environ, **download_variables(), **own}
-        glibc = max(minor for minor in GLIBC_MINORS if minor <= max(platform.glibc_minor, 17))
-        self._options = ["--python-platform", f"{platform.machine}-manylinux_2_{glibc}"]
+        self._options = ["--python-platform", _target(platform)]
         self._options += ["--python-version", platform.python, "--only-binary", ":all:"]
         self._options += ["--cache-dir", str(cache / "uv"), "--color", "never", *local_wheels()]
-        # uv wants a Python, if only to look at. The installed app is none, so uv then finds one.
-        from_source = not getattr(sys, "frozen", False)
-        self._options += ["--python", sys.executable] if from_source else []
+        self.bundled = cache / Path(BUNDLED_WHEELS).name
+        # uv wants a Python, if only to look at. Where the installed app has none, uv finds one.
+        python = carried_python() if getattr(sys, "frozen", False) else sys.executable
+        self._options += ["--python", str(python)] if python else []
         ours = "{}.{}.".format(*sys.version_info)
-        self.can_compile = from_source and platform.python.startswith(ours)
+        self.can_compile = bool(python) and platform.python.startswith(ours)
 
     def run(self, *arguments: str) -> str:
         self._cancel.check()
+        # uv refuses a flag that is given twice.
+        options = [each for each in self._options if each != "--no-index" or each not in arguments]
         with (
             subprocess.Popen(
-                [find_uv_bin(), "pip", *arguments, *self._options],
+                [find_uv_bin(), "pip", *arguments, *options],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -175,9 +178,7 @@ class _Uv:
                 env=self._variables,
                 encoding="utf-8",
                 errors="replace",
-                # The guest may be another user.
-                umask=-1 if sys.platform == "win32" else 0o022,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                **QUIETLY,
             ) as process,
             self._cancel.waking(process.kill),
         ):
@@ -185,7 +186,14 @@ class _Uv:
         self._cancel.check()
         if process.returncode:
             raise _failure(errors)
-        return output
+        return str(output)
+
+
+def _target(platform: Platform) -> str:
+    """uv's name for the platform."""
+    glibc = max(minor for minor in GLIBC_MINORS if minor <= max(platform.glibc_minor, 17))
+    systems = {"windows": "pc-windows-msvc", "macos": "apple-darwin"}
+    return f"{platform.machine}-{systems.get(platform.system, f'manylinux_2_{glibc}')}"
 
 
 @contextmanager
@@ -205,6 +213,8 @@ def _unpack(uv: _Uv, name: str, version: str, hashes: Sequence[str], home: Path)
     options = ["--no-deps", "--target", str(draft), "--link-mode", "hardlink"]
     # The guest cannot keep bytecode. Compiling reads a file, and does not run it.
     options += ["--compile-bytecode"] if uv.can_compile else []
+    if any(uv.bundled.glob(f"{name.replace('-', '_')}-{version}-*.whl")):
+        options += [f"--find-links={uv.bundled}", "--no-index"]
     uv.run("install", "--requirements", wanted.name, *options, *["--require-hashes"] * bool(hashes))
     _write_launchers(draft)
     home.parent.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from msgspec.structs import replace
 
@@ -13,18 +13,21 @@ from desktop_agent.engines import identity
 from desktop_agent.engines.contract import Engine, EngineError, Guest, Launch, Mount, Network
 from desktop_agent.engines.recipe import cache_failed
 from desktop_agent.engines.session.mounts import Spill, guest_source, sweep
+from desktop_agent.engines.session.relocation import Relocation
 from desktop_agent.settings import SandboxLimits
 from desktop_agent_sandbox.protocol.frames import BadFrame, Unframer, frame
+from desktop_agent_sandbox.protocol.jobs import Job
 from desktop_agent_sandbox.protocol.layout import (
     ADDED,
     ADDED_PACKAGES,
     CERTIFICATES,
     NODE,
     PACKAGES,
+    PROXIES,
     PYTHON,
+    PYTHON_VARIABLES,
     SOURCE,
     SPILL,
-    Bounds,
 )
 from desktop_agent_sandbox.protocol.messages import FromHost, ToHost
 
@@ -35,9 +38,7 @@ VARIABLES = (
     f":{ADDED_PACKAGES}/bin",
     f"LD_LIBRARY_PATH={PYTHON}/lib",
     f"PYTHONPATH={SOURCE}:{PACKAGES}:{INSTALLS}/path",
-    "PYTHONDONTWRITEBYTECODE=1",
-    "PYTHONNOUSERSITE=1",
-    "PYTHONUTF8=1",
+    *(f"{name}={value}" for name, value in PYTHON_VARIABLES.items()),
     "LANG=C.UTF-8",
 )
 SUPERVISOR = ("python3", "-P", "-m", "desktop_agent_sandbox.supervisor")
@@ -59,13 +60,19 @@ class Link:
                     f"{mount.source} is no longer there.", "Put it back or choose another folder."
                 )
         self._engine = engine
-        self._mounts = mounts
+        self._mounts = [replace(mount, source=mount.source.resolve()) for mount in mounts]
+        self._relocation: Relocation | None = None
         self._limits = limits
         self._network = network
+        self._ways_out = ExitStack()
         self._user = identity.guest_user(mounts)
         try:
             self.spill = Spill(engine, self._user)
-            self._lend_certificates(network)
+            self._lend_network(network)
+            if not engine.features.mounts:
+                copies = None if engine.features.real_folders else self.spill.added / "copies"
+                self._relocation = Relocation(self._mounts, copies)
+                self._mounts = self._relocation.mounts
         except OSError as error:
             raise cache_failed(engine.cache, error) from error
         self._guest: Future[Guest] = Future()
@@ -77,6 +84,8 @@ class Link:
         threading.Thread(target=self._launch_and_listen, name="sandbox", daemon=True).start()
 
     def send(self, message: FromHost) -> None:
+        if self._relocation and isinstance(message, Job):
+            message = self._relocation.of(message)
         # If the guest has gone, `receive` says so.
         with suppress(OSError):
             self._guest.result().write(frame(message))
@@ -97,7 +106,7 @@ class Link:
 
     def switch_network(self, network: Network) -> bool:
         """Change the sandbox's network. False if that takes a new sandbox."""
-        self._lend_certificates(network)
+        self._lend_network(network)
         return not self._guest.exception() and self._guest.result().switch_network(network)
 
     def last_words(self) -> str:
@@ -105,8 +114,10 @@ class Link:
         return self._guest.result().last_words().strip()
 
     def close(self, idle: bool = False) -> None:
-        """End the sandbox. Nobody waits for an idle one, which touches nothing."""
+        """End the sandbox. Nobody waits for an idle one, unless it may hold files locked."""
+        idle &= self._engine.features.mounts
         self._closed.set()
+        self._ways_out.close()
         if not self._guest.exception():
             killing = threading.Thread(target=self._guest.result().kill, name="kill", daemon=True)
             # Once Python is exiting it starts no thread.
@@ -115,10 +126,15 @@ class Link:
                 killing.join(0 if idle else None)
         self.spill.remove()
 
-    def _lend_certificates(self, network: Network) -> None:
+    def _lend_network(self, network: Network) -> None:
+        """Give the sandbox this computer's certificates, and a way to a proxy on its loopback."""
+        self._ways_out.close()
         if network != "none":
             from desktop_agent.engines.packages.index import trusted_certificates
+            from desktop_agent.engines.session.network import ways_to_proxies
 
+            folder = self.spill.added / PROXIES.rpartition("/")[2]
+            self._ways_out.enter_context(ways_to_proxies(folder))
             file = self.spill.added / CERTIFICATES.rpartition("/")[2]
             file.write_bytes(trusted_certificates())
             file.chmod(0o644)
@@ -146,13 +162,11 @@ class Link:
             source = guest_source(engine.cache)
         except OSError as error:
             raise cache_failed(engine.cache, error) from error
-        shared = int(self._network == "host")
-        bounds = Bounds(limits.memory_mb << 20, limits.processes, limits.disk_mb << 20, shared)
         launch = Launch(
             name=self.spill.name,
-            command=("env", "-i", *VARIABLES, *SUPERVISOR, *map(str, bounds)),
+            command=(),
             mounts=(
-                *(replace(mount, source=mount.source.resolve()) for mount in self._mounts),
+                *self._mounts,
                 Mount(source, SOURCE, writable=False),
                 Mount(self.spill.scratch, SPILL, writable=True),
                 Mount(self.spill.added, ADDED, writable=False),
@@ -162,4 +176,5 @@ class Link:
             reads_everything=identity.needs_to_read_everything(self._mounts),
             network=self._network,
         )
-        return engine.launch(launch)
+        command = ("env", "-i", *VARIABLES, *SUPERVISOR, *map(str, launch.bounds))
+        return engine.launch(replace(launch, command=command))

@@ -16,7 +16,7 @@ ADVICE = {
     "out_of_memory": "Read fewer columns, work in chunks, or query the file with duckdb.",
     "disk_full": "Delete the large files that it wrote before writing more.",
 }
-NO_MORE_PROCESSES = ("Resource temporarily unavailable", "can't start new thread")
+NO_MORE_PROCESSES = ("Resource temporarily unavailable", "can't start new thread", "WinError 1816")
 
 
 def what_happened(status: Status, limits: SandboxLimits, timeout: float) -> str:

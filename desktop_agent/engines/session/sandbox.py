@@ -128,7 +128,7 @@ class Sandbox:
         from desktop_agent.engines.session.network import network_variables
 
         with self._taking_turn(cancel):
-            network: Network = self._engine.network() if online else "none"
+            network: Network = "own" if online else "none"
             self._network_variables = network_variables() if online else {}
             if self._link and not self._link.switch_network(network):
                 self._disconnect()

@@ -43,12 +43,15 @@ COMPILED_FORMULON = "formulon/compiled.zlib"
 ADDED = _placed("/opt/added")
 ADDED_PACKAGES = f"{ADDED}/packages"
 CERTIFICATES = f"{ADDED}/certificates.pem"
+# Holds a socket for each proxy on the host's loopback, named for its port in the sandbox.
+PROXIES = f"{ADDED}/proxies"
 # The module that reads scans. The host adds it unasked, as `ocr.lock` pins it.
 OCR = "rapidocr"
 # The interpreter, where the system under the sandbox is the host's own.
 PYTHON = _placed("/opt/python")
 # The host's Node.js, where it lies outside that system.
 NODE = "/opt/node"
+PYTHON_VARIABLES = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONNOUSERSITE": "1", "PYTHONUTF8": "1"}
 
 
 def with_usual_paths(text: str) -> str:
@@ -65,5 +68,3 @@ class Bounds(NamedTuple):
     memory_bytes: int
     processes: int
     disk_bytes: int
-    # 1 if the sandbox is on the host's own network, and 0 if on one of its own.
-    shares_network: int

@@ -26,8 +26,6 @@ class Linux(System):
         # A first process gets only the signals that it handles, and now cannot be traced either.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
-        if bounds.shares_network:
-            network.bar_local_sockets()
         limit_resources(bounds, bounds.processes if _has_own_users() else None)
         set_variables(bounds, len(os.sched_getaffinity(0)))
 
@@ -71,6 +69,9 @@ class Linux(System):
 
     def memory_kills(self) -> int:
         return sum(map(int, re.findall(r"oom_kill (\d+)", "".join(map(_read, OOM_COUNTERS)))))
+
+    def network_is_on(self) -> None:
+        network.lead_to_proxies()
 
     def failed_connections(self) -> int:
         return network.failed_attempts()

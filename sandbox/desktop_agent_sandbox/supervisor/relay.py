@@ -88,7 +88,10 @@ class Relay:
             self._running = Running(self._system.failed_connections())
             self._paused = False
             self._system.resume()
-            self._kernel.has_run_code |= isinstance(message, RunStep)
+            if isinstance(message, RunStep):
+                self._kernel.has_run_code = True
+                if message.network:
+                    self._system.network_is_on()
             self._kernel.pipes.send(frame(message))
         elif self._running and not self._running.interrupted:
             self._running.kill_at = time.monotonic() + GRACE_SECONDS

@@ -62,6 +62,10 @@ class System(Protocol):
         """How many processes the system itself has ended for the memory limit."""
         return 0
 
+    def network_is_on(self) -> None:
+        """Called before each step that has a network."""
+        return
+
     def failed_connections(self) -> int:
         """How often something has wanted a network in vain, where the system counts that."""
         return 0

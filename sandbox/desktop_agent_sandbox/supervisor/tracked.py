@@ -49,5 +49,5 @@ class Tracked(System):
 def each(processes: Iterable[psutil.Process], act: Callable[[psutil.Process], object]) -> None:
     """Act on those that have not ended. psutil spares a newer process with the same number."""
     for process in processes:
-        with suppress(psutil.Error):
+        with suppress(psutil.Error, OSError):
             act(process)

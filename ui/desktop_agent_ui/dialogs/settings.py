@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QTabWidget, QWidget
 from desktop_agent.cancel import Cancel
 from desktop_agent.policy import load_policy
 from desktop_agent.problems import Problem
-from desktop_agent.settings import NewerSettings, Settings
+from desktop_agent.settings import ENGINE_NAMES, ENGINES, NewerSettings, Settings
 from desktop_agent.tools.web.choices import checked_web
 from desktop_agent_sandbox.protocol.text import file_size
 from desktop_agent_ui.backend import Backend
@@ -72,12 +72,9 @@ class _GeneralPage(FormPage):
             settings.theme,
             {"system": "Same as the system", "light": "Light", "dark": "Dark"},
         )
-        engines = {
-            "auto": "The first that works",
-            "docker": "Docker",
-            "podman": "Podman",
-            "bubblewrap": "Bubblewrap",
-        }
+        # A choice that was made on another system stays in the list.
+        offered = (name for name in ENGINE_NAMES if name in (*ENGINES, settings.engine))
+        engines = {"auto": "The first that works"} | {name: ENGINE_NAMES[name] for name in offered}
         self._engine = self.choice("Sandbox", settings.engine, engines)
         self._review = QCheckBox("Review new files too")
         self._review.setChecked(settings.apply == "none")

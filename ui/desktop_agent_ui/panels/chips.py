@@ -153,6 +153,8 @@ class FolderChip(Chip):
             )
             current = folder == task.folder and not task.only
             self.offer(f"{folder.name}  ·  {place}", partial(self.chosen.emit, folder), current)
+        if not (task.direct or self._backend.settings.may_work_directly):
+            return
         self.menu().addSeparator()
         self.offer(
             "Work on the folder directly, with no review or undo",

@@ -44,6 +44,8 @@ class Options(Form):
         self.add("May, unasked", self._allowed)
         real_folder = "Work in the real folder, with no review and no undo"
         self._direct = self._allow(real_folder, stored.direct)
+        if not (stored.direct or settings.may_work_directly):
+            self._direct.hide()
         self._network = self._allow("Use the network", stored.network)
         self._install = self._allow("Install any package", stored.install)
         packages = stored.packages or tuple(preset.record.added)

@@ -76,9 +76,9 @@ class Windows(Tracked):
     def running(self) -> list[psutil.Process]:
         found = []
         for pid in self._pids():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
-                if pid == self.kernel_pid or os.path.normcase(process.exe()) != CONSOLE_HOST:
+                if pid == self.kernel_pid or not _is_console_host(process):
                     found.append(process)
         return found
 
@@ -86,6 +86,12 @@ class Windows(Tracked):
         found = api.JobProcesses()
         api.QueryInformationJobObject(self._job, PROCESS_LIST, byref(found), sizeof(found), None)
         return list(found.pids[: found.listed])
+
+
+def _is_console_host(process: psutil.Process) -> bool:
+    with suppress(psutil.Error, OSError):
+        return os.path.normcase(process.exe()) == CONSOLE_HOST
+    return False
 
 
 def _job(bounds: Bounds) -> int:

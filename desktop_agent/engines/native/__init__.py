@@ -1,0 +1,1 @@
+"""The engines that are part of Windows and macOS, and so need nothing installed."""
