@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from desktop_agent.cancel import Cancel, no_progress
+from desktop_agent.engines.bubblewrap import network
 from desktop_agent.engines.contract import EngineError
 from tests.engines.boxes import Box
 from tests.sites import Index, Site, this_computer
@@ -93,3 +94,14 @@ def test_bubblewrap_without_its_helper_says_what_to_install(bubblewrap, tmp_path
         box.sandbox.set_online(True, Cancel())
         with pytest.raises(EngineError, match="needs slirp4netns"):
             box.run("1")
+
+
+def test_a_sandbox_with_users_of_its_own_gets_a_network_too(bubblewrap):
+    """As for a person who is not root, it ends in a user namespace below its network's."""
+    command = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-user", "--uid", "4821"]
+    command += ["--unshare-net", "sh", "-c", "echo $$; read -r _; cat /proc/net/route"]
+    with (
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as sandbox,
+        network.connect(int(sandbox.stdout.readline())),
+    ):
+        assert b"tap0" in sandbox.communicate(b"\n")[0]

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -14,7 +15,7 @@ from desktop_agent.engines.native import probe
 from desktop_agent.settings import SandboxLimits
 from tests.engines.boxes import Box
 from tests.engines.native import launchers
-from tests.marks import WINE, only_on_linux
+from tests.marks import WINE, only_on_linux, only_on_windows
 
 only_under_wine = pytest.mark.skipif(not WINE, reason="It needs a Windows with no AppContainer")
 
@@ -92,8 +93,7 @@ def test_under_wine_the_shipped_engine_refuses_to_run_code(tmp_path):
 
 
 @only_under_wine
-def test_the_shipped_launcher_ends_a_kernel_that_is_in_no_container(tmp_path):
-    """Wine starts it unconfined, though it was asked for a container."""
+def test_the_shipped_launcher_starts_nothing_where_a_container_cannot_be_had(tmp_path):
     engine = launchers.Shipped()
     launch = Launch("", (), (Mount(tmp_path, "/folder", True),), SandboxLimits(), (0, 0), False)
     command = engine.python_module("desktop_agent_sandbox.supervisor.windows", launch)
@@ -103,9 +103,39 @@ def test_the_shipped_launcher_ends_a_kernel_that_is_in_no_container(tmp_path):
         [*command, "S-1-15-2-1-2-3-4-5-6-7"], env=variables, input=b"", capture_output=True
     )
     assert (done.returncode, done.stdout) == (1, b"")
-    assert b"outside the AppContainer" in done.stderr
+    assert b"UpdateProcThreadAttribute" in done.stderr
 
 
-@pytest.mark.skipif(sys.platform != "win32", reason="It is about Windows")
+@only_on_windows
+def test_a_process_that_started_outside_its_container_never_runs(tmp_path, monkeypatch):
+    from desktop_agent_sandbox.supervisor.windows import launching, pipes
+
+    start, started = launching.start_suspended, []
+
+    def forgetting_the_container(command, handles, attributes):
+        started.append(start(command, handles, {}))
+        return started[0]
+
+    monkeypatch.setattr(launching, "start_suspended", forgetting_the_container)
+    monkeypatch.setattr(launching, "FOLDER", str(tmp_path))
+    command = [sys.executable, "-c", "open('ran', 'w')"]
+    with closing(pipes.KernelPipes()) as own, pytest.raises(OSError, match="outside the App"):
+        launching.start_in_container("S-1-15-2-1-2-3-4-5-6-7", [], command, own.handles)
+    assert launching._winapi.WaitForSingleObject(started[0].process, 60_000) == 0
+    assert not (tmp_path / "ran").exists()
+
+
+@only_on_windows
+def test_a_grant_leaves_the_folder_open_to_the_person(tmp_path):
+    from desktop_agent.engines.native import win32
+
+    (tmp_path / "pay.csv").write_text("7")
+    win32.grant(tmp_path, "S-1-15-2-1-2-3-4-5-6-7", writable=True)
+    assert (tmp_path / "pay.csv").read_text() == "7"
+    with pytest.raises(FileNotFoundError):
+        win32.grant(tmp_path / "gone", "S-1-15-2-1", writable=False)
+
+
+@only_on_windows
 def test_a_job_object_alone_fails_every_part_of_the_probe(tmp_path):
     assert refusal(launchers.InJob(), tmp_path).details.split("\n") == list(probe.FORBIDDEN)
