@@ -199,6 +199,28 @@ def test_a_workbooks_axes_have_their_own_titles(qapp, tmp_path, horizontal):
     ]
 
 
+@pytest.mark.parametrize(
+    ("kind", "first", "second", "dated"),
+    [
+        ("line", ["2025-01-01", "2025-02-01"], ["2025-03-01", "2025-04-01"], True),
+        ("line", "ab", "cd", False),
+        ("bar", "aa", "bc", False),
+    ],
+)
+def test_in_a_workbook_no_series_takes_the_labels_of_another(
+    qapp, tmp_path, kind, first, second, dated
+):
+    actual = series("Actual", [1.0, 2.0], kind, first, dated=dated)
+    forecast = series("Forecast", [3.0, 4.0], kind, second, dated=dated)
+    save_workbook(tmp_path / "c.xlsx", drawing(actual, forecast))
+
+    [chart] = openpyxl.load_workbook(tmp_path / "c.xlsx").active._charts
+    if dated:
+        assert [each.xVal.numRef.f[-9:] for each in chart.series] == ["$B$2:$B$3", "$B$4:$B$5"]
+    else:
+        assert len({each.cat.strRef.f for each in chart.series}) == 1
+
+
 def test_a_saved_svg_runs_nothing_and_fetches_nothing():
     source = SVG.format(
         '<script>run()</script><style>@import "away.css"</style><foreignObject/>'

@@ -194,7 +194,8 @@ def _has_one_mark_a_label(series: Series) -> bool:
 def _shares_labels(panel: Sequence[Series]) -> bool:
     labels = {label for each in panel for label in each.labels}
     marks = sum(len(each.labels) for each in panel)
-    return panel[0].kind == "bar" or 2 * marks > len(labels) * len(panel)
+    are_names = not panel[0].dated and any(isinstance(label, str) for label in labels)
+    return panel[0].kind == "bar" or are_names or 2 * marks > len(labels) * len(panel)
 
 
 def _label_key(label: Cell) -> tuple[float, str]:

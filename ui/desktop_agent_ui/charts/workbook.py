@@ -47,7 +47,14 @@ def _chart(book: Any, sheet: str, table: Tabled, parts: list[Part]) -> Any:
     labels = table.grid.columns[table.label_column]
     all_series = [each for each, _, _ in parts]
     is_flat = all(each.horizontal and each.kind == "bar" for each in all_series)
-    is_scatter = labels.type != "text" and _is_scatter(all_series)
+    are_apart = len({span.rows for _, _, span in parts}) > 1
+    is_scatter = labels.type != "text" and _is_scatter(all_series, are_apart)
+    if are_apart and not is_scatter:
+        # Excel would give every series the labels of the first, so each row stands for itself.
+        block = range(parts[0][2].rows.start, parts[-1][2].rows.stop)
+        by_column = {span.column: each for each, _, span in reversed(parts)}
+        names = [column.name for column in table.grid.columns]
+        parts = [(by_column[at], names[at], Span(block, at)) for at in sorted(by_column)]
     # Excel combines two kinds of chart, and no more.
     charts: dict[str, Any] = {}
     for each, name, (rows, column) in parts:
@@ -82,12 +89,12 @@ def _chart(book: Any, sheet: str, table: Tabled, parts: list[Part]) -> Any:
     return chart
 
 
-def _is_scatter(series: list[Series]) -> bool:
-    """Points, or lines along measured numbers, which Excel's line chart would space evenly."""
+def _is_scatter(series: list[Series], are_apart: bool) -> bool:
+    """Points, or lines with places of their own, which Excel's line chart would space evenly."""
     kinds = {each.kind for each in series}
     numbers = [label for label in series[0].labels if isinstance(label, float)]
     is_measured = bool(numbers) and numbers == sorted(numbers)
-    return kinds <= {"point", "line"} and ("point" in kinds or is_measured)
+    return kinds <= {"point", "line"} and ("point" in kinds or is_measured or are_apart)
 
 
 def _look(series: Series, kind: str) -> dict[str, Any]:
