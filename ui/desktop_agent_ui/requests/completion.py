@@ -46,8 +46,8 @@ class Completion(QObject):
         window.task.state_changed.connect(self._load)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        pressed = isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress
-        if pressed and isinstance(event, QKeyEvent) and event.key() in TAKING:
+        is_press = event.type() == QEvent.Type.KeyPress
+        if is_press and isinstance(event, QKeyEvent) and event.key() in TAKING:
             self._take(self._list.currentIndex())
             return True
         return False
