@@ -48,6 +48,7 @@ jobs:
           icacls . /grant "analyst:(OI)(CI)F" /Q
           $own = "C:\Users\analyst"
           $variables = @{
+            QT_QPA_FONTDIR = "$env:WINDIR\Fonts"
             USERNAME = "analyst"; USERPROFILE = $own; APPDATA = "$own\AppData\Roaming"
             LOCALAPPDATA = "$own\AppData\Local"; UV_CACHE_DIR = "$own\AppData\Local\uv"
             TEMP = "$own\AppData\Local\Temp"; TMP = "$own\AppData\Local\Temp"

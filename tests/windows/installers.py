@@ -105,7 +105,7 @@ def runs_its_commands(computer):
 def sets_its_libraries_up_offline_and_runs_no_code_without_an_appcontainer(computer):
     done = computer.run(computer.folder / "desktop-agent.exe", "setup", "--engine=appcontainer")
     assert (done.returncode, "AppContainer" in done.stderr) == (1, True), done.stderr
-    print(done.stderr[-700:])
+    assert "Traceback" not in done.stderr, done.stderr
     assert any(computer.data.glob("Cache/appcontainer/packages*/pandas")), done.stderr
 
 
