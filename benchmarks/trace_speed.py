@@ -65,17 +65,18 @@ class Bench:
         self.figure = make(folder, rows)
         self._service, self._model, self._task = service, model, service.new_task(folder)
 
-    def run(self, language: str, steps: int = 1) -> tuple[InAnswer, float]:
-        """The figure of a new run, and the median of its steps' own times."""
-        replies = [code(STEPS[language] + "\n" * n, language=language) for n in range(steps)]
-        self._model.say(*replies, answer(f"North made {self.figure}."))
+    def run(self, language: str) -> tuple[InAnswer, float]:
+        """The figure of a new run, and its step's own time."""
+        self._model.replies.clear()
+        # A doubt has the answer asked for again.
+        said = answer(f"North made {self.figure}.")
+        self._model.say(code(STEPS[language], language=language), said, said)
         task, service = self._task, self._service
-        run = task.run("Revenue", service.settings, task.selection, lambda _: None, Cancel()).run
-        own = [each.event for each in task.log if each.run == run]
-        seconds = [event.result.seconds for event in own if isinstance(event, StepFinished)]
-        return InAnswer(run, service.tracer.figures(run, self.figure)[0]), statistics.median(
-            seconds
-        )
+        summary = task.run("Revenue", service.settings, task.selection, lambda _: None, Cancel())
+        assert summary.outcome == "completed", summary.reason
+        own = [each.event for each in task.log if each.run == summary.run]
+        [seconds] = [event.result.seconds for event in own if isinstance(event, StepFinished)]
+        return InAnswer(summary.run, service.tracer.figures(summary.run, self.figure)[0]), seconds
 
 
 def click(tracer: Tracer, number: InAnswer) -> float:
@@ -88,10 +89,10 @@ def click(tracer: Tracer, number: InAnswer) -> float:
 
 def step_cost(service: Service, bench: Bench) -> None:
     bench.run("python")
-    _, before = bench.run("python", TIMES)
-    number, _ = bench.run("python")
-    first = click(service.tracer, number)
-    _, after = bench.run("python", TIMES)
+    numbers, seconds = zip(*(bench.run("python") for _ in range(TIMES)), strict=True)
+    first = click(service.tracer, numbers[-1])
+    before = statistics.median(seconds)
+    after = statistics.median(bench.run("python")[1] for _ in range(TIMES))
     print(f"A step on 1,000,000 rows: {before:.2f} s before any trace, and {after:.2f} s after one")
     print(f"({after / before:.2f} times). The first click took {first:.1f} s.\n")
 
