@@ -47,7 +47,9 @@ source_of = lambda name: importlib.util.find_spec(name).loader.get_source(name)
 for package in (desktop_agent, desktop_agent_ui):
     for module in pkgutil.walk_packages(package.__path__, package.__name__ + "."):
         for_windows = 'assert sys.platform == "win32"' in source_of(module.name)
-        if not module.name.endswith("__main__") and not for_windows:
+        # The connector's libraries are fetched with a driver.
+        for_the_connector = module.name.startswith("desktop_agent.connections.connector.")
+        if not (module.name.endswith("__main__") or for_windows or for_the_connector):
             importlib.import_module(module.name)
 print(desktop_agent.__file__)
 """
