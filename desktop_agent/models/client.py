@@ -22,7 +22,7 @@ from desktop_agent.models.llama_server import LlamaServer
 from desktop_agent.models.local_servers import PATIENCE
 from desktop_agent.models.parameters import NO_THINKING, Request, completed
 from desktop_agent.models.providers import given_address
-from desktop_agent.models.reading_ahead import read_ahead
+from desktop_agent.models.reading_ahead import read_ahead, recall, remember
 from desktop_agent.models.stream import Reply, usage_of
 from desktop_agent.models.thoughts import fingerprint, without_thoughts
 from desktop_agent.models.traits import Traits, find_traits
@@ -134,10 +134,15 @@ class BuiltInModel(Model):
 
     def read_ahead(self, request: Request, progress: Progress, cancel: Cancel) -> None:
         """Have it read a request whose instructions are new to it, which can take a minute."""
-        server, first = self._server, request["messages"][0]
-        if first["role"] == "system" and first != server.has_read:
-            reading = read_ahead(self._served.api_base, server.key, request, progress)
-            server.has_read = first if wait_for(reading, cancel) else None
+        server, address, first = self._server, self._served.api_base, request["messages"][0]
+        if first["role"] != "system" or first == server.has_read:
+            return
+        if server.has_read is None:
+            wait_for(recall(address, server), cancel)
+        server.has_read = None
+        if wait_for(read_ahead(address, server.key, request, progress), cancel):
+            server.has_read = first
+            wait_for(remember(address, server), cancel)
 
     def ask_once(
         self, request: Request, tell: Callable[[Live], None], cancel: Cancel

@@ -22,6 +22,8 @@ class Order(Struct, frozen=True):
     file: str
     context_tokens: int
     key: str
+    # The folder in which it can save what it has read.
+    kept: str
 
 
 def serve() -> NoReturn:
@@ -64,6 +66,7 @@ def _start(order: Order) -> Any:
     params.n_parallel, params.cache_prompt = 1, True
     # A prompt that another displaces is kept too, so a folder's description is read only once.
     params.cache_ram_mib = KEPT_PROMPTS_MIB
+    params.slot_save_path = os.path.join(order.kept, "")
     # It reports its progress, and notices Stop, only between batches.
     params.n_batch = params.n_ubatch = BATCH_TOKENS
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _cores()

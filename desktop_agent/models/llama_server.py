@@ -57,8 +57,9 @@ ERROR_LINE = re.compile(r"^[\d.]+ E +(.+)", re.M)
 class LlamaServer:
     """The server of one model file. It starts loading at once, in a process of its own."""
 
-    def __init__(self, file: Path, context_tokens: int) -> None:
+    def __init__(self, file: Path, context_tokens: int, kept: Path) -> None:
         self.file = file
+        self.kept = kept
         self.context_tokens = context_tokens
         self.key = secrets.token_urlsafe(32)
         # The instructions that it read last, and still holds.
@@ -67,7 +68,7 @@ class LlamaServer:
         self._address = ""
         self._settled = threading.Event()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the process
-        self._process = _spawn(Order(str(file), context_tokens, self.key), self._log)
+        self._process = _spawn(Order(str(file), context_tokens, self.key, str(kept)), self._log)
         self.stop = weakref.finalize(self, _stop, self._process, self._log)
         threading.Thread(target=self._read_address, name="model loading", daemon=True).start()
 

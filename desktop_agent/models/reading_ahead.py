@@ -1,7 +1,10 @@
-"""Having llama.cpp read a prompt before its reply is wanted, and saying how far it has got."""
+"""Having llama.cpp read a prompt before its reply is wanted, and keep that for the next start."""
 
+import hashlib
+import secrets
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import httpx
@@ -9,6 +12,7 @@ import msgspec
 from msgspec import Struct
 
 from desktop_agent.cancel import Progress
+from desktop_agent.models.llama_server import LlamaServer
 from desktop_agent.models.transport import Transport
 
 READING = "The model is reading about your folder…"
@@ -33,12 +37,11 @@ async def read_ahead(
     shaping = {**request, **request.get("extra_body", {})}
     body = {n: shaping[n] for n in ("messages", "tools", "chat_template_kwargs") if n in shaping}
     body |= {"max_tokens": 1, "stream": True, "return_progress": True}
-    url, headers = f"{address}/chat/completions", {"Authorization": f"Bearer {key}"}
     progress(READING, None)
     with suppress(httpx.HTTPError, msgspec.MsgspecError):
         async with (
-            httpx.AsyncClient(transport=Transport(), trust_env=False, timeout=None) as client,
-            client.stream("POST", url, json=body, headers=headers) as response,
+            _client(key) as client,
+            client.stream("POST", f"{address}/chat/completions", json=body) as response,
         ):
             async for line in response.raise_for_status().aiter_lines():
                 data = line.removeprefix("data: ") if line.startswith("data: {") else "{}"
@@ -47,3 +50,39 @@ async def read_ahead(
                     progress(READING, done / max(read.total - read.cache, 1))
         return True
     return False
+
+
+async def recall(address: str, server: LlamaServer) -> None:
+    """Load what this model read last time. Whatever the next prompt shares with it is not read."""
+    with suppress(httpx.HTTPError, OSError):
+        if (file := _kept_file(server)).exists():
+            await _slot(address, server.key, "restore", file)
+
+
+async def remember(address: str, server: LlamaServer) -> None:
+    """Only the last reading is kept, since each takes about 70 MB."""
+    with suppress(httpx.HTTPError, OSError):
+        server.kept.mkdir(0o700, parents=True, exist_ok=True)
+        for former in server.kept.iterdir():
+            former.unlink()
+        draft = server.kept / secrets.token_hex(8)
+        await _slot(address, server.key, "save", draft)
+        draft.replace(_kept_file(server))
+
+
+def _kept_file(server: LlamaServer) -> Path:
+    """Another model of the same shape would load it without complaint, and write nonsense."""
+    status = server.file.stat()
+    model = f"{server.file!r} {status.st_size} {status.st_mtime_ns}"
+    return server.kept / hashlib.sha256(model.encode()).hexdigest()
+
+
+async def _slot(address: str, key: str, action: str, file: Path) -> None:
+    async with _client(key) as client:
+        url = f"{address.removesuffix('/v1')}/slots/0?action={action}"
+        (await client.post(url, json={"filename": file.name})).raise_for_status()
+
+
+def _client(key: str) -> httpx.AsyncClient:
+    headers = {"Authorization": f"Bearer {key}"}
+    return httpx.AsyncClient(headers=headers, transport=Transport(), trust_env=False, timeout=None)

@@ -121,6 +121,6 @@ class Models:
         with self._lock:
             running = (server for server in self._servers if server.is_running)
             self._newest = next((s for s in running if (s.file, s.context_tokens) == wanted), None)
-            self._newest = self._newest or LlamaServer(*wanted)
+            self._newest = self._newest or LlamaServer(*wanted, self._places.data / "reading")
             self._servers.add(self._newest)
             return self._newest

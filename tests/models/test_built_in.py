@@ -18,7 +18,7 @@ import sys, time
 from pathlib import Path
 from desktop_agent.cancel import Cancel
 from desktop_agent.models.llama_server import LlamaServer
-server = LlamaServer(Path(sys.argv[1]), 512)
+server = LlamaServer(Path(sys.argv[1]), 512, Path())
 print(server.address(Cancel()), flush=True)
 time.sleep(300)
 """
@@ -59,7 +59,7 @@ def test_a_file_answers_for_free_and_is_started_again_after_a_crash(gguf, models
 def test_only_the_app_can_use_it_and_it_ends_when_nothing_does(gguf, tmp_path, monkeypatch):
     (tmp_path / "xllamacpp.py").write_text("raise SystemExit")
     monkeypatch.chdir(tmp_path)
-    server, stop = LlamaServer(gguf, 512), Cancel()
+    server, stop = LlamaServer(gguf, 512, tmp_path), Cancel()
     stop.set()
     with pytest.raises(Cancelled):
         server.address(stop)
@@ -98,3 +98,21 @@ def test_a_file_that_cannot_be_loaded_is_explained(gguf, models, tmp_path):
         with pytest.raises(Problem, match=cause):
             models.open(ModelChoice(os.fspath(file)), no_progress, Cancel())
         file.unlink(missing_ok=True)
+
+
+def test_what_a_model_has_read_is_not_read_again_after_a_restart(gguf, models, places):
+    choice = ModelChoice(str(gguf), context_tokens=1024)
+    said = [{"role": "system", "content": "word " * 500}, {"role": "user", "content": "Hi"}]
+
+    def batches_read():
+        told = []
+        model = models.open(choice, no_progress, Cancel())
+        model.read_ahead({"messages": said}, lambda _, part: told.append(part), Cancel())
+        models.close()
+        return sum(0 < (part or 0) < 1 for part in told)
+
+    assert batches_read() > 1
+    assert batches_read() == 0
+    (kept,) = (places.data / "reading").iterdir()
+    kept.write_bytes(kept.read_bytes()[:5000])
+    assert batches_read() > 1

@@ -30,7 +30,7 @@ def test_reading_a_prompt_reports_how_much_of_what_is_new_has_been_read(server):
 def test_a_model_that_never_loads_is_given_up(tmp_path, monkeypatch):
     os.mkfifo(tmp_path / "stuck.gguf")
     monkeypatch.setattr(llama_server, "LOADING_SECONDS", 0.2)
-    server = llama_server.LlamaServer(tmp_path / "stuck.gguf", 512)
+    server = llama_server.LlamaServer(tmp_path / "stuck.gguf", 512, tmp_path)
     with pytest.raises(Problem, match="has not loaded in"):
         server.address(Cancel())
     assert not server.is_running
