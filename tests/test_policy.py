@@ -17,6 +17,7 @@ from desktop_agent.problems import Problem
 from desktop_agent.settings import Consent, ModelChoice
 from desktop_agent.tools.person import Person
 from tests.happened import events, results
+from tests.marks import only_on_linux
 from tests.presets.schedules.desk import Desk
 from tests.scripted import answer, code
 from tests.sites import Site, this_computer
@@ -106,6 +107,7 @@ def test_a_program_that_asks_for_full_data_gets_structure(set_policy, service, m
     assert "Zqbcd" not in model.everything_sent()
 
 
+@only_on_linux
 def test_the_network_stays_off_whatever_the_person_allows(set_policy, ask, task, service, folder):
     set_policy(network=False)
     willing = Person(Consent(network=True), lambda asked, cancel: ALLOW)

@@ -49,7 +49,7 @@ def test_review_apply_replace_undo_and_discard(person, model, folder, cli):
     assert person.one(QTabWidget).tabText(1) == "Changes (4)"
     assert contents(folder) == original | {"new.txt": b"fresh\n"}
 
-    (folder / "notes.txt").write_text("my own edit\n")
+    (folder / "notes.txt").write_bytes(b"my own edit\n")
     (lock := folder / "~$summary.xlsx").write_text("Excel")
     person.sees("Conflict.")
     person.click("Deleted: old.txt")
