@@ -54,6 +54,11 @@ def _numbers(cells: Sequence[Cell]) -> Numbers:
 def _quotients(columns: Sequence[Numbers]) -> Iterator[Numbers]:
     """Each column over another, over its total or over the row above, and the change in each."""
     pairs: list[tuple[Numbers, Numbers]] = [(a, b) for a, b in permutations(columns, 2)]
+    # A table may give a difference and the new value, but not the base.
+    pairs += [
+        (change, [(n or 0) - (c or 0) for c, n in zip(change, new, strict=False)])
+        for change, new in permutations(columns, 2)
+    ]
     for each in columns:
         total = sum(filter(None, each))
         # Where the last row is the total, the column adds up to twice as much.
