@@ -174,3 +174,10 @@ def test_no_join_is_guessed_where_two_keys_lead_to_one_table(folder, places, mon
     for condition in ("country = 'Norway'", "origin = 'TLL'"):
         query = f"SELECT sum(fare) FROM trips WHERE {condition}"
         assert dialect.mend(query, tables) == query
+
+
+@pytest.mark.parametrize(("year", "doubts"), [(2024, 1), (2025, 0)])
+def test_a_year_must_be_in_the_query_unless_every_row_is_of_it(tables, year, doubts):
+    query = "SELECT sum(net) FROM sales"
+    grid = grid_of(rows_of(query, tables), 10)
+    assert len(list(faults(f"Sales in {year}", tables, query, StepResult("ok"), grid))) == doubts

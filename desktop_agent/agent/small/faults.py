@@ -111,7 +111,8 @@ def _ignored_period(request: str, used: Sequence[Table], query: str) -> Iterator
     heeded = {*dates, SOURCE} & set(re.findall(r"\w+", query.lower()))
     if dates and months_named(re.sub(r"\S+\.\w{3,4}\b", "", request)) and not (heeded or is_a_name):
         yield Doubt("You named a month, and the query takes every date.", PERIOD_ADVICE)
-    # The model is not told which years a connection's table has.
-    year = re.search(r"\b(?:19|20)\d\d\b", request)
-    if year and dates and any(t.server for t in used) and not (heeded or year[0] in query):
-        yield Doubt("You named a year, and the query takes every date.", YEAR_ADVICE)
+    year = re.search(r"\b(?:19|20)\d\d\b", re.sub(r"\S+\.\w{3,4}\b", "", request))
+    if year and not (heeded or year[0] in query):
+        held = [table.contents.get(name) for table in used for name in dates & set(table.columns)]
+        if not all(each and each.low[:4] == each.high[:4] == year[0] for each in held):
+            yield Doubt("You named a year, and the query takes every date.", YEAR_ADVICE)
