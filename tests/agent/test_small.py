@@ -7,10 +7,10 @@ import pytest
 
 from desktop_agent.agent.privacy import FolderView
 from desktop_agent.agent.small.form import figures_for, filled_in, read_form, tidy
-from desktop_agent.agent.small.grammars import code_that_sets
-from desktop_agent.agent.small.mending import mend
 from desktop_agent.agent.small.path import is_small
-from desktop_agent.agent.small.preload import preload
+from desktop_agent.agent.small.python.grammars import code_that_sets
+from desktop_agent.agent.small.python.mending import mend
+from desktop_agent.agent.small.python.preload import preload
 from desktop_agent.agent.small.tables import tables_in
 from desktop_agent.folder import Listing
 from desktop_agent.models.client import Traits

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.replies import Answer, GiveUp
-from desktop_agent.agent.small import edits, moves, plans, python, queries
+from desktop_agent.agent.small import edits, moves, plans, queries
 from desktop_agent.agent.small.form import read_form
 from desktop_agent.agent.small.job import KIND, Declined, Done, Job, Unanswerable
+from desktop_agent.agent.small.python import aids as python
 from desktop_agent.events import ModelReplied, StepFinished, Usage
 from desktop_agent.models.client import Traits
 from desktop_agent.models.providers import THIS_COMPUTER, destination

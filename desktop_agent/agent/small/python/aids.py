@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from desktop_agent.agent.overview import describe_folder, describe_matches
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.agent.small import grammars, hints, wording
+from desktop_agent.agent.small import wording
 from desktop_agent.agent.small.form import FOOTER, NUMBER, Blank, filled_in, read_form, tidy
 from desktop_agent.agent.small.job import Declined, Done, Job, as_messages, code_in
-from desktop_agent.agent.small.mending import mend
-from desktop_agent.agent.small.preload import Preload, preload
+from desktop_agent.agent.small.python import grammars, hints
+from desktop_agent.agent.small.python.mending import mend
+from desktop_agent.agent.small.python.preload import Preload, preload
 from desktop_agent.agent.tokens import clip
 from desktop_agent.events import StepResult, StepRole
 from desktop_agent.tools.tool import Call
