@@ -251,8 +251,10 @@ def test_other_programs_are_told_of_the_systems_proxy_and_exceptions(company, mo
     company.set_system_proxy("<local>", "*.corp.test", "10.*", "172.16/12", "intra*")
     monkeypatch.setenv("PIP_INDEX_URL", "https://mirror/simple")
     exempt = ".corp.test,10.0.0.0/8,172.16.0.0/12,mirror,localhost,127.0.0.1,::1"
-    for variables in (download_variables(), network_variables()):
-        assert variables["https_proxy"] == variables["HTTPS_PROXY"] == f"http://{company.proxy}"
+    # A sandbox reaches a proxy on loopback through a port of its own.
+    told = {company.proxy: download_variables(), "localhost:3129": network_variables()}
+    for proxy, variables in told.items():
+        assert variables["https_proxy"] == variables["HTTPS_PROXY"] == f"http://{proxy}"
         assert variables["no_proxy"] == variables["NO_PROXY"] == exempt
 
 

@@ -203,7 +203,7 @@ def _require_true(lineage: Lineage, plan: Plan) -> None:
             raise Untraced(choosing.NOT_FOUND)
         if sha256_of(plan.folder, path) != sha256:
             raise Untraced(
-                f"Its rows are in {path} as the task wrote it, and your folder has no such file."
+                f"Its rows are in {path} as the task wrote it, which is not how your folder has it."
             )
 
 

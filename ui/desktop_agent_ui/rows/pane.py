@@ -192,7 +192,7 @@ class RowsPane(QDockWidget):
         self._total.setText(f"{rows} left out" if is_left_out else total)
         self._all.setText(f"Load all {rows}" if grid.rows <= MOST_ROWS else "Load more rows")
         self._all.setVisible(held < grid.rows and held <= FIRST_ROWS)
-        others = f"Show rows left out ({counting.left_out:,})"
+        others = "Show rows left out" + f" ({counting.left_out:,})" * bool(counting.left_out)
         self._left_out.setText("Show rows that count" if is_left_out else others)
         self._left_out.setVisible(bool(counting.left_out or counting.notes))
         notes = counting.notes if is_left_out else ()
