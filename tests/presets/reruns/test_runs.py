@@ -11,6 +11,7 @@ from desktop_agent.events import Compared
 from desktop_agent.presets.format import Permissions, Preset
 from desktop_agent.presets.schedules.timing import Daily
 from tests.happened import events
+from tests.marks import WINDOWS
 from tests.presets.schedules.desk import Desk
 from tests.scripted import answer, code
 
@@ -130,11 +131,13 @@ def test_a_copy_and_a_near_miss_are_each_one_warning_until_they_are_mended(saved
     assert "sales 2025-03 (1).csv" in warning
 
     (folder / "sales 2025-03 (1).csv").unlink()
-    write_month(folder, 4, "Sales 2025-04.csv")
+    # On Windows a pattern ignores capitals.
+    missed = "sales_2025-04.csv" if WINDOWS else "Sales 2025-04.csv"
+    write_month(folder, 4, missed)
     [warning] = by_hand().warnings
-    assert "Sales 2025-04.csv" in warning
+    assert missed in warning
 
-    (folder / "Sales 2025-04.csv").rename(folder / "sales 2025-04.csv")
+    (folder / missed).rename(folder / "sales 2025-04.csv")
     mended = by_hand()
     assert (mended.warnings, "Total 2430" in mended.answer) == ([], True)
 
