@@ -33,6 +33,7 @@ class Desk:
         monkeypatch.setenv("XDG_CONFIG_HOME", str(root / "config"))
         monkeypatch.setenv("DESKTOP_AGENT_SCHEDULER", "cron")
         if WINDOWS:
+            (root / "crontab.cmd").touch()
             monkeypatch.setattr(subprocess, "run", partial(self._without_a_shell, subprocess.run))
 
     def _without_a_shell(self, run, command, *more, **options):
