@@ -15,6 +15,7 @@ from desktop_agent.history.recorder import Recorder
 from desktop_agent.settings import Consent, ModelChoice, RunLimits, SandboxLimits, Settings
 from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.person import Asker, Person
+from desktop_agent.tools.queries import connections_for
 from desktop_agent.tools.step_runner import StepRunner
 from desktop_agent.tools.tool import Call, Toolbox
 from desktop_agent_sandbox.protocol.steps import Environment
@@ -55,14 +56,16 @@ def context(recorder, places, folder):
 
     def context(settings, allowed, cancel=None, sandbox=None):
         cancel = cancel or Cancel()
+        asker = Asker(Person(allowed), recorder, cancel)
         return RunContext(
             settings=settings,
             recorder=recorder,
-            asker=Asker(Person(allowed), recorder, cancel),
+            asker=asker,
             cancel=cancel,
             places=places,
             folder=folder,
             direct=True,
+            connections=connections_for(settings, places, recorder, asker, cancel),
             engine="",
             files=DirectFolder(folder, places),
             listing=None,
