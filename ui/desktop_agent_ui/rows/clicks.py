@@ -26,7 +26,7 @@ class NumberClicks(QObject):
 
     def __init__(self, transcript: QWidget, backend: Backend, task: OpenTask) -> None:
         super().__init__(transcript)
-        self._transcript, self._backend, self._task = transcript, backend, task
+        self._backend, self._task = backend, task
         self._pane: RowsPane | None = None
         self._printed = ""
 
@@ -69,7 +69,10 @@ class NumberClicks(QObject):
         if self._pane is None:
             from desktop_agent_ui.rows.pane import RowsPane
 
-            window = self._transcript.window()
+            # Not kept as a field: that circle would hold a closed task's cards in memory.
+            transcript = self.parent()
+            assert isinstance(transcript, QWidget)
+            window = transcript.window()
             assert isinstance(window, QMainWindow)
             assert self._task.folder
             self._pane = RowsPane(window, self._backend, self._task.folder)
