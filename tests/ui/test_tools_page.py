@@ -19,7 +19,7 @@ def test_tools_are_listed_tested_switched_and_allowed(person, service, handed_ov
     (folder / "typo.py").write_text("def (:")
     person.click("Settings")
     pages = person.one(SettingsDialog).tabs
-    pages.setCurrentIndex(pages.count() - 1)
+    pages.setCurrentIndex([pages.tabText(n) for n in range(pages.count())].index("Tools"))
 
     person.sees("Python · Runs on this computer, outside the sandbox")
     person.sees("typo.py, line 1")

@@ -1,6 +1,7 @@
 """What happens while nobody watches. The clock is given; the presets and the sandbox are real."""
 
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -155,7 +156,9 @@ def test_the_entry_needs_no_variables_and_a_run_that_is_killed_is_reported(
     (command,) = desk.cron_commands()
 
     with subprocess.Popen(["sh", "-c", f"exec {command}"], env={}) as woken:
-        while not any("'hi'" in str(service.open_task(t.id).log) for t in service.tasks()):
+        # The run's start is in the log a moment before the schedule knows of it.
+        begun = re.compile(r"'hi'.*StepStarted")
+        while not any(begun.search(str(service.open_task(t.id).log)) for t in service.tasks()):
             assert woken.poll() is None
             clock.sleep(0.1)
         assert service.schedules.notices(datetime.now()) == []
