@@ -117,6 +117,7 @@ def test_an_error_gets_its_cure(tables, query, advice, invented):
         ("SELECT net FROM sales WHERE status = 'Paid'", "does not add them up"),
         ("SELECT order_no, net FROM sales WHERE status = 'Paid'", ""),
         ("SELECT sum(hours) AS minutes FROM work", "unconverted"),
+        ("SELECT avg(hours / 15) AS age FROM work", "which you did not give"),
         ("SELECT sum(hours) * 60 AS minutes FROM work", ""),
         ("SELECT sum(cust_no) FROM sales WHERE status = 'Paid'", "is no amount"),
         ("SELECT sum(net) FROM sales WHERE status = 'Paid' AND year(day) = 2019", "No row fits"),

@@ -104,8 +104,13 @@ def test_plans_draw_save_edit_and_move(small, folder):
     assert (folder / "customers.csv").read_text().startswith("Cust No,Name,Twice No\n501,Acme,1002")
 
     move = plan(action="move", files=["sales*"], to=["old"])
-    small("Archive the sales", "files", move, move, apply="all")
-    assert len(list(folder.glob("old/sales*"))) == 2
+    run = small("Archive the sales of 2025", "files", move, move, apply="all")
+    assert (len(list(folder.glob("old/sales*"))), run.warnings) == (2, [])
+
+    (folder / "old/sales 2024.txt").touch()
+    move = plan(action="move", files=["old/*"], to=["older"])
+    run = small("Move those of 2024 to older", "files", move, move)
+    assert run.warnings[0].startswith("You named 2024, but the model also took old/sales 2025")
 
 
 def test_no_value_reaches_a_small_model_that_is_to_see_only_structure(small, model):

@@ -21,6 +21,8 @@ PERIOD_ADVICE = "The request names a month, and the query must have a condition 
 YEAR_ADVICE = "The request names a year, and the query must have a condition on year() of the date."
 FINDS_NOTHING = (EMPTY_ADVICE, slips.NO_ROW_ADVICE)
 SECONDS = {"seconds": 1, "secs": 1, "minutes": 60, "mins": 60, "hours": 3600, "hrs": 3600}
+# Between units, and halves and doubles.
+CONVERSIONS = frozenset((1, 2, 7, 12, 24, 52, 60, 100, 365, 365.25, 1000, 3600, 86_400, 1e6))
 UNSUMMED_ADVICE = "Use sum()."
 IGNORED_ADVICE = "The request names a value, and the query must have a condition on it."
 
@@ -45,6 +47,7 @@ def faults(
     yield from _ignored_period(request, used, query)
     yield from _unsummed(query, grid) if is_question else ()
     yield from _unconverted(query)
+    yield from _made_up(request, query)
     cells = [cell for column in grid.cells for cell in column]
     if all(cell is None for cell in cells) or re.search(r": 0 rows$", result.stdout.strip()):
         yield Doubt("No row fits the query, so the data may not answer this.", EMPTY_ADVICE)
@@ -74,6 +77,16 @@ def _unconverted(query: str) -> Iterator[Doubt]:
                 f"Divide it by {given // own}." if given > own else f"Multiply by {own // given}."
             )
             yield Doubt(f"{result.alias} is in the unit of {names[0]}, unconverted.", sum_)
+
+
+def _made_up(request: str, query: str) -> Iterator[Doubt]:
+    """Asked for what no column holds, a model invents a formula for it."""
+    if re.search(r"\d", request) or not (tree := parsed(query)):
+        return
+    for number in (each for each in tree.find_all(exp.Literal) if each.is_number):
+        if isinstance(number.parent, exp.Div | exp.Mul) and float(number.name) not in CONVERSIONS:
+            told = f"The query works with the number {number.name}, which you did not give."
+            yield Doubt(told, "Use no number of your own.")
 
 
 def _seconds(name: str) -> int:

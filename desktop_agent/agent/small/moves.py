@@ -2,6 +2,7 @@
 
 import glob
 import posixpath
+import re
 from collections.abc import Collection
 from typing import Annotated, Literal
 
@@ -15,6 +16,7 @@ from desktop_agent_sandbox.protocol.text import some_of
 
 FILES_SHOWN = 40
 ATTEMPTS = 3
+YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
 DONE = {"move": "moved", "copy": "copied", "rename": "renamed", "delete": "deleted"}
 
 
@@ -106,4 +108,14 @@ def _carry_out(job: Job, plan: FilesPlan, moves: dict[str, str]) -> Done:
         lines += [f"{verb}({old!r}, {new!r})" for old, new in moves.items()]
         told = [f"{wording.code(old)} to {wording.code(new)}" for old, new in moves.items()]
     plans.carry_out(job, f"{plan.action.title()} the files", lines)
-    return Done(f"I {DONE[plan.action]} {some_of(told)}{where}.")
+    return Done(f"I {DONE[plan.action]} {some_of(told)}{where}.", _other_years(job.request, moves))
+
+
+def _other_years(request: str, paths: Collection[str]) -> tuple[str, ...]:
+    """The model tends to take a whole folder. Yet "up to 2024" does mean other years too."""
+    named = set(YEAR.findall(request))
+    found = {path: set(YEAR.findall(path)) for path in paths}
+    others = [path for path, years in found.items() if years and not years & named]
+    if not others or not any(years & named for years in found.values()):
+        return ()
+    return (f"You named {some_of(sorted(named))}, but the model also took {some_of(others, 3)}.",)
