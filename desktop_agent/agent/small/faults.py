@@ -127,5 +127,7 @@ def _ignored_period(request: str, used: Sequence[Table], query: str) -> Iterator
     year = re.search(r"\b(?:19|20)\d\d\b", re.sub(r"\S+\.\w{3,4}\b", "", request))
     if year and not (heeded or year[0] in query):
         held = [table.contents.get(name) for table in used for name in dates & set(table.columns)]
-        if not all(each and each.low[:4] == each.high[:4] == year[0] for each in held):
+        is_of_it = all(each and each.low[:4] == each.high[:4] == year[0] for each in held)
+        # A server's table grows into other years.
+        if not is_of_it or (dates and any(table.server for table in used)):
             yield Doubt("You named a year, and the query takes every date.", YEAR_ADVICE)
