@@ -1,5 +1,6 @@
 """Presets, as a person meets them in the window."""
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QListWidget, QMenu, QPlainTextEdit
 
@@ -175,3 +176,23 @@ def test_starters_give_way_to_the_persons_own_presets(person, service):
 
     person.click("5 more starters")
     assert len(listed(person)) == 8
+
+
+@pytest.mark.parametrize("in_words", [False, True])
+def test_a_form_says_what_the_model_sees_of_the_folder_that_is_chosen_in_it(
+    person, service, model, folder, tmp_path, in_words
+):
+    (other := tmp_path / "other").mkdir()
+    person.window.backend.private_folders.choose(folder, "structure")
+    service.presets.add(Preset("Count", kind="task", text="Count the rows", folder=str(folder)))
+    person.window.returned.emit()
+    form = open_preset(person, "Count")
+    if in_words:
+        choose(form, "Change in Words…")
+        person.sees("a model proposes a change")
+    person.sees("will see names, but no values")
+
+    person.fill("Folder", str(other))
+    person.sees("will see values from your files")
+    person.fill("Folder", str(folder))
+    person.sees("will see names, but no values")

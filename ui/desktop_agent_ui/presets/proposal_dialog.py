@@ -14,7 +14,7 @@ from desktop_agent.tools.person import Person
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.controls import clear, label, paragraph
 from desktop_agent_ui.presets.dialog_base import Form, PresetDialog, text_box
-from desktop_agent_ui.presets.run_form import who_sees
+from desktop_agent_ui.presets.run_form import follow_folder, who_sees
 from desktop_agent_ui.presets.trial import allow_trial
 from desktop_agent_ui.presets.value_fields import ValueFields, add_folder_field, folder_in
 from desktop_agent_ui.views.code import CodeView
@@ -43,7 +43,8 @@ class ProposalDialog(PresetDialog):
         self._preset = preset
         self._proposal: Proposal | None = None
         self.body.addWidget(paragraph(f"{INTRODUCTIONS[verb]} {THEN}"))
-        self.body.addWidget(paragraph(who_sees(backend.preset_settings(preset, folder)), "small"))
+        self._sees = paragraph(who_sees(backend.preset_settings(preset, folder)), "small")
+        self.body.addWidget(self._sees)
 
     def request(self) -> Propose:
         """The call that makes the proposal, with what has been typed."""
@@ -115,6 +116,7 @@ class ChangeDialog(ProposalDialog):
         example = "Also show each region's share of the total"
         self._words = form.field("What to change", text_box("", example, height=84))
         self._folder = add_folder_field(form, str(folder or ""))
+        follow_folder(self._sees, self._folder, backend, preset, who_sees)
         self._values = ValueFields(form, self._folder, preset.parameters, {})
         self.body.insertWidget(1, form)
         self._words.setFocus()

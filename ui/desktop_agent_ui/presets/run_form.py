@@ -1,10 +1,11 @@
 """The small form before a preset runs: its folder and its parameters."""
 
+import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QLabel, QLineEdit, QMenu, QWidget
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.models.providers import check_model, destination
@@ -13,6 +14,7 @@ from desktop_agent.problems import Problem
 from desktop_agent.runs.tasks import Launch
 from desktop_agent.settings import Settings
 from desktop_agent_ui.backend import Backend
+from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import button, paragraph
 from desktop_agent_ui.presets.dialog_base import Form, PresetDialog
 from desktop_agent_ui.presets.value_fields import ValueFields, add_folder_field, folder_in
@@ -44,7 +46,8 @@ class RunForm(PresetDialog):
             self.body.addWidget(paragraph(text[:TEXT_SHOWN] + cut, "muted"))
         self.body.addWidget(form)
         settings = backend.preset_settings(preset, folder)
-        self.body.addWidget(paragraph(_how_it_runs(preset, settings), "small"))
+        self.body.addWidget(how := paragraph(_how_it_runs(preset, settings), "small"))
+        follow_folder(how, self._folder, backend, preset, partial(_how_it_runs, preset))
         if preset.is_verified:
             self.body.addWidget(paragraph(preset.verification, "small"))
         if risk := _risk(preset, settings):
@@ -82,6 +85,30 @@ def who_sees(settings: Settings) -> str:
         return "It needs a model, and none is chosen in Settings."
     sees = "values from your files" if settings.privacy == "full" else "names, but no values"
     return f"{settings.model.name} ({destination(settings.model)}) will see {sees}."
+
+
+def follow_folder(
+    line: QLabel,
+    field: QLineEdit,
+    backend: Backend,
+    preset: Preset,
+    words: Callable[[Settings], str],
+) -> None:
+    """Keep what `line` says true of the folder in `field`, since each has its own privacy."""
+    newest = Newest()
+
+    def look() -> None:
+        folder = folder_in(field)
+
+        def work() -> str:
+            # A half-typed path names no folder yet, and may be slow to ask about.
+            is_there = folder and os.path.isdir(os.path.expanduser(folder))
+            return words(backend.preset_settings(preset, folder if is_there else None))
+
+        newest.next()
+        run_in_background(line, work, newest.only(line.setText))
+
+    field.textChanged.connect(look)
 
 
 def _how_it_runs(preset: Preset, settings: Settings) -> str:
