@@ -82,6 +82,9 @@ def test_100_000_rows_scroll_sort_filter_and_copy(qtbot, monkeypatch):
 def test_a_table_that_was_cut_says_so(qtbot):
     table = show(qtbot, grid_of(rows=5_000, n=[1, 2]))
     assert footer(table) == "The first 2 of 5,000 rows"
+    press(table, "Copy table")
+    notice = "The window holds the first 2 of its 5,000 rows."
+    qtbot.waitUntil(lambda: any(notice in each.text() for each in table.findChildren(QLabel)))
 
 
 def test_selected_cells_are_copied(qtbot):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QGuiApplication, QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QBoxLayout, QFrame, QLineEdit, QMenu
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLineEdit, QMenu, QPushButton
 
 from desktop_agent.history.cell_text import Formatter, exact, is_numeric, percentage
 from desktop_agent.problems import Problem
@@ -14,7 +14,7 @@ from desktop_agent_sandbox.protocol.tables import Grid
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import Line, acknowledge, button, column, literal, row, say, set_role
-from desktop_agent_ui.messages import ask_where_to_save
+from desktop_agent_ui.messages import ask_where_to_save, tell
 from desktop_agent_ui.views.filter_row import NARROWEST_FIELD, FilterRow
 from desktop_agent_ui.views.full import fill_window
 from desktop_agent_ui.views.table_grid import HEADER_HEIGHT, ROW_HEIGHT, GridView
@@ -224,7 +224,7 @@ class TableView(QFrame):
 
         def copied(text: str) -> None:
             QGuiApplication.clipboard().setText(text)
-            acknowledge(self._copy, "Copied")
+            self._handed_over(self._copy, "Copied")
 
         run_in_background(
             self, lambda: delimited(grid, rows, range(len(grid.columns)), "\t"), copied
@@ -237,5 +237,19 @@ class TableView(QFrame):
     def _save_rows(self, file: Path) -> None:
         grid, rows = self._table.grid, self._table.rows
         run_in_background(
-            self, lambda: save_table(file, grid, rows), lambda _: acknowledge(self._save, "Saved")
+            self,
+            lambda: save_table(file, grid, rows),
+            lambda _: self._handed_over(self._save, "Saved"),
         )
+
+    def _handed_over(self, pressed: QPushButton, word: str) -> None:
+        """Outside the window, nothing would show that a long table has been cut."""
+        acknowledge(pressed, word)
+        held, rows = self._table.held, self._table.grid.rows
+        if held < rows:
+            tell(
+                self,
+                f"Only part of the table was {word.lower()}",
+                f"The window holds the first {held:,} of its {rows:,} rows. "
+                "To get them all, ask for the table as a file.",
+            )
