@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from desktop_agent.engines import remedies
 from desktop_agent.service.example import BUNDLE
-from desktop_agent.settings import Settings
+from desktop_agent.settings import BUNDLE_VARIABLE, Settings
 from desktop_agent_ui.cards.text_cards import NoticeCard
 from desktop_agent_ui.views.picture import Picture
 from desktop_agent_ui.views.table import TableView
@@ -107,3 +107,12 @@ def test_a_new_folder_suggests_tasks_from_its_columns(person, folder, model):
 
     assert person.window.composer.field.toPlainText() == suggestion
     assert model.requests == []
+
+
+def test_no_download_is_announced_where_a_bundle_has_the_libraries(
+    open_window, monkeypatch, tmp_path
+):
+    monkeypatch.setenv(BUNDLE_VARIABLE, str(tmp_path / "libraries.zip"))
+    person = open_window()
+    person.sees("It is set up once")
+    assert "downloaded" not in person.screen()

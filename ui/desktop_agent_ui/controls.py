@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
+    QPlainTextEdit,
     QProgressBar,
     QPushButton,
     QScrollArea,
@@ -43,6 +44,15 @@ def paragraph(text: str = "", role: str = "") -> QLabel:
     made.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     # Otherwise one very long word would widen the whole pane.
     made.setMinimumWidth(1)
+    return made
+
+
+def reading_box(name: str, meanwhile: str = "") -> QPlainTextEdit:
+    """A long text in a fixed-width font, which scrolls. `meanwhile` shows until it has come."""
+    made = QPlainTextEdit(readOnly=True, tabChangesFocus=True, placeholderText=meanwhile)
+    made.setProperty("role", "code")
+    made.setAccessibleName(name)
+    made.document().setDocumentMargin(9)
     return made
 
 

@@ -13,8 +13,18 @@ from desktop_agent_ui.background import Feed, run_in_background
 if TYPE_CHECKING:
     from desktop_agent.service import Service
 
-SIZE = "It is downloaded once: about 350 MB, which take up to 2 GB of disk."
 LOOKING = Working("Looking for the sandbox")
+
+
+def what_it_takes() -> str:
+    """A sentence on what preparing the sandbox needs of the network and the disk."""
+    # The window starts without the engines.
+    from desktop_agent.engines.hosted.bundle import find_bundle
+
+    # Docker and Podman use no bundle, so this cannot promise that nothing is downloaded.
+    if find_bundle():
+        return "It is set up once, and takes up to 2 GB of disk."
+    return "It is downloaded once: about 350 MB, which take up to 2 GB of disk."
 
 
 class Preparation(QObject):

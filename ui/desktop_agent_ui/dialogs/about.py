@@ -1,12 +1,12 @@
 """What the Help menu tells of the app itself."""
 
 from PySide6.QtGui import QGuiApplication, QIcon
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from desktop_agent import __version__
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import run_in_background
-from desktop_agent_ui.controls import STRETCH, button, column, label, paragraph, row
+from desktop_agent_ui.controls import STRETCH, button, column, label, paragraph, reading_box, row
 from desktop_agent_ui.messages import tell
 from desktop_agent_ui.open_task import OpenTask
 from desktop_agent_ui.theme import APP_ICON
@@ -37,10 +37,7 @@ class AboutDialog(QDialog):
         )
         heading = row(icon, words, gap=16, margins=(0, 0, 0, 8))
         heading.setStretch(1, 1)
-        licences = QPlainTextEdit(readOnly=True, tabChangesFocus=True, placeholderText="Loading…")
-        licences.setProperty("role", "code")
-        licences.setAccessibleName("Licences")
-        licences.document().setDocumentMargin(9)
+        licences = reading_box("Licences", "Loading…")
         close = button("Close", self.accept, "primary")
         parts = (
             heading,

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.history.request_text import request_text
 from desktop_agent.models.providers import destination
 from desktop_agent.problems import Problem
 from desktop_agent_ui.background import run_in_background
-from desktop_agent_ui.controls import STRETCH, button, column, label, paragraph, row
+from desktop_agent_ui.controls import STRETCH, button, column, label, paragraph, reading_box, row
 from desktop_agent_ui.open_task import OpenTask
 
 LATER = {
@@ -22,12 +22,7 @@ class PreviewDialog(QDialog):
     def __init__(self, parent: QWidget, task: OpenTask) -> None:
         super().__init__(parent)
         self.setWindowTitle("Desktop Agent")
-        self._text = QPlainTextEdit(
-            readOnly=True, tabChangesFocus=True, placeholderText="Looking at the folder…"
-        )
-        self._text.setProperty("role", "code")
-        self._text.setAccessibleName("The first request")
-        self._text.document().setDocumentMargin(9)
+        self._text = reading_box("The first request", "Looking at the folder…")
         facts = (
             f"Nothing has been sent. If you press Run, this goes to {destination(task.model)}, "
             f"word for word. {LATER[task.privacy]}"

@@ -19,7 +19,7 @@ from desktop_agent_ui.controls import (
     row,
     scrolling,
 )
-from desktop_agent_ui.preparation import SIZE
+from desktop_agent_ui.preparation import what_it_takes
 from desktop_agent_ui.views.folded_details import FoldedDetails
 
 MARKS = {"ok": ("✓", "good"), "warning": ("!", "caution"), "problem": ("✗", "bad")}
@@ -36,7 +36,7 @@ class SandboxDialog(QDialog):
         self._set_up = button("Set up", self._preparation.start, "primary")
         self._cancel = button("Cancel", self._preparation.cancel)
         self._again = button("Check again", self._check)
-        intro = paragraph(f"All code runs in a sandbox. {SIZE}", "muted")
+        intro = paragraph(f"All code runs in a sandbox. {what_it_takes()}", "muted")
         body = column(
             paragraph("The sandbox", "title"),
             intro,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 from PySide6.QtGui import QGuiApplication, QShowEvent
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from desktop_agent.events import Logged, ModelAsked, ModelReplied, RunStarted
 from desktop_agent.history.receipt_text import usage_line
@@ -23,6 +23,7 @@ from desktop_agent_ui.controls import (
     frame,
     label,
     paragraph,
+    reading_box,
     row,
 )
 from desktop_agent_ui.open_task import OpenTask
@@ -64,7 +65,8 @@ class DetailsTab(QWidget):
             "will be shown here, word for word.",
             "muted",
         )
-        self._request, self._reply = _text("Sent to the model"), _text("The model's reply")
+        self._request = reading_box("Sent to the model")
+        self._reply = reading_box("The model's reply")
         self._form = button("Show JSON", self._switch_form, "quiet")
         self._copy = button("Copy", self._copy_request, "quiet", "Copy the request")
         body = column(
@@ -148,14 +150,6 @@ class DetailsTab(QWidget):
     def _copy_request(self) -> None:
         QGuiApplication.clipboard().setText(self._exact)
         acknowledge(self._copy, "Copied")
-
-
-def _text(name: str) -> QPlainTextEdit:
-    view = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-    view.setProperty("role", "code")
-    view.setAccessibleName(name)
-    view.document().setDocumentMargin(8)
-    return view
 
 
 def _reply_text(reply: ModelReplied, as_json: bool) -> str:

@@ -21,7 +21,7 @@ from desktop_agent_ui.controls import (
     say,
     set_role,
 )
-from desktop_agent_ui.preparation import LOOKING, SIZE
+from desktop_agent_ui.preparation import LOOKING, what_it_takes
 from desktop_agent_ui.views.folded_details import FoldedDetails
 
 PURPOSE = "All code runs in it."
@@ -83,12 +83,12 @@ class SandboxStep(SetupStep):
             )
             verb = ""
         elif progress:
-            words = "Preparing the sandbox", PURPOSE if progress is LOOKING else SIZE
+            words = "Preparing the sandbox", PURPOSE if progress is LOOKING else what_it_takes()
             verb = "Cancel"
         elif problem:
             words, verb = ("The sandbox is not ready", problem.cause), "Retry"
         else:
-            words = "Prepare the sandbox", f"{PURPOSE} {SIZE}"
+            words = "Prepare the sandbox", f"{PURPOSE} {what_it_takes()}"
             verb = "Resume" if state.was_cancelled else "Prepare"
         self.mark(done=bool(state.engine), failed=problem is not None)
         self.title.setText(words[0])
