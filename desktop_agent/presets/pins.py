@@ -1,6 +1,5 @@
 """The charts and tables that are pinned to a preset's page, and how a later run's are known."""
 
-import calendar
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,13 +14,12 @@ from desktop_agent.checks.evidence import WorkStep
 from desktop_agent.events import Chart, Table
 from desktop_agent.history.log import grid_or_empty
 from desktop_agent.presets.format import fingerprint
+from desktop_agent.presets.inputs import MONTHS
 from desktop_agent.storage import Damaged, Stored, load_record, save_record, writing
 
 Kind = Literal["chart", "table"]
 RUNS_KEPT = 200
-PERIOD = re.compile(
-    rf"\d+|\b(?:{'|'.join([*calendar.month_name[1:], *calendar.month_abbr[1:]])})\b", re.IGNORECASE
-)
+PERIOD = re.compile(rf"\d+|\b(?:{MONTHS})\b", re.IGNORECASE)
 
 
 class Pin(Struct, frozen=True):

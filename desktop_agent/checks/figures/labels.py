@@ -1,13 +1,13 @@
 """What a printed number is the number of, and whether a text gives it to something else."""
 
 import bisect
-import calendar
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from desktop_agent.checks.figures.prose import MONTH, THING, YEAR, printed_figures
+from desktop_agent.history.cell_text import MONTHS
 
 Words = frozenset[str]
 
@@ -55,7 +55,7 @@ def words(text: str) -> Words:
     found: set[str] = set()
     for word in _WORD.finditer(text):
         if word["month"]:
-            found |= {word["year"], "@" + calendar.month_abbr[int(word["month"])]}
+            found |= {word["year"], "@" + MONTHS[int(word["month"]) - 1]}
         elif not _COMMON.fullmatch(word[0].casefold()):
             found.add("@" + word[0][:3] if word["name"] else word[0].casefold())
     if found & {"average", "avg"}:
