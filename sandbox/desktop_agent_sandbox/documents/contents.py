@@ -8,6 +8,9 @@ from msgspec.structs import replace
 
 from desktop_agent_sandbox.protocol.documents import Block, Kind, Paragraph, Table
 
+# The name of the section that is a Word file's body.
+BODY = "Text"
+
 
 class DocumentError(ValueError):
     """A file that cannot be read as a document. The message names the cause and the next step."""

@@ -9,7 +9,7 @@ from desktop_agent_sandbox.documents.contents import DocumentError
 from desktop_agent_sandbox.protocol.documents import Picture
 
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP", "AVIF")
-_MOST_PIXELS = 60_000_000
+MOST_PIXELS = 60_000_000
 _MOST_BYTES = 700_000
 
 
@@ -25,9 +25,9 @@ def open_picture(content: bytes) -> Image.Image:
 
 def fitted(picture: Image.Image, pixels: int) -> Image.Image:
     """A copy on white, turned as its camera says, with no side longer than `pixels`."""
-    if picture.width * picture.height > _MOST_PIXELS:
+    if picture.width * picture.height > MOST_PIXELS:
         picture.draft("RGB", (pixels, pixels))
-    if picture.width * picture.height > _MOST_PIXELS:
+    if picture.width * picture.height > MOST_PIXELS:
         raise DocumentError("This picture is too large. Save a smaller copy of it.")
     try:
         small = ImageOps.exif_transpose(picture)

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from desktop_agent_sandbox.documents.contents import Contents, DocumentError, legible
+from desktop_agent_sandbox.documents.contents import BODY, Contents, DocumentError, legible
 from desktop_agent_sandbox.documents.pages import Painter, painter, pdf_picture, slides_differ
 from desktop_agent_sandbox.documents.pictures import as_png, fitted, open_picture, placed
 from desktop_agent_sandbox.documents.reading import is_pdf, open_pdf, pdf_page, read_document
-from desktop_agent_sandbox.documents.word import BODY
 from desktop_agent_sandbox.protocol.documents import (
     PAGES_AT_ONCE,
     Block,

@@ -21,7 +21,7 @@ from matplotlib.transforms import Affine2D
 from msgspec.structs import replace
 from PIL import Image
 
-from desktop_agent_sandbox.documents.contents import Contents, DocumentError, Paper, legible
+from desktop_agent_sandbox.documents.contents import BODY, Contents, DocumentError, Paper, legible
 from desktop_agent_sandbox.documents.layout import (
     GAP,
     Box,
@@ -38,7 +38,6 @@ from desktop_agent_sandbox.documents.pictures import placed
 from desktop_agent_sandbox.documents.preview import content_of, differences
 from desktop_agent_sandbox.documents.reading import lines, read_document
 from desktop_agent_sandbox.documents.slides import COMMENT, NOTES
-from desktop_agent_sandbox.documents.word import BODY
 from desktop_agent_sandbox.protocol.documents import Block, Look, Paragraph, PdfFile, Span
 from desktop_agent_sandbox.protocol.text import counted
 

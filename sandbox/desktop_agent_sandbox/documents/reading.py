@@ -8,10 +8,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-from desktop_agent_sandbox.documents.contents import Contents, DocumentError, Section
-from desktop_agent_sandbox.documents.office import Archive, name
-from desktop_agent_sandbox.documents.slides import read_slides
-from desktop_agent_sandbox.documents.word import BODY, read_word
+from desktop_agent_sandbox.documents.contents import BODY, Contents, DocumentError, Section
 from desktop_agent_sandbox.protocol.documents import (
     Block,
     Paragraph,
@@ -74,6 +71,11 @@ def read_document(content: bytes, most_pages: int | None = None) -> Contents:
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise DocumentError(_OLD)
     if content.startswith(b"PK"):
+        # These need lxml, which an export that reads only PDFs does not install.
+        from desktop_agent_sandbox.documents.office import Archive, name
+        from desktop_agent_sandbox.documents.slides import read_slides
+        from desktop_agent_sandbox.documents.word import read_word
+
         try:
             archive = Archive(content)
             main = archive.linked("", "officeDocument")
@@ -100,11 +102,23 @@ def open_pdf(content: bytes) -> Iterator[Any]:
             pdf.init_forms()
             yield pdf
     except pypdfium2.PdfiumError as error:
-        raise DocumentError(_ENCRYPTED if "password" in str(error) else _DAMAGED) from None
+        is_locked = "password" in str(error) or "security" in str(error)
+        raise DocumentError(_ENCRYPTED if is_locked else _DAMAGED) from None
+
+
+def flattened_page(pdf: Any, index: int) -> Any:
+    """The page, with what was typed into its form or onto it as part of its text."""
+    from pypdfium2 import raw
+
+    page = pdf[index]
+    if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) != raw.FLATTEN_SUCCESS:
+        return page
+    page.close()
+    return pdf[index]
 
 
 def pdf_page(pdf: Any, index: int) -> Section:
-    with closing(pdf[index]) as page:
+    with closing(flattened_page(pdf, index)) as page:
         found = page.get_textpage().get_text_bounded().splitlines()
     blocks = tuple(Paragraph((Span(line.strip()),)) for line in found if line.strip())
     return Section(f"Page {index + 1}", blocks, str(index))

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from desktop_agent_sandbox.documents.contents import Contents, Paper, Section
+from desktop_agent_sandbox.documents.contents import BODY, Contents, Paper, Section
 from desktop_agent_sandbox.documents.office import Archive, colour, joined, name, number, value
 from desktop_agent_sandbox.documents.word_styles import Lists, Styles, is_on, look_of, settings
 from desktop_agent_sandbox.protocol.documents import (
@@ -21,7 +21,6 @@ from desktop_agent_sandbox.protocol.documents import (
     paragraphs,
 )
 
-BODY = "Text"
 _ALIGNS: dict[str, Align] = {"center": "center", "right": "right", "end": "right"}
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _DELETED = ("del", "moveFrom")

@@ -9,12 +9,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from desktop_agent_sandbox.documents.contents import Contents, DocumentError, Section
+from desktop_agent_sandbox.documents.contents import BODY, Contents, DocumentError, Section
 from desktop_agent_sandbox.documents.pages import pdf_picture
 from desktop_agent_sandbox.documents.preview import Pictures, capped, content_of, preview
 from desktop_agent_sandbox.documents.reading import lines, read_document
 from desktop_agent_sandbox.documents.redline import Redline
-from desktop_agent_sandbox.documents.word import BODY
 from desktop_agent_sandbox.protocol.documents import PAGES_AT_ONCE, Paragraph, Part, paragraphs
 from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_sandbox.protocol.text import counted

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from desktop_agent_sandbox.tables import read_table
@@ -5,6 +8,7 @@ from desktop_agent_sandbox.tables.errors import NoTableError
 from desktop_agent_sandbox.tables.formats.pdf.finding import find_tables
 from desktop_agent_sandbox.tables.formats.pdf.page import Page, Word
 from desktop_agent_sandbox.tables.places import places_of
+from desktop_agent_sandbox.tables.text_reading import read_text
 from tests import printing
 
 NAMES = ["Date", "Details", "Out", "In", "Balance"]
@@ -224,11 +228,12 @@ def test_each_row_knows_its_page(paper, printed):
     assert places["line"].isna().all()
 
 
-def test_what_is_typed_into_a_form_is_read(paper, printed):
+def test_what_is_typed_into_a_form_is_read(paper, printed, tmp_path):
     paper.rows(114, SALES, (50, 200, 280), 1)
     paper.typed, paper.pages = paper.pages[0], [[]]
     paper.rows(100, [["Town", "Loans", "Visits"]], (50, 200, 280), 1)
     assert printed()["Loans"].sum() == 245
+    assert " ".join(SALES[0]) in read_text(tmp_path / "a.pdf")
 
 
 def test_a_ruled_table_of_long_texts_is_no_page_in_two_columns(paper, printed):
@@ -254,3 +259,15 @@ def test_a_paragraph_under_a_table_does_not_take_its_last_row(paper, printed):
     paper.rows(y + 7, [["", "12", "530"]], (50, 300, 380), 1)
     paper.rows(y + 34, [["and the year went as well as anyone had hoped " * 2]] * 6)
     assert printed()["Visits"].tolist() == [1530, 1253, 990, 530]
+
+
+def test_a_pdf_is_read_without_the_library_for_office_files(paper, tmp_path):
+    """An export lists lxml only if its task read a file that needs it."""
+    paper.rows(100, [["Town", "Loans", "Visits"], *SALES], (50, 200, 280), 1)
+    code = (
+        "import sys; sys.modules['lxml'] = None\n"
+        "from desktop_agent_sandbox.tables.text_reading import read_text\n"
+        "from desktop_agent_sandbox.tables import read_table\n"
+        "read_text(sys.argv[1]), read_table(sys.argv[1])"
+    )
+    subprocess.run([sys.executable, "-c", code, paper.save(tmp_path / "a.pdf")], check=True)

@@ -1,4 +1,4 @@
-"""A PDF's pages as words, rules and shading. This is the only module here that knows PDFium."""
+"""A PDF's pages as words, rules and shading, from the characters and paths that PDFium gives."""
 
 import math
 import re
@@ -6,6 +6,7 @@ import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from ctypes import c_double, c_float, c_int, c_uint
 from itertools import pairwise
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from desktop_agent_sandbox.tables.errors import damaged, encrypted
+from desktop_agent_sandbox.documents.reading import flattened_page
 from desktop_agent_sandbox.tables.formats.pdf.page import (
     Box,
     Page,
@@ -30,26 +31,13 @@ _MARK = re.compile(r"[(\[]?(?:\d{1,3}|[a-zA-Z]|[*†‡§¶#]+)?(?:[,;] ?\w{0,2}
 _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def open_document(content: bytes) -> Any:
-    try:
-        return pypdfium2.PdfDocument(content)
-    except pypdfium2.PdfiumError as error:
-        if re.search("password|security", str(error)):
-            raise encrypted("PDF") from None
-        raise damaged("PDF", error) from None
-
-
 def read_page(document: Any, index: int) -> list[Page]:
     """One page, turned upright once for each direction in which a table could run on it."""
-    try:
-        source = _flattened(document, index)
+    with closing(flattened_page(document, index)) as source:
         words = _words(source)
         rules, shading, covered = _drawing(source)
         count = sum(map(len, words.values()))
         pictured = covered > 0.5 * math.prod(source.get_size()) if count else covered > 0
-        source.close()
-    except pypdfium2.PdfiumError as error:
-        raise damaged("PDF", error) from None
     main = max(words, key=lambda turns: len(words[turns]), default=0)
     pages = {
         turns: Page(
@@ -66,15 +54,6 @@ def read_page(document: Any, index: int) -> list[Page]:
         if words[turns]:
             _lay_flat(words[turns], main - turns, pages[main])
     return list(pages.values())
-
-
-def _flattened(document: Any, index: int) -> Any:
-    """The page, with what was typed into its form or onto it as part of its text."""
-    source = document[index]
-    if raw.FPDFPage_Flatten(source, raw.FLAT_NORMALDISPLAY) != raw.FLATTEN_SUCCESS:
-        return source
-    source.close()
-    return document[index]
 
 
 def _turned(box: Box, turns: int) -> Box:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
+from desktop_agent_sandbox.documents.contents import DocumentError
+from desktop_agent_sandbox.documents.reading import open_pdf
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError
 from desktop_agent_sandbox.tables.formats.pdf.finding import Printed, find_tables
@@ -35,7 +37,10 @@ class _Reading:
 def pdf_parts(path: Path, options: Options, is_pdf: bool) -> list[Part]:
     require_memory(path.stat().st_size * 3, "Split it first.")
     sample = None if options.count else options.sample
-    reading = _read(path.read_bytes(), is_pdf, sample, options.ocr)
+    try:
+        reading = _read(path.read_bytes(), is_pdf, sample, options.ocr)
+    except DocumentError as error:
+        raise TableError(str(error)) from None
     scanner, kind = reading.scanner, "PDF" if is_pdf else "picture"
     if scanner.unread:
         # OCR may be there the next time.
@@ -74,10 +79,10 @@ def _noted(pages: Iterator[Page], reading: _Reading) -> Iterator[Page]:
 
 def _pages(content: bytes, sample: int | None, reading: _Reading) -> Iterator[Page]:
     """A PDF's pages, one at a time."""
-    from desktop_agent_sandbox.tables.formats.pdf.parsing import open_document, read_page
+    from desktop_agent_sandbox.tables.formats.pdf.parsing import read_page
 
     words = 0
-    with open_document(content) as document:
+    with open_pdf(content) as document:
         if len(document) > MAX_PDF_PAGES and not sample:
             raise TableError(f"This PDF has over {MAX_PDF_PAGES:,} pages. Split it first.")
         for index in range(len(document)):
