@@ -2,8 +2,6 @@
 
 import csv
 import filecmp
-import io
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +10,7 @@ from zipfile import ZipFile
 
 from msgspec.structs import replace
 
+from desktop_agent_sandbox.documents.pictures import MOST_PIXELS, as_png, fitted, open_picture
 from desktop_agent_sandbox.protocol.review import Comparison
 from desktop_agent_sandbox.protocol.text import counted, file_size
 from desktop_agent_sandbox.review import limits, sheets
@@ -53,8 +52,7 @@ _RESULTS_GONE = (
     "The formulas' results are no longer stored. Your spreadsheet program recalculates them on "
     "opening. Until you save the file there, other programs see those cells as empty."
 )
-_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP")
-_THUMBNAIL = (640, 640)
+_THUMBNAIL_PIXELS = 640
 
 
 def describe(path: Path, is_new: bool) -> Comparison:
@@ -75,7 +73,7 @@ def describe(path: Path, is_new: bool) -> Comparison:
     if file.format == "document":
         return describe_document(path)
     if file.format == "image":
-        size, png = read_picture(path)
+        size, png = _picture(path)
         before, after = (b"", png) if is_new else (png, b"")
         return Comparison("image", size, before_png=before, after_png=after)
     return Comparison("other", sizes(path))
@@ -174,7 +172,7 @@ def _compare_contents(
     if formats <= _TEXTS:
         return compare_lines(read_text(old).lines(), read_text(new).lines(), deadline)
     if formats == {"image"}:
-        was, now = read_picture(old.path), read_picture(new.path)
+        was, now = _picture(old.path), _picture(new.path)
         size = now.size if was.size == now.size else f"{now.size}, was {was.size}"
         return Comparison("image", size, before_png=was.png, after_png=now.png)
     return Comparison("other", sizes(old.path, new.path))
@@ -202,19 +200,14 @@ def _summary(result: Comparison, features: list[str]) -> str:
     return line[:1].upper() + line[1:]
 
 
-class Picture(NamedTuple):
+class _Picture(NamedTuple):
     size: str
     png: bytes
 
 
-def read_picture(path: Path) -> Picture:
-    from PIL import Image, ImageOps
-
-    with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
-        if image.width * image.height > limits.MAX_PIXELS:
-            raise TooLarge
-        size = f"{image.width} × {image.height} pixels"
-        image.thumbnail(_THUMBNAIL)
-        png = io.BytesIO()
-        ImageOps.exif_transpose(image).convert("RGBA").save(png, "PNG")
-    return Picture(size, png.getvalue())
+def _picture(path: Path) -> _Picture:
+    picture = open_picture(path.read_bytes())
+    if picture.width * picture.height > MOST_PIXELS:
+        raise TooLarge
+    size = f"{picture.width} × {picture.height} pixels"
+    return _Picture(size, as_png(fitted(picture, _THUMBNAIL_PIXELS)))

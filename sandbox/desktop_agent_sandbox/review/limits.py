@@ -9,7 +9,6 @@ MAX_COUNTED_LINES = 5_000_000
 MAX_UNPACKED_BYTES = 400 * 2**20
 # Past this size, a workbook with no formulas is compared by its values, which is far quicker.
 MAX_STYLED_BYTES = 2 * 2**20
-MAX_PIXELS = 60_000_000
 
 LISTED = 500
 MARKED = 50_000

@@ -13,7 +13,6 @@ from desktop_agent_sandbox.review.formulas import Axis, Move
 from desktop_agent_sandbox.review.limits import MARKED, Deadline
 from desktop_agent_sandbox.review.pairing import SheetPair, pair_cells, pair_sheets, unpaired
 from desktop_agent_sandbox.review.sheets import StoredSheet
-from desktop_agent_sandbox.review.wording import formulas_became_values
 from desktop_agent_sandbox.workbook.charts import Chart
 
 Kind = Literal["inserted", "deleted"]
@@ -33,6 +32,7 @@ _CHANGES = {
     },
     "restyled": ("cell reformatted", "cells reformatted"),
 }
+_FROZEN = {"frozen": ("formula became a value", "formulas became values")}
 _DAMAGE = {
     "cleared": ("formula was removed", "formulas were removed"),
     "stale": (
@@ -128,13 +128,12 @@ class _Report:
         def said(phrases: Mapping[str, tuple[str, str]]) -> list[str]:
             return [counted(n, *phrases[key]) for key in phrases if (n := self._counts[key])]
 
-        frozen = [formulas_became_values(self._counts["frozen"])] if self._counts["frozen"] else []
         changes = [*dict.fromkeys(self._remarks), *said(_CHANGES)]
         return Comparison(
             "table",
             ", ".join(changes),
             brief=", ".join(changes + said({"result": ("result moved", "results moved")})),
-            losses=(*frozen, *self._lost_sheets, *said(_DAMAGE)),
+            losses=(*said(_FROZEN), *self._lost_sheets, *said(_DAMAGE)),
             layout=tuple(self._layout),
             cells=self._cells.changes("edited"),
             results=self._cells.changes("result"),

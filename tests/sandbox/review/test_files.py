@@ -76,7 +76,14 @@ def test_an_image_is_shown_before_and_after(compare):
     before, after = (Image.open(io.BytesIO(png)) for png in (review.before_png, review.after_png))
     assert review.summary == "30 × 20 pixels, was 3000 × 20 pixels"
     assert before.width == 640
-    assert (before.getpixel((0, 0)), after.getpixel((0, 0))) == ((255, 0, 0, 255), (0, 0, 255, 255))
+    assert (before.getpixel((0, 0)), after.getpixel((0, 0))) == ((255, 0, 0), (0, 0, 255))
+
+
+@pytest.mark.parametrize(("mode", "grey", "kind"), [("I;16", 2**15, "PNG"), ("L", 128, "AVIF")])
+def test_a_review_shows_any_picture_that_a_preview_does(compare, mode, grey, kind):
+    content = saved(lambda file: Image.new(mode, (9, 9), grey).save(file, kind))
+    review = compare(None, content, f"t.{kind.lower()}")
+    assert Image.open(io.BytesIO(review.after_png)).getpixel((0, 0))[0] == pytest.approx(128, abs=2)
 
 
 @pytest.mark.parametrize("damaged", [WORKBOOK[:900], picture((99, 99), "red")[:60]], ids=len)
