@@ -61,13 +61,15 @@ def update_table(
             _update_text(source, before.frame, changes)
         else:
             raise TableError(f"A {source.format} file cannot be edited. Save it as .xlsx first.")
-        # Other columns may hold formulas, which follow.
-        edited = list(dict.fromkeys(change.column for change in changes))
+        # A workbook's other columns may hold formulas, which follow. A text file's line is
+        # written anew, which could spoil any of its cells.
+        kept = own if source.format == "CSV" else []
+        checked = list(dict.fromkeys([*kept, *(change.column for change in changes)]))
         after = chosen_table(identify(file, Options()), sheet, Options()).frame
         if (
             len(after) != len(table)
-            or set(edited) - set(after)
-            or any(_changes(after[edited], table[edited]))
+            or set(checked) - set(after)
+            or any(_changes(after[checked], table[checked]))
         ):
             raise TableError(_UNTIDY)
     except BaseException:
@@ -167,6 +169,8 @@ def _update_workbook(file: Path, name: str, frame: pd.DataFrame, changes: list[_
 def _update_text(source: TableFile, frame: pd.DataFrame, changes: list[_Change]) -> None:
     text = source.path.read_bytes().decode(source.encoding)
     separator = sniff(text[: 2**16], None).separator
+    if len(separator) > 1:
+        raise TableError(_UNTIDY)
     lines = io.StringIO(text, newline="").readlines()
     reader = csv.reader(lines, delimiter=separator)
     records, ends = [], [0]

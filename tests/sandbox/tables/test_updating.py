@@ -60,3 +60,17 @@ def test_a_new_column_goes_beside_the_table_and_overwrites_nothing(tmp_path):
     book.save(file)
     with pytest.raises(TableError, match="in use"):
         update_table(read_table(file).assign(Net=1), file)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Part, Sold, Stock\nAxe, 1, 3\nPin, 2, 4\nNut, 5, "1,200"\nRod, 2, 9\n',
+        "Part    Stock  Sold\nNut     1200   5\nBig bolt  2400   7\n",
+    ],
+)
+def test_a_line_that_cannot_be_written_back_is_left_alone(save, text):
+    file = save(text)
+    with pytest.raises(TableError, match="nothing was changed"):
+        update_table(read_table(file).replace("Nut", "Screw"), file)
+    assert file.read_text() == text
