@@ -13,6 +13,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from desktop_agent_sandbox.protocol.tables import DATA_SUFFIXES
+from desktop_agent_sandbox.tables.formats.detect import SUFFIXES
 from desktop_agent_sandbox.tables.habits import Habits, Sign, agreed, lessons, open_questions
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Table
@@ -24,7 +25,7 @@ _ASKED = 24
 _ASKED_OF_OTHER_KINDS = 4
 _ROWS_ASKED = 2_000
 # A text file is sampled quickly whatever its size.
-_TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".txt")
+_TEXT_SUFFIXES = (*SUFFIXES["CSV"], ".txt")
 _MAX_BYTES = 2**21
 _SEARCHED_BYTES = 2**17
 _ZERO_LED_CELL = re.compile(rb'0(?<=[,;\t|">\n]0)[0-9]{2,}[,;\t|"<\r\n]')

@@ -21,9 +21,9 @@ class Options:
     encoding: str | None = None
     decimal: str | None = None
     dayfirst: bool | None = None
-    # By column name; the key None stands for every column.
+    # These two are by column name; the key None stands for every column.
     types: Mapping[str | None, Wanted] = field(default_factory=dict, hash=False)
-    na_values: tuple[str, ...] = ()
+    na_values: Mapping[str | None, tuple[str, ...]] = field(default_factory=dict, hash=False)
     keep_totals: bool = False
     keep_rows: bool = False
     # None keeps such rows too, but with a warning.
@@ -41,6 +41,12 @@ class Options:
     sure_names: bool = False
     # What other files of this shape have settled. With None, those beside the file are asked.
     habits: Habits | None = field(default=None, hash=False)
+
+    def type_of(self, column: str) -> Wanted | None:
+        return self.types.get(column, self.types.get(None))
+
+    def blanks_of(self, column: str) -> tuple[str, ...]:
+        return self.na_values.get(column, self.na_values.get(None, ()))
 
 
 def wants_sure_names() -> bool:

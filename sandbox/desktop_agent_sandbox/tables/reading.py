@@ -41,7 +41,7 @@ def read_table(
     decimal: str | None = None,
     dayfirst: bool | None = None,
     dtype: object = None,
-    na_values: str | Iterable[object] | None = None,
+    na_values: object = None,
     keep_totals: bool = False,
     keep_rows: bool = False,
     keep_hidden: bool | None = None,
@@ -61,7 +61,7 @@ def read_table(
     skiprows, nrows, usecols: rows to skip at the top, rows to return, columns to return.
     sep, encoding, decimal, dayfirst: as in pandas.
     dtype: str to convert nothing, or {"Column": "text" | "number" | "date"}.
-    na_values: more texts that mean a blank.
+    na_values: more texts or numbers that mean a blank, or a dict of them by column.
     keep_totals: keep total rows. keep_rows: keep every row under the header.
     keep_hidden, keep_struck: whether rows that are hidden, or struck out, count.
 
@@ -93,7 +93,7 @@ def read_table(
     if not isinstance(sheet, str | None) and not pd.api.types.is_integer(sheet):
         raise TableError("sheet= takes one name or number. Call read_table once for each sheet.")
     types = _types(dtype, dates)
-    markers = [na_values] if isinstance(na_values, str | int | float) else na_values or ()
+    blanks = _blanks(na_values)
     options = Options(
         header=_header(header),
         skiprows=skiprows or 0,
@@ -102,7 +102,7 @@ def read_table(
         decimal=decimal,
         dayfirst=dayfirst,
         types=types,
-        na_values=tuple(map(str, markers)),
+        na_values=blanks,
         keep_totals=keep_totals,
         keep_rows=keep_rows,
         keep_hidden=keep_hidden,
@@ -112,7 +112,7 @@ def read_table(
     )
     files, is_set = [*remote] or matching_files(path), len(remote) > 1 or not is_one_file(path)
     stack = read_set(files, sheet, options) if is_set else _one_file(files[0], sheet, options)
-    _require_columns(stack.names, [name for name in types if name is not None])
+    _require_columns(stack.names, [name for name in (*types, *blanks) if name is not None])
     names = stack.names if usecols is None else _selected(stack.names, usecols)
     if nrows is not None:
         stack = stack._replace(members=[_first_rows(member, nrows) for member in stack.members])
@@ -186,6 +186,15 @@ def _types(dtype: object, dates: object) -> dict[str | None, Wanted]:
     if isinstance(dates, list | tuple):
         types |= {name: "date" for name in dates if isinstance(name, str)}
     return types
+
+
+def _blanks(na_values: Any) -> dict[str | None, tuple[str, ...]]:
+    asked = na_values if isinstance(na_values, Mapping) else {None: na_values}
+    return {
+        name: tuple(map(str, markers if pd.api.types.is_list_like(markers) else [markers]))
+        for name, markers in asked.items()
+        if markers is not None
+    }
 
 
 def _wanted(kind: object) -> Wanted:

@@ -12,7 +12,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from desktop_agent_sandbox.tables.formats.detect import identify
+from desktop_agent_sandbox.tables.formats.detect import SUFFIXES, identify
 from desktop_agent_sandbox.tables.formats.dialect import sniff
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.workbook.package import Package, add, cells_of, parse
@@ -20,7 +20,7 @@ from desktop_agent_sandbox.workbook.package import Package, add, cells_of, parse
 # Every cell is held in memory, and a compressed file holds more of them.
 MAX_BYTES, MAX_COMPRESSED_BYTES = 20_000_000, 8_000_000
 # With any other ending, text is more likely prose or code than a table.
-TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".xls")
+TEXT_SUFFIXES = (*SUFFIXES["CSV"], ".txt", ".dat", ".xls")
 
 Rows = list[list[Any]]
 

@@ -269,3 +269,8 @@ def test_wrong_calls_say_what_to_do(save, tmp_path, monkeypatch):
         read_table("Sales 2025.csv", index_col=0)
     with pytest.raises(TableError, match='The table has "a", "b"'):
         read_table("Sales 2025.csv", usecols=["c"])
+
+
+def test_json_columns_of_one_name_are_all_kept(save):
+    content = '{"columns": ["Town", "Sum", "Sum"], "data": [["Leeds", 1, 2], ["York", 3, 5]]}'
+    assert read_table(save(content, "a.json"))[["Sum", "Sum.1"]].sum().tolist() == [4, 7]

@@ -3,6 +3,8 @@
 import pandas as pd
 import pytest
 
+from desktop_agent_sandbox.tables import TableError, read_table
+
 
 def column(*cells, name="x"):
     return f"key,{name}\n" + "".join(f'k{n},"{cell}"\n' for n, cell in enumerate(cells))
@@ -148,3 +150,32 @@ def test_overrides_of_types_and_blanks(read):
     text = 'a,b\n"1,000",None\n-999,x\n'
     assert read(text, dtype=str)["a"].tolist() == ["1,000", "-999"]
     assert read(text, na_values=[-999, "None"]).isna().sum().tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("markers", [-999, ["-999"], [-999.0], {"x": -999}, {"x": ["-999"]}])
+def test_a_number_that_means_a_blank_is_in_no_sum(read, tmp_path, markers):
+    for cells in (["5", "-999", "7"], ["5.0", "-999.00", "7.0"], ["5,0", "-999,0", "7,0"]):
+        assert read(column(*cells), na_values=markers)["x"].sum() == 12
+    pd.DataFrame({"x": [5, -999, 7]}).to_parquet(file := tmp_path / "a.parquet")
+    assert read_table(file, na_values=markers)["x"].sum() == 12
+
+
+def test_blanks_by_column_leave_the_other_columns_alone(read):
+    text = "a,b\n0,0\n1,2\n"
+    assert read(text, na_values={"a": 0}).isna().sum().tolist() == [1, 0]
+    with pytest.raises(TableError, match="no column 'c'"):
+        read(text, na_values={"c": 0})
+
+
+@pytest.mark.parametrize(
+    ("cells", "wrong", "right"),
+    [
+        (["03/15/2025", "04/01/2025"], {"dayfirst": True}, {"dayfirst": False}),
+        (["1.5", "1.250"], {"decimal": ","}, {"decimal": "."}),
+    ],
+)
+def test_an_override_that_the_cells_contradict_is_a_warning(read, warnings, cells, wrong, right):
+    read(column(*cells), **wrong)
+    assert [note.columns for note in warnings()] == [("x",)]
+    read(column(*cells), **right)
+    assert not warnings()

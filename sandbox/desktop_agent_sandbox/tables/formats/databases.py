@@ -20,8 +20,7 @@ from desktop_agent_sandbox.tables.limits import duckdb_advice, require_memory
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.privacy.names import ROWS_JUDGED
 from desktop_agent_sandbox.tables.sheet import Part, Sheet, Table, sheet_of_columns
-from desktop_agent_sandbox.tables.strings import blanked, strings
-from desktop_agent_sandbox.tables.values.columns import Converter
+from desktop_agent_sandbox.tables.values.columns import Converter, with_blanks
 from desktop_agent_sandbox.tables.values.conventions import Conventions, Remark
 from desktop_agent_sandbox.tables.values.dates import parse_date
 
@@ -71,14 +70,12 @@ def _series(name: str, column: pa.Array, options: Options, remarks: list[Remark]
     """The file's own types, less those that everyday code trips over."""
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
-    kind = column.type
-    wanted = options.types.get(name, options.types.get(None))
+    column = with_blanks(column, options.blanks_of(name))
+    kind, wanted = column.type, options.type_of(name)
     if pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_large_binary(kind):
         return column.to_pandas()
     if kind in (pa.string(), pa.large_string()) or wanted:
         text = column.cast(pa.large_string())
-        if options.na_values:
-            text = blanked(text, pc.is_in(text, strings(options.na_values)))
         first = text[:100].drop_null().to_pylist()
         if not wanted and not (first and all(map(parse_date, first))):
             wanted = "text"

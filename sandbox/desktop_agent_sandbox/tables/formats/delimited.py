@@ -15,6 +15,7 @@ from desktop_agent_sandbox.formulas.apostrophes import unmarked
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError
+from desktop_agent_sandbox.tables.formats.detect import SUFFIXES
 from desktop_agent_sandbox.tables.formats.dialect import (
     NO_SEPARATOR,
     Dialect,
@@ -46,7 +47,6 @@ Batch = list[pa.Array]
 _ARROW_FROM_BYTES = 2**17
 _MEMORY_PER_BYTE = 5
 _TAIL_ROWS = 50
-_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 _RULE = re.compile(r"[-=+|: \t]*(?:---|===)[-=+|: \t]*\s*")
 
 
@@ -56,7 +56,7 @@ def read_delimited(path: Path, encoding: str, options: Options) -> Sheet:
     dialect = sniff(start, options.sep)
     first = list(islice(Splitter(dialect).records(io.StringIO(start, newline="")), 200))
     require_width(max(map(len, first), default=0))
-    if path.suffix.lower() not in _TABLE_SUFFIXES and not options.sep and _is_prose(first):
+    if path.suffix.lower() not in SUFFIXES["CSV"] and not options.sep and _is_prose(first):
         raise NoTableError(
             "This is text with no table in it. Read it with open(), or set sep= if it has columns."
         )

@@ -11,6 +11,7 @@ from typing import Any
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.tables.errors import NoTableError, TableError, damaged, listed
 from desktop_agent_sandbox.tables.formats.encoding import open_text
+from desktop_agent_sandbox.tables.layout.header import distinct
 from desktop_agent_sandbox.tables.limits import MAX_NESTING, duckdb_advice, require_memory
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Part, Sheet, require_size, sheet_of, sheet_of_columns
@@ -151,7 +152,7 @@ def _sheet(value: Any) -> Sheet:
             return sheet_of([[_cell(cell) for cell in row] for row in value])
         return _of_records([row if isinstance(row, dict) else {"value": row} for row in value])
     if _is_split(value):
-        names = [str(name) for name in value["columns"]]
+        names = distinct([str(name) for name in value["columns"]])
         return _of_records([dict(zip(names, row, strict=True)) for row in value["data"]])
     if _is_by_column(value):
         rows = zip(*value.values(), strict=True)

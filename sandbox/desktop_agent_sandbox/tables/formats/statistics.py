@@ -36,7 +36,7 @@ def read_statistics(path: Path, program: str, options: Options) -> Table:
         values = _plain(values, about.readstat_variable_types[name])
         labels = about.variable_value_labels.get(name, {})
         present = set(values.dropna().unique()) if labels else set()
-        wants_codes = options.types.get(name, options.types.get(None)) == "number"
+        wants_codes = options.type_of(name) == "number"
         if present and present <= labels.keys() and not wants_codes:
             values = values.map(labels)
             labelled.append(name)

@@ -7,7 +7,6 @@ from itertools import takewhile
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from desktop_agent_sandbox.protocol.tables import Note
 from desktop_agent_sandbox.protocol.text import counted
@@ -31,7 +30,6 @@ from desktop_agent_sandbox.tables.layout.numbering import first_rows, numbered, 
 from desktop_agent_sandbox.tables.layout.totals import without_totals
 from desktop_agent_sandbox.tables.options import Options
 from desktop_agent_sandbox.tables.sheet import Block, Indices, Sheet, Table, each_column
-from desktop_agent_sandbox.tables.strings import blanked, strings
 from desktop_agent_sandbox.tables.values.cells import Kind, has_values, kind_of
 from desktop_agent_sandbox.tables.values.columns import Converter, Values
 from desktop_agent_sandbox.tables.values.conventions import Conventions, Remark, conventions_of
@@ -230,9 +228,7 @@ def _frame(
         if index >= _ALWAYS_CONVERTED and time.monotonic() > options.deadline:
             return None
         name, text = names[index], body.column(index)
-        if options.na_values:
-            text = blanked(text, pc.is_in(text, strings(options.na_values)))
-        wanted = options.types.get(name, options.types.get(None))
+        wanted = options.type_of(name)
         converter = Converter(name, conventions, wanted, remarks[index], leads=index == 0)
         values = converter.convert(text, body.stored(index))
         if body.columns[index] in body.sheet.padded and values.dtype == "str":

@@ -49,6 +49,8 @@ _UP_TO_A_DATE = re.compile(
 _DITTO = {'"', "''", "〃", "„", "”", "ditto", "Ditto", "同上"}
 # Programs write these for a missing number, so blanking them is no guess.
 _ROUTINE_MISSING = {"NA", "NaN", "nan", "NULL", "null", "<NA>", "NaT", "\\N"}
+# Not 007, which is a code, nor 1.000, which may be a thousand.
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]{1,2}|\.[0-9]{4,})?")
 _SAMPLE = 20
 _TRIAL_ROWS = (4, 2000)
 
@@ -73,6 +75,8 @@ class Converter:
         return Question("codes", self.name.casefold())
 
     def convert(self, text: pa.Array, stored: Mask | None) -> Values:
+        blanks = self.conventions.options.blanks_of(self.name)
+        text = with_blanks(text, blanks)
         if self.wanted == "text" or (not len(text) and not self.wanted):
             return _for_pandas(text)
         if text.null_count == len(text):
@@ -85,7 +89,7 @@ class Converter:
             return _for_pandas(self._words(text))
         if values.type == pa.int64() and not self.wanted:
             self.conventions.signs.add(Sign(self._codes))
-        converted = _for_pandas(values)
+        converted = _for_pandas(with_blanks(values, blanks))
         if stored is None and values.type == pa.float64():
             self._note_doubts(text, np.asarray(converted))
         return converted
@@ -249,6 +253,19 @@ class Converter:
 
     def _remark(self, kind: NoteKind, text: str, *, warns: bool = False) -> None:
         self.remarks.append(Remark(kind, text, warns))
+
+
+def with_blanks(column: pa.Array, markers: Collection[str]) -> pa.Array:
+    """The column with what `na_values` names left blank. Among numbers, -999 is also -999.00."""
+    if not markers:
+        return column
+    kind = column.type
+    if kind in (pa.string(), pa.large_string()):
+        return blanked(column, pc.is_in(column, strings(markers).cast(kind)))
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
+        numbers = pa.array(map(float, filter(_PLAIN_NUMBER.fullmatch, markers)), pa.float64())
+        return blanked(column, pc.is_in(column.cast(pa.float64(), safe=False), numbers))
+    return column
 
 
 def _parse_number(cell: str) -> Numeral | None:

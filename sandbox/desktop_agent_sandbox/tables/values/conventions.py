@@ -123,12 +123,14 @@ class Conventions:
         return dict.fromkeys(negative, -1)
 
     def _decimal(self, numerals: list[Numeral], name: str, remarks: list[Remark]) -> str:
-        if self.options.decimal:
-            return self.options.decimal
         marks = {numeral.mark for numeral in numerals} - {None}
         proven = next(iter(marks)) if len(marks) == 1 else None
-        decimal = proven or self.likely_decimal
         unsure = next((numeral for numeral in numerals if numeral.ambiguous), None)
+        if given := self.options.decimal:
+            if unsure and proven not in (None, given):
+                remarks.append(_contradicted("numbers", f'decimal="{given}"'))
+            return given
+        decimal = proven or self.likely_decimal
         if unsure and not proven:
             unsure = unsure._replace(unit=unsure.unit or currency_named(name))
             guess, sure = self._guess_decimal(unsure, numerals, name)
@@ -190,6 +192,8 @@ class Conventions:
         proofs = {stamp.proves_dayfirst for stamp in present} - {None}
         unsure = [stamp for stamp in present if stamp.ambiguous]
         dayfirst = self.options.dayfirst
+        if dayfirst is not None and unsure and proofs == {not dayfirst}:
+            remarks.append(_contradicted("dates", f"dayfirst={dayfirst}"))
         if dayfirst is None and len(proofs) > 1:
             mixed = "kept as text, as some dates are day-first and some month-first (see dayfirst=)"
             remarks.append(Remark("ambiguous", mixed, warns=True))
@@ -239,6 +243,11 @@ class Conventions:
         )
         remarks.append(Remark("conversion" if sure and reason else "ambiguous", guess, not sure))
         return dayfirst
+
+
+def _contradicted(what: str, argument: str) -> Remark:
+    text = f"some {what} do not fit {argument}, so those that were read by it may be wrong"
+    return Remark("ambiguous", text, warns=True)
 
 
 def _are_dotted(text: pa.Array) -> bool:
