@@ -7,9 +7,12 @@ from functools import wraps
 from types import FrameType
 from typing import Any, NamedTuple
 
+from desktop_agent_sandbox.protocol.layout import ADDED, FOLDER, PACKAGES
 from desktop_agent_sandbox.watch.observed import Observed, current
 
 _WRAPPERS = (__name__, "desktop_agent_sandbox.codes")
+# The sandbox's own libraries, and those that were added for the task.
+_LIBRARIES = (PACKAGES + os.sep, ADDED + os.sep)
 
 
 class WatchedCall(NamedTuple):
@@ -51,9 +54,15 @@ def pandas_entry(frame: FrameType) -> str | None:
         if package == "pandas":
             entry = each.f_code.co_name
         elif module_of(each) not in _WRAPPERS:
-            library = "-packages" in each.f_code.co_filename or package == "desktop_agent_sandbox"
+            library = package == "desktop_agent_sandbox" or _is_library(each.f_code.co_filename)
             return None if library else entry
     return None
+
+
+def _is_library(file: str) -> bool:
+    # The system's Python may bring others. The person's own paths can have any name.
+    is_installed = file.startswith(_LIBRARIES) or "site-packages" in file or "dist-packages" in file
+    return is_installed and not file.startswith(FOLDER + os.sep)
 
 
 def by_the_step(call: WatchedCall, *entries: str) -> bool:

@@ -30,6 +30,8 @@ _MAKES = re.compile(
     r"(create (or replace )?(temp\w* )?(table|view) (if not exists )?|insert into )(\S+ \. )*"
 )
 _KEEPS = {"INNER": (0, 0), "LEFT": (1, 0), "RIGHT": (0, 1), "FULL": (1, 1), "OUTER": (1, 1)}
+# The types of Arrow's streams, whose rows may come only once.
+_STREAMS = {"RecordBatchReader", "Scanner", "PyCapsule"}
 # A query that could not be probed is still the code's to run.
 _UNPROBED = (duckdb.Error, LookupError, TypeError, ValueError, RecursionError)
 
@@ -87,11 +89,16 @@ class _Walk:
 
     def run(self) -> Origin:
         text = syntax.query_in(self._statement)
-        # A probe would draw numbers from a sequence.
-        if not text or "nextval" in self._named or self._probes.in_transaction():
+        if not text or self._uses_up() or self._probes.in_transaction():
             return UNKNOWN
         tree = self._probes.parsed(text)
         return self._rows_of(tree) if tree else UNKNOWN
+
+    def _uses_up(self) -> bool:
+        """Whether a probe would take a sequence's numbers, or a stream's rows, from the code."""
+        values = (self._query.variables.get(token.value) for token in self._statement.tokens)
+        kinds = (kind.__name__ for value in values for kind in type(value).__mro__)
+        return "nextval" in self._named or not _STREAMS.isdisjoint(kinds)
 
     def _rows_of(self, query: Node) -> Origin:
         outside = self._ctes, self._defined

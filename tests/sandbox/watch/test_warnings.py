@@ -397,3 +397,18 @@ print(total(o2), own.sql("SELECT Amount FROM kept").fetchall())
 """
     assert run(code) == []
     assert run.printed == "1000 [(100,)]\n"
+
+
+@pytest.mark.parametrize(
+    "stream", ["rows.to_reader()", "Scanner.from_batches(rows.to_reader())"], ids=["read", "scan"]
+)
+def test_a_stream_is_left_for_the_query_to_read(run, stream):
+    code = f"""
+import pyarrow
+from pyarrow.dataset import Scanner
+rows = pyarrow.Table.from_pandas(o2)
+once = {stream}
+print(duckdb.sql("SELECT sum(Amount) FROM once JOIN 'good.csv' USING (Cust)").fetchall()[0][0])
+"""
+    assert run(code) == []
+    assert run.printed == "1000\n"
