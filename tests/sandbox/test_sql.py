@@ -138,6 +138,28 @@ def test_views_stay_and_follow_their_files(sql, folder):
     assert [(read.path, read.rows) for read in sql.reads] == [("sales.csv", 1)]
 
 
+@pytest.mark.parametrize(
+    ("made", "query"),
+    [
+        ("CREATE MACRO m() AS TABLE FROM 'sales.csv'", "SELECT sum(Amount) FROM m()"),
+        ("CREATE MACRO m() AS (SELECT sum(Amount) FROM 'sales.csv')", "SELECT m()"),
+        ("CREATE VIEW a AS FROM sales; CREATE MACRO m() AS TABLE FROM a", "SELECT Amount FROM m()"),
+        ("CREATE VIEW a AS FROM 'sales.csv'; ALTER VIEW a RENAME TO b", "SELECT Amount FROM b"),
+    ],
+)
+def test_macros_and_renamed_views_follow_their_files_too(sql, folder, made, query):
+    sql(made)
+    (folder / "sales.csv").write_text("Region,Amount\nEast,7\n")
+    assert sql(query) == [[7]]
+    assert [(read.path, read.rows) for read in sql.reads] == [("sales.csv", 1)]
+
+
+def test_a_table_that_a_step_made_never_stands_in_for_a_file(sql, folder):
+    (folder / "old.csv").write_text("Day,Region,Amount\n2024-01-05,East,7\n")
+    sql("CREATE TABLE frame AS FROM 'old.csv'")
+    assert sql("SELECT sum(Amount) FROM 'sales.csv'") == [[1300]]
+
+
 def test_dataframes_go_in_and_the_last_result_comes_out(sql, folder):
     frame = pd.DataFrame({"Region": ["North", "North"], "n": [1, 2]})
     sql.variables["orders"] = frame.groupby("Region").sum()

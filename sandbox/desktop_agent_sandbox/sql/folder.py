@@ -88,6 +88,7 @@ class Folder:
     def _called(
         self, function: str, arguments: tuple[Any, ...], options: dict[str, Any]
     ) -> list[TableLocation]:
+        own = {k: v for k, v in options.items() if k not in _NEEDLESS or v is not True}
         match function, arguments:
             case "sqlite_scan" | "read_sqlite", (str(path), str(table)):
                 file = existing_file(path)
@@ -98,12 +99,10 @@ class Folder:
             case "read_table", (str() | list() as paths, *sheet):
                 return _files(paths, dict(zip(["sheet"], sheet, strict=False)) | options)
             case "read_xlsx" | "read_excel", (str() | list() as paths, *sheet):
-                own = {k: v for k, v in options.items() if k not in _NEEDLESS or v is not True}
                 if own.pop("all_varchar", False):
                     own["dtype"] = "text"
                 return _files(paths, dict(zip(["sheet"], sheet, strict=False)) | own)
             case "read_csv" | "read_csv_auto", (str() | list() as paths,):
-                own = {k: v for k, v in options.items() if k not in _NEEDLESS or v is not True}
                 seps = [str(own.pop(name)) for name in _SEPARATORS if name in own]
                 tidying = {"sep": seps[0].replace(r"\t", "\t")} if seps else {}
                 if own.pop("all_varchar", False):

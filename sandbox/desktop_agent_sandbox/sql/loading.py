@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from desktop_agent_sandbox.protocol.tables import Note, Read
 from desktop_agent_sandbox.shapes import columns_of
 from desktop_agent_sandbox.sql import sqlite
+from desktop_agent_sandbox.sql.inspectors import among
 from desktop_agent_sandbox.sql.statements import identifier, literal
 from desktop_agent_sandbox.tables.errors import TooLargeError
 from desktop_agent_sandbox.tables.listeners import listeners
@@ -108,7 +109,9 @@ def _copy_file(
     columns = ", ".join(
         f"{identifier(name)}{'::DATE' * (name in days)} AS {identifier(name)}" for name in frame
     )
-    connection.execute(f"CREATE OR REPLACE TABLE {target} AS SELECT {columns} FROM frame")
+    # Under a name of the app's own, since DuckDB prefers any table of that name to a DataFrame.
+    copying = f"CREATE OR REPLACE TABLE {target} AS SELECT {columns} FROM {OWN}frame"
+    among({f"{OWN}frame": frame}, connection.execute, copying)
     return target, reads
 
 

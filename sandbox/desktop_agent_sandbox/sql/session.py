@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -22,18 +23,25 @@ _NEEDLESS = re.compile(
     r"(force )?(install|load) '?(sqlite\w*|excel|json|parquet|icu)'?( from \w+)?"
     r"|set (global )?sqlite_.*|(call|select \* from) sqlite_attach .*"
 )
-_NEW_VIEW = re.compile(r"create (or replace )?(temp\w* )?view (if not exists )?(\S+ \. )*")
+# A view or a macro, which goes on reading its files in later statements.
+_DEFINITION = re.compile(
+    r"(?P<verb>create|drop|alter) (or replace )?(temp\w* )?(?P<kind>view|macro|function) "
+    r"(table )?(if (not )?exists )?(\S+ \. )*"
+)
 _IS_ON_DISK = (
     "SELECT path IS NOT NULL FROM duckdb_databases() WHERE database_name = current_database()"
 )
+# References to files and tables, each with whether its statement wants a `filename` column.
+_Used = list[tuple[Reference, bool]]
 
 
 class Session:
     def __init__(self) -> None:
         self._folder = Folder()
         self._copies = Copies()
-        # What each view reads, so that it follows its files and the receipt names them.
-        self._views: dict[str, list[tuple[Reference, bool]]] = {}
+        # What each view and macro reads, so that it follows its files and the receipt names them.
+        self._views: dict[str, _Used] = {}
+        self._macros: dict[str, _Used] = {}
         self.files = self._copies.files
         # What Python has given a name with `register`.
         self.registered: dict[str, object] = {}
@@ -64,12 +72,12 @@ class Session:
     def with_files_tidied(self, connection: DuckDBPyConnection, statement: Statement) -> str:
         """For a statement from Python, where any name but a file's is DuckDB's to find."""
         found = [reference for reference in references(statement) if names_a_file(reference)]
-        follows_views = self._views.keys() & {token.value.lower() for token in statement.tokens}
-        if not found and not follows_views:
+        named = {token.value.lower() for token in statement.tokens}
+        if not found and named.isdisjoint([*self._views, *self._macros]):
             return statement.text
         [(on_disk,)] = connection.execute(_IS_ON_DISK).fetchall()
         # A view in a person's own database must not rest on copies that end with the task.
-        if on_disk and _NEW_VIEW.match(" ".join(statement.words)):
+        if on_disk and _DEFINITION.match(" ".join(statement.words)):
             return statement.text
         try:
             if on_disk:
@@ -124,7 +132,7 @@ class Session:
     ) -> str:
         found, words = list(references(statement)), statement.words
         taken = {name.lower() for name in frames} | (_own_tables(connection) if found else set())
-        text, used = statement.text, list[tuple[Reference, bool]]()
+        text, used = statement.text, _Used()
         for reference in reversed(found):
             if ".".join(reference.names).lower() in taken:
                 for each in self._views.get(reference.names[-1].lower(), []):
@@ -136,10 +144,21 @@ class Session:
                 used.append((reference, "filename" in words))
                 lines = "\n" * text.count("\n", reference.start, reference.end)
                 text = f"{text[: reference.start]} {view}{lines} {text[reference.end :]}"
-        if opening := _NEW_VIEW.match(" ".join(words)):
-            self._views[statement.tokens[opening[0].count(" ")].value.lower()] = used
-        elif words[:2] == ["drop", "view"]:
-            self._views.pop(statement.tokens[-1].value.lower(), None)
+        opening = _DEFINITION.match(" ".join(words))
+        tokens = statement.tokens[opening[0].count(" ") if opening else 0 :]
+        for token, after in pairwise(tokens[1:]):
+            for each in self._macros.get(token.value.lower(), []) if after.text == "(" else ():
+                self._view(connection, *each)
+                used.append(each)
+        if opening:
+            known = self._views if opening["kind"] == "view" else self._macros
+            name = tokens[0].value.lower()
+            if opening["verb"] == "create":
+                known[name] = used
+            elif opening["verb"] == "drop":
+                known.pop(name, None)
+            elif words[-3:-1] == ["rename", "to"]:
+                known[tokens[-1].value.lower()] = known.pop(name, [])
         return text
 
     def _view(
