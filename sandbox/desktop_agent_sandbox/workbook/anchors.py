@@ -6,6 +6,7 @@ from zipfile import ZipFile
 
 from lxml import etree
 
+from desktop_agent_sandbox.workbook.package import name_of
 from desktop_agent_sandbox.workbook.parts import links
 
 EMU_PER_PIXEL = 9525
@@ -49,10 +50,6 @@ def parse(xml: bytes) -> Any:
     return etree.fromstring(xml, etree.XMLParser(resolve_entities=False, remove_comments=True))
 
 
-def tag_of(element: Any) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
 def attributes(holder: Any, tag: str) -> dict[str, str]:
     """Of the first such element inside `holder`. Empty if there is none."""
     return next((dict(each.attrib) for each in holder.iter(f"{{*}}{tag}")), {})
@@ -76,7 +73,7 @@ def anchored(archive: ZipFile, sheet_part: str) -> Iterator[Anchored]:
                 facts = attributes(element, "cNvPr")
                 if facts.get("hidden") in ("1", "true"):
                     continue
-                kind, part = _KINDS[tag_of(element)], ""
+                kind, part = _KINDS[name_of(element)], ""
                 for link in element.iter("{*}blip" if kind == "picture" else "{*}chart"):
                     part = next((parts[id] for id in link.values() if parts.get(id) in present), "")
                     kind = "chart" if kind == "other" and part else kind
@@ -100,9 +97,9 @@ def _members(holder: Any, box: Box) -> Iterator[tuple[Any, Box]]:
                 wide * across,
                 high * down,
             )
-        if tag_of(child) in _KINDS:
+        if name_of(child) in _KINDS:
             yield child, inner
-        elif tag_of(child) in ("grpSp", "AlternateContent", "Choice"):
+        elif name_of(child) in ("grpSp", "AlternateContent", "Choice"):
             yield from _members(child, inner)
 
 

@@ -9,9 +9,10 @@ from zipfile import ZipFile
 from lxml import etree
 from openpyxl.utils import range_boundaries
 
-from desktop_agent_sandbox.workbook.anchors import anchored, parse, tag_of
+from desktop_agent_sandbox.workbook.anchors import anchored, parse
 from desktop_agent_sandbox.workbook.cells import SheetReader
 from desktop_agent_sandbox.workbook.miniature import Formatted, as_number, shown_texts
+from desktop_agent_sandbox.workbook.package import name_of
 from desktop_agent_sandbox.workbook.parts import sheet_members
 
 MAX_POINTS = 20_000
@@ -48,14 +49,14 @@ def title_of(root: Any) -> str:
 
 def _chart(sheet: str, name: str, root: Any) -> Chart:
     title = title_of(root)
-    references = tuple(each.text or "" for each in root.iter("{*}f"))
-    plots = [each for each in root.iterfind(".//{*}plotArea/*") if tag_of(each).endswith("Chart")]
-    kinds = [tag_of(each) for each in plots]
+    references = tuple(references_in(root))
+    plots = [each for each in root.iterfind(".//{*}plotArea/*") if name_of(each).endswith("Chart")]
+    kinds = [name_of(each) for each in plots]
     kinds += [each.get("val", "") for each in root.iter("{*}barDir", "{*}grouping")]
     for each in root.findall("{*}chart/{*}title"):
         each.getparent().remove(each)
     etree.strip_elements(root, *_CACHES, "{*}f", "{*}axId", "{*}crossAx", "{*}extLst")
-    rest = tuple((tag_of(e), sorted(e.items()), (e.text or "").strip()) for e in root.iter())
+    rest = tuple((name_of(e), sorted(e.items()), (e.text or "").strip()) for e in root.iter())
     return Chart(sheet, title or name, title, tuple(kinds), references, rest[1:])
 
 
@@ -100,12 +101,12 @@ def references_in(root: Any) -> list[str]:
 
 def refreshed(root: Any, values: Mapping[str, list[Formatted]]) -> bytes:
     """A chart's XML with its cells' values in it. Its own copy is often old, or absent."""
-    space = root.tag.removesuffix(tag_of(root))
+    space = root.tag.removesuffix(name_of(root))
     for link in list(root.iter("{*}numRef", "{*}strRef")):
         cells = values.get(link.findtext("{*}f") or "")
         if cells is None:
             continue
-        role = tag_of(link.getparent())
+        role = name_of(link.getparent())
         is_text = role in ("cat", "tx") or any(
             role == "xVal" and isinstance(value, str) for value, _ in cells
         )

@@ -18,13 +18,13 @@ from openpyxl.utils.datetime import to_excel
 from desktop_agent_sandbox.protocol.sheets import column_letters
 from desktop_agent_sandbox.workbook.anchors import EMU_PER_PIXEL
 from desktop_agent_sandbox.workbook.cells import ERRORS
+from desktop_agent_sandbox.workbook.package import RELATIONS
 from desktop_agent_sandbox.workbook.parts import MAIN, links_part
 
 # A value and its number format.
 Formatted = tuple[object, str]
 
 _SCHEMAS = "http://schemas.openxmlformats.org"
-_LINKS = f"{_SCHEMAS}/officeDocument/2006/relationships"
 _BOOK, _SHEET, _DRAWING = "xl/workbook.xml", "xl/worksheets/sheet1.xml", "xl/drawings/drawing1.xml"
 _CHART, _STYLES, _THEME = "xl/charts/chart1.xml", "xl/styles.xml", "xl/theme/theme1.xml"
 _READ_AT_ONCE = 50_000
@@ -120,7 +120,7 @@ def chart_png(chart: bytes, theme: bytes, width: int, height: int) -> bytes:
         "<from><col>0</col><colOff>0</colOff><row>0</row><rowOff>0</rowOff></from>"
         f'<ext cx="{width * EMU_PER_PIXEL}" cy="{height * EMU_PER_PIXEL}"/>'
         f'<graphicFrame><a:graphic><a:graphicData uri="{kinds}/chart">'
-        f'<c:chart xmlns:c="{kinds}/chart" xmlns:r="{_LINKS}" r:id="chart"/>'
+        f'<c:chart xmlns:c="{kinds}/chart" xmlns:r="{RELATIONS}" r:id="chart"/>'
         "</a:graphicData></a:graphic></graphicFrame><clientData/></oneCellAnchor></wsDr>"
     )
     parts: dict[str, str | bytes] = {
@@ -144,7 +144,7 @@ def chart_png(chart: bytes, theme: bytes, width: int, height: int) -> bytes:
 def _open(sheet: str, more: Mapping[str, str | bytes]) -> Any:
     from betteroffice_xlsx import Workbook
 
-    names = f'xmlns="{MAIN}" xmlns:r="{_LINKS}"'
+    names = f'xmlns="{MAIN}" xmlns:r="{RELATIONS}"'
     shared = {kind: part for kind, part in (("styles", _STYLES), ("theme", _THEME)) if part in more}
     parts: dict[str, str | bytes] = {
         "[Content_Types].xml": f'<Types xmlns="{_SCHEMAS}/package/2006/content-types"/>',
@@ -163,7 +163,7 @@ def _open(sheet: str, more: Mapping[str, str | bytes]) -> Any:
 
 def _links(**targets: str) -> str:
     each = (
-        f'<Relationship Id="{kind}" Type="{_LINKS}/{kind}" Target="/{part}"/>'
+        f'<Relationship Id="{kind}" Type="{RELATIONS}/{kind}" Target="/{part}"/>'
         for kind, part in targets.items()
     )
     space = f"{_SCHEMAS}/package/2006/relationships"

@@ -10,6 +10,9 @@ import openpyxl
 import pytest
 import xlsxwriter
 from openpyxl.chart import BarChart, Reference
+from openpyxl.formatting.rule import Rule
+from openpyxl.styles import PatternFill
+from openpyxl.styles.differential import DifferentialStyle
 from PIL import Image
 
 from desktop_agent_sandbox.protocol.sheets import SheetView, Tab
@@ -91,6 +94,19 @@ def test_a_rule_with_a_formula_colours_the_rows_that_it_holds_for(tmp_path):
     coloured = {at for at, cell in cells(shown).items() if shown.looks[cell.look].fill}
     assert coloured == {(y, x) for y in (1, 2, 4) for x in (1, 2)}
     assert shown.notes == ("Not shown: some conditional formats.",)
+
+
+@pytest.mark.parametrize(("percent", "rows"), [(False, 10), (True, 2)])
+def test_a_rule_for_the_top_ten_counts_cells_or_a_share_of_them(tmp_path, percent, rows):
+    book, red = openpyxl.Workbook(), DifferentialStyle(fill=PatternFill(bgColor="FF0000"))
+    for number in range(20):
+        book.active.append([number])
+    rule = Rule("top10", dxf=red, rank=10, percent=percent)
+    book.active.conditional_formatting.add("A1:A20", rule)
+    book.save(tmp_path / "top.xlsx")
+    shown = view(tmp_path / "top.xlsx")
+
+    assert sum(bool(shown.looks[cell.look].fill) for cell in shown.cells) == rows
 
 
 def test_a_chart_draws_what_its_cells_hold_now(tmp_path):

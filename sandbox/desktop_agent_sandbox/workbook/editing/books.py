@@ -73,7 +73,7 @@ def edited(book: Any, suffix: str) -> tuple[bytes, Notes]:
                 spell_sheet(package, part, written[sheet])
     attachments.save_names(package, book, stored)
     _check(book, source, package)
-    remarks = [*edits.remarks, *tracing.stopping_short(book, package, written)]
+    remarks = [*edits.remarks, *tracing.stopping_short(package, written)]
     remarks += _set_type(package, suffix)
     if (frames := rewritten.get(edits.origin.path)) and set(book.sheetnames) - frames:
         remarks.append("Sheets that were not written stay. To remove one, use del book[name].")

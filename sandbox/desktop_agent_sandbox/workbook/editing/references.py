@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
+from desktop_agent_sandbox.workbook.calculation.patterns import BRACKETS, LAST_COLUMN, LAST_ROW
 from desktop_agent_sandbox.workbook.parts import column_letters, column_number
 
 # A row and a column, both from 1.
 Place = tuple[int, int]
 ROWS, COLUMNS = 0, 1
-LIMITS = (1_048_576, 16_384)
+LIMITS = (LAST_ROW, LAST_COLUMN)
 TEXT = r'"(?:[^"]|"")*"'
-BRACKETS = r"\[(?:'.|[^\[\]']|\[(?:'.|[^\[\]'])*\])*\]"
 SHEET = r"'(?:[^']|'')+'|(?:\[[^\[\]]+\])?[\w.]+(?::[\w.]+)?"
 CELL = r"\$?[A-Za-z]{1,3}\$?\d+"
 _AREA = rf"(?:{CELL}(?::{CELL})?|\$?[A-Za-z]{{1,3}}:\$?[A-Za-z]{{1,3}}|\$?\d+:\$?\d+)(?![\w.(\[!])"

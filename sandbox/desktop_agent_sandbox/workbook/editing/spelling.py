@@ -10,8 +10,8 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
+from desktop_agent_sandbox.workbook.calculation.patterns import BRACKETS
 from desktop_agent_sandbox.workbook.editing.references import (
-    BRACKETS,
     CELL,
     SHEET,
     TEXT,

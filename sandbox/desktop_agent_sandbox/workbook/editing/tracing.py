@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from desktop_agent_sandbox.protocol.text import some_of
 from desktop_agent_sandbox.workbook.editing.edits import edits_of
 from desktop_agent_sandbox.workbook.editing.references import Area, Place, area_of, references
 from desktop_agent_sandbox.workbook.editing.rewriting import charts_of
@@ -64,12 +65,10 @@ def stranded(book: Any, package: Package) -> list[Use]:
 
 
 def listed(holders: list[str]) -> str:
-    holders = list(dict.fromkeys(holders))
-    more = f" and {len(holders) - _NAMED} more" if len(holders) > _NAMED else ""
-    return ", ".join(holders[:_NAMED]) + more
+    return some_of(list(dict.fromkeys(holders)), _NAMED)
 
 
-def stopping_short(book: Any, package: Package, written: dict[Any, set[Place]]) -> Iterator[str]:
+def stopping_short(package: Package, written: dict[Any, set[Place]]) -> Iterator[str]:
     """A remark on each range that ends just before cells that the code filled."""
     added = {sheet.title.casefold(): _added(sheet, places) for sheet, places in written.items()}
     rewritten = {sheet.title: places for sheet, places in written.items()}

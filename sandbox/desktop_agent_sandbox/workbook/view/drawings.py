@@ -14,10 +14,11 @@ from desktop_agent_sandbox.protocol.sheets import (
     Drawing,
     Spark,
 )
-from desktop_agent_sandbox.workbook.anchors import Anchored, anchored, attributes, parse, tag_of
+from desktop_agent_sandbox.workbook.anchors import Anchored, anchored, attributes, parse
 from desktop_agent_sandbox.workbook.cells import SheetReader
 from desktop_agent_sandbox.workbook.charts import references_in, refreshed, title_of, values_at
 from desktop_agent_sandbox.workbook.miniature import as_number, chart_png
+from desktop_agent_sandbox.workbook.package import name_of
 from desktop_agent_sandbox.workbook.view.layout import Layout, areas, pixels
 from desktop_agent_sandbox.workbook.view.looks import WHITE, Palette
 from desktop_agent_sandbox.workbook.view.page import Page
@@ -111,7 +112,7 @@ def _picture(archive: ZipFile, each: Anchored, drawing: Drawing) -> bytes:
 def _shape(each: Anchored, drawing: Drawing, palette: Palette) -> Drawing:
     shape = each.element
     lines = (
-        "".join("\n" if tag_of(run) == "br" else run.text or "" for run in p.iter("{*}t", "{*}br"))
+        "".join("\n" if name_of(run) == "br" else run.text or "" for run in p.iter("{*}t", "{*}br"))
         for p in shape.iter("{*}p")
     )
     fill = shape.find("{*}spPr/{*}solidFill")

@@ -8,7 +8,8 @@ from zipfile import ZipFile
 from openpyxl.styles.colors import COLOR_INDEX, Color
 
 from desktop_agent_sandbox.protocol.sheets import Edge, Look
-from desktop_agent_sandbox.workbook.anchors import parse, tag_of
+from desktop_agent_sandbox.workbook.anchors import parse
+from desktop_agent_sandbox.workbook.package import name_of
 
 WHITE = 0xFFFFFF
 # In the order by which cells number them, with Office's own for a file that has no theme.
@@ -56,8 +57,8 @@ class Palette:
         self._indexed = indexed or COLOR_INDEX
         for each in parse(self.theme_xml or b"<a/>").iterfind("{*}*/{*}clrScheme/*/*"):
             colour = _hex(each.get("lastClr") or each.get("val"))
-            if colour is not None and tag_of(each.getparent()) in _THEME:
-                self.theme[tag_of(each.getparent())] = colour
+            if colour is not None and name_of(each.getparent()) in _THEME:
+                self.theme[name_of(each.getparent())] = colour
 
     def colour(self, colour: Any) -> int | None:
         """Of one of openpyxl's colours. None for "automatic"."""
@@ -79,7 +80,7 @@ class Palette:
             name = each.get("lastClr") or each.get("val", "")
             plain = self.theme.get(name.replace("bg", "lt").replace("tx", "dk"), _hex(name))
             shades = {
-                tag_of(shade): float(shade.get("val", "0").strip("%")) / 1e5 for shade in each
+                name_of(shade): float(shade.get("val", "0").strip("%")) / 1e5 for shade in each
             }
             tint = shades.get("lumOff", shades.get("lumMod", 1) - 1)
             return None if plain is None else tinted(plain, tint)

@@ -153,7 +153,9 @@ def _test(rule: Any, cells: list[Draft], page: Page) -> Callable[[Draft], bool]:
     if kind == "top10":
         numbers = _numbers(cells, page)[:: 1 if is_on(rule.get("bottom")) else -1]
         count = int(rule.get("rank", 10))
-        chosen = set(numbers[: len(numbers) * count // 100 or 1 if rule.get("percent") else count])
+        if is_on(rule.get("percent")):
+            count = len(numbers) * count // 100 or 1
+        chosen = set(numbers[:count])
         return lambda cell: as_number(cell.value) in chosen
     if kind == "aboveAverage" and not {"stdDev", "equalAverage"} & set(rule.keys()):
         mean = statistics.fmean(_numbers(cells, page) or [0])
