@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from desktop_agent.service import Service
 from desktop_agent.settings import Places, Settings
 from desktop_agent.tracing.numbers import InAnswer
 from desktop_agent.tracing.tracer import Tracer
+from desktop_agent_ui.rows.clicks import PAUSE_MS
 from tests.scripted import ScriptedModel, answer, code
 
 TIMES = 3
@@ -104,17 +106,20 @@ def time_to_rows(service: Service, bench: Bench, folder: Path) -> None:
         for _ in range(TIMES)
     )
     print(f"A fresh Python that only runs the step on 100,000 rows: {peer:.2f} s\n")
-    print("| Step | Click | Median | Times the fresh Python |\n|---|---|--:|--:|")
+    print("| Step | What is timed | Median | Times the fresh Python |\n|---|---|--:|--:|")
     for language in STEPS:
-        cold, warm = [], []
+        cold, ahead, warm = [], [], []
         for _ in range(TIMES):
             cold.append(click(service.tracer, bench.run(language)[0]))
             number, _ = bench.run(language)
-            service.tracer.prepare(number.run)
+            # As the window does once it shows the answer.
+            prepare = partial(service.tracer.prepare, number.run, Cancel())
+            ahead.append(PAUSE_MS / 1000 + timed(prepare))
             warm.append(click(service.tracer, number))
         for name, seconds in (
-            ("With no sandbox yet", cold),
-            ("Once the steps have run again", warm),
+            ("From the answer until the steps have run again", ahead),
+            ("A click after that", warm),
+            ("A click with no sandbox yet", cold),
         ):
             median = statistics.median(seconds)
             print(f"| {language} | {name} | {median:.2f} s | {median / peer:.2f} |")

@@ -8,6 +8,10 @@ from desktop_agent.events import Figure, MadeFile, Table
 from desktop_agent.history.transcript import ShownBy
 from desktop_agent_sandbox.protocol.lineage import Lineage, Part, SourceSheet
 from desktop_agent_sandbox.protocol.plots import ChartMark
+from desktop_agent_sandbox.protocol.text import figure
+
+# How many rows' cells are fetched, until the person asks for more.
+FIRST_ROWS = 1000
 
 
 class InAnswer(Struct, frozen=True):
@@ -54,16 +58,29 @@ class Trace(Struct, frozen=True):
         whole: dict[str, Any] = {"figure": self.figure, "step": self.step, "rows": []}
         if lineage.reason:
             return whole | {"reason": lineage.reason}
-        counted = [self.places(part) for part in lineage.parts if not part.is_lookup]
-        every = counted[0]
-        if counted[1:]:
-            every = sorted({place for places in counted for place in places}, key=_in_order)
+        counted = [part for part in lineage.parts if not part.is_lookup]
+        every = self.places(counted[0]) if len(counted) == 1 else self._each_once(counted)
         parts = [
             {"sentence": part.sentence, "lookup": part.is_lookup, "rows": _rows(self.places(part))}
             for part in lineage.parts
         ]
         whole |= {"rows": _rows(every), "sentence": lineage.sentence}
         return whole | ({"parts": parts} if parts[1:] else {})
+
+    def _each_once(self, parts: list[Part]) -> list[tuple[SourceSheet, int]]:
+        rows = {
+            row
+            for part in parts
+            for row in zip(self.places(part), part.rows.records or part.rows.lines, strict=True)
+        }
+        return sorted((place for place, _ in rows), key=_in_order)
+
+
+def written(value: object) -> str:
+    """A cell, a mark's value or a total, as text."""
+    if isinstance(value, float | int):
+        return figure(value) if abs(value) >= 1 else f"{value:.4g}"
+    return str(value)
 
 
 def _in_order(place: tuple[SourceSheet, int]) -> tuple[str, str, int]:

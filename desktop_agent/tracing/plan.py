@@ -42,10 +42,18 @@ class Plan(Struct, frozen=True):
     # With the files that the steps only change or delete.
     given: tuple[str, ...]
     packages: dict[str, str]
+    # The steps that met tables under the names of structure mode.
+    with_sure_names: frozenset[int]
 
     @property
     def seconds(self) -> float:
         return sum(result.seconds for _, _, result in self.steps)
+
+    @property
+    def size(self) -> int:
+        """Of the files that have to be copied, in bytes."""
+        files = (self.folder / path for path in self.given)
+        return sum(file.stat().st_size for file in files if file.is_file())
 
     @property
     def may_differ(self) -> bool:
@@ -123,7 +131,20 @@ def plan_for(log: Sequence[Logged], run: str) -> Plan:
     assert isinstance(start, RunStarted)
     given = tuple(dict.fromkeys([*inputs, *touched]))
     packages = environment.added if environment else {}
-    return Plan(Path(start.folder), tuple(steps), tuple(inputs.values()), given, packages)
+    sure = frozenset(
+        each.start.step for each in steps if _had_sure_names(each, starts[each.run], steps)
+    )
+    return Plan(Path(start.folder), tuple(steps), tuple(inputs.values()), given, packages, sure)
+
+
+def _had_sure_names(work: WorkStep, run: Logged, steps: Sequence[WorkStep]) -> bool:
+    assert isinstance(run.event, RunStarted)
+    if any(read.numbered for read in work.result.reads):
+        return True
+    if run.event.script:
+        # A script keeps the names for which it was written, whatever the mode of its run.
+        return any("real_names" in each.start.code for each in steps if each.run == work.run)
+    return run.event.privacy == "structure"
 
 
 def _is_repeated(work: WorkStep) -> bool:

@@ -60,7 +60,7 @@ class Replay:
             makes_them = any(word in step.code for word in ("mkdir", "makedirs"))
             self.ask(TraceStep(step.step, [] if makes_them else sorted(folders)), cancel)
             seconds = JOB_SECONDS + TIMES_SLOWER * result.seconds
-            with self._sandbox.naming(any(read.numbered for read in result.reads)):
+            with self._sandbox.naming(step.step in self.plan.with_sure_names):
                 language = cast(Language, step.tool)
                 output = self._sandbox.run(language, step.code, seconds, cancel, _ignore, grant)
             cancel.check()

@@ -12,7 +12,16 @@ from desktop_agent.history.log import read_grid
 from desktop_agent.problems import Problem
 from desktop_agent.runs.tasks import Tasks
 from desktop_agent.tracing import choosing
-from desktop_agent.tracing.numbers import InAnswer, InChart, InTable, Number, Trace, Untraced
+from desktop_agent.tracing.numbers import (
+    FIRST_ROWS,
+    InAnswer,
+    InChart,
+    InTable,
+    Number,
+    Trace,
+    Untraced,
+    written,
+)
 from desktop_agent.tracing.plan import Plan, finished_steps, plan_for, sha256_of
 from desktop_agent.tracing.replay import Replay
 from desktop_agent.tracing.searching import (
@@ -25,13 +34,11 @@ from desktop_agent.tracing.searching import (
 )
 from desktop_agent_sandbox.protocol.jobs import ShowRows
 from desktop_agent_sandbox.protocol.lineage import Lineage, RowSet
-from desktop_agent_sandbox.protocol.text import figure as spelt
 
-FIRST_ROWS = 1000
 # A sandbox that nobody has asked about for so long is ended.
 IDLE_SECONDS = 300.0
-# Steps that took longer are run again only when the person asks.
-AHEAD_SECONDS = 10.0
+# Steps that took longer, or whose files are larger, are run again only when the person asks.
+AHEAD_SECONDS, AHEAD_BYTES = 10.0, 256 << 20
 
 
 class Tracer:
@@ -43,6 +50,8 @@ class Tracer:
         self._closing = Cancel()
         self._replay: Replay | None = None
         self._timer: threading.Timer | None = None
+        # What `prepare` last began, and how to stop it.
+        self._ahead: tuple[Plan, Cancel] | None = None
 
     def trace(
         self,
@@ -58,6 +67,7 @@ class Tracer:
             search = self._search(number, log)
             step = search.step
             plan = plan_for(log, search.run)
+            self._make_way_for(plan)
             with self._replayed(plan, cancel) as (replay, either):
                 sighting = found(search, replay, either)
                 step = sighting.step
@@ -84,17 +94,26 @@ class Tracer:
     def is_number(self, cell: InTable) -> bool:
         return not isinstance(self._row(cell)[cell.column], str | bool | None)
 
-    def prepare(self, run: str) -> None:
-        """Runs quick steps again ahead of a click that is likely to come."""
-        with suppress(Untraced, Problem, Cancelled):
+    def prepare(self, run: str, cancel: Cancel) -> None:
+        """Runs quick steps again ahead of a click. Whatever goes wrong is left for the click."""
+        with suppress(Untraced, Problem, Cancelled, OSError):
             plan = plan_for(self._log(run), run)
-            if plan.seconds <= AHEAD_SECONDS and not self._lock.locked():
-                with self._replayed(plan, Cancel()):
+            if plan.inputs and plan.seconds <= AHEAD_SECONDS and plan.size <= AHEAD_BYTES:
+                self._make_way_for(plan)
+                ahead = self._ahead
+                own = ahead[1] if ahead and not ahead[1].is_set() else Cancel()
+                self._ahead = plan, own
+                with cancel.waking(own.set), self._replayed(plan, own):
                     pass
 
     def close(self) -> None:
         self._closing.set()
         self._release()
+
+    def _make_way_for(self, plan: Plan) -> None:
+        """Nothing waits for another run's steps that were only run in case of a click."""
+        if (ahead := self._ahead) and ahead[0] != plan:
+            ahead[1].set()
 
     def _log(self, run: str) -> list[Logged]:
         return self._tasks.log.read(self._tasks.log.task_of(run))
@@ -104,9 +123,9 @@ class Tracer:
             case InAnswer():
                 return number.figure.text
             case InChart():
-                return _written(number.mark.value)
+                return written(number.mark.value)
             case InTable():
-                return _written(self._row(number)[number.column])
+                return written(self._row(number)[number.column])
             case _:
                 assert_never(number)
 
@@ -179,12 +198,6 @@ def _amounts(text: str) -> list[tuple[float, bool]]:
     return [(each.size, each.negative) for each in written_numerals(text)]
 
 
-def _written(value: object) -> str:
-    if isinstance(value, float | int):
-        return spelt(value) if abs(value) >= 1 else f"{value:.4g}"
-    return str(value)
-
-
 def _answer(log: Sequence[Logged], run: str) -> Answered:
     own = (each.event for each in log if each.run == run and not each.within)
     return next((event for event in own if isinstance(event, Answered)), Answered(""))
@@ -212,4 +225,5 @@ def _fits(rows: RowSet, sheets: int) -> bool:
     lengths = {len(cells) for cells in grid.cells}
     is_whole = len(grid.cells) == len(grid.columns) and len(lengths) == 1
     is_placed = len(rows.sheets) == len(rows.lines) == grid.rows >= max(lengths, default=0)
+    is_placed &= len(rows.records) in (0, grid.rows)
     return is_whole and is_placed and set(rows.sheets) <= set(range(sheets))

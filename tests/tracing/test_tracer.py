@@ -1,10 +1,14 @@
 import json
+from pathlib import Path
 
+import matplotlib
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.events import FilesMade
-from desktop_agent.tracing.numbers import InAnswer, InTable
+from desktop_agent.events import Chart, FilesMade, StepFinished, Table
+from desktop_agent.history.transcript import ShownBy
+from desktop_agent.tracing.numbers import InAnswer, InChart, InTable
 from tests.scripted import answer, code
 
 SALES = """Sales report
@@ -127,3 +131,94 @@ def test_a_figure_from_a_server_says_where_its_rows_are_and_a_files_figure_is_st
     summary = ask(code(READ + NORTH), counts, answer("127.75 and 444."), person=books)
     assert "on the server" in traced(summary, "444")["reason"]
     assert lines(traced(summary, "127.75")) == [4, 6]
+
+
+def column(trace, name):
+    grid = trace.lineage.parts[0].rows.grid
+    return grid.cells[[each.name for each in grid.columns].index(name)]
+
+
+def test_rows_on_one_page_of_a_scan_are_told_apart(ask, service, folder, traced):
+    font = ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), 21)
+    page = Image.new("L", (420, 300), 235)
+    rows = ["Item Amount", "Paper 12.40", "Ink 48.00", "Paper 3.15", "Ink 9.95"]
+    for number, (item, amount) in enumerate(map(str.split, rows)):
+        ImageDraw.Draw(page).text((50, 60 + 36 * number), item, 30, font)
+        ImageDraw.Draw(page).text((360, 60 + 36 * number), amount, 30, font, "ra")
+    page.save(folder / "till.png")
+    step = (
+        "till = read_table('till.png'); print(till.Item.value_counts())\n"
+        "totals = till.groupby('Item').Amount.sum(); print(totals.Ink - totals.Paper)"
+    )
+    said = answer("Paper has 2 lines.\n\nOne has 2 lines.\n\nThe gap is 42.40.")
+    summary = ask(code(step), said, said)
+
+    paper = InAnswer(summary.run, service.tracer.figures(summary.run, "2")[0])
+    assert column(service.tracer.trace(paper, Cancel()), "Amount") == [12.4, 3.15]
+    assert "more than once" in traced(summary, "2", 1).get("reason", "")
+    places = [(row["file"], row["page"], row["line"]) for row in traced(summary, "42.40")["rows"]]
+    assert places == [("till.png", 1, None)] * 4
+    assert service.reader.document(folder, folder / "till.png", 0).parts[0].png
+
+
+@pytest.mark.parametrize("heading", ["Revenue", "ann@example.com"])
+def test_structure_mode_traces_a_cell_under_the_files_own_names(
+    ask, service, folder, happened, model, heading
+):
+    (folder / "sales.csv").write_text(SALES.replace("Revenue", heading))
+    step = (
+        "names = sales.attrs['real_names']\n"
+        "sales.groupby('Region')[[sales.columns[2]]].sum().rename(columns=names)"
+    )
+    summary = ask(code(READ), code(step), answer("See the table."), privacy="structure")
+    [table] = happened(summary, StepFinished)[-1].result.displays
+    assert isinstance(table, Table)
+    asked = len(model.requests)
+
+    found = service.tracer.trace(InTable(summary.run, table, 0, 1, ShownBy(2, 0, "")), Cancel())
+
+    assert lines(found.as_json()) == [4, 6], found.lineage.reason
+    assert f"of {heading}" in found.lineage.sentence
+    names = [each.name for each in found.lineage.parts[0].rows.grid.columns]
+    assert names == ["File", "Line", "Region", "Item", heading]
+    assert len(model.requests) == asked
+
+
+def test_each_mark_of_a_plotly_chart_has_the_rows_that_were_added_up_for_it(ask, service, happened):
+    step = (
+        "import plotly.express as px, plotly.graph_objects as go\n"
+        "totals = sales.groupby('Region', as_index=False).Revenue.sum()\n"
+        "px.bar(totals, x='Region', y='Revenue').show()\n"
+        "px.bar(sales, y='Region', x='Revenue').show()\n"
+        "px.pie(sales, names='Region', values='Revenue').show()\n"
+        "px.histogram(sales, x='Region').show()\n"
+        "go.Figure(go.Scatter(x=totals.Region, y=totals.Revenue)).show()"
+    )
+    summary = ask(code(READ + step), answer("Drawn."))
+    charts = happened(summary, StepFinished)[-1].result.displays
+    assert [type(each) for each in charts] == [Chart] * 5
+
+    for chart in charts:
+        [series] = service.plot(chart).series
+        marks = map(series.mark, series.labels, series.values)
+        found = {
+            mark.label: lines(
+                service.tracer.trace(InChart(summary.run, 1, mark), Cancel()).as_json()
+            )
+            for mark in marks
+        }
+        assert found == {"North": [4, 6], "South": [5, 7]}
+
+
+def test_an_edited_request_is_traced_without_what_its_former_version_did(
+    ask, service, model, task, traced
+):
+    total = code("print(sales.Revenue.sum())")
+    ask(code(READ + "sales = sales[sales.Revenue > 10]"), answer("Read."))
+    former = ask(code("sales = sales[sales.Region == 'North']"), total, answer("It is 127.75."))
+    model.say(code("sales = sales[sales.Item != 'a']"), total, answer("It is 67.60."))
+    launch = service.branches.launch(former.run, "Not a", service.settings, task.selection, False)
+    edited = launch.run(lambda _: None, Cancel())
+
+    assert lines(traced(edited, "67.60")) == [5, 6]
+    assert lines(traced(former, "127.75")) == [4, 6]

@@ -1,9 +1,19 @@
-from openpyxl import Workbook
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPlainTextEdit
+import time
 
+import pytest
+from openpyxl import Workbook
+from PIL import Image
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QEnterEvent
+from PySide6.QtWidgets import QApplication, QPlainTextEdit
+
+from desktop_agent.cancel import Cancelled
+from desktop_agent.tracing import tracer
+from desktop_agent_sandbox.protocol.lineage import SourceSheet
+from desktop_agent_ui.cards.answer import AnswerCard
 from desktop_agent_ui.documents.view import DocumentView
 from desktop_agent_ui.rows.pane import RowsPane
+from desktop_agent_ui.rows.place import open_place
 from desktop_agent_ui.sheets.workbook import WorkbookView
 from desktop_agent_ui.views.table import TableView
 from tests.printing import Paper
@@ -107,3 +117,73 @@ def test_a_row_of_a_pdf_opens_at_its_page(person, model, folder):
     person.click("Open bank.pdf at page 2")
 
     assert person.one(DocumentView).toPlainText().split("\n")[0] == "Page 2 of 2"
+
+
+def test_a_row_of_a_scan_opens_its_picture(person, folder):
+    Image.new("RGB", (300, 200), "teal").save(folder / "till.jpg")
+
+    sheet = SourceSheet("till.jpg", None, "", paged=True)
+    open_place(person.window, person.window.backend, folder, sheet, 1)
+
+    assert "<img" in person.one(DocumentView).toHtml()
+
+
+@pytest.fixture
+def replays(person, folder, monkeypatch):
+    """How each running again of steps stands, oldest first."""
+    states = []
+
+    class Watched(tracer.Replay):
+        def __init__(self, *arguments):
+            states.append("begun")
+            try:
+                super().__init__(*arguments)
+            except Cancelled:
+                states[-1] = "stopped"
+                raise
+            states[-1] = "ready"
+
+    monkeypatch.setattr(tracer, "Replay", Watched)
+    (folder / "jan.csv").write_text("Region,Revenue\nNorth,100.25\nSouth,40\n")
+    person.window.choose_folder(folder)
+    return states
+
+
+def test_rows_are_made_ready_once_an_answer_is_shown_or_the_pointer_comes_to_an_earlier_one(
+    person, model, replays
+):
+    model.say(code("read_table('jan.csv').Revenue.sum()"), answer("It is 140.25."))
+    person.ask("Total")
+    person.until(lambda: replays == ["ready"])
+    model.say(code("read_table('jan.csv')"), answer("See the table."))
+    person.ask("List them")
+    person.until(lambda: replays == ["ready"] * 2)
+
+    QApplication.sendEvent(person.all(AnswerCard)[0], QEnterEvent(*[QPointF(5, 5)] * 3))
+    person.until(lambda: replays == ["ready"] * 3)
+    person.click_words(person.all(AnswerCard)[0].text, "140.25")
+    person.sees("Total 140.25")
+    assert len(replays) == 3
+
+
+def test_making_rows_ready_holds_up_neither_the_next_request_nor_quitting(person, model, replays):
+    endless_when_traced = code(
+        "import builtins, time; time.sleep(200 * hasattr(builtins, '_tracer_'))\n"
+        "read_table('jan.csv').Revenue.sum()"
+    )
+    model.say(endless_when_traced, answer("It is 140.25."), answer("You are welcome."))
+    person.ask("Total")
+    person.until(lambda: replays == ["begun"])
+    person.ask("Thanks")
+    person.until(lambda: replays == ["stopped"])
+
+    model.say(endless_when_traced, answer("It is 140.25."))
+    person.ask("Again")
+    person.until(lambda: replays == ["stopped", "begun"])
+    person.qtbot.wait(2000)
+    start = time.monotonic()
+    person.quit()
+
+    assert replays == ["stopped"] * 2
+    # The window waits 8 seconds for work that has not been stopped.
+    assert time.monotonic() - start < 7

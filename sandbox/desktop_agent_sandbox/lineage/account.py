@@ -15,7 +15,7 @@ from desktop_agent_sandbox.lineage import wording
 from desktop_agent_sandbox.lineage.cells import Term
 from desktop_agent_sandbox.lineage.found import NOWHERE, UNFOLLOWED, Part, Positions, Untraceable
 from desktop_agent_sandbox.lineage.outputs import Seen
-from desktop_agent_sandbox.lineage.sources import Source, sources
+from desktop_agent_sandbox.lineage.sources import Source, real_names, sources
 from desktop_agent_sandbox.lineage.totals import reduced
 from desktop_agent_sandbox.protocol import lineage
 from desktop_agent_sandbox.protocol.frames import well_formed
@@ -62,9 +62,9 @@ class Account(NamedTuple):
         """The same for the same lines of the same files, however often those were read."""
         rows = np.unique(np.concatenate([part.rows for part in self.parts if not part.is_lookup]))
         places = _Places()
-        sheets, lines = places.of(rows)
+        numbers = b"".join(each.tobytes() for each in places.of(rows))
         named = [(sheet.file, sheet.sheet) for sheet in places.sheets]
-        return hashlib.sha256(repr(named).encode() + sheets.tobytes() + lines.tobytes()).hexdigest()
+        return hashlib.sha256(repr(named).encode() + numbers).hexdigest()
 
     def laid_out(self, most_rows: int) -> Lineage:
         places = _Places()
@@ -98,9 +98,9 @@ class _Places:
     def __init__(self) -> None:
         self.sheets: dict[SourceSheet, int] = {}
 
-    def of(self, rows: Positions) -> tuple[Positions, Positions]:
-        """The number of each row's sheet, and its line or page."""
-        sheets, lines = [NOWHERE], [NOWHERE]
+    def of(self, rows: Positions) -> tuple[Positions, Positions, Positions]:
+        """The number of each row's sheet, its line or page, and its number in its table."""
+        sheets, lines, records = [NOWHERE], [NOWHERE], [NOWHERE]
         for source, own in _by_source(rows):
             start = 0
             for place, sha256 in zip(source.places, source.hashes, strict=True):
@@ -113,13 +113,14 @@ class _Places:
                     number = self.sheets.setdefault(sheet, len(self.sheets))
                     sheets.append(np.full(end - first, number))
                     lines.append(numbers[own[first:end] - start].astype(np.int64))
+                    records.append(place.lines[own[first:end] - start].astype(np.int64))
                 start += len(place.lines)
-        return np.concatenate(sheets), np.concatenate(lines)
+        return np.concatenate(sheets), np.concatenate(lines), np.concatenate(records)
 
     def row_set(self, rows: Positions, beside: dict[str, Any], most_rows: int) -> RowSet:
-        sheets, lines = self.of(rows)
+        sheets, lines, records = self.of(rows)
         known, shown = list(self.sheets), sheets[:most_rows]
-        used = [known[number] for number in np.unique(sheets)]
+        used = [known[number] for number in np.unique(shown)]
         columns: dict[str, Any] = {"File": np.array([s.file for s in known], object)[shown]}
         if any(sheet.sheet for sheet in used):
             columns["Sheet"] = np.array([sheet.sheet for sheet in known], object)[shown]
@@ -131,11 +132,12 @@ class _Places:
             name: values[:most_rows] for name, values in beside.items() if name not in cells
         }
         grid = grid_of(pd.concat([pd.DataFrame(columns), cells], axis="columns"), most_rows)
-        return RowSet(sheets.tolist(), lines.tolist(), replace(grid, rows=len(rows)))
+        on_pages = records.tolist() if any(sheet.paged for sheet in known) else []
+        return RowSet(sheets.tolist(), lines.tolist(), replace(grid, rows=len(rows)), on_pages)
 
 
 def _shown(source: Source, rows: Positions) -> pd.DataFrame:
-    frame = flattened(source.frame.take(rows))
+    frame = flattened(source.frame.take(rows).rename(columns=real_names(source.frame)))
     if any(read.in_set for read in source.reads):
         frame = frame.iloc[:, :-1]
     return frame.loc[:, ~frame.columns.duplicated()]
@@ -223,7 +225,7 @@ def _told_apart(formula: str, parts: list[Part]) -> str:
 
 def _sentence(words: str, part: Part, places: _Places) -> str:
     rows = np.unique(part.rows)
-    used, _ = places.of(rows)
+    used = places.of(rows)[0]
     known = list(places.sheets)
     files = list(dict.fromkeys(known[number].file for number in np.unique(used)))
     origin = files[0] if len(files) == 1 else counted(len(files), "file")

@@ -44,15 +44,20 @@ sources: list[Source] = []
 def add_source(frame: pd.DataFrame, places: Sequence[Places], reads: Sequence[Read] = ()) -> Table:
     require(sum(len(each.lines) for each in places) == len(frame))
     first = sources[-1].first_row + len(sources[-1].frame) if sources else 0
-    kept = frame.copy(deep=False)
+    kept, real = frame.copy(deep=False), real_names(frame)
     columns = [
-        Original(name_of(label), first, partial(column_values, kept, number))
+        Original(name_of(real.get(label, label)), first, partial(column_values, kept, number))
         for number, label in enumerate(kept.columns)
     ]
     table = Table(Original("rows", first, None), columns)
     sources.append(Source(first, kept, places, [_hash(p.file) for p in places], reads, table))
     with_table(frame, table)
     return table
+
+
+def real_names(frame: pd.DataFrame) -> dict[Any, str]:
+    """The file's own names for the columns that structure mode has numbered."""
+    return dict(frame.attrs.get("real_names", {}))
 
 
 def table_was_read(frame: pd.DataFrame, reads: Sequence[Read]) -> None:

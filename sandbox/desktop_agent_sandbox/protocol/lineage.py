@@ -56,6 +56,8 @@ class RowSet(Struct, frozen=True):
     lines: list[int]
     # The cells of the first rows, after columns for their places.
     grid: Grid
+    # Each row's number in its table, which tells the rows of a page apart. Empty without pages.
+    records: list[int] = []
 
 
 class Part(Struct, frozen=True):

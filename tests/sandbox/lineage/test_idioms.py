@@ -24,6 +24,7 @@ sales, prices = read_table(["a.csv", "b.csv"]), read_table("prices.csv")
 """
 NORTH, SOUTH, FILLED = "a2 a4 b2", "a3 b3 b4", "a2 a3 a4 b2 b3 b4"
 EVERY = f"{FILLED} a5"
+PLOTLY = "import plotly.express as px, plotly.graph_objects as go; "
 SALES = "read_csv(['a.csv', 'b.csv'])"
 PYTHON = [
     ("df.Amount.sum()", 228.25, FILLED),
@@ -261,12 +262,42 @@ def test_a_row_that_a_join_repeats_is_listed_each_time_it_counts(shown):
         "plt.bar(t['Region'], t['Amount'])",
         "import seaborn as s; s.barplot(sales, x='Region', y='Amount', estimator=sum, n_boot=1)",
         "import altair; altair.Chart(sales).mark_bar().encode(x='Region:N', y='sum(Amount):Q')",
+        f"{PLOTLY}px.bar(df, 'Region', 'Amount')",
+        f"{PLOTLY}px.bar(df.groupby('Region').Amount.sum(), orientation='h')",
+        f"{PLOTLY}t = df.groupby(['Region', 'SKU']).Amount.sum().reset_index()\n"
+        "px.bar(t, 'Region', 'Amount')",
+        f"{PLOTLY}t = df.groupby('Region')[['Qty', 'Amount']].sum(); px.bar(t, t.index, t.columns)",
+        f"{PLOTLY}px.bar(x=['all'] * 7, y=df.Amount, color=df.Region)",
+        f"{PLOTLY}px.bar(df, x='Region', y=['Qty', 'Amount'], color_discrete_sequence=['red'])",
+        f"{PLOTLY}px.bar(df.assign(All='all'), x='All', y='Amount', color='Region')",
+        f"{PLOTLY}px.histogram(df, y='Region', x='Amount')",
+        f"{PLOTLY}px.funnel(df, y='Region', x='Amount')",
+        f"{PLOTLY}go.Pie(labels=df.Region, values=df.Amount)",
+        f"{PLOTLY}go.Figure().add_bar(x=df.Region.tolist(), y=df.Amount.tolist())",
     ],
 )
 def test_a_charts_bar_has_its_rows(shown, code):
     bar = only(shown(START, code, showings=["chart"]), 91)
     assert bar.places() == lines(NORTH)
     assert "North" in bar.label
+
+
+def test_a_plotly_chart_offers_no_number_that_it_does_not_draw(shown):
+    step = f"{PLOTLY}px.bar(df[df.Region == 'North'], x='Region', y='Qty')"
+    assert [each.value for each in shown(START, step, showings=["chart"])] == [9]
+
+
+def test_the_rows_have_a_column_for_sheets_only_if_one_of_those_shown_has_a_sheet(shown):
+    def names(step):
+        [number] = shown(START, step)
+        return [column.name for column in number.lineage.parts[0].rows.grid.columns[:2]]
+
+    shown(START, "df.to_excel('c.xlsx', index=False)")
+    for step in ("df.Qty.sum()", "sales.Qty.sum()", "--\nSELECT sum(Qty) FROM 'a.csv'"):
+        assert names(step) == ["File", "Line"]
+    # Five rows are shown.
+    assert names("pd.concat([df, read_table('c.xlsx')]).Qty.sum()") == ["File", "Line"]
+    assert names("pd.concat([df[:2], read_table('c.xlsx')]).Qty.sum()") == ["File", "Sheet"]
 
 
 @pytest.mark.parametrize(

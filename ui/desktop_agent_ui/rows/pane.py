@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QDockWidget, QMainWindow, QWidget
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.problems import Problem
-from desktop_agent.tracing.numbers import InTable, Number, Trace
+from desktop_agent.tracing.numbers import FIRST_ROWS, InTable, Number, Trace, written
 from desktop_agent_sandbox.protocol.lineage import Part
-from desktop_agent_sandbox.protocol.text import counted, figure
+from desktop_agent_sandbox.protocol.text import counted
 from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Newest, run_in_background
 from desktop_agent_ui.controls import (
@@ -33,7 +33,7 @@ from desktop_agent_ui.controls import (
 from desktop_agent_ui.rows.place import name_of_place, open_place
 from desktop_agent_ui.views.table import TableView
 
-FIRST_ROWS, MOST_ROWS = 1000, 100_000
+MOST_ROWS = 100_000
 SHARE_OF_HEIGHT = 0.42
 NOTES_SHOWN = 3
 
@@ -188,7 +188,7 @@ class RowsPane(QDockWidget):
         clear(self._table)
         self._table.addWidget(table)
         rows, held = counted(grid.rows, "row"), len(grid.cells[0])
-        total = f"{part.total[0]} {_amount(part.total[1])}" if part.total else ""
+        total = f"{part.total[0]} {written(part.total[1])}" if part.total else ""
         self._total.setText(f"{rows} left out" if is_left_out else total)
         self._all.setText(f"Load all {rows}" if grid.rows <= MOST_ROWS else "Load more rows")
         self._all.setVisible(held < grid.rows and held <= FIRST_ROWS)
@@ -213,7 +213,3 @@ class RowsPane(QDockWidget):
         assert self._shown
         trace, part = self._shown
         open_place(self, self._backend, self._folder, *trace.place(part, self._row))
-
-
-def _amount(value: float) -> str:
-    return figure(value) if abs(value) >= 1 else f"{value:.4g}"

@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 
 from desktop_agent_sandbox.lineage import outputs
-from desktop_agent_sandbox.lineage.cells import Term
+from desktop_agent_sandbox.lineage.cells import Cells, Term
+from desktop_agent_sandbox.lineage.found import require
 from desktop_agent_sandbox.lineage.known import (
     TABLES,
     Call,
     Rule,
     Table,
-    snapshot,
     table_of,
     table_or_blank,
     term_of,
@@ -27,6 +27,9 @@ from desktop_agent_sandbox.lineage.totals import total
 
 _PLOTS = ("bar", "barh", "plot", "pie", "scatter", "step", "stackplot", "fill_between", "imshow")
 _SEABORN_TOTALS = ("barplot", "lineplot", "pointplot", "countplot", "catplot")
+_PLOTLY_TOTALS = ("bar", "funnel", "histogram", "pie")
+# The arguments by which Plotly Express parts rows into traces.
+_PLOTLY_SERIES = ("color", "pattern_shape", "facet_row", "facet_col", "animation_frame")
 _SHORTHAND = re.compile(r"(?:(?P<function>\w+)\((?P<of>.*)\)|(?P<field>.*?))(?::[QNOT])?")
 
 
@@ -59,6 +62,9 @@ def printed(call: Call) -> Any:
 def drawn(call: Call, library: str) -> None:
     """Notes the numbers that a chart library was given."""
     given = [*call.args, *call.options.values()]
+    if library == "plotly" and (kind := call.name.lower().removeprefix("add_")) in _PLOTLY_TOTALS:
+        _plotly_totals(call, kind)
+        return
     if library == "seaborn" and call.name in _SEABORN_TOTALS:
         _seaborn_totals(call)
     if library == "altair" and call.name == "encode":
@@ -96,16 +102,74 @@ def _altair_totals(call: Call) -> None:
             _totals(frame, keys, match["of"] or None, how)
 
 
+def _plotly_totals(call: Call, kind: str) -> None:
+    """Plotly draws one mark for all the rows of a trace that share a label."""
+    frame, options = call.argument(0, "data_frame"), call.options
+    if isinstance(frame, pd.Series):
+        frame = with_table(frame.to_frame(), table_or_blank(frame))
+    has_frame = isinstance(frame, pd.DataFrame)
+    trace = call.result.data[-1] if hasattr(call.result, "data") else call.result
+    if kind == "pie":
+        labels = call.argument(1, "names", options.get("labels"))
+        amounts = call.argument(2, "values")
+    else:
+        labels, amounts = call.argument(1, "x"), call.argument(2, "y")
+        lone = (amounts, labels) if kind == "histogram" else (labels, amounts)
+        is_flat = kind == "funnel" or (lone[0] is not None and lone[1] is None)
+        if trace.orientation == "h" or (not trace.orientation and is_flat):
+            labels, amounts = amounts, labels
+
+    def term(given: Any) -> Term:
+        if not pd.api.types.is_scalar(given):
+            return term_of(given)
+        if given in frame.columns:
+            return term_of(frame, frame.columns.get_loc(given))
+        return term_of(frame.index.get_level_values(given))
+
+    if has_frame and labels is None and amounts is None:
+        amounts = list(frame.columns)
+    is_list = isinstance(amounts, list | pd.Index)
+    is_wide = has_frame and is_list and all(each in frame.columns for each in amounts)
+    keys = [term(frame.index if labels is None else labels)]
+    for name in _PLOTLY_SERIES:
+        if options.get(name) is not None:
+            key = term(options[name])
+            # Numbers only shade the bars of one trace.
+            is_shade = name == "color" and kind == "bar" and key.actual.dtype.kind in "iuf"
+            keys += [] if is_shade or (name == "color" and kind == "pie") else [key]
+    how = "sum"
+    if kind == "histogram":
+        # Bins are not followed.
+        require(keys[0].actual.dtype.kind not in "iufM" and not trace.histnorm)
+        how = {"count": "size", "avg": "mean"}.get(trace.histfunc or "count", trace.histfunc)
+    names, series = [key.actual for key in keys], str(options.get("name") or "")
+    for given in amounts if is_wide else [amounts]:
+        amount = None if given is None or how == "size" else term(given)
+        if amount and pd.MultiIndex.from_arrays(names).is_unique:
+            values = with_table(amount.actual, Table(amount.cells, [amount.cells]))
+            outputs.record_chart(values, names, series)
+        else:
+            counted = frame if has_frame else labels
+            rows = amount.cells if amount else table_or_blank(counted).rows
+            _record_totals(rows, keys, amount, how if amount else "size", series)
+
+
 def _totals(frame: Any, keys: list[str], column: str | None, how: Any) -> None:
     """Those that the library works out for itself."""
-    keys, (function, _) = list(dict.fromkeys(keys)), function_of(how, {})
-    frame = snapshot(frame)
-    grouped = frame.groupby(keys)
-    result = grouped.size() if function == "size" else grouped[column].agg(function)
-    rows = table_or_blank(frame).rows
-    term = Term(rows) if column is None else term_of(frame, frame.columns.get_loc(column))
-    cells = total(function, rows, term, groups_of(result.index, [frame[k] for k in keys], keys))
-    outputs.record_chart(with_table(pd.Series(result), Table(cells, [cells])), [], "")
+    terms = [term_of(frame, frame.columns.get_loc(key)) for key in dict.fromkeys(keys)]
+    amount = None if column is None else term_of(frame, frame.columns.get_loc(column))
+    _record_totals(table_or_blank(frame).rows, terms, amount, function_of(how, {})[0])
+
+
+def _record_totals(
+    rows: Cells, keys: list[Term], amount: Term | None, function: str, series: str = ""
+) -> None:
+    values = [key.actual.reset_index(drop=True) for key in keys]
+    grouped = (amount or keys[0]).actual.reset_index(drop=True).groupby(values)
+    result = grouped.agg(function).rename(amount.actual.name if amount else None)
+    groups = groups_of(result.index, values, [key.cells.meaning.words for key in keys])
+    cells = total(function, rows, amount or Term(rows), groups)
+    outputs.record_chart(with_table(result, Table(cells, [cells])), [], series)
 
 
 METHODS: dict[str, Rule] = {
