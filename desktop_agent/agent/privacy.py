@@ -32,6 +32,7 @@ ERRORS = {name for name in vars(builtins) if name.endswith("Error")} | {
     "CatalogException",
     "ConversionException",
     "DateParseError",
+    "DecimalPlacesError",
     "EditError",
     "EmptyDataError",
     "IndexingError",
@@ -45,6 +46,13 @@ ERRORS = {name for name in vars(builtins) if name.endswith("Error")} | {
     "NoSuchConnection",
     "TableError",
     "TooLargeError",
+}
+# Said in place of the error's own message.
+ERROR_HINTS = {
+    "EditError": "The workbook edit was refused, as it would break a pivot table, a table, an "
+    "array formula or a reference to a deleted sheet. Leave those, or use a new sheet.",
+    "DecimalPlacesError": "A value has too many places for a column of exact decimals. Round it, "
+    "or first convert the column with .astype(float).",
 }
 TYPES = {"DataFrame", "Series", "Index", "ndarray", "list", "tuple", "dict", "set", "str", "bool"}
 TYPES |= {"int", "int64", "float", "float64", "Timestamp"}
@@ -209,11 +217,8 @@ def _structure_report(result: StepResult, code: str) -> str:
         kind = error.type if error.type in ERRORS else "an error"
         in_code = error.line is not None and 1 <= error.line <= code.count("\n") + 1
         lines.append(f"error: {kind}" + (f" at line {error.line}" if in_code else ""))
-        if error.type == "EditError":
-            lines.append(
-                "The workbook edit was refused, as it would break a pivot table, a table, an array "
-                "formula or a reference to a deleted sheet. Leave those, or use a new sheet."
-            )
+        if error.type in ERROR_HINTS:
+            lines.append(ERROR_HINTS[error.type])
     if shapes := describe_variables(allowed_variables(result.variables, code)):
         lines.append(f"variables: {shapes}")
     kinds = Counter(change.kind for change in result.files)

@@ -102,6 +102,36 @@ def _compare(original: Any, array: Any, other: Any, operation: Any) -> Any:
     return original(array, other, operation).to_numpy(bool, na_value=operation is operator.ne)
 
 
+class DecimalPlacesError(TypeError):
+    """A float that a column of decimals could hold only by rounding it."""
+
+
+def _to_put_in(original: Any, array: Any, value: Any) -> Any:
+    """Floats as decimals. Arrow itself refuses a single float, and rounds several silently."""
+    is_list = pd.api.types.is_list_like(value)
+    given = value if is_list else [value]
+    if pd.api.types.infer_dtype(given) not in ("floating", "mixed-integer-float"):
+        return original(array, value)
+    floats, kind = pd.Series(given).to_numpy(float, na_value=np.nan), array.dtype.pyarrow_dtype
+    with suppress(pa.ArrowInvalid):
+        # By way of text, which has the digits that were meant, and is never rounded to fit.
+        exact = pa.array(floats, from_pandas=True).cast(pa.string()).cast(kind)
+        return exact if is_list else exact[0]
+    raise DecimalPlacesError(
+        f"This column holds exact decimals with {kind.scale} places, and a value does not fit. "
+        f"Use round(..., {kind.scale}) on it, or first do df[name] = df[name].astype(float)."
+    )
+
+
+def _filled(original: Any, array: Any, *args: Any, **options: Any) -> Any:
+    """For the methods that give a new column, which can be one of floats."""
+    try:
+        return original(array, *args, **options)
+    except DecimalPlacesError:
+        floats = pd.array(_floats(array), dtype="Float64")
+        return getattr(floats, original.__name__)(*args, **options)
+
+
 def _as_numpy(original: Any, array: Any, dtype: Any = None, copy: Any = None) -> Any:
     return _floats(array) if dtype in (None, float) else original(array, dtype, copy=copy)
 
@@ -211,6 +241,9 @@ def _install() -> None:
         "_accumulate": _accumulate,
         "_arith_method": _arithmetic,
         "_cmp_method": _compare,
+        "_validate_setitem_value": _to_put_in,
+        "fillna": _filled,
+        "_where": _filled,
         "__array__": _as_numpy,
         "__getitem__": _item,
         "__iter__": _each,
