@@ -17,6 +17,7 @@ from desktop_agent.settings import Privacy
 TRIAL_VARIABLE = "DESKTOP_AGENT_POLICY"
 STRUCTURE_ONLY = "The model sees no values: your administrator allows structure only."
 NETWORK_OFF = "The network stays off: your administrator does not allow it."
+NO_PACKAGES = "Your administrator allows no package to be added to the sandbox."
 NO_CONNECTIONS = "Your administrator allows no connection to a database or to storage."
 
 # A provider's name, or a server's address with no path.
@@ -29,12 +30,19 @@ class _File(Struct, frozen=True, forbid_unknown_fields=True):
     providers: tuple[_Provider, ...] | None = None
     privacy: Privacy = "full"
     network: bool = True
-    connections: bool = True
+    # None: as `network`, since a package's name and a query also leave this computer.
+    packages: bool | None = None
+    connections: bool | None = None
 
 
-class Policy(_File, frozen=True):
+class Policy(Struct, frozen=True):
     """The most that a person may choose. They can always choose less."""
 
+    providers: tuple[str, ...] | None = None
+    privacy: Privacy = "full"
+    network: bool = True
+    packages: bool = True
+    connections: bool = True
     # Why the file cannot be read, if so. Nothing is allowed then.
     fault: str = ""
 
@@ -43,10 +51,14 @@ class Policy(_File, frozen=True):
         """Each limit, as a sentence for the person."""
         if self.fault:
             return [self.fault]
-        models = [] if self.providers is None else [self.providers_rule]
-        privacy = [STRUCTURE_ONLY] if self.privacy == "structure" else []
-        connections = [] if self.connections else [NO_CONNECTIONS]
-        return models + privacy + ([] if self.network else [NETWORK_OFF]) + connections
+        holds = {
+            self.providers_rule: self.providers is not None,
+            STRUCTURE_ONLY: self.privacy == "structure",
+            NETWORK_OFF: not self.network,
+            NO_PACKAGES: not self.packages,
+            NO_CONNECTIONS: not self.connections,
+        }
+        return [rule for rule in holds if holds[rule]]
 
     @property
     def providers_rule(self) -> str:
@@ -82,6 +94,14 @@ def load_policy() -> Policy:
                 f"Your administrator's policy in {file} cannot be read: {error}. "
                 "Until it is mended, no model and no network may be used."
             )
-            return Policy((), "structure", False, False, fault)
-        return Policy(stored.providers, stored.privacy, stored.network, stored.connections)
+            return Policy(
+                (), "structure", network=False, packages=False, connections=False, fault=fault
+            )
+        return Policy(
+            stored.providers,
+            stored.privacy,
+            stored.network,
+            stored.network if stored.packages is None else stored.packages,
+            stored.network if stored.connections is None else stored.connections,
+        )
     return Policy()

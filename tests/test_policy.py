@@ -7,6 +7,7 @@ import pytest
 
 from desktop_agent import policy, run
 from desktop_agent.cancel import Cancel, no_progress
+from desktop_agent.connections.given import Given
 from desktop_agent.events import ALLOW, Asked, Noted
 from desktop_agent.models.allowed import refusal
 from desktop_agent.models.service import Models
@@ -14,13 +15,14 @@ from desktop_agent.policy import load_policy
 from desktop_agent.presets.format import Preset
 from desktop_agent.presets.schedules.timing import Daily
 from desktop_agent.problems import Problem
-from desktop_agent.settings import Consent, ModelChoice
-from desktop_agent.tools.person import Person
+from desktop_agent.settings import Connection, Consent, ModelChoice, RunLimits
+from desktop_agent.tools.installs import may_install
+from desktop_agent.tools.person import Asker, Person
 from tests.happened import events, results
 from tests.marks import only_on_linux
 from tests.presets.schedules.desk import Desk
 from tests.scripted import answer, code
-from tests.sites import Site, this_computer
+from tests.sites import Index, Site, this_computer
 
 AZURE = "https://ours.openai.azure.com"
 
@@ -70,6 +72,7 @@ def test_a_policy_that_cannot_be_read_allows_nothing(set_policy, text):
     assert load_policy().rules == []
     file.write_text(text)
     assert (load_policy().privacy, load_policy().network) == ("structure", False)
+    assert (load_policy().packages, load_policy().connections) == (False, False)
     assert f"{file} cannot be read" in refusal(ModelChoice("built-in/small"))
 
 
@@ -117,3 +120,46 @@ def test_the_network_stays_off_whatever_the_person_allows(set_policy, ask, task,
     assert (site.requests, events(task, Asked), task.network) == ([], [], False)
     assert Noted(policy.NETWORK_OFF) in events(task, Noted)
     assert "--allow-network" not in results(task)[0].notice
+
+
+def test_with_no_network_the_index_hears_of_no_package_unless_packages_are_allowed(
+    set_policy, ask, task, monkeypatch, tmp_path
+):
+    set_policy(network=False)
+    willing = Person(Consent(install=True), lambda asked, cancel: ALLOW)
+    with Index(monkeypatch, tmp_path / "shelf") as index:
+        index.publish("tinysum", {"tinysum.py": ""})
+        ask(code("import tinysum"), answer("It is barred."), person=willing)
+        assert (index.requests, events(task, Asked)) == ([], [])
+        assert Noted(policy.NO_PACKAGES) in events(task, Noted)
+        assert "administrator" in results(task)[0].notice
+        # A saved script asks this before its first step.
+        with pytest.raises(Problem, match="administrator"):
+            may_install(Asker(willing, None, Cancel()), "tinysum")
+
+        set_policy(network=False, packages=True)
+        ask(code("import tinysum"), answer("It is there."), person=willing)
+    assert [result.status for result in results(task)] == ["error", "ok"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "is_allowed"),
+    [
+        ({"network": False}, False),
+        ({"connections": False}, False),
+        ({"network": False, "connections": True}, True),
+    ],
+)
+def test_with_no_network_no_connection_is_opened_unless_connections_are_allowed(
+    set_policy, tmp_path, rules, is_allowed
+):
+    set_policy(**rules)
+    books = Connection("books", "postgresql://kim@127.0.0.1/books")
+
+    def password(connection):
+        raise Problem("It got as far as the password.")
+
+    given = Given([books], RunLimits(), tmp_path, None, no_progress, Cancel(), password)
+    with pytest.raises(Problem, match="the password" if is_allowed else "administrator"):
+        given.catalog(books)
+    assert (policy.NO_CONNECTIONS not in load_policy().rules) is is_allowed

@@ -10,6 +10,7 @@ from desktop_agent.engines.packages.requirements import (
     parse_requirement,
 )
 from desktop_agent.events import Noted, RunEnded, StepFinished, StepStarted
+from desktop_agent.policy import NO_PACKAGES, load_policy
 from desktop_agent.problems import Problem
 from desktop_agent.tools.context import RunContext
 from desktop_agent.tools.person import Asker
@@ -24,6 +25,9 @@ UNKNOWN = (
 
 
 def may_install(asker: Asker, name: str) -> bool:
+    """Whether the person agrees. Raises a `Problem` where the policy leaves them no choice."""
+    if not load_policy().packages:
+        raise Problem(f"The package “{name}” cannot be installed. {NO_PACKAGES}")
     question = f"Install the package “{name}”? It is downloaded for this task's sandbox."
     return asker.allows("install", name, question, "" if is_well_known(name) else UNKNOWN)
 
@@ -89,6 +93,12 @@ class Installer:
 
     def _install(self, wanted: list[Requirement], additions: Additions) -> None:
         run = self._run
+        if not load_policy().packages:
+            run.recorder.note_once(NO_PACKAGES)
+            raise Problem(
+                "This computer's administrator allows no package to be installed.",
+                self._alternative(),
+            )
         if not all(is_well_known(each.name) or self._is_written(each) for each in wanted):
             raise Problem(
                 "A package was not installed, because the code does not name it outright.",
@@ -116,11 +126,14 @@ class Installer:
                 f"The code wanted the package “{wanted.name}”, which is not installed. "
                 "To allow that, run the task with --allow-install.",
             )
-        offline = "" if run.asker.online else "There is no network. "
         return Problem(
             f"The analyst has not allowed installing {self._named([wanted])}{how}.",
-            f"{offline}Use what is installed: {', '.join(run.sandbox.offered)}.",
+            self._alternative(),
         )
+
+    def _alternative(self) -> str:
+        offline = "" if self._run.asker.online else "There is no network. "
+        return f"{offline}Use what is installed: {', '.join(self._run.sandbox.offered)}."
 
     def _named(self, wanted: list[Requirement]) -> str:
         if all(map(self._is_written, wanted)):
