@@ -12,6 +12,8 @@ from desktop_agent.network import is_this_computer
 from desktop_agent.problems import Problem
 
 NAME = re.compile(r"\w[\w-]{0,39}")
+# After a user's name, which may have an @ of its own, or in an option.
+PASSWORD = re.compile(r"(?i)(^|://)[^/?]*:[^@?]*@|[?&;](pass\w*|pwd|token)=")
 # With other programs' words for the same.
 TLS: dict[str, Tls] = {
     **dict.fromkeys(("verify", "verify-full", "verify-ca", "verify_identity"), "verify"),
@@ -49,7 +51,7 @@ def target_of(url: str) -> Target:
     name = kind_named_in(url)
     kind, rest = KINDS[name], url.strip().partition("://")[2]
     form = f"Write it as {kind.example}."
-    if re.match(r"[^/@]*:[^@?]*@", rest) or re.search(r"(?i)[?&;](pass\w*|pwd|token)=", rest):
+    if PASSWORD.search(rest):
         raise Problem(
             "The address holds a password.", "Leave it out, as it is kept in the keychain."
         )

@@ -10,7 +10,7 @@ from desktop_agent.problems import Problem
 
 _URL = re.compile(
     rf"(?i)\b(?:jdbc:)?(?P<scheme>{'|'.join(BY_SCHEME)}|redshift|oracle|mongodb)(?:\+\w+)?://"
-    r"(?:(?P<user>[^\s:/@]*)(?::(?P<password>\S*))?@)?(?P<rest>[^\s@\"'`<>]*[^\s@\"'`<>.,;)])"
+    r"(?:(?P<user>[^\s:/]*)(?::(?P<password>\S*))?@)?(?P<rest>[^\s@\"'`<>]*[^\s@\"'`<>.,;)])"
 )
 _IN_URL = re.compile(r"(?i)[?&;](?:password|pwd|token)=([^&;]*)")
 _VALUE = r"""(?:"(?P<a>[^"\n]+)"|'(?P<b>[^'\n]+)'|\{(?P<c>[^}\n]+)\}|`(?P<d>[^`\n]+)`|(?P<e>\S+))"""
@@ -51,19 +51,20 @@ class Found(Struct, frozen=True):
 
 def found_in(request: str) -> Found | None:
     # A path in storage is what a task is meant to be given.
-    urls = (m for m in _URL.finditer(request) if m["scheme"].lower() != "s3" or m["password"])
-    url = next(urls, None)
-    said = next(filter(_is_password, _PASSWORD.finditer(_URL.sub(" ", request))), None)
-    password, pieces = (_value(said), [said[0]]) if said else ("", [])
-    if url:
-        inside = _IN_URL.search(url["rest"])
-        own = unquote(url["password"] or (inside[1] if inside else ""))
+    urls = [m for m in _URL.finditer(request) if m["scheme"].lower() != "s3" or m["password"]]
+    # A connection is made of the first that has a password, and no other password is left behind.
+    urls = [*filter(_password_in, urls)] or urls[:1]
+    said = [*filter(_is_password, _PASSWORD.finditer(_URL.sub(" ", request)))]
+    password, pieces = _value(said[0]) if said else "", tuple(m[0] for m in (*urls, *said))
+    if urls:
+        url = urls[0]
         rest = re.sub(r"^([^?&]*)&", r"\1?", _IN_URL.sub("", url["rest"]))
         user = f"{url['user']}@" if url["user"] else ""
-        return Found(f"{url['scheme'].lower()}://{user}{rest}", own or password, (url[0], *pieces))
+        address = f"{url['scheme'].lower()}://{user}{rest}"
+        return Found(address, _password_in(url) or password, pieces)
     if not said or (_OF_A_FILE.search(request) and not _OF_A_SERVER.search(request)):
         return None
-    return Found(_guessed_address(request.replace(said[0], " ")), password, tuple(pieces))
+    return Found(_guessed_address(request.replace(pieces[0], " ")), password, pieces)
 
 
 def refuse_password(request: str, how_to_allow: str) -> None:
@@ -74,6 +75,11 @@ def refuse_password(request: str, how_to_allow: str) -> None:
             "Make a connection with “desktop-agent connection add NAME URL”, and give the task "
             f"that. If it is no secret, pass {how_to_allow}.",
         )
+
+
+def _password_in(url: re.Match[str]) -> str:
+    option = _IN_URL.search(url["rest"])
+    return unquote(url["password"] or (option[1] if option else ""))
 
 
 def _value(said: re.Match[str]) -> str:

@@ -48,6 +48,9 @@ def test_tls_is_verified_for_any_server_that_is_not_on_this_computer(url, tls):
     "url",
     [
         "postgresql://kim:s3cret@db.example/books",
+        "postgresql://kim@work:s3cret@db.example/books",
+        "snowflake://kim@work.example:s3cret@account/db",
+        "s3://KEY@lake?endpoint=https://kim:s3cret@store.example",
         "postgresql://kim:s3cret/x@db.example/books",
         "postgresql://kim@db.example/books?password=s3cret",
         "postgresql://kim@127.0.0.1/books?host=s3cret.example",
@@ -101,6 +104,16 @@ def test_a_form_gives_back_the_address_that_it_was_filled_with(kind):
             "postgresql://kim@localhost:5432/books",
             "two words",
         ),
+        (
+            "Sum postgresql://kim@work:sunshine@db.example/books",
+            "postgresql://kim@work@db.example/books",
+            "sunshine",
+        ),
+        (
+            "Compare mysql://kim@old.example/shop with mysql://kim:sunshine@new.example/shop",
+            "mysql://kim@new.example/shop",
+            "sunshine",
+        ),
         ("Log in with password Winter2025! and count the orders", "", "Winter2025!"),
         ("PGPASSWORD=hunter2 psql", "", "hunter2"),
     ],
@@ -110,6 +123,20 @@ def test_a_password_in_a_request_is_noticed_and_taken_out(request_, url, passwor
 
     assert (found.url, found.password) == (url, password)
     assert password not in found.cleaned(request_, "books")
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "Compare mysql://kim:first1@old.example/shop with mysql://kim:second2@new.example/shop",
+        "The old server has password: first1 and the new one password: second2",
+    ],
+)
+def test_every_password_is_taken_out_of_a_request_that_holds_several(request_):
+    cleaned = found_in(request_).cleaned(request_, "shop")
+
+    assert "first1" not in cleaned
+    assert "second2" not in cleaned
 
 
 @pytest.mark.parametrize(
@@ -181,6 +208,22 @@ def test_exact_decimals_serve_everyday_code_and_are_never_rounded():
     assert len(table.merge(from_a_file)) == len(from_a_file.merge(table, on="amount")) == 2
     assert len(table.merge(table, on="amount", how="outer")) == 3
     assert from_a_file.amount.isin(table.amount).all()
+
+
+def test_a_float_goes_into_a_column_of_decimals_and_is_never_rounded():
+    amounts = pa.array([Decimal("0.10"), None], pa.decimal128(38, 2))
+    table = frame_of(pa.table({"amount": amounts, "other": [0.125, 0.375]}))
+
+    assert table.fillna(0.2).amount.sum() == Decimal("0.30")
+    assert table.amount.clip(lower=0.35)[0] == Decimal("0.35")
+    for unfit in (0.125, 1e-7, 1e-50, 1e37, 1e300):
+        assert table.fillna(unfit).amount.tolist() == [0.1, unfit]
+    assert table.amount.fillna(table.other).tolist() == [0.1, 0.375]
+    assert table.amount.where(table.amount > 0, table.other).tolist() == [0.1, 0.375]
+    with pytest.raises(TypeError, match=r"astype\(float\)"):
+        table.loc[table.other > 0, "amount"] = table.other
+    table.loc[1, "amount"] = 1.1
+    assert table.amount.sum() == Decimal("1.20")
 
 
 @pytest.fixture
