@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, get_type_hints
 
 import docstring_parser
-from pydantic import ConfigDict, Field, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from desktop_agent.tools.arguments import FAULTS_TOLD
@@ -59,18 +59,25 @@ class Signature:
         bound = self._signature.bind_partial()
         for field, value in checked:
             name = field.removeprefix("given_")
-            # A default with a full path is the person's own choice, wherever it leads.
-            own = name not in arguments and isinstance(value, Path) and value.is_absolute()
-            bound.arguments[name] = value if own else _placed(value, folder)
+            bound.arguments[name] = _placed(value, folder, is_default=name not in arguments)
         bound.arguments.update(dict.fromkeys(self._folders, folder))
         return bound
 
 
-def _placed(value: object, folder: Path) -> object:
+def _placed(value: object, folder: Path, is_default: bool) -> object:
     """A path from the model means a file of the working copy, and no other."""
-    if isinstance(value, list):
-        return [_placed(item, folder) for item in value]
-    if not isinstance(value, Path):
+    if isinstance(value, BaseModel):
+        given = () if is_default else value.model_fields_set
+        placed = {name: _placed(item, folder, name not in given) for name, item in value}
+        return value.model_copy(update={k: v for k, v in placed.items() if v != getattr(value, k)})
+    if type(value) is dict:
+        return {key: _placed(item, folder, is_default) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        # A named tuple is made in a way of its own.
+        make = getattr(value, "_make", type(value))
+        return make(_placed(item, folder, is_default) for item in value)
+    # A default with a full path is the person's own choice, wherever it leads.
+    if not isinstance(value, Path) or (is_default and value.is_absolute()):
         return value
     named = PurePosixPath(value.as_posix())
     path = (

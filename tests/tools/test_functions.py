@@ -110,6 +110,31 @@ def test_paths_stay_in_the_working_copy(call, folder):
     assert (folder / "copy.txt").read_text() == "ours"
 
 
+class Job(BaseModel, frozen=True):
+    file: Path
+    log: Path = Path(sys.prefix).absolute()
+
+
+@pytest.mark.parametrize(
+    ("hint", "packed", "unpacked"),
+    [
+        (tuple[Path, ...], lambda name: [name], min),
+        (set[Path], lambda name: [name], min),
+        (dict[str, list[Path]], lambda name: {"a": [name]}, lambda given: given["a"][0]),
+        (Job, lambda name: {"file": name}, lambda given: given.file),
+    ],
+)
+def test_so_do_paths_inside_other_values(call, folder, hint, packed, unpacked):
+    def read(given: hint):
+        return unpacked(given).read_text()
+
+    (folder / "a.txt").write_text("ours")
+    (other := folder.parent / "other.txt").write_text("not ours")
+
+    assert call(as_tool(read), {"given": packed(str(other))}).status == "error"
+    assert call(as_tool(read), {"given": packed("a.txt")}).value == "ours"
+
+
 def test_stop_and_the_time_limit_end_the_wait(call):
     cancel, released, cancelled = Cancel(), threading.Event(), threading.Event()
 
