@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from desktop_agent.events import Figure, Logged, StepResult, StepStarted
+from desktop_agent.events import (
+    Figure,
+    Logged,
+    Replied,
+    RunStarted,
+    StepFinished,
+    StepResult,
+    StepStarted,
+)
 from desktop_agent.tools.context import RunContext
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
@@ -18,8 +26,6 @@ class Doubt(Struct, frozen=True):
     # For the model: what is wrong, and what to do. Structure mode sends this alone, so it holds
     # only the app's own words and counts. Empty where a model could mend nothing.
     advice: str = ""
-    # Whether a better answer would mend it, with no new step.
-    in_wording: bool = False
     # The file that the run wrote and that this is about, whose card then shows it.
     path: str = ""
     # The figures to mark in that file, as it spells them.
@@ -52,3 +58,21 @@ class Evidence(Struct, frozen=True):
 
 
 Check = Callable[[Evidence], Iterable[Doubt]]
+
+
+def work_steps(log: Sequence[Logged]) -> list[WorkStep]:
+    """The finished steps of a log, without its checks and trials."""
+    results = {e.event.step: e.event.result for e in log if isinstance(e.event, StepFinished)}
+    return [
+        WorkStep(logged.run, step, results[step.step])
+        for logged in log
+        if isinstance(step := logged.event, StepStarted)
+        if step.role == "work" and step.step in results
+    ]
+
+
+def given_in(log: Sequence[Logged], notes: str) -> str:
+    """The person's own words: the requests and replies in a log, and the folder's notes."""
+    requests = (each.event.request for each in log if isinstance(each.event, RunStarted))
+    replies = (each.event.text for each in log if isinstance(each.event, Replied))
+    return "\n".join([*requests, *replies, notes])

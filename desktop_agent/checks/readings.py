@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from desktop_agent.checks.evidence import Doubt, Evidence
 from desktop_agent.checks.inputs.files import Files
+from desktop_agent.checks.inputs.names import label
 from desktop_agent.checks.inputs.results import Result
 from desktop_agent.history.receipt_text import plain_note
 from desktop_agent_sandbox.protocol.tables import Note, Read
@@ -33,10 +34,9 @@ def doubts(evidence: Evidence) -> Iterator[Doubt]:
     tables: dict[str, dict[str, None]] = {}
     for result in Files(evidence).standing:
         for read, _ in result.tables.values():
-            name = read.path if read.sheet is None else f"{read.path} ({read.sheet})"
             for note in read.notes:
                 if note.warns and _bears_on(note, read, result):
-                    tables.setdefault(plain_note(note), {})[name] = None
+                    tables.setdefault(plain_note(note), {})[label(read)] = None
     texts = [f"{some_of(list(names), 3)}: {text}." for text, names in tables.items()]
     for text in texts[:_MAX_SHOWN]:
         yield Doubt(text, ADVICE)

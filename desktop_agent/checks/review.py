@@ -7,10 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.checks import figures, inputs, readings, rows, slips, workbooks
-from desktop_agent.checks.evidence import Check, Doubt, Evidence, WorkStep
+from desktop_agent.checks.evidence import Check, Doubt, Evidence, given_in, work_steps
 from desktop_agent.checks.inputs.files import with_workbooks
 from desktop_agent.checks.receipt import receipt
-from desktop_agent.events import Answered, Replied, RunStarted, StepFinished, StepStarted
+from desktop_agent.events import Answered
+from desktop_agent.settings import notes_for
 from desktop_agent.tools.context import RunContext
 from desktop_agent_sandbox.protocol.tables import FileInfo
 
@@ -52,9 +53,9 @@ def review(
 ) -> Review:
     """`request` is the one that a script was saved from, whose numbers are the person's own."""
     earlier = partial(run.recorder.in_folder, run.folder)
-    evidence = Evidence(
-        run, answer, _work_steps(run), f"{_given(run)}\n{request}", profiles, earlier
-    )
+    log = run.recorder.logged
+    given = given_in(log, notes_for(run.settings, run.folder))
+    evidence = Evidence(run, answer, work_steps(log), f"{given}\n{request}", profiles, earlier)
     evidence = replace(evidence, profiles=with_workbooks(evidence))
     evidence = replace(evidence, figures=figures.in_answer(evidence))
     doubts: dict[str, Doubt] = {}
@@ -66,19 +67,3 @@ def review(
         receipt(evidence), warnings=tuple(doubts), file_warnings=of_files, doubted_figures=marked
     )
     return Review(Answered(answer, evidence.figures, whole), tuple(doubts.values()))
-
-
-def _work_steps(run: RunContext) -> list[WorkStep]:
-    results = {step.step: step.result for step in run.recorder.in_task(StepFinished)}
-    return [
-        WorkStep(logged.run, step, results[step.step])
-        for logged in run.recorder.logged
-        if isinstance(step := logged.event, StepStarted)
-        if step.role == "work" and step.step in results
-    ]
-
-
-def _given(run: RunContext) -> str:
-    requests = (start.request for start in run.recorder.in_task(RunStarted))
-    replies = (reply.text for reply in run.recorder.in_task(Replied))
-    return "\n".join([*requests, *replies, run.settings.folder_notes.get(str(run.folder), "")])

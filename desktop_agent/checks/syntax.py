@@ -12,7 +12,7 @@ _TABLE_MADE = re.compile(
 
 @lru_cache(maxsize=512)
 def parsed(code: str) -> ast.Module | None:
-    """None for anything but Python."""
+    """The code's tree, which is shared and must not be changed. None for anything but Python."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(code)

@@ -5,7 +5,14 @@ import sys
 import click
 
 from desktop_agent.cli.options import checking_the_call, json_option, one_of
-from desktop_agent.cli.terminal import cancel_on_signal, progress_aside, say, say_aside, say_json
+from desktop_agent.cli.terminal import (
+    cancel_on_signal,
+    is_attended,
+    progress_aside,
+    say,
+    say_aside,
+    say_json,
+)
 from desktop_agent.connections import libraries
 from desktop_agent.connections.addresses import kind_of, target_of
 from desktop_agent.connections.secrets import found_in, refuse_password
@@ -65,7 +72,7 @@ def test(service: Service, name: str, allow_install: bool) -> None:
     """Log in, count the tables, and say whether the account could write."""
 
     def consent(driver: str, question: str) -> bool:
-        return allow_install or (_is_attended() and _agrees(f"{libraries.WARNING}\n{question}"))
+        return allow_install or (is_attended() and _agrees(f"{libraries.WARNING}\n{question}"))
 
     with checking_the_call():
         chosen = service.connections.get(name)
@@ -90,7 +97,7 @@ def without_secret(service: Service, request: str) -> tuple[str, tuple[str, ...]
     if not (found := found_in(request)):
         return request, ()
     say_aside(f"The task holds {'a password' if found.password else 'the address of a server'}.")
-    if not (_is_attended() and _agrees("Make a connection of it, and keep it from the model?")):
+    if not (is_attended() and _agrees("Make a connection of it, and keep it from the model?")):
         refuse_password(request, "--allow-secret")
         return request, ()
     url = click.prompt("Address", found.url or None, err=True)
@@ -106,10 +113,6 @@ def _save(service: Service, new: Connection, password: str) -> None:
             "This computer has no keychain to use, and a password is never written to a file.",
             "Put it in an environment variable, and name that with --password-env.",
         )
-
-
-def _is_attended() -> bool:
-    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
 
 
 def _agrees(question: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from desktop_agent.cancel import Cancel
-from desktop_agent.cli.terminal import say_aside
+from desktop_agent.cli.terminal import is_attended, say_aside
 from desktop_agent.events import ALLOW, REFUSE, Asked
 from desktop_agent.settings import Consent
 from desktop_agent.tools.person import Person
@@ -35,8 +35,7 @@ def consent_options(command: F) -> F:
 def person_at_terminal(options: Mapping[str, Any]) -> Person:
     allows = Consent(options["allow_install"], options["allow_network"], options["allow_tool"])
     allows |= Consent(connections=options["connection"])
-    attended = all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
-    return Person(allows, _ask if attended else None)
+    return Person(allows, _ask if is_attended() else None)
 
 
 def _ask(asked: Asked, cancel: Cancel) -> str | None:

@@ -48,6 +48,11 @@ def _sole_output() -> TextIO:
     return open(kept, "w", encoding="utf-8", closefd=False)
 
 
+def is_attended() -> bool:
+    """Whether someone at a terminal can see a question and answer it."""
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
 def typed_key() -> str:
     """Never an argument, which other users and the shell's history would see."""
     typed: str = (

@@ -7,7 +7,7 @@ from desktop_agent.cli.options import checking_the_call
 from desktop_agent.cli.terminal import cancel_on_signal, say, typed_key
 from desktop_agent.models.keys import NO_KEYCHAIN
 from desktop_agent.problems import Problem
-from desktop_agent.runs.web_tools import KEY_VARIABLE, keep_search_key, try_search
+from desktop_agent.runs.web_tools import KEY_VARIABLE
 from desktop_agent.service import Service
 from desktop_agent.settings import Web, WebService
 from desktop_agent.tools.web.choices import SERVICES, checked_web
@@ -53,15 +53,15 @@ def web(
     if chosen.private:
         say(f"Private addresses that may be read: {', '.join(chosen.private)}")
     if forget_key:
-        keep_search_key(chosen if chosen.service == "you" else Web("you"), "")
+        service.tools.keep_search_key(chosen if chosen.service == "you" else Web("you"), "")
         say("No key is kept for You.com.")
     if key:
-        _keep_key(chosen)
+        _keep_key(service, chosen)
     if test:
-        say(try_search(chosen, cancel_on_signal()))
+        say(service.tools.try_search(chosen, cancel_on_signal()))
 
 
-def _keep_key(chosen: Web) -> None:
-    if not keep_search_key(chosen, typed_key()):
+def _keep_key(service: Service, chosen: Web) -> None:
+    if not service.tools.keep_search_key(chosen, typed_key()):
         raise Problem(f"{NO_KEYCHAIN} It was not saved.", f"Set {KEY_VARIABLE} instead.")
     say("The key for You.com is in the keychain.")

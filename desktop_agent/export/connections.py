@@ -12,7 +12,7 @@ from desktop_agent.connections import connector
 from desktop_agent.connections.addresses import kind_named_in, kind_of, target_of
 from desktop_agent.connections.libraries import LOCKS
 from desktop_agent.export.carrying import PACKAGE, renamed
-from desktop_agent.export.dependencies import LOCKED
+from desktop_agent.export.dependencies import locked
 from desktop_agent.export.record import Record
 from desktop_agent.settings import Connection
 
@@ -36,9 +36,8 @@ def files(record: Record) -> dict[str, str]:
 def pins(record: Record) -> set[str]:
     found = set()
     for each in used(record):
-        lock = (LOCKS / f"{kind_named_in(each.url)}.lock").read_text("utf-8")
         wanted = {*kind_of(each.url).libraries, "cryptography"}
-        found |= {name + pin.strip() for name, pin in LOCKED.findall(lock) if name in wanted}
+        found |= locked(LOCKS / f"{kind_named_in(each.url)}.lock", wanted)
     return found | {f"{name}=={version(name)}" for name in ("certifi", "sqlglot") if found}
 
 

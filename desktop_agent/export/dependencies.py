@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from pathlib import Path
 
 from desktop_agent.engines.recipe import LOCK_FILE, OCR_LOCK_FILE
 from desktop_agent.events import Chart
@@ -81,17 +82,17 @@ def requirements(record: Record, code: str) -> list[str]:
     environment = _environment(record)
     recorded = environment.packages if environment else {}
     pins = {f"{name}=={recorded[name]}" for name in names & recorded.keys()}
-    for name, pin in LOCKED.findall(LOCK_FILE.read_text("utf-8")):
-        if name in names - recorded.keys():
-            pins.add(name + pin.strip())
+    pins |= locked(LOCK_FILE, names - recorded.keys())
     if " by ocr " in _formats_read(record):
-        pins |= {
-            name + pin.strip()
-            for name, pin in LOCKED.findall(OCR_LOCK_FILE.read_text("utf-8"))
-            if name in OCR_LIBRARIES
-        }
+        pins |= locked(OCR_LOCK_FILE, OCR_LIBRARIES)
     added = environment.added if environment else {}
     return sorted(pins | {f"{name}=={version}" for name, version in added.items()})
+
+
+def locked(file: Path, names: Collection[str]) -> set[str]:
+    """The pins that a lock file has for these libraries."""
+    found = LOCKED.findall(file.read_text("utf-8"))
+    return {name + pin.strip() for name, pin in found if name in names}
 
 
 def python_version(record: Record) -> str:

@@ -25,6 +25,7 @@ from desktop_agent.events import (
 )
 from desktop_agent.folder import ChangeSet
 from desktop_agent.history.charts import as_last_seen
+from desktop_agent.history.log import read_grid
 from desktop_agent.history.transcript import Question, Step, totals, transcript
 from desktop_agent.presets.script import LANGUAGE_NAMES
 from desktop_agent.problems import Problem
@@ -76,7 +77,6 @@ class Record(Struct, frozen=True):
     title: str
     runs: list[Run]
     blob: Callable[[str], Path]
-    read_grid: Callable[[Table], Grid]
     # Of a run, as they stand now.
     changes: Callable[[str], ChangeSet]
     # All that the person has now.
@@ -100,7 +100,7 @@ class Record(Struct, frozen=True):
 
     def grid(self, table: Table) -> Grid | None:
         with suppress(Problem):
-            return self.read_grid(table)
+            return read_grid(self.blob(table.blob))
         return None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
+from desktop_agent.checks.inputs.names import label
 from desktop_agent.events import Fetched
 from desktop_agent.folder import Entry
 from desktop_agent.history.receipt_text import is_data_file
@@ -107,7 +108,7 @@ class Drift:
         uncounted = [read for read in reads if not read.columns and is_table(read, self._code)]
         if any(source.columns for source in self._inputs):
             self._look_at([read.path for read in uncounted])
-        return _sentences([(_place(read), self._read_fault(read)) for read in reads])
+        return _sentences([(label(read), self._read_fault(read)) for read in reads])
 
     def in_queries(self, queries: Sequence[Fetched]) -> str:
         """Each is held to the likest of those that the script once put to the same tables."""
@@ -171,7 +172,7 @@ class Drift:
         for number in {self._inputs.index(s) for fit, s in fits if fit.rank == best.rank}:
             self._reads[number].append(read)
         if best.added and not best.missing:
-            self.new_columns[_place(read)] = best.added
+            self.new_columns[label(read)] = best.added
         return best.fault()
 
 
@@ -205,10 +206,6 @@ def _no_input(source: Input) -> str:
     if source.reads == "named":
         return f"{source.patterns[0]} is not in the folder."
     return f"The script found no input: no file like {_quoted(source.patterns)}."
-
-
-def _place(read: Read) -> str:
-    return read.path if read.sheet is None else f"{read.path} ({read.sheet})"
 
 
 def _quoted(names: Sequence[str]) -> str:

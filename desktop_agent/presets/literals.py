@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from desktop_agent.presets.script import MARK, parsed
+from desktop_agent.checks.syntax import parsed
+from desktop_agent.presets.script import MARK
 
 # IPython's own lines, which Python cannot parse.
 MAGIC = re.compile(r"(?m)^([ \t]*)([!%][a-z%].*)")

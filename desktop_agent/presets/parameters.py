@@ -15,6 +15,15 @@ NAME = re.compile(r"[^\W\d]\w*")
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 
 
+def folder_for(preset: Preset, given: Path | None) -> Path:
+    """The folder that a run works on: the one given, or else the preset's own."""
+    if given is None and not preset.folder:
+        raise Problem(
+            f"“{preset.name}” has no folder of its own.", "Choose one, or pass --folder DIR."
+        )
+    return (given or Path(preset.folder)).expanduser().resolve()
+
+
 def values_for(preset: Preset, typed: Mapping[str, str], folder: Path) -> dict[str, Value]:
     names = [parameter.name for parameter in preset.parameters]
     if unknown := [name for name in typed if name not in names]:

@@ -9,13 +9,14 @@ A step that is not Python is written as a call, which the app reads and never ex
 import ast
 import json
 import re
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
 from datetime import date
 from pprint import pformat
 
 from msgspec import Struct
 
+from desktop_agent.checks.syntax import parsed
 from desktop_agent.events import StepResult, StepStarted
 from desktop_agent.presets.parameters import Value
 from desktop_agent.problems import Problem
@@ -42,8 +43,10 @@ class Rejected(Problem):
 
 
 class Part(Struct, frozen=True):
+    """One call that a script makes: some code, or a use of a tool."""
+
     call: Call
-    # What must be opened for it. Empty for code.
+    # The source of its tool, such as a file of functions or an MCP server. Empty for code.
     kit: str = ""
     # The variable that is to hold what the tool returns.
     variable: str = ""
@@ -75,15 +78,6 @@ def parts(code: str, values: Mapping[str, Value]) -> list[Part]:
 def keeping(variable: str, result: StepResult) -> Call:
     text = result.value or result.stdout
     return Call("python", f"{variable} = {text!r}", "Keep what the tool returned")
-
-
-def parsed(code: str) -> ast.Module | None:
-    """None for what only IPython runs, such as `!ls`, and for what nothing does."""
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError):
-        return None
 
 
 def literal(text: str) -> str:
@@ -170,7 +164,8 @@ def _arguments(given: ast.expr, values: Mapping[str, Value]) -> str | None:
             return node
 
     try:
-        return json.dumps(ast.literal_eval(Filling().visit(given)), ensure_ascii=False)
+        # A copy, since `parsed` gives the next run the same tree.
+        return json.dumps(ast.literal_eval(Filling().visit(deepcopy(given))), ensure_ascii=False)
     except (ValueError, TypeError):
         return None
 

@@ -34,6 +34,7 @@ COMPARED = re.compile(
 # How pandas is told in which month a year ends.
 FREQUENCY = re.compile(r"[A-Z]{1,3}-[A-Z]{3}")
 MONTHLY = re.compile(r"""["']M[ES]?["']""")
+USES_CLOCK = re.compile(r"\b(today|now|current_date)\b")
 AHEAD = re.compile(r"(?i)forecast|next|expected|projected")
 COMMENT = re.compile(r"(?m)(?:^|\s)(?:--|//|#) .*")
 DATE_CALLS = {"date", "datetime", "Timestamp", "Period", "monthrange"}

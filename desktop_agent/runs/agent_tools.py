@@ -50,7 +50,7 @@ class SubAgent(Struct, frozen=True):
 Delegate = Callable[[SubAgent, Use], StepResult]
 
 
-def without_a_model(member: SubAgent, use: Use) -> StepResult:
+def without_a_model(called: SubAgent, use: Use) -> StepResult:
     raise ToolFailed("An agent can be called only by another agent, not by a script.")
 
 
@@ -73,23 +73,23 @@ def agents_folder(places: Places) -> Path:
 def agent_source(
     places: Places, settings: Settings, delegate: Delegate, agent: Agent
 ) -> ToolSource:
-    member = _member(agent, places)
-    if member.preset and member.preset.settings(settings).privacy != settings.privacy:
+    called = _looked_up(agent, places)
+    if called.preset and called.preset.settings(settings).privacy != settings.privacy:
         cause = f"The preset “{agent.preset}” shares only structure, and its caller sees values."
         raise Invalid(cause, "Use it in a task that shares only structure.", "preset")
     # Its tools ask for their own consent. Its model needs one if it is a new place for the data.
     known = (THIS_COMPUTER, destination(settings.model))
     reach: Reach = "sandbox"
-    if member.model and destination(member.model) not in known:
+    if called.model and destination(called.model) not in known:
         reach = "network"
-    parameters = _schema(member.preset) if member.preset else PARAMETERS
-    tool = Tool(agent.name, agent.description, parameters, partial(delegate, member), reach, "talk")
+    parameters = _schema(called.preset) if called.preset else PARAMETERS
+    tool = Tool(agent.name, agent.description, parameters, partial(delegate, called), reach, "talk")
     return ToolSource(
         agent.name, KIND, agent.description, reach, lambda cancel: nullcontext([tool])
     )
 
 
-def _member(agent: Agent, places: Places) -> SubAgent:
+def _looked_up(agent: Agent, places: Places) -> SubAgent:
     if not NAME.fullmatch(agent.name):
         raise Invalid(
             f"A model cannot call an agent by the name “{agent.name}”.", NAME_RULE, "name"

@@ -32,7 +32,7 @@ from desktop_agent.runs.available_tools import ToolChoice
 from desktop_agent.runs.profiles import PROFILE_SECONDS, UNHURRIED_SECONDS, completed, profile
 from desktop_agent.runs.sub_agents import SubAgents
 from desktop_agent.runs.task_sandbox import TaskSandbox
-from desktop_agent.settings import Settings
+from desktop_agent.settings import Settings, notes_for
 from desktop_agent.tools.context import RunContext
 from desktop_agent_sandbox.protocol.tables import MAYBE_DATA_SUFFIXES, FileInfo
 
@@ -60,7 +60,7 @@ class ModelRun:
         earlier = cache(partial(run.recorder.in_folder, run.folder))
         view = _view(run.settings, run.listing, profiles, request, earlier)
         run.sandbox.sure_names = not Gate(run.settings).shows_values
-        notes = run.settings.folder_notes.get(str(run.folder), "")
+        notes = notes_for(run.settings, run.folder)
         budget = Budget(run.settings.limits, run.recorder)
         agents = SubAgents(run, self._models, budget, partial(_overview, run, view, request))
 
@@ -128,7 +128,7 @@ class ModelRun:
         traits = model.traits(cancel)
         if isinstance(model, BuiltInModel) and is_small(settings.model, traits):
             tables = tables_in(_view(settings, listing, profiles, "", cache(earlier)), "")
-            notes = settings.folder_notes.get(str(self._task_sandbox.folder), "")
+            notes = notes_for(settings, self._task_sandbox.folder)
             system = instructions(tables, "", notes, traits.context_tokens)
             model.read_ahead(
                 model.complete({"model": traits.name, **opening(system)}), progress, cancel

@@ -35,6 +35,8 @@ LISTED = "`desktop-agent tools` and Settings list your tools, and say what is wr
 
 
 class Drifted(Problem):
+    """A script's input no longer has the shape that the script was made for."""
+
     def __init__(self, fault: str) -> None:
         super().__init__(f"The input has changed. {fault}", "Check the input.")
         self.fault = fault
@@ -51,6 +53,8 @@ class StepFailed(Problem):
 
 
 class ScriptRunner(Struct, frozen=True):
+    """Runs a script's steps, and stops where its input no longer has the recorded shape."""
+
     steps: StepRunner
     drift: Drift
 

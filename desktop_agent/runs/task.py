@@ -80,6 +80,8 @@ PLAIN = Opening()
 
 
 class Task:
+    """A conversation about one folder. It starts each run, and records how the run ends."""
+
     def __init__(
         self, task_sandbox: TaskSandbox, log: Log, changes: ChangeStore, models: Models
     ) -> None:

@@ -43,6 +43,8 @@ class Ready(Struct, frozen=True):
 
 
 class TaskSandbox:
+    """One task's engine, working copy and sandbox, each made when needed and kept between runs."""
+
     def __init__(self, task: str, folder: Path, direct: bool, places: Places) -> None:
         self.task = task
         self.folder = folder

@@ -31,6 +31,7 @@ from desktop_agent.scripts.following import Origin, require_following
 from desktop_agent.scripts.repeatable import repeatable
 from desktop_agent.scripts.rewrite import Author, parameters_text, rejection, with_declared
 from desktop_agent.scripts.trial import OutsideCalls, Trial, open_trial, reporting
+from desktop_agent.settings import notes_for
 from desktop_agent.tools.person import Person
 from desktop_agent_sandbox.protocol.tables import FileInfo
 from desktop_agent_sandbox.protocol.text import some_of
@@ -171,7 +172,7 @@ class Proposer:
             if inputs and not input_reads(results):
                 raise Rejected("The script reads no file.", "It reads no file.")
             made = trial.made(preset, results, gate.shows_values)
-        notes = self._settings.folder_notes.get(str(self._folder), "")
+        notes = notes_for(self._settings, self._folder)
         origin = Origin(f"{preset.text}\n{notes}")
         tried = require_following(self._staged, made.preset, values, baseline, origin, gate)
         due = [p for p in looks if any(matches(s, p) and s.reads != "some" for s in inputs)]

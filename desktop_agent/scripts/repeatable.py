@@ -3,7 +3,8 @@
 import ast
 import re
 
-from desktop_agent.presets.script import USE_TOOL, cells, parsed
+from desktop_agent.checks.syntax import parsed
+from desktop_agent.presets.script import USE_TOOL, cells
 
 # In the text of a call, a command may follow an escaped line end.
 BARE_MKDIR = re.compile(r"(?:(?<![\w./-])|(?<=\\n))mkdir(?=[ \t])(?![ \t]+(-\w*p|--parents))")

@@ -1,21 +1,18 @@
 """The run that a preset is made from, together with the earlier runs of its task."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from itertools import groupby
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from desktop_agent.checks.evidence import WorkStep
+from desktop_agent.checks.evidence import given_in, work_steps
 from desktop_agent.connections.recording import Recording
 from desktop_agent.events import (
     Answered,
-    Logged,
-    Replied,
     RunEnded,
     RunStarted,
-    StepFinished,
     StepStarted,
 )
 from desktop_agent.folder import Listing
@@ -26,6 +23,7 @@ from desktop_agent.presets.inputs import input_reads
 from desktop_agent.presets.outputs import Outputs
 from desktop_agent.runs.script_steps import named_sources
 from desktop_agent.runs.tasks import Tasks
+from desktop_agent.settings import notes_for
 from desktop_agent_sandbox.protocol.queries import S3
 
 
@@ -84,9 +82,7 @@ class SourceRun:
     @property
     def given(self) -> str:
         """The person's own words: requests, replies, and the folder's notes."""
-        replies = (each.event.text for each in self._log if isinstance(each.event, Replied))
-        notes = self._tasks.settings.folder_notes.get(str(self.folder), "")
-        return "\n".join([*(start.request for start in self.starts), *replies, notes])
+        return given_in(self._log, notes_for(self._tasks.settings, self.folder))
 
     def draft(self) -> Preset:
         start, usual = self.start, self._tasks.settings
@@ -175,16 +171,6 @@ class SourceRun:
                     if file and file.is_file() and not file.is_symlink():
                         found[path] = file
         return found
-
-
-def work_steps(log: Sequence[Logged]) -> list[WorkStep]:
-    results = {e.event.step: e.event.result for e in log if isinstance(e.event, StepFinished)}
-    return [
-        WorkStep(logged.run, step, results[step.step])
-        for logged in log
-        if isinstance(step := logged.event, StepStarted)
-        if step.role == "work" and step.step in results
-    ]
 
 
 def _last_touched(file: Path) -> float:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from desktop_agent.presets.literals import Script
-from desktop_agent.presets.typed_periods import Kind, Suspect
+from desktop_agent.presets.typed_periods import USES_CLOCK, Kind, Suspect
 from desktop_agent_sandbox.protocol.periods import Period, mentions
 from desktop_agent_sandbox.protocol.variation import (
     EARLIER,
@@ -24,7 +24,6 @@ NUMBER = re.compile(r"(?<![\w.])(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?![\w:/]|-\
 NOTHING = re.compile(r"(?i)(?<![\w.])(0(\.0+)?|nan|empty)(?![\w.])")
 LISTS_FILES = re.compile(r"glob|listdir|iterdir|scandir|walk|\*")
 LOOKS_AROUND = re.compile(r"\.(head|tail|info|describe)\(|\.(dtypes|columns|shape)\b")
-USES_CLOCK = re.compile(r"\b(today|now|current_date)\b")
 DROPS_REPEATS = re.compile(r"(?i)duplicate|distinct")
 WRITES_CELL = re.compile(r"cell\(|\.i?(loc|at)\[|\]\s*=[^=]|\.value\s*=[^=]|row|col", re.IGNORECASE)
 # A longer file may have been cut before the next period's rows.

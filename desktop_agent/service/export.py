@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Literal
 
-from msgspec.structs import replace
-
 from desktop_agent.export.record import Record, runs_in
 from desktop_agent.problems import Problem
 from desktop_agent.service import Service
@@ -22,8 +20,7 @@ def export_task(service: Service, task_id: str, format: Format, last_run: str = 
     if last_run:
         runs = runs[: ids.index(last_run) + 1]
     title = next((task.title for task in service.tasks() if task.id == task_id), "")
-    record = Record(title, runs, service.blob, service.grid, service.changes.get)
-    record = replace(record, connections=service.connections.all())
+    record = Record(title, runs, service.blob, service.changes.get, service.connections.all())
     # Each is imported when it is asked for, as its library is slow to load.
     match format:
         case "ipynb":
@@ -44,7 +41,7 @@ def export_page(service: Service, preset: str) -> bytes:
             f"Nothing is pinned to the page of “{page.preset}”.",
             "Open one of its runs in the window, and click Pin under a chart or a table.",
         )
-    record = Record(page.preset, [], service.blob, service.grid, service.changes.get)
+    record = Record(page.preset, [], service.blob, service.changes.get)
     return rendered("page.html", record, page=page).encode(errors="replace")
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from desktop_agent.checks.evidence import work_steps
 from desktop_agent.events import Chart, Logged, Table
 from desktop_agent.export.record import Run, runs_in
 from desktop_agent.history.log import Log
@@ -14,7 +15,6 @@ from desktop_agent.presets.last_run import load_last_run
 from desktop_agent.presets.pins import Pin, Shown, change_pins, find, load_pins, shown_by
 from desktop_agent.presets.store import Store, same_name
 from desktop_agent.problems import Problem
-from desktop_agent.scripts.source_run import work_steps
 from desktop_agent.settings import Places
 
 
@@ -30,7 +30,7 @@ class Tile(Struct, frozen=True):
 
 
 class Page(Struct, frozen=True):
-    """The window and the exported file both take their words from here."""
+    """A preset's page. The window and the exported file both take their words from here."""
 
     preset: str
     # The latest run that has ended, and the latest that completed, whose results are shown.

@@ -13,7 +13,7 @@ from desktop_agent.cancel import Cancel
 from desktop_agent.events import Live, Logged, RunEnded, RunStarted, ScriptUse
 from desktop_agent.folder import check_folder, list_folder
 from desktop_agent.history.log import Busy, Log
-from desktop_agent.presets.parameters import values_for
+from desktop_agent.presets.parameters import folder_for, values_for
 from desktop_agent.presets.schedules import deciding, desktop, schedulers, waking
 from desktop_agent.presets.schedules.store import Notice, Schedule, Snapshot, State, Store
 from desktop_agent.presets.schedules.timing import OnArrival, When
@@ -57,11 +57,7 @@ class Schedules:
     ) -> Schedule:
         """In place of any that the preset has. Whatever is wrong is said now, and not at night."""
         preset = self._service.presets.get(name)
-        if folder is None and not preset.folder:
-            raise Problem(
-                f"“{preset.name}” has no folder of its own.", "Choose one, or pass --folder DIR."
-            )
-        folder = (folder or Path(preset.folder)).expanduser().resolve()
+        folder = folder_for(preset, folder)
         check_folder(folder, self._places, preset.permissions.direct)
         values_for(preset, values or {}, folder)
         schedule = Schedule(

@@ -183,7 +183,7 @@ def step(source, status="ok", **result):
 def test_only_the_libraries_that_are_needed_are_declared(done, needed, needless):
     start, end = RunStarted("Go", "/data", ModelChoice()), RunEnded("completed")
     run = Run("1", datetime.now(), start, "", "", [done], [], None, [], end)
-    text = script(Record("Task", [run], None, None, None))
+    text = script(Record("Task", [run], None, None))
 
     declared = {pin.partition("==")[0] for pin in metadata_of(text)["dependencies"]}
     assert needed <= declared

@@ -54,7 +54,7 @@ def in_answer(evidence: Evidence) -> tuple[Figure, ...]:
 def doubts(evidence: Evidence) -> Iterator[Doubt]:
     for mark, (text, advice) in _DOUBTS.items():
         if marked := [f for f in evidence.figures if f.step is None and f.mark == mark]:
-            yield Doubt(worded(text, marked), advice, in_wording=mark != "typed")
+            yield Doubt(worded(text, marked), advice)
 
 
 def assumed_doubts(evidence: Evidence) -> Iterator[Doubt]:

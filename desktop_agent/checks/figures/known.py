@@ -32,7 +32,10 @@ _NOTHING_FOUND = re.compile(r"\[\]|\{\}|set\(\)|Empty DataFrame|\b(?:No|no|None|
 
 
 class Known:
-    """`names` are those of files and columns. The app itself found the `counts` and `sizes`."""
+    """The numbers that a text may hold with no step behind them.
+
+    `names` are those of files and columns. The app itself found the `counts` and `sizes`.
+    """
 
     def __init__(
         self,

@@ -27,7 +27,7 @@ Pieces = list[str | Value]
 
 
 class Origin(NamedTuple):
-    """Of a number that was not worked out from data."""
+    """Where a number came from, if it was not worked out from data."""
 
     # What was typed. Empty for a caption's number, a threshold, or a number of the person's.
     typed: frozenset[Literal] = frozenset()

@@ -80,9 +80,10 @@ def names(text: str, name: str) -> bool:
 
 def is_version_of(one: str, other: str) -> bool:
     """Whether two names differ only in their extension, or in such words as "old" and "(1)"."""
+    return without_version(stem(one)) == without_version(stem(other))
 
-    def core(name: str) -> list[Word]:
-        bare = re.sub(r"(?i)\(\d+\)|(?<![a-z])(v|copy) ?\d+", " ", stem(name))
-        return [word for word in words(bare) if word not in VERSION_WORDS]
 
-    return core(one) == core(other)
+def without_version(name: str) -> list[Word]:
+    """The words of a name, less those such as "old", "v2" and "(1)"."""
+    bare = re.sub(r"(?i)\(\d+\)|(?<![a-z])(v|copy) ?\d+", " ", name)
+    return [word for word in words(bare) if word not in VERSION_WORDS]

@@ -20,6 +20,7 @@ from desktop_agent.checks.inputs.names import (
 )
 from desktop_agent.events import Replied, RunStarted
 from desktop_agent.history.receipt_text import is_data_file
+from desktop_agent.settings import notes_for
 from desktop_agent_sandbox.protocol.tables import FileInfo, Read, TableInfo
 from desktop_agent_sandbox.protocol.text import counted, some_of
 
@@ -242,7 +243,7 @@ def _requests(files: Files) -> list[str]:
         for event in events
         if isinstance(event, RunStarted | Replied)
     ]
-    return [*reversed(said), files.run.settings.folder_notes.get(str(files.run.folder), "")]
+    return [*reversed(said), notes_for(files.run.settings, files.run.folder)]
 
 
 def _sheets(files: Files, reads: Sequence[Read]) -> Iterator[Doubt]:

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from functools import cached_property, lru_cache
 
 from desktop_agent.checks.inputs.doubles import NO_AMOUNT
-from desktop_agent.checks.inputs.names import VERSION_WORDS, label, stem, words
+from desktop_agent.checks.inputs.names import label, stem, without_version, words
 from desktop_agent.history.receipt_text import is_data_file
 from desktop_agent.presets.differences import shown
 from desktop_agent.presets.last_run import Facts
@@ -149,8 +149,7 @@ def member_of(name: str) -> tuple[str | int, ...]:
     name = stem(name.removesuffix(".txt").removesuffix(".zip"))
     for mention in reversed(mentions(name)):
         name = f"{name[: mention.match.start()]} {name[mention.match.end() :]}"
-    bare = re.sub(r"(?i)\(\d+\)|(?<![a-z])(v|copy) ?\d+", " ", name)
-    return tuple(word for word in words(f"{bare} ") if word not in VERSION_WORDS)
+    return tuple(without_version(f"{name} "))
 
 
 def day(when: date) -> Period:

@@ -17,7 +17,7 @@ from desktop_agent.presets.reruns.series import (
     newest,
     size,
 )
-from desktop_agent.presets.typed_periods import Suspect, typed_periods
+from desktop_agent.presets.typed_periods import USES_CLOCK, Suspect, typed_periods
 from desktop_agent_sandbox.protocol.periods import STEPS, Period, Step, in_order, mentions
 from desktop_agent_sandbox.protocol.text import counted, some_of
 from desktop_agent_sandbox.protocol.variation import PLANS, Timeline, Variation
@@ -36,7 +36,6 @@ RANKS = re.compile(
 LOOKS_BACK = re.compile(r"(?i)\b(since|from|vs|versus|against|compared|prior|previous|last)\b")
 # A number in one of these is a threshold, a factor or an option.
 SETTINGS = ast.Compare | ast.BinOp | ast.keyword
-USES_CLOCK = re.compile(r"\b(today|now|current_date)\b")
 
 
 def warnings(rerun: Rerun) -> Iterator[str]:

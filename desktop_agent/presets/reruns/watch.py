@@ -26,7 +26,10 @@ HASHED_BYTES = 64 << 20
 
 
 class Watch:
-    """Make it before the first step, and give `doubts` to the review."""
+    """The checks on one run of a script.
+
+    Make it before the first step, and give `doubts` to the review.
+    """
 
     def __init__(
         self, preset: Preset, values: Mapping[str, Value], last: LastRun, run: RunContext
