@@ -14,6 +14,7 @@ from desktop_agent.history.log import Log
 from desktop_agent.history.private_folders import PrivateFolders
 from desktop_agent.history.recorder import Listener
 from desktop_agent.models.service import Models
+from desktop_agent.presets.format import Preset
 from desktop_agent.runs.task import RunSummary, Task
 from desktop_agent.runs.task_sandbox import TaskSandbox
 from desktop_agent.settings import Places, Settings, load_settings
@@ -41,6 +42,10 @@ class Tasks:
         folders.inherit(self.log.last_private)
         ruling = folders.ruling(folder, saved.privacy, selection.only, selection.without)
         return replace(saved, privacy=ruling.privacy)
+
+    def preset_settings(self, preset: Preset, folder: Path) -> Settings:
+        """The settings for a preset's runs and trials, with the strictest privacy that holds."""
+        return preset.settings(self.settings_for(folder, preset.selection))
 
     def new(self, folder: Path, direct: bool = False) -> Task:
         """The folder is checked by the run, so that the history shows why it failed."""

@@ -46,7 +46,7 @@ class Author(Struct, frozen=True):
 
     @property
     def settings(self) -> Settings:
-        return self.preset.settings(self.tasks.settings_for(self.folder, self.preset.selection))
+        return self.tasks.preset_settings(self.preset, self.folder)
 
     def require_model(self, saw_values: bool) -> None:
         """`saw_values` says whether the code to be sent was written with the data in view."""

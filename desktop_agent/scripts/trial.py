@@ -15,7 +15,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from desktop_agent.cancel import Cancel, Progress
-from desktop_agent.checks.evidence import WorkStep
+from desktop_agent.checks.evidence import WorkStep, work_steps
 from desktop_agent.engines.contract import Mount
 from desktop_agent.events import Live, Logged, RunStarted, StepResult, StepStarted, Working
 from desktop_agent.folder.disposal import scratch
@@ -41,7 +41,7 @@ from desktop_agent.runs.script_steps import (
 )
 from desktop_agent.runs.task_sandbox import TaskSandbox
 from desktop_agent.runs.tasks import Tasks
-from desktop_agent.scripts.source_run import Rewind, work_steps
+from desktop_agent.scripts.source_run import Rewind
 from desktop_agent.scripts.standstill import Seen
 from desktop_agent.settings import Consent, Settings
 from desktop_agent.tools.context import RunContext
@@ -307,7 +307,7 @@ def open_trial(
     tasks: Tasks, preset: Preset, folder: Path, person: Person, progress: Progress, cancel: Cancel
 ) -> Iterator[Trial]:
     listen = reporting(progress)
-    settings = preset.settings(tasks.settings)
+    settings = tasks.preset_settings(preset, folder)
     with ExitStack() as stack:
         root = stack.enter_context(scratch(tasks.places))
         (lent := root / "lent").mkdir()

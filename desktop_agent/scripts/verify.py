@@ -134,7 +134,7 @@ class _Verifier(Struct, frozen=True):
     def verify(self, preset: Preset, values: Mapping[str, Value], wanted: Outputs) -> TriedScript:
         """Raises `Rejected`, which is an `Unfollowed` if only the changed copy found a fault."""
         source = self.source
-        gate = Gate(preset.settings(self.tasks.settings_for(source.folder, preset.selection)))
+        gate = Gate(self.tasks.preset_settings(preset, source.folder))
         script, origin = Script(preset.code), Origin(f"{preset.text}\n{source.given}", source.steps)
         if copies := copied_from_tools(script, origin.steps, origin.given):
             raise refusal(script, copies, gate)

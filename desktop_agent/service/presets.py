@@ -19,7 +19,7 @@ from desktop_agent.history.recorder import Listener
 from desktop_agent.presets.format import Preset, Record, fingerprint, without_consent
 from desktop_agent.presets.inputs import uses_numbered
 from desktop_agent.presets.last_run import LastRun, load_last_run
-from desktop_agent.presets.parameters import Value, filled, values_for
+from desktop_agent.presets.parameters import Value, filled, folder_for, values_for
 from desktop_agent.presets.pins import Pins, change_pins, load_pins
 from desktop_agent.presets.reruns.acceptance import with_warnings_accepted
 from desktop_agent.presets.store import PresetList, Store
@@ -178,10 +178,10 @@ class Presets:
         unattended: bool = False,
     ) -> Launch:
         file, preset = self._store.find(name)
-        folder = _folder(preset, folder)
+        folder = folder_for(preset, folder)
         typed = dict(values)
         checked = values_for(preset, typed, folder)
-        settings = preset.settings(self._tasks.settings_for(folder, preset.selection))
+        settings = self._tasks.preset_settings(preset, folder)
         settings = replace(settings, apply=apply or settings.apply)
         if unattended:
             settings = replace(settings, tools_allowed=())
@@ -277,7 +277,7 @@ class Presets:
         from desktop_agent.scripts.trial import for_trials
 
         file, preset = self._store.find(name)
-        folder = _folder(preset, folder)
+        folder = folder_for(preset, folder)
         last_run = load_last_run(self._store.last_run_file(file))
         checked = values_for(preset, values, folder)
         tasks, person = self._tasks, for_trials(person, preset, self._tasks.settings)
@@ -383,11 +383,3 @@ class Presets:
             yield
         finally:
             lock.release()
-
-
-def _folder(preset: Preset, given: Path | None) -> Path:
-    if given is None and not preset.folder:
-        raise Problem(
-            f"“{preset.name}” has no folder of its own.", "Choose one, or pass --folder DIR."
-        )
-    return (given or Path(preset.folder)).expanduser().resolve()

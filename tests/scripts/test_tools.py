@@ -7,7 +7,7 @@ from datetime import date
 import lxml.html
 import pytest
 
-from desktop_agent.cancel import Cancel
+from desktop_agent.cancel import Cancel, no_progress
 from desktop_agent.events import ALLOW, StepStarted
 from desktop_agent.presets.format import Parameter, Preset
 from desktop_agent.presets.script import Rejected, joined, parts
@@ -60,10 +60,13 @@ def test_any_step_comes_back_as_it_was_from_a_file_that_is_python(tool, kit, tex
 
 def test_a_parameter_reaches_a_tool_as_a_value():
     values = {"who": '", "admin": true, "x": "', "day": date(2025, 4, 30)}
+    script = 'use_tool("send", {"to": [params["who"]], "on": params["day"]})'
 
-    _, part = parts('use_tool("send", {"to": [params["who"]], "on": params["day"]})', values)
+    _, part = parts(script, values)
+    _, later = parts(script, values | {"who": "Kim"})
 
     assert json.loads(part.call.code) == {"to": [values["who"]], "on": "2025-04-30"}
+    assert json.loads(later.call.code)["to"] == ["Kim"]
 
 
 @pytest.mark.parametrize(
@@ -159,6 +162,22 @@ def test_a_script_has_its_tool_and_its_package_only_with_consent(
     assert "“money”, which runs outside the sandbox and has not been allowed" in refused.reason
     assert (tools / "calls").read_text() == "USD\n" * 3
     assert not (tools / "opened").exists()
+
+
+def test_a_trial_on_a_private_folder_calls_no_tool_that_reaches_the_network(service, task, folder):
+    (tools := service.places.config / "tools").mkdir()
+    (tools / "money.py").write_text(MONEY.replace("@tool", "@tool(network=True)"))
+    (tools / "rate").write_text("1.5")
+    service.presets.add(
+        Preset("Pack", "script", code='use_tool("money/rate", {"currency": "USD"})')
+    )
+    task.choose_privacy("structure")
+    person = Person(Consent(network=True, tools=("money",)))
+
+    with pytest.raises(Problem, match="shares only structure"):
+        service.presets.repair("Pack", folder, {}, no_progress, Cancel(), person)
+
+    assert not (tools / "calls").exists()
 
 
 def test_parameters_reach_every_language_as_values(service, folder):
