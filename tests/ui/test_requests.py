@@ -58,7 +58,7 @@ def test_another_model_gets_data_only_once_the_person_has_chosen_it(person, mode
     models.setCurrentIndex(1)
     person.sees("anthropic/large (Anthropic) will see values from your files.")
     person.click("Show it structure only")
-    person.sees("will see names, but no values.")
+    person.sees("will see file and column names, but no values.")
     models.setCurrentIndex(0)
     model.say(answer("Again."))
     person.click("Run again")
@@ -136,3 +136,10 @@ def test_selected_cells_are_asked_about_and_their_table_is_pinned(person, model,
     assert "Bob" in (tmp_path / "page.html").read_text()
     person.click("Unpin Show the pay")
     person.sees("Nothing is pinned yet.")
+
+
+def test_what_is_typed_after_choosing_a_folder_is_the_request(person, folder):
+    person.buttons("New task")[0].setFocus()
+    person.drop(folder)
+    person.qtbot.keyClicks(person.window.focusWidget(), "List the payments")
+    assert person.window.task.draft == "List the payments"

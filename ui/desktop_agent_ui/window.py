@@ -80,6 +80,12 @@ class Window(QMainWindow):
         self.task.allow_network(False)
         self.composer.field.setFocus()
 
+    def begin(self, task: OpenTask) -> None:
+        """Show a task that has just been made, with the keys going to its request box."""
+        self.tasks.show(task)
+        # Or they would go to some button, which the first space would press.
+        self.composer.field.setFocus()
+
     def browse(self) -> None:
         ask_for_folder(self, self.task.folder, self.choose_folder)
 
@@ -91,7 +97,7 @@ class Window(QMainWindow):
         task.give(self.task.connections)
         if not only and not task.has_no_folder:
             self.backend.remember_folder(folder)
-        self.tasks.show(task)
+        self.begin(task)
         task.warm_up()
 
     def choose_connections(self, names: tuple[str, ...]) -> None:
@@ -115,7 +121,7 @@ class Window(QMainWindow):
         self.tasks.open(task_id)
 
     def run_preset(self, launch: "Launch") -> None:
-        self.tasks.show(OpenTask.launched(self.backend, launch))
+        self.begin(OpenTask.launched(self.backend, launch))
 
     def prepare_for_newcomer(self) -> None:
         self.centre.prepare_for_newcomer()

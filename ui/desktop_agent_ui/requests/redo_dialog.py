@@ -85,7 +85,7 @@ class RedoDialog(PresetDialog):
 
         def start(ready: tuple[Launch, list[Logged]]) -> None:
             self.accept()
-            self._window.tasks.show(OpenTask.launched(backend, *ready, request))
+            self._window.begin(OpenTask.launched(backend, *ready, request))
 
         self.attempt(launch, start)
 
