@@ -190,9 +190,9 @@ def test_a_form_says_what_the_model_sees_of_the_folder_that_is_chosen_in_it(
     if in_words:
         choose(form, "Change in Words…")
         person.sees("a model proposes a change")
-    person.sees("will see names, but no values")
+    person.sees("will see file and column names, but no values")
 
     person.fill("Folder", str(other))
     person.sees("will see values from your files")
     person.fill("Folder", str(folder))
-    person.sees("will see names, but no values")
+    person.sees("will see file and column names, but no values")

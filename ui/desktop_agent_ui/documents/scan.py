@@ -13,7 +13,7 @@ from desktop_agent_ui.backend import Backend
 from desktop_agent_ui.background import Feed, run_in_background
 from desktop_agent_ui.controls import STRETCH, ProgressLine, button, column, paragraph, row
 
-HINT = "This is a picture, so it is read by OCR, on this computer. The first use downloads that."
+HINT = "This is a picture, so it is read by OCR, on this computer. That may first be downloaded."
 
 
 class ScanOffer(QWidget):

@@ -138,6 +138,8 @@ class Composer(QWidget):
         needed = sum(chip.legible_width + GAP for chip in self._chips) + BESIDE_CHIPS
         wanted = self._upper if needed > room else self._lower
         for position, chip in enumerate(self._chips[:3]):
+            # Qt takes as much from a short name as from a long one.
+            chip.setMinimumWidth(0 if needed > room else chip.legible_width)
             if wanted.indexOf(chip) < 0:
                 wanted.insertWidget(position, chip)
 

@@ -82,7 +82,9 @@ class Rows(QStyledItemDelegate):
             cut = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
             # A letter or two of a name tell nothing.
             shown = (cut if cut == text or len(cut) > 4 else "") + whole
-            shown = shown.removeprefix(" · ")
+            shown = metrics.elidedText(
+                shown.removeprefix(" · "), Qt.TextElideMode.ElideRight, area.width() - 12
+            )
             draw_text(painter, area.adjusted(12, top, 0, 0), Qt.AlignmentFlag.AlignLeft, shown)
 
         painter.save()
@@ -211,7 +213,7 @@ class HistoryPane(QFrame):
                 item.setData(TASK, task.id)
                 item.setData(SUBTITLE, " · ".join(filter(None, facts)))
                 item.setData(STATE, "".join(f" · {fact}" for fact in facts[1:] if fact))
-                item.setToolTip(tooltip(f"{task.title}\n{task.folder}"))
+                item.setToolTip(tooltip(f"{task.title}\n{task.folder}\n{task.status}".strip()))
         if len(tasks) > MOST_LISTED:
             self._add_heading("Search to find older tasks")
         self.mark(self._current)

@@ -83,7 +83,8 @@ class RunForm(PresetDialog):
 def who_sees(settings: Settings) -> str:
     if not settings.model.name:
         return "It needs a model, and none is chosen in Settings."
-    sees = "values from your files" if settings.privacy == "full" else "names, but no values"
+    is_full = settings.privacy == "full"
+    sees = "values from your files" if is_full else "file and column names, but no values"
     return f"{settings.model.name} ({destination(settings.model)}) will see {sees}."
 
 
