@@ -5,3 +5,6 @@ operator. `rules` and `queries` say what an operation does to rows, as a graph o
 rule covers has no lineage, so an unknown operation can lose rows but cannot give wrong ones.
 `outputs` finds a number among what the steps showed, and `account` lays out its rows.
 """
+
+# First, since its import makes `watch` load modules that this package is about to load too.
+import duckdb  # noqa: F401

@@ -49,3 +49,13 @@ def test_a_librarys_own_work_is_not_taken_for_the_steps(tmp_path, is_moved):
     )
 
     assert json.loads(printed) == own
+
+
+def test_tracing_can_start_once_the_watch_is_on_and_before_duckdb_is_loaded():
+    program = (
+        "from desktop_agent_sandbox.watch import hooks; hooks.install();"
+        "import desktop_agent_sandbox.lineage.jobs"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+
+    assert (done.returncode, done.stderr) == (0, "")
