@@ -1,6 +1,7 @@
 """Starts the window."""
 
 import builtins
+import locale
 import signal
 import sys
 from functools import partial
@@ -35,6 +36,8 @@ def start(places: "Places | None" = None) -> "Window":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # As an argument, because setStyle makes PySide build hundreds of enum members first.
     app = QApplication.instance() or QApplication([*sys.argv[:1], "-style", "fusion"])
+    # Qt has set the desktop's language, in which `strftime` would now name months and days.
+    locale.setlocale(locale.LC_TIME, "C")
     app.setApplicationName("Desktop Agent")
     window = open_window(Backend(places or Places.find()))
     window.setWindowIcon(QIcon(str(APP_ICON)))

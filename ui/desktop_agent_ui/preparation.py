@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from desktop_agent.cancel import Cancel
 from desktop_agent.events import Working
 from desktop_agent.problems import Problem
+from desktop_agent.settings import find_bundle
 from desktop_agent_ui.background import Feed, run_in_background
 
 if TYPE_CHECKING:
@@ -18,9 +19,6 @@ LOOKING = Working("Looking for the sandbox")
 
 def what_it_takes() -> str:
     """A sentence on what preparing the sandbox needs of the network and the disk."""
-    # The window starts without the engines.
-    from desktop_agent.engines.hosted.bundle import find_bundle
-
     # Docker and Podman use no bundle, so this cannot promise that nothing is downloaded.
     if find_bundle():
         return "It is set up once, and takes up to 2 GB of disk."

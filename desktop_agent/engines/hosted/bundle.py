@@ -3,9 +3,7 @@
 It needs no trust, since every wheel must match its hash in the app's own lock.
 """
 
-import os
 import shutil
-import sys
 import zipfile
 import zlib
 from collections.abc import Sequence
@@ -13,17 +11,8 @@ from pathlib import Path
 
 from desktop_agent.cancel import Cancel, Progress
 from desktop_agent.engines.contract import EngineError
-from desktop_agent.settings import BUNDLE_VARIABLE
 
-BESIDE_THE_APP = "libraries.zip"
 RIGHT_BUNDLE = "Get the bundle for this version of the app and this system, then try again."
-
-
-def find_bundle() -> Path | None:
-    if named := os.environ.get(BUNDLE_VARIABLE):
-        return Path(named).expanduser()
-    beside = Path(sys.executable).with_name(BESIDE_THE_APP)
-    return beside if getattr(sys, "frozen", False) and beside.exists() else None
 
 
 def unpack(bundle: Path, wheels: Path, progress: Progress, cancel: Cancel) -> None:

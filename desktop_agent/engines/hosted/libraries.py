@@ -23,6 +23,7 @@ from desktop_agent.engines.recipe import (
     remove_tree,
 )
 from desktop_agent.engines.remedies import installation_failed
+from desktop_agent.settings import find_bundle
 from desktop_agent_sandbox.protocol.layout import FONT_LIST
 
 # uv names each download of a megabyte or more, as it starts and as it ends.
@@ -65,7 +66,7 @@ class Installation:
         install += ["--target", packages, "--requirements", LOCK_FILE, "--require-hashes"]
         install += ["--no-deps", "--only-binary", ":all:", "--link-mode=copy", "--color=never"]
         unfit: EngineError | None = None
-        if offline := bundle.find_bundle():
+        if offline := find_bundle():
             try:
                 bundle.unpack(offline, wheels, self._progress, self._cancel)
                 self._progress("Installing the libraries from the bundle", 0.2)

@@ -95,7 +95,8 @@ def _sources() -> Iterator[str]:
     folder = os.path.join(os.getcwd(), "")
     for name, module in list(sys.modules.items()):
         file = getattr(module, "__dict__", {}).get("__file__") or ""
-        installed = "-packages" in file or name.partition(".")[0] in sys.stdlib_module_names
+        is_standard = name.partition(".")[0] in sys.stdlib_module_names
+        installed = is_standard or "site-packages" in file or "dist-packages" in file
         if name == "__main__" or (file.startswith(folder) and not installed):
             yield "".join(linecache.getlines(file))
 

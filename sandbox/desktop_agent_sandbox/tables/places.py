@@ -29,22 +29,3 @@ def keep_places(frame: pd.DataFrame, places: Sequence[Places]) -> None:
 def parts_of(frame: pd.DataFrame) -> Sequence[Places]:
     places: Sequence[Places] = frame.__dict__[_ATTRIBUTE]
     return places
-
-
-def places_of(frame: pd.DataFrame) -> pd.DataFrame:
-    """The file, sheet, line and page of each row, by the index that `read_table` gave it.
-
-    `frame` is the very table that `read_table` returned. A row has a line or a page, never both.
-    """
-    places = parts_of(frame)
-    counts = [len(each.lines) for each in places]
-    paged = np.repeat([each.pages is not None for each in places], counts)
-    numbers = np.concatenate([each.lines if each.pages is None else each.pages for each in places])
-    return pd.DataFrame(
-        {
-            "file": pd.array([each.file for each in places], dtype="str").repeat(counts),
-            "sheet": pd.array([each.sheet for each in places], dtype="str").repeat(counts),
-            "line": pd.arrays.IntegerArray(numbers, paged),
-            "page": pd.arrays.IntegerArray(numbers, ~paged),
-        }
-    )

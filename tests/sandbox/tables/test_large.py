@@ -5,7 +5,7 @@ import pytest
 
 from desktop_agent_sandbox.tables import TableError, choosing, long_files
 from desktop_agent_sandbox.tables.formats import delimited
-from desktop_agent_sandbox.tables.places import places_of
+from tests.sandbox.tables.places import places_of
 
 ROWS = 210_000
 HEADER = "id,day,city,amount\n"

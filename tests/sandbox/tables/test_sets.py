@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from desktop_agent_sandbox.tables import TableError, read_table
-from desktop_agent_sandbox.tables.places import places_of
+from tests.sandbox.tables.places import places_of
 
 
 @pytest.fixture

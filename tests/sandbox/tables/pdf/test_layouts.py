@@ -7,9 +7,9 @@ from desktop_agent_sandbox.tables import read_table
 from desktop_agent_sandbox.tables.errors import NoTableError
 from desktop_agent_sandbox.tables.formats.pdf.finding import find_tables
 from desktop_agent_sandbox.tables.formats.pdf.page import Page, Word
-from desktop_agent_sandbox.tables.places import places_of
 from desktop_agent_sandbox.tables.text_reading import read_text
 from tests import printing
+from tests.sandbox.tables.places import places_of
 
 NAMES = ["Date", "Details", "Out", "In", "Balance"]
 PAYMENTS = [
