@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from platformdirs import PlatformDirs
 
 from desktop_agent.problems import Problem
-from desktop_agent.storage import write_whole
+from desktop_agent.storage import write_whole, writing
 
 S = TypeVar("S", bound=Struct)
 
@@ -225,14 +225,9 @@ def load_settings(file: Path) -> Settings:
 def save_settings(file: Path, settings: Settings) -> None:
     # A folder's name can hold half a character, which msgspec's encoder refuses.
     text = json.dumps(msgspec.to_builtins(settings), indent=2, ensure_ascii=False)
-    try:
+    with writing(file):
         file.parent.mkdir(parents=True, exist_ok=True)
         write_whole(file, text.encode(errors="backslashreplace"))
-    except OSError as error:
-        raise Problem(
-            f"The settings cannot be saved to {file}: {error.strerror}.",
-            "Check that the disk has room and that you may write there.",
-        ) from error
 
 
 def private_among(settings: Settings, connections: Iterable[str]) -> str:
@@ -255,3 +250,11 @@ def with_notes(settings: Settings, folder: Path, text: str) -> Settings:
 
 def _folder_key(folder: Path) -> str:
     return str(folder.expanduser().resolve())
+
+
+def find_bundle() -> Path | None:
+    """The offline bundle of the sandbox's libraries, if this computer has one."""
+    if named := os.environ.get(BUNDLE_VARIABLE):
+        return Path(named).expanduser()
+    beside = Path(sys.executable).with_name("libraries.zip")
+    return beside if getattr(sys, "frozen", False) and beside.exists() else None

@@ -28,7 +28,7 @@ NOT_INHERITED = ("PG", "AWS_", "MYSQL_", "SNOWFLAKE_", "DATABRICKS_", "GOOGLE_",
 
 
 class Connector:
-    """It starts when it is first asked, and again after it has been stopped."""
+    """One connector process. It starts when first asked, and again after it has been stopped."""
 
     def __init__(self, name: str, login: Login, cache: Path) -> None:
         self._name = name

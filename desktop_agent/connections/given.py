@@ -40,6 +40,8 @@ def saved_as(name: str, saved: Sequence[Connection]) -> Connection:
 
 
 class Given:
+    """The connections that one run may read from. Each gets a connector at its first use."""
+
     def __init__(
         self,
         connections: Sequence[Connection],
@@ -79,7 +81,7 @@ class Given:
         if not usable:
             raise NotGiven(
                 f"This task has no {what} connection, which {use} would need.",
-                "The analyst can give it one, with the Connections button or --connection.",
+                "The analyst can give it one, with the Connect button or --connection.",
             )
         names = ", ".join(f"“{each.name}”" for each in usable)
         raise NotGiven(f"That fits none of this task's {what} connections, which are: {names}.")

@@ -28,7 +28,7 @@ def check_call(check: str, answer: str) -> Call:
 
 def _run(language: Language, use: Use) -> StepResult:
     run = use.run
-    installer, restarted = Installer(run), follow_the_run(run)
+    installer, restarted = Installer(run), _set_network(run)
     fetcher = Fetcher(run, use.arguments["code"])
     output = run.sandbox.run(
         language,
@@ -44,7 +44,7 @@ def _run(language: Language, use: Use) -> StepResult:
         output.notice,
         installer.notice,
         fetcher.notice,
-        offer_network(run, output),
+        _offer_network(run, output),
     )
     return StepResult(
         status=output.status,
@@ -106,12 +106,12 @@ def usable_in(environment: Environment, toolbox: Toolbox) -> Toolbox:
     )
 
 
-def follow_the_run(run: RunContext) -> str:
-    """Gives what the model has to be told."""
+def _set_network(run: RunContext) -> str:
+    """Turn the sandbox's network on or off, as the run has it. Gives what the model is told."""
     return "" if run.sandbox.set_online(run.asker.online, run.cancel) else RESTARTED
 
 
-def offer_network(run: RunContext, output: StepOutput) -> str:
+def _offer_network(run: RunContext, output: StepOutput) -> str:
     """Gives what the model is told, which is nothing if the step did not want the network."""
     if run.asker.online or not _missed_it(output) or run.cancel.is_set():
         return ""
@@ -121,7 +121,7 @@ def offer_network(run: RunContext, output: StepOutput) -> str:
     try:
         if run.asker.allows("network", "", NETWORK_QUESTION, NETWORK_WARNING):
             again = "The analyst has now turned it on, so try again."
-            return f"{TRIED}, which was off. {again} {follow_the_run(run)}".strip()
+            return f"{TRIED}, which was off. {again} {_set_network(run)}".strip()
     except Cancelled:
         # What the step did is still to be recorded.
         return ""

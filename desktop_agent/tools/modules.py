@@ -1,6 +1,6 @@
 """Finding `@tool` functions in the person's files and in installed packages.
 
-A kit is described without running any of its code. Only opening it imports that.
+A file or a package is described without running any of its code. Only opening it imports that.
 """
 
 import ast

@@ -41,7 +41,10 @@ def connections_for(
 
 
 class Fetcher:
-    """Its `notice` is sent in structure mode too, so it has only the app's own words."""
+    """The answerer of one step's queries.
+
+    Its `notice` is sent in structure mode too, so it has only the app's own words.
+    """
 
     def __init__(self, run: RunContext, code: str) -> None:
         self._run = run

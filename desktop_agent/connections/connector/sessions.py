@@ -74,7 +74,7 @@ class Session:
 def redacted(message: str, password: str) -> str:
     """A driver's error may quote the password, as it is or as an address spells it."""
     spellings = {password, quote(password, safe=""), quote_plus(password), repr(password)[1:-1]}
+    pattern = "{}" if len(password) >= DISTINCT_PASSWORD else r"(?<!\w){}(?!\w)"
     for spelling in sorted(filter(None, spellings), key=len, reverse=True):
-        edge = "" if len(password) >= DISTINCT_PASSWORD else r"(?<!\w){}(?!\w)"
-        message = re.sub((edge or "{}").format(re.escape(spelling)), "***", message)
+        message = re.sub(pattern.format(re.escape(spelling)), "***", message)
     return message.strip()[:LONGEST_MESSAGE]
