@@ -131,8 +131,10 @@ def _what_was_read(answer: Answered) -> str:
     data = sum(map(is_data_file, paths))
     available = data + len(answer.receipt.unopened)
     parts = [f"{data:,} of {counted(available, 'data file')}"] if available else []
-    if others := len(paths) - data:
-        parts.append(counted(others, "other file" if parts else "file"))
+    if not data:
+        parts = [counted(len(paths), "file"), *parts]
+    elif others := len(paths) - data:
+        parts.append(counted(others, "other file"))
     rows = [read.rows for read in reads if read.rows is not None]
     at_least = "at least " if any(r.rows is None and is_data_file(r.path) for r in reads) else ""
     return (

@@ -95,7 +95,11 @@ def _difference(title: str, old: Grid, new: Grid) -> Difference | None:
         f"{', '.join(filter(None, (row, name)))}: {shown(has)}, was {shown(was)}"
         for row, name, was, has in changed[:CELLS_NAMED]
     ]
-    return Difference("\n".join(lines), _grid(changed) if len(changed) > CELLS_NAMED else None)
+    if len(changed) <= CELLS_NAMED:
+        return Difference("\n".join(lines))
+    return Difference(
+        "\n".join([*lines, f"and {len(changed) - CELLS_NAMED:,} more"]), _grid(changed)
+    )
 
 
 def _key_width(before: list[Row], now: list[Row], columns: int) -> int | None:

@@ -222,6 +222,10 @@ def test_a_float_goes_into_a_column_of_decimals_and_is_never_rounded():
     assert table.amount.where(table.amount > 0, table.other).tolist() == [0.1, 0.375]
     with pytest.raises(TypeError, match=r"astype\(float\)"):
         table.loc[table.other > 0, "amount"] = table.other
+    with pytest.raises(TypeError, match=r"astype\(float\)"):
+        table.amount.shift(fill_value=0.125)
+    assert table.amount.shift(fill_value=0.5).sum() == Decimal("0.60")
+    assert table.amount.shift().isna().tolist() == [True, False]
     table.loc[1, "amount"] = 1.1
     assert table.amount.sum() == Decimal("1.20")
 

@@ -30,6 +30,9 @@ def test_an_earlier_request_is_edited_and_its_former_version_stays(person, model
     request = person.named("Request", QPlainTextEdit)
     assert request.toPlainText() == "Keep one row"
     assert "few.csv" in person.screen(person.one(QDialog))
+    request.setPlainText("Count the rows in postgresql://me:S3cret!9@127.0.0.1/pay")
+    person.click("Run again")
+    person.sees("The request seems to hold a password.")
     request.setPlainText("Count the rows")
     model.say(code("print(len(pay), 'rows')"), answer("There are 3 rows."))
     person.click("Run again")

@@ -132,6 +132,13 @@ def _filled(original: Any, array: Any, *args: Any, **options: Any) -> Any:
         return getattr(floats, original.__name__)(*args, **options)
 
 
+def _shifted(original: Any, array: Any, periods: int = 1, fill_value: Any = None) -> Any:
+    if isinstance(fill_value, float):
+        # It refuses one that would be rounded.
+        array._validate_setitem_value(fill_value)
+    return original(array, periods, fill_value)
+
+
 def _as_numpy(original: Any, array: Any, dtype: Any = None, copy: Any = None) -> Any:
     return _floats(array) if dtype in (None, float) else original(array, dtype, copy=copy)
 
@@ -244,6 +251,7 @@ def _install() -> None:
         "_validate_setitem_value": _to_put_in,
         "fillna": _filled,
         "_where": _filled,
+        "shift": _shifted,
         "__array__": _as_numpy,
         "__getitem__": _item,
         "__iter__": _each,

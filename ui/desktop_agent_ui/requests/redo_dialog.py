@@ -73,7 +73,8 @@ class RedoDialog(PresetDialog):
         def launch(progress: Progress, cancel: Cancel) -> tuple[Launch, list[Logged]]:
             if not request:
                 raise Problem("The request is empty.", "Say what you want done.")
-            if (found := found_in(request)) and found.password not in self._point.start.request:
+            found, sent = found_in(request), self._point.start.request
+            if found and found.password and any(piece not in sent for piece in found.pieces):
                 raise Problem(
                     "The request seems to hold a password.",
                     "Take it out, and make a connection in Settings.",
