@@ -1,9 +1,11 @@
 """Writing a file whole, and reading the app's own JSON records, each of which has a version."""
 
 import json
+import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,6 +15,7 @@ from msgspec import Struct
 from desktop_agent.problems import Problem
 
 RECORD_VERSION = 1
+_PAUSE = 0.05
 
 
 class Stored(Struct, frozen=True, kw_only=True):
@@ -58,9 +61,24 @@ def write_whole(file: Path, content: bytes) -> None:
     draft = file.parent / f".{secrets.token_hex(4)}.tmp"
     try:
         draft.write_bytes(content)
-        draft.replace(file)
+        patiently(lambda: draft.replace(file))
     finally:
         draft.unlink(missing_ok=True)
+
+
+def patiently(act: Callable[[], object], seconds: float = 0.5) -> None:
+    """Windows refuses while a virus scanner, OneDrive or any other reader has a look at a file."""
+    for _ in range(round(seconds / _PAUSE) if os.name == "nt" else 0):
+        with suppress(PermissionError):
+            act()
+            return
+        time.sleep(_PAUSE)
+    act()
+
+
+def put_in_place(draft: Path, folder: Path) -> None:
+    """Renames a folder that has just been filled, which a virus scanner may be busy with."""
+    patiently(lambda: draft.rename(folder), seconds=30)
 
 
 @contextmanager

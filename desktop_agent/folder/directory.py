@@ -9,7 +9,6 @@ import os
 import re
 import stat
 import sys
-import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -20,6 +19,7 @@ from typing import Self
 from desktop_agent.folder.obstacles import is_drive_gone
 from desktop_agent.folder.windows.change_time import with_change_time
 from desktop_agent.long_paths import extended
+from desktop_agent.storage import patiently
 
 if sys.platform == "win32":
     from desktop_agent.folder.windows import handles
@@ -28,7 +28,6 @@ WINDOWS = os.name == "nt"
 HAS_DESCRIPTORS = os.open in os.supports_dir_fd
 MAX_DEPTH = 100
 
-_PAUSE = 0.05
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _BINARY = getattr(os, "O_BINARY", 0)
 _AS_DIRECTORY = os.O_RDONLY | getattr(os, "O_DIRECTORY", 0) | _NO_FOLLOW
@@ -57,16 +56,6 @@ def ancestors(path: str) -> Iterator[str]:
     """The folders that hold `path`, nearest first."""
     while path := path.rpartition("/")[0]:
         yield path
-
-
-def patiently(act: Callable[[], object], seconds: float = 0.5) -> None:
-    """Windows refuses while a virus scanner, OneDrive or any other reader has a look at a file."""
-    for _ in range(round(seconds / _PAUSE) if WINDOWS else 0):
-        with suppress(PermissionError):
-            act()
-            return
-        time.sleep(_PAUSE)
-    act()
 
 
 class Directory:

@@ -14,13 +14,14 @@ from functools import partial
 from msgspec.structs import replace
 
 from desktop_agent.folder import attributes, special_files
-from desktop_agent.folder.directory import Directory, ancestors, patiently
+from desktop_agent.folder.directory import Directory, ancestors
 from desktop_agent.folder.ledger import Edit, Journal, Ledger, LedgerStore, Swap
 from desktop_agent.folder.listing import folded, open_folder
 from desktop_agent.folder.obstacles import CLOSE_IT, explain, is_in_use
 from desktop_agent.folder.records import Kept
 from desktop_agent.folder.versions import Version, is_folder, look, pour_and_digest, same, stamp_of
 from desktop_agent.problems import Problem
+from desktop_agent.storage import patiently
 
 CHANGED = "It has changed in the folder meanwhile."
 

@@ -17,12 +17,13 @@ from filelock import FileLock
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from desktop_agent.folder.directory import Directory, ancestors, patiently
+from desktop_agent.folder.directory import Directory, ancestors
 from desktop_agent.folder.records import ChangeState, TaskStatus
 from desktop_agent.folder.versions import Version, is_folder, pour_and_digest
 from desktop_agent.long_paths import extended
 from desktop_agent.problems import Problem
 from desktop_agent.settings import Places
+from desktop_agent.storage import patiently
 
 FORMAT_VERSION = 1
 T = TypeVar("T")

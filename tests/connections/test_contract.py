@@ -271,6 +271,16 @@ def test_a_query_past_a_limit_is_an_error_and_the_next_one_works(server, client)
     assert len(client.read("SELECT * FROM orders", rows=4)) == 4
 
 
+def test_a_result_that_is_too_large_leaves_no_session_on_the_server(postgresql, another):
+    """A server that waits to send more rows hears no cancel. Only hanging up ends its query."""
+    client = another(postgresql)
+    with pytest.raises(NoResult, match="over 1,000 rows"):
+        client.read(f"{postgresql.endless}, 1 AS too_large", rows=1000)
+
+    sessions = "SELECT pid FROM pg_stat_activity WHERE query LIKE 'COPY%too_large%'"
+    until(lambda: not postgresql.sql(sessions))
+
+
 def test_a_connection_that_breaks_off_gives_an_error_and_no_smaller_table(server, another):
     client = another(server)
     with ThreadPoolExecutor() as pool:

@@ -24,6 +24,7 @@ from desktop_agent.engines.recipe import (
 )
 from desktop_agent.engines.remedies import installation_failed
 from desktop_agent.settings import find_bundle
+from desktop_agent.storage import put_in_place
 from desktop_agent_sandbox.protocol.layout import FONT_LIST
 
 # uv names each download of a megabyte or more, as it starts and as it ends.
@@ -50,9 +51,9 @@ class Installation:
             partial.mkdir(parents=True)
             share(partial)
             self._fetch(partial, draft, target.parent / BUNDLED_WHEELS)
-            partial.rename(unpacked)
+            put_in_place(partial, unpacked)
         self._finish(unpacked)
-        unpacked.rename(target)
+        put_in_place(unpacked, target)
         remove_tree(draft)
 
     def _fetch(self, packages: Path, draft: Path, wheels: Path) -> None:

@@ -27,6 +27,7 @@ from desktop_agent.engines.packages.index import (
 from desktop_agent.engines.packages.requirements import Requirement, checked_pins
 from desktop_agent.engines.recipe import BUNDLED_WHEELS, remove_tree
 from desktop_agent.problems import Problem
+from desktop_agent.storage import put_in_place
 from desktop_agent_sandbox.protocol.messages import Platform
 
 AT_ONCE = 4
@@ -135,7 +136,7 @@ def install_here(lock: Path, home: Path, cancel: Cancel) -> None:
         uv.run("install", "--requirements", "wanted.txt", *options)
         # Another process may have got there first.
         if not home.is_dir():
-            (uv.folder / "draft").rename(home)
+            put_in_place(uv.folder / "draft", home)
 
 
 def _this_computer() -> Platform:
@@ -219,7 +220,7 @@ def _unpack(uv: _Uv, name: str, version: str, hashes: Sequence[str], home: Path)
     _write_launchers(draft)
     home.parent.mkdir(parents=True, exist_ok=True)
     try:
-        draft.rename(home)
+        put_in_place(draft, home)
     except OSError:
         # Another process may have got there first.
         if not home.is_dir():

@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from desktop_agent.engines.contract import Engine
 from desktop_agent.engines.identity import app_is_root
 from desktop_agent.engines.recipe import GUEST_PACKAGE, remove_tree
+from desktop_agent.storage import put_in_place
 from desktop_agent_sandbox.protocol.layout import SOURCE
 
 RUNNING = "running"
@@ -55,7 +56,7 @@ def _write_compiled(files: dict[Path, bytes], copy: Path) -> None:
         compileall.compile_dir(draft, ddir=SOURCE, quiet=2, invalidation_mode=unchecked)
         for path in (draft, *draft.rglob("*")):
             path.chmod(0o755)
-        draft.rename(copy)
+        put_in_place(draft, copy)
     except OSError:
         remove_tree(draft)
         # Another process may have got there first.

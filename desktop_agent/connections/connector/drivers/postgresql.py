@@ -1,6 +1,7 @@
 """PostgreSQL, through ADBC, which makes Arrow of the server's binary COPY."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
@@ -89,7 +90,7 @@ class PostgreSQL(Database):
         self._database = adbc_driver_postgresql.connect(
             f"postgresql://?{urlencode(given, quote_via=quote)}"
         )
-        self._connection = AdbcConnection(self._database)
+        self._connection, self._reading = AdbcConnection(self._database), ExitStack()
         self._do("BEGIN READ ONLY")
         self._do(f"SET LOCAL statement_timeout = {self.seconds * 1000}")
         # So that the server ends a text where the check did.
@@ -111,6 +112,9 @@ class PostgreSQL(Database):
         self._connection.cancel()
 
     def close(self) -> None:
+        # The driver will not hang up while a result is open, and a server that waits to send more
+        # rows hears no cancel.
+        self._reading.close()
         self._connection.close()
         self._database.close()
 
@@ -140,14 +144,16 @@ class PostgreSQL(Database):
 
     def _read(self, query: str, copy: bool = True) -> Iterator[pa.RecordBatch]:
         options = adbc_driver_postgresql.StatementOptions
-        with AdbcStatement(self._connection) as reading:
-            reading.set_options(
+        with self._reading.enter_context(ExitStack()) as opened:
+            statement = opened.enter_context(AdbcStatement(self._connection))
+            statement.set_options(
                 **{options.USE_COPY.value: copy, options.BATCH_SIZE_HINT_BYTES.value: BATCH_BYTES}
             )
-            reading.set_sql_query(query)
-            with pa.RecordBatchReader.from_stream(reading.execute_query()[0]) as reader:
-                yield empty_batch(reader.schema)
-                yield from reader
+            statement.set_sql_query(query)
+            stream = statement.execute_query()[0]
+            reader = opened.enter_context(pa.RecordBatchReader.from_stream(stream))
+            yield empty_batch(reader.schema)
+            yield from reader
 
     def _do(self, command: str) -> None:
         with AdbcStatement(self._connection) as doing:
