@@ -15,6 +15,7 @@ from msgspec import Struct
 from desktop_agent.problems import Problem
 
 RECORD_VERSION = 1
+WINDOWS = os.name == "nt"
 _PAUSE = 0.05
 
 
@@ -68,7 +69,7 @@ def write_whole(file: Path, content: bytes) -> None:
 
 def patiently(act: Callable[[], object], seconds: float = 0.5) -> None:
     """Windows refuses while a virus scanner, OneDrive or any other reader has a look at a file."""
-    for _ in range(round(seconds / _PAUSE) if os.name == "nt" else 0):
+    for _ in range(round(seconds / _PAUSE) if WINDOWS else 0):
         with suppress(PermissionError):
             act()
             return

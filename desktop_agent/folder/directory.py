@@ -19,12 +19,11 @@ from typing import Self
 from desktop_agent.folder.obstacles import is_drive_gone
 from desktop_agent.folder.windows.change_time import with_change_time
 from desktop_agent.long_paths import extended
-from desktop_agent.storage import patiently
+from desktop_agent.storage import WINDOWS, patiently
 
 if sys.platform == "win32":
     from desktop_agent.folder.windows import handles
 
-WINDOWS = os.name == "nt"
 HAS_DESCRIPTORS = os.open in os.supports_dir_fd
 MAX_DEPTH = 100
 

@@ -11,9 +11,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from desktop_agent.folder.directory import WINDOWS, Directory, is_link
+from desktop_agent.folder.directory import Directory, is_link
 from desktop_agent.folder.obstacles import is_drive_gone
 from desktop_agent.folder.special_files import is_placeholder
+from desktop_agent.storage import WINDOWS
 
 Stamp = tuple[int, int, int, int, int]
 """Mode, size, modification time, change time and inode: if these are equal, so is the content.

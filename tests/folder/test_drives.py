@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from desktop_agent import storage
 from desktop_agent.folder import Report, directory, listing, working_copy
 from desktop_agent.folder.directory import Directory
 from desktop_agent.long_paths import extended
@@ -70,6 +71,7 @@ def test_a_virus_scanners_look_does_not_stop_apply(start, monkeypatch):
     write(bench.work, {"a.csv": "2"})
     bench.stage()
     monkeypatch.setattr(directory, "WINDOWS", True)
+    monkeypatch.setattr(storage, "WINDOWS", True)
     failing(monkeypatch, "replace", "a.csv", [windows_error(errno.EACCES, 32)] * 3)
     assert bench.store.apply("run") == Report(("a.csv",))
 
