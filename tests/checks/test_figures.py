@@ -411,3 +411,11 @@ def test_a_mean_is_no_median():
     assert marks("The median order is 909.03.", output) == {"909.03": "label"}
     assert marks("The average order is 512.40.", output) == {"512.40": "label"}
     assert marks("The median, 512.40, is far below the average of 909.03.", output) == {}
+
+
+def test_an_answer_with_a_table_after_a_long_one_is_checked():
+    rows = "".join(f"| Shop {n} | {n},000.25 |\n" for n in range(1, 41))
+    table = "| Name | Sales |\n| --- | --: |\n"
+    said = f"{table}{rows}\nAnd by region:\n\n{table}| East | 181.59 |"
+
+    assert check_figures(said, {1: "East 181.59"}, "")[-1].step == 1

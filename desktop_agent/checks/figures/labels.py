@@ -4,6 +4,7 @@ import bisect
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from desktop_agent.checks.figures.prose import MONTH, THING, YEAR, printed_figures
@@ -70,8 +71,9 @@ def context_of(text: str, start: int, end: int, previous: int, following: int) -
     line = text[opening:].partition("\n")[0][:LONGEST_LINE]
     if line.count("|") > 1:
         cells, column = line.split("|"), line[: start - opening].count("|")
-        above = re.search(r"(?:^.*\|.*\n)+\Z", text[max(0, opening - 8000) : opening], re.MULTILINE)
-        header = above[0].partition("\n")[0].split("|") if above else []
+        lines = text[max(0, opening - 8000) : opening].splitlines()
+        above = list(takewhile(lambda each: "|" in each, reversed(lines)))
+        header = above[-1].split("|") if above else []
         named = words(" | ".join([*cells, *header[column : column + 1]]))
         return Context(named, named)
     sentence = SENTENCE_END.split(text[opening:start])[-1]
