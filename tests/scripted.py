@@ -52,6 +52,8 @@ class ScriptedModel:
         self.headers = []
         self.asked_at = []
         self.replied_at = []
+        # Then the app begins its replies, and it carries on.
+        self.is_llama_cpp = False
         self.stalled = threading.Event()
         self.hung_up = threading.Event()
         self.closing = threading.Event()
@@ -79,6 +81,14 @@ class ScriptedModel:
 
 class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
+
+    def do_GET(self):
+        if not (self.server.model.is_llama_cpp and self.path == "/props"):
+            self.send_error(501)
+            return
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(b'{"default_generation_settings": {"n_ctx": 8192}}')
 
     def do_POST(self):
         model = self.server.model

@@ -82,6 +82,7 @@ def test_files_and_sheets_of_one_shape_are_one_table_but_an_old_copy_is_not(tabl
         ("SELECT count(*) FROM sales WHERE status NOT LIKE '%pai%'", 1),
         ("SELECT weekday(day) FROM sales GROUP BY weekday(day) ORDER BY sum(net)", "Thursday"),
         ("WITH t AS (SELECT * FROM work) SELECT sum(hours) FROM t", 9),
+        ("SELECT count(status = 'Open') FROM sales", 1),
         ("SELECT sum(hours) FROM work WHERE source_name = 'Feb'", 5),
         ("SELECT sum(units) FROM stock WHERE source_name = 'stock west.csv'", 7),
     ],
@@ -116,7 +117,6 @@ def test_an_error_gets_its_cure(tables, query, advice, invented):
         ("SELECT sum(net) FROM sales WHERE status = 'Settled'", "No row has 'Settled'"),
         ("SELECT net FROM sales WHERE status = 'Paid'", "does not add them up"),
         ("SELECT order_no, net FROM sales WHERE status = 'Paid'", ""),
-        ("SELECT sum(hours) AS minutes FROM work", "unconverted"),
         ("SELECT avg(hours / 15) AS age FROM work", "which you did not give"),
         ("SELECT sum(hours) * 60 AS minutes FROM work", ""),
         ("SELECT sum(cust_no) FROM sales WHERE status = 'Paid'", "is no amount"),
@@ -145,12 +145,25 @@ def test_two_results_agree_whatever_their_names_and_order(other, agrees):
     assert queries.agree(one, grid_of(pd.DataFrame(other), 10)) is agrees
 
 
-@pytest.mark.parametrize("condition", ["", "WHERE month(day) = 2"])
+@pytest.mark.parametrize("condition", ["", "WHERE month(day) = 2", "WHERE day = '2025-02-01'"])
 def test_a_month_that_the_request_names_must_be_in_the_query(tables, condition):
     query = f"SELECT sum(net) FROM sales {condition}"
     grid = grid_of(rows_of(query, tables), 10)
     found = list(faults("Und im Februar?", tables, query, StepResult("ok"), grid))
-    assert len(found) == (not condition)
+    assert len(found) == ("month" not in condition)
+
+
+@pytest.mark.parametrize(
+    ("result", "wanted"),
+    [
+        ("sum(hours) AS total_minutes", 540),
+        ("sum(hours) * 60 AS minutes", 540),
+        ("sum(hours) AS hours", 9),
+    ],
+)
+def test_a_time_is_given_in_the_unit_that_it_is_named_for(tables, result, wanted):
+    query = dialect.mend(f"SELECT {result} FROM work", tables, "How long?")
+    assert rows_of(query, tables).iloc[0, 0] == wanted
 
 
 def test_every_example_runs_and_none_holds_a_value(tables):
@@ -182,3 +195,18 @@ def test_a_year_must_be_in_the_query_unless_every_row_is_of_it(tables, year, dou
     query = "SELECT sum(net) FROM sales"
     grid = grid_of(rows_of(query, tables), 10)
     assert len(list(faults(f"Sales in {year}", tables, query, StepResult("ok"), grid))) == doubts
+
+
+@pytest.mark.parametrize(
+    ("asked", "product", "doubts"),
+    [
+        ("How much did we sell?", "qty * net_amount", 1),
+        ("How much did we sell?", "qty * unit_amount", 0),
+        ("How much did we sell?", "qty * price", 0),
+        ("Add up qty times net amount", "qty * net_amount", 0),
+    ],
+)
+def test_a_total_is_not_multiplied_by_its_quantity_again(tables, asked, product, doubts):
+    grid = grid_of(pd.DataFrame({"total": [5]}), 10)
+    query = f"SELECT sum({product}) FROM sales"
+    assert len(list(faults(asked, tables, query, StepResult("ok"), grid))) == doubts

@@ -79,6 +79,18 @@ def test_a_model_that_is_not_sure_says_so(small, model):
     assert run.warnings[0].endswith("a third gave another: 10.44.")
 
 
+def test_a_question_that_no_column_answers_gets_no_figure(small, model):
+    model.is_llama_cpp = True
+    run = small("How many came late?", "question", answer(" delivery date. Column: none"))
+    assert run.answer.startswith("I cannot answer this")
+    assert "no column for “delivery date”" in run.answer
+
+    total = answer(TOTAL.removeprefix("SELECT"))
+    for needs in (" money earned. Column: net", " the net value. Column: none", " a lot"):
+        run = small("How much did we sell?", "question", answer(needs), total, total)
+        assert (run.answer, run.warnings) == ("Total: **41.75**", [])
+
+
 def test_plans_draw_save_edit_and_move(small, folder):
     run = small(
         "Chart sales by customer, and save them as by name.xlsx",

@@ -22,7 +22,8 @@ def figure(value: float, *also: float) -> Check:
         asked = NUMERAL.findall(attempt.request)
         new = [each for each in numerals if each not in asked] or numerals
         # Of several readings to choose from, only the first is the agent's answer.
-        leading = new[: 1 if DOUBT.search(attempt.answer) else LEADING_FIGURES]
+        is_unsure = DOUBT.search(" ".join([attempt.answer, *attempt.warnings]))
+        leading = new[: 1 if is_unsure else LEADING_FIGURES]
         return any(states(numeral, each) for numeral in leading for each in (value, *also))
 
     return Check(f"{value:.2f}".removesuffix(".00"), holds)

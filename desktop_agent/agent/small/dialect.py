@@ -31,9 +31,11 @@ SPELLINGS = {
     r"(?i)\bextract\(\s*(dayname|monthname)\s+from\s+": r"\1(",
     r"(?i)\bextract\(\s*(?:dow|weekday|dayofweek)\s+from\s+|\bweekday\(": "dayofweek(",
 }
+SECONDS = {"seconds": 1, "secs": 1, "minutes": 60, "mins": 60, "hours": 3600, "hrs": 3600}
 CURES = {
     r"GROUP BY clause": "Put it in GROUP BY, or inside sum().",
     r"cannot be nested|cannot contain aggregates": "Use a subquery, or HAVING.",
+    r"Referenced table": "Use no column of that table.",
     r"Ambiguous reference": "Put its table in front.",
     r"(?i)date|timestamp|interval": "Use the functions year and month, or DATE 'YYYY-MM-DD'.",
 }
@@ -63,7 +65,12 @@ def mend(reply: str, tables: Sequence[Table], question: str = "") -> str:
         # Nobody can tell which day a 1 stands for.
         if isinstance(day.parent, exp.Select | exp.Alias | exp.Group | exp.Ordered):
             day.replace(exp.Anonymous(this="dayname", expressions=[day.this]))
+    for count in list(tree.find_all(exp.Count)):
+        # As it stands, it counts the rows that fail the condition too.
+        if isinstance(count.this, exp.Predicate):
+            count.replace(exp.CountIf(this=count.this))
     if question:
+        _convert_times(tree)
         joins.show_names(tree, tables, question)
     joins.supply(tree, tables)
     return query if tree == written else tree.sql("duckdb", pretty=True)
@@ -75,6 +82,24 @@ def parsed(query: str) -> exp.Expr | None:
         return sqlglot.parse_one(query, "duckdb")
     except (sqlglot.errors.SqlglotError, RecursionError):
         return None
+
+
+def _convert_times(tree: exp.Expr) -> None:
+    """A result that is named for one unit of time, and is a column in another."""
+    for result in list(tree.find_all(exp.Alias)):
+        amount = result.this
+        column = (
+            amount.this if isinstance(amount, exp.Sum | exp.Avg | exp.Min | exp.Max) else amount
+        )
+        wanted, own = _seconds(result.alias), _seconds(column.name)
+        if isinstance(column, exp.Column) and wanted and own and wanted != own:
+            result.set(
+                "this", amount / (wanted // own) if wanted > own else amount * (own // wanted)
+            )
+
+
+def _seconds(name: str) -> int:
+    return next((SECONDS[word] for word in re.split(r"[ _]", name.lower()) if word in SECONDS), 0)
 
 
 def _mend_condition(condition: exp.Expr, tree: exp.Expr, tables: Sequence[Table]) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.small.joins import label_of, links
 from desktop_agent.agent.small.tables import NUMBERS, Table
 from desktop_agent.checks.cells import is_identifier
@@ -13,7 +14,15 @@ def examples(tables: Sequence[Table]) -> str:
         return ""
     main = max(measured, key=lambda table: table.rows or 0)
     shown = (f"-- {asked}\nSELECT {query};" for asked, query in _queries(main, tables))
-    return "\n".join(["Examples:", *shown])
+    dated = (
+        f'"How many were there in June?" depends on: the date. Column: {d}\n' for d in _days(main)
+    )
+    needs = prompt("small_needs", dated=next(dated, ""), amount=_amount(main))
+    return "\n".join(["Examples:", *shown, "", needs])
+
+
+def _days(table: Table) -> list[str]:
+    return [name for name, column in table.columns.items() if column.type == "date"]
 
 
 def _amount(table: Table) -> str:
@@ -31,8 +40,7 @@ def _queries(table: Table, tables: Sequence[Table]) -> Iterator[tuple[str, str]]
     total = f"sum({amount}) AS total"
     named = [link for link in links(tables) if link.table is table and label_of(link.other)]
     texts = [n for n, c in table.columns.items() if c.type == "text" and not is_identifier(n)]
-    days = [name for name, column in table.columns.items() if column.type == "date"]
-    for day in days[:1]:
+    for day in _days(table)[:1]:
         june = f"WHERE year({day}) = 2019 AND month({day}) = 6"
         yield "What was it in June? (June 2019)", f"{total} {source} {june}"
         weekday = f"dayname({day}) AS weekday, count(*) AS number {source}"

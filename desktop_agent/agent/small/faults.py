@@ -8,7 +8,7 @@ from sqlglot import exp
 from desktop_agent.agent.facts import named_cells
 from desktop_agent.agent.small.dialect import parsed
 from desktop_agent.agent.small.joins import links, routes
-from desktop_agent.agent.small.tables import NUMBERS, SOURCE, Table, named_in
+from desktop_agent.agent.small.tables import NUMBERS, SOURCE, Table, mentions, named_in
 from desktop_agent.checks import rows, slips
 from desktop_agent.checks.cells import is_identifier
 from desktop_agent.checks.evidence import Doubt
@@ -18,11 +18,14 @@ from desktop_agent_sandbox.protocol.tables import Grid
 
 EMPTY_ADVICE = "Check each condition against the tables. If all are right, keep them."
 PERIOD_ADVICE = "The request names a month, and the query must have a condition on the date."
+ONE_DAY_ADVICE = "For a whole month, use year() and month() of the date."
 YEAR_ADVICE = "The request names a year, and the query must have a condition on year() of the date."
 FINDS_NOTHING = (EMPTY_ADVICE, slips.NO_ROW_ADVICE)
-SECONDS = {"seconds": 1, "secs": 1, "minutes": 60, "mins": 60, "hours": 3600, "hrs": 3600}
 # Between units, and halves and doubles.
 CONVERSIONS = frozenset((1, 2, 7, 12, 24, 52, 60, 100, 365, 365.25, 1000, 3600, 86_400, 1e6))
+QUANTITY = re.compile(r"(?<![a-z])(qty|quantity|units|menge|anzahl|cantidad|quantite)(?![a-z])")
+TOTAL = re.compile(r"(?<![a-z])(amount|total|revenue|turnover|umsatz|betrag|importe|montant)")
+FOR_ONE = re.compile(r"(?<![a-z])(unit|per|each|price|rate)(?![a-z])")
 UNSUMMED_ADVICE = "Use sum()."
 IGNORED_ADVICE = "The request names a value, and the query must have a condition on it."
 
@@ -46,8 +49,8 @@ def faults(
     yield from _ignored(request, _within_reach(used, tables), query)
     yield from _ignored_period(request, used, query)
     yield from _unsummed(query, grid) if is_question else ()
-    yield from _unconverted(query)
     yield from _made_up(request, query)
+    yield from _multiplied_again(request, query)
     cells = [cell for column in grid.cells for cell in column]
     if all(cell is None for cell in cells) or re.search(r": 0 rows$", result.stdout.strip()):
         yield Doubt("No row fits the query, so the data may not answer this.", EMPTY_ADVICE)
@@ -67,18 +70,6 @@ def _unsummed(query: str, grid: Grid) -> Iterator[Doubt]:
         yield Doubt("The query lists amounts, and does not add them up.", UNSUMMED_ADVICE)
 
 
-def _unconverted(query: str) -> Iterator[Doubt]:
-    """A result that is named for one unit of time, and is a column in another."""
-    for result in tree.find_all(exp.Alias) if (tree := parsed(query)) else ():
-        names = [column.name for column in result.find_all(exp.Column)]
-        given, own = _seconds(result.alias), _seconds(" ".join(names))
-        if given and own and given != own and not result.find(exp.Div, exp.Mul):
-            sum_ = (
-                f"Divide it by {given // own}." if given > own else f"Multiply by {own // given}."
-            )
-            yield Doubt(f"{result.alias} is in the unit of {names[0]}, unconverted.", sum_)
-
-
 def _made_up(request: str, query: str) -> Iterator[Doubt]:
     """Asked for what no column holds, a model invents a formula for it."""
     if re.search(r"\d", request) or not (tree := parsed(query)):
@@ -89,8 +80,17 @@ def _made_up(request: str, query: str) -> Iterator[Doubt]:
             yield Doubt(told, "Use no number of your own.")
 
 
-def _seconds(name: str) -> int:
-    return next((SECONDS[word] for word in re.split(r"[ _]", name.lower()) if word in SECONDS), 0)
+def _multiplied_again(request: str, query: str) -> Iterator[Doubt]:
+    """A line's total has its quantity in it already."""
+    for product in tree.find_all(exp.Mul) if (tree := parsed(query)) else ():
+        names = [column.name.lower() for column in product.find_all(exp.Column)]
+        counts = [name for name in names if QUANTITY.search(name)]
+        totals = [name for name in names if TOTAL.search(name) and not FOR_ONE.search(name)]
+        for count, total in zip(counts, totals, strict=False):
+            if count != total and not (mentions(request, count) and mentions(request, total)):
+                told = f"The query multiplies {total} by {count}, though it seems to be a total."
+                yield Doubt(told, f"Use {total} alone.")
+                return
 
 
 def _within_reach(used: Sequence[Table], tables: Sequence[Table]) -> list[Table]:
@@ -124,6 +124,10 @@ def _ignored_period(request: str, used: Sequence[Table], query: str) -> Iterator
     heeded = {*dates, SOURCE} & set(re.findall(r"\w+", query.lower()))
     if dates and months_named(re.sub(r"\S+\.\w{3,4}\b", "", request)) and not (heeded or is_a_name):
         yield Doubt("You named a month, and the query takes every date.", PERIOD_ADVICE)
+    has_no_day = months_named(request) and not re.search(r"(?<!\d)\d\d?(?!\d)", request)
+    one_day = rf"(?i)\b(?:{'|'.join(dates)}) *= *(?:date )?'\d{{4}}-\d\d-\d\d'"
+    if dates and has_no_day and re.search(one_day, query):
+        yield Doubt("You named a month, and the query takes one day of it.", ONE_DAY_ADVICE)
     year = re.search(r"\b(?:19|20)\d\d\b", re.sub(r"\S+\.\w{3,4}\b", "", request))
     if year and not (heeded or year[0] in query):
         held = [table.contents.get(name) for table in used for name in dates & set(table.columns)]

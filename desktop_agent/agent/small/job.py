@@ -114,6 +114,7 @@ class Job(Struct, frozen=True):
         order: str = "",
         stop: Sequence[str] = (),
         grammar: str = "",
+        may_be_cut: bool = False,
         **parameters: object,
     ) -> str:
         """The model's reply, or nothing if it was cut off.
@@ -137,7 +138,7 @@ class Job(Struct, frozen=True):
         text = begun + reply.text.removeprefix(begun)
         self.run.recorder.record(replace(reply, text=text))
         # A query that lacks its last condition may still run.
-        return "" if reply.finish_reason == "length" else text
+        return "" if reply.finish_reason == "length" and not may_be_cut else text
 
 
 def opening(system: str) -> Request:

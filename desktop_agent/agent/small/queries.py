@@ -12,6 +12,7 @@ from desktop_agent.agent.small import dialect, wording
 from desktop_agent.agent.small.connections import step_for
 from desktop_agent.agent.small.faults import FINDS_NOTHING, faults
 from desktop_agent.agent.small.job import KIND, Declined, Done, Job, Unanswerable, code_in
+from desktop_agent.agent.small.needs import require_column
 from desktop_agent.agent.small.tables import mentions, named_in
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.events import StepResult, Table
@@ -65,6 +66,7 @@ class Chosen(Struct, frozen=True):
 
 
 def answer(job: Job) -> Done:
+    require_column(job)
     chosen = choose(job, Wanted("question"))
     shown = [wording.result(job, run(job, reading)) for reading in chosen.readings]
     if len(shown) > 1:

@@ -274,3 +274,9 @@ def test_wrong_calls_say_what_to_do(save, tmp_path, monkeypatch):
 def test_json_columns_of_one_name_are_all_kept(save):
     content = '{"columns": ["Town", "Sum", "Sum"], "data": [["Leeds", 1, 2], ["York", 3, 5]]}'
     assert read_table(save(content, "a.json"))[["Sum", "Sum.1"]].sum().tolist() == [4, 7]
+
+
+def test_a_banner_of_slashes_above_a_table_does_not_hang_the_reader(tmp_path):
+    (file := tmp_path / "export.csv").write_text("/" * 200 + "\nItem,Cost\nRent,900\nPower,120\n")
+
+    assert read_table(file).Cost.sum() == 1020

@@ -69,7 +69,7 @@ _PICTURE = (
 )
 _COMPRESSED = rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd"
 _START_CHARACTERS = 2**14
-_JSON_START = r'\s*(?:(?://|```).*\s*)*(?:\{\s*(?:["}]|//)|\[\s*(?:[{\[]|//|\]\s*$))'
+_JSON_START = r'\s*(?:(?://|```).*+\s*)*(?:\{\s*(?:["}]|//)|\[\s*(?:[{\[]|//|\]\s*$))'
 
 
 @dataclass(frozen=True)
