@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.evals.jobs import make
+from benchmarks.evals.jobs import HALVES, make
 from benchmarks.tracing.cases import Case, TrueFigure
 
 
@@ -46,9 +46,9 @@ def true_figures(job: dict[str, Any], t: pd.DataFrame) -> Iterator[TrueFigure]:
 def cases(root: Path, language: str) -> Iterator[Case]:
     root.mkdir()
     solutions = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-    for (folder, jobs), read in zip(
-        make("tuning", root).items(), (wholesaler, clinic), strict=True
-    ):
+    made = dict(zip(HALVES["tuning"], make("tuning", root).items(), strict=True))
+    for read in (wholesaler, clinic):
+        folder, jobs = made[read.__name__]
         business, tables = solutions[read.__name__], read(folder)
         requests = {job.name: job.requests[-1] for job in jobs}
         for job in business["jobs"]:

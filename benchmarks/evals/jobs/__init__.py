@@ -10,7 +10,10 @@ from numpy.random import default_rng
 
 from benchmarks.evals.jobs.job import Job
 
-HALVES = {"tuning": ("wholesaler", "clinic"), "held_out": ("third", "fourth")}
+HALVES = {
+    "tuning": ("wholesaler", "clinic", "lettings", "haulier"),
+    "held_out": ("fifth", "sixth"),
+}
 
 
 def make(half: str, root: Path, seed: int = 1) -> dict[Path, list[Job]]:
