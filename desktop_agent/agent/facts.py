@@ -36,6 +36,8 @@ class _Place(NamedTuple):
     column: str
     contents: Contents
     rows: int
+    # A table's first column is often its key, whatever it is called.
+    is_first: bool
 
 
 def literal(text: str) -> str:
@@ -56,14 +58,14 @@ def summary(contents: Contents, most_values: int) -> str:
 def keys(tables: Mapping[str, Holdings]) -> Iterator[Key]:
     """One for each column, at most."""
     unique = [
-        _Place(name, column, contents, table.rows)
+        _Place(name, column, contents, table.rows, at == 0)
         for name, table in tables.items()
-        for column, contents in table.columns.items()
+        for at, (column, contents) in enumerate(table.columns.items())
         if contents.values and contents.distinct == table.rows and table.rows > 1
     ]
     for name, table in tables.items():
-        for column, contents in table.columns.items():
-            own = _Place(name, column, contents, table.rows or 0)
+        for at, (column, contents) in enumerate(table.columns.items()):
+            own = _Place(name, column, contents, table.rows or 0, at == 0)
             fitting = [key for key in unique if key.table != name and _refers(own, key)]
             # Of tables that all have one row for each value, one is the home of those values.
             rivals = [*fitting, own] if own in unique else fitting
@@ -80,7 +82,7 @@ def _refers(own: _Place, key: _Place) -> bool:
     if known.low:
         # Numbers that count from 1 fit any other small numbers by chance.
         is_telling = known.low not in ("0", "1") and len(values) > 2 and share == 1
-        if not (is_identifier(key.column) and (named or is_telling)):
+        if not ((is_identifier(key.column) or key.is_first) and (named or is_telling)):
             return False
     return share >= FOUND_IN_KEY or (named and share > 0 and not known.is_complete)
 

@@ -13,7 +13,7 @@ MOST_PARTIAL = 3
 ENDING = 2
 # Scripts that put no spaces between words.
 UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
-IDENTIFIER = re.compile(r"(?:^|_)(?:id|sku|zip|postcode|uuid)$|._(?:no|nr|code)$|^id_")
+IDENTIFIER = re.compile(r"(?:^|_)(?:id|sku|zip|postcode|uuid)$|._(?:no|nr|code|ref)$|^id_")
 
 
 class Match(NamedTuple):
@@ -80,7 +80,7 @@ def matches(request: str, columns: Iterable[Contents], names: Iterable[str]) -> 
         for match in _in_column(contents, request, said, proper - taken, taken)
     ]
     used = {word for match in found if match.is_whole for word in words(match.value)}
-    return [m for m in found if m.is_whole or not proper & set(words(m.value)) <= used]
+    return [m for m in found if m.is_whole or not set(said) & set(words(m.value)) <= used]
 
 
 def _if_capital(word: str) -> list[str]:
@@ -100,7 +100,10 @@ def _in_column(
         if _is_named(value, own, request, said):
             yield Match(contents.column, value, True)
         else:
-            for word in proper.intersection(own):
+            # As "diesel" is of "DIESEL B7", whose other words are only codes.
+            names = [word for word in own if word.isalpha() and len(word) > 3]
+            is_said = len(names) == 1 < len(own) and names[0] in said and names[0] not in taken
+            for word in proper.intersection(own) or names * is_said:
                 partial.setdefault(word, []).append(value)
     few = (values for values in partial.values() if len(values) <= MOST_PARTIAL)
     for value in dict.fromkeys(value for values in few for value in values):

@@ -210,3 +210,21 @@ def test_a_total_is_not_multiplied_by_its_quantity_again(tables, asked, product,
     grid = grid_of(pd.DataFrame({"total": [5]}), 10)
     query = f"SELECT sum({product}) FROM sales"
     assert len(list(faults(asked, tables, query, StepResult("ok"), grid))) == doubts
+
+
+def test_a_first_column_is_a_key_whatever_its_name_and_a_verb_names_no_cell(
+    folder, places, monkeypatch
+):
+    monkeypatch.chdir(folder)
+    Path("flats.csv").write_text("Flat,Use\n201,Export\n202,DIESEL B7\n203,Home\n")
+    for quarter in (1, 2):
+        Path(f"Rent Q{quarter}.csv").write_text("Door,Paid\n201,5\n202,6\n203,7\n201,8\n")
+    names = [file.name for file in folder.iterdir()]
+    profiles = {info.path: info for info in survey_files(names, 60)}
+    tables = tables_in(FolderView(list_folder(folder, places, Selection(), False), profiles), "")
+
+    query = dialect.mend("SELECT sum(paid) FROM rent WHERE use = 'Export'", tables)
+    assert rows_of(query, tables).iloc[0, 0] == 26
+    assert hints(tables, "Export the totals") == ""
+    assert hints(tables, "What did export pay?") == "(flats.use = 'Export')"
+    assert hints(tables, "How much for diesel?") == "(flats.use = 'DIESEL B7')"

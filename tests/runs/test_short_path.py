@@ -133,3 +133,24 @@ def test_no_value_reaches_a_small_model_that_is_to_see_only_structure(small, mod
 
     assert (run.outcome, run.warnings) == ("completed", [])
     assert not any(v in model.everything_sent() for v in ("Acme", "Paid", "17.5", "10.4"))
+
+
+def test_a_merge_is_saved_though_its_name_ends_as_its_sources_do(small, folder):
+    for town in ("Ayr", "Bath"):
+        (folder / f"rent {town} 2025.csv").write_text(f"Flat,Rent\n{town}1,5\n")
+
+    replies = plan(file="all 2025.csv"), *sql(*["SELECT flat, rent FROM rent"] * 2)
+    small("Combine them into one, all 2025.csv", "files", *replies)
+
+    saved = (folder / "all 2025.csv").read_text("utf-8-sig")
+    assert saved.split() == ["Flat,Rent", "Ayr1,5", "Bath1,5"]
+
+
+def test_an_edit_that_names_only_a_folder_is_one_of_its_files(small, folder):
+    (folder / "photos").mkdir()
+    (folder / "photos" / "IMG_roof.md").write_text("A roof")
+
+    renaming = plan(action="rename", files=["photos/IMG_roof.md"], to=["roof.md"])
+    run = small("Take the IMG_ off the names in photos", "edit", renaming, renaming)
+
+    assert run.answer.startswith("I renamed `photos/IMG_roof.md` to `photos/roof.md`")

@@ -87,10 +87,12 @@ class Job(Struct, frozen=True):
     def message(self) -> str:
         return f"{self.request}\n{hints(self.tables, self.request)}".strip()
 
-    def thread(self, *later: str) -> list[Message]:
+    def thread(self, *later: str, has_hints: bool = True) -> list[Message]:
         """The conversation so far. `later` are replies, each followed by what is said to it."""
         earlier = [text for pair in self.earlier() for text in pair]
-        return as_messages(self.system, *earlier, self.message, *later)
+        return as_messages(
+            self.system, *earlier, self.message if has_hints else self.request, *later
+        )
 
     def earlier(self) -> list[tuple[str, str]]:
         """The task's last requests, each with what came of it."""

@@ -4,6 +4,7 @@ import glob
 import posixpath
 import re
 from collections.abc import Collection
+from functools import partial
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -12,6 +13,7 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.small import plans, wording
 from desktop_agent.agent.small.job import Declined, Done, Job
 from desktop_agent.agent.small.tables import matching, mentions
+from desktop_agent.checks.inputs.names import stem
 from desktop_agent_sandbox.protocol.text import some_of
 
 FILES_SHOWN = 40
@@ -40,6 +42,16 @@ def rearrange(job: Job) -> Done:
             return _carry_out(job, plan, moves)
         seen.append((plan.action == "copy", moves))
     raise Declined("Nothing was changed, as the model is not sure which files you mean.")
+
+
+def names_only_a_folder(job: Job) -> bool:
+    """One that holds no table, so that what is to change there can only be its files."""
+    sources = [source.path for table in job.tables for source in table.sources]
+    folders = {posixpath.dirname(file.path) for file in job.view.listing.files}
+    folders -= set(map(posixpath.dirname, sources))
+    tables = [*map(stem, sources), *(table.name for table in job.tables)]
+    is_named = partial(mentions, job.request)
+    return any(map(is_named, folders)) and not any(map(is_named, tables))
 
 
 def _likeliest(request: str, paths: Collection[str]) -> list[str]:

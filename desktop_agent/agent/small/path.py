@@ -72,6 +72,8 @@ def aids_for(job: Job) -> list[Callable[[Job], Done]]:
     if "save" not in kinds and "other" not in kinds and plans.names_only_new_tables(job):
         # The model takes a merge for a move of files, and a spreadsheet for a chart.
         kinds = [*(kind for kind in kinds if kind in ("chart", "statistics")), "save"]
+    if kinds == ["edit"] and moves.names_only_a_folder(job):
+        kinds = ["files"]
     if not job.tables and kinds != ["files"]:
         kinds = ["other"]
     if "other" in kinds:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Literal, TypeVar
 
 import msgspec
@@ -146,9 +146,15 @@ def save(job: Job) -> Done:
 
 
 def names_only_new_tables(job: Job) -> bool:
-    named = tuple(name.casefold() for name in _named(TABLE, job.request))
-    paths = (file.path.casefold() for file in job.run.listing.files)
-    return bool(named) and not any(path.endswith(named) for path in paths)
+    named, paths = _named(TABLE, job.request), [file.path for file in job.run.listing.files]
+    return bool(named) and not any(_is_among(name, paths, job.request) for name in named)
+
+
+def _is_among(name: str, paths: Iterable[str], request: str) -> bool:
+    """`name` may be only the last word of a name with spaces, in which several files can end."""
+    ending = re.compile(rf"(?i)(?<![^\W_]){re.escape(name)}\Z")
+    fitting = [posixpath.basename(path).casefold() for path in paths if ending.search(path)]
+    return len(fitting) == 1 or any(each in request.casefold() for each in fitting)
 
 
 def _destination(job: Job) -> str:
@@ -157,12 +163,11 @@ def _destination(job: Job) -> str:
         path.casefold() for path in job.view.made
     }
     named = [
-        name
-        for name in _named(TABLE, job.request)
-        if not any(source.endswith(name.casefold()) for source in sources)
+        name for name in _named(TABLE, job.request) if not _is_among(name, sources, job.request)
     ]
     path = inside(fill_in(job, SavePlan, "save", prompt("small_save")).file)
-    if named and not (path.endswith(named[-1]) and path in job.request):
+    is_whole = named and path.endswith(named[-1]) and path in job.request
+    if named and not (is_whole and path.casefold() not in sources):
         # Only the model can tell where a name with spaces begins.
         return inside(named[-1])
     stem, suffix = posixpath.splitext(path)

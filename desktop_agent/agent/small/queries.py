@@ -121,7 +121,9 @@ def _attempts(job: Job, wanted: Wanted) -> Iterator[Attempt]:
         comments = "".join(f"-- {note}\n" for note in notes)
         begun = f"{KIND} {wanted.kind}\n```sql\n{comments}{wanted.verb}"
         order = prompt("small_query", verb=wanted.verb, aim=" ".join(notes))
-        reply = job.ask(job.thread(), QUERY_TOKENS, number, begun, order, (";", "```", "INTO "))
+        # A word that matched a cell by chance can lead every query to the wrong table.
+        thread = job.thread(has_hints=number < 2 or any(each.grid for each in tried.values()))
+        reply = job.ask(thread, QUERY_TOKENS, number, begun, order, (";", "```", "INTO "))
         query = dialect.mend(code_in(reply), job.tables, job.request if wanted.is_read else "")
         same = " ".join(query.split())
         attempt = tried[same] = tried.get(same) or _try(job, wanted, query)

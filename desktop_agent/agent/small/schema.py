@@ -76,6 +76,8 @@ def hints(tables: Sequence[Table], request: str) -> str:
     cells = [
         f"{name}.{named[name].name_of(match.column)} = {literal(match.value)}"
         for name, match in named_cells(request, {t.name: t.holdings for t in tables})
+        # As the first word, "Export" or "Transfer" says what to do.
+        if not re.match(rf"(?i){re.escape(match.value)} (?:the|all|every|my|our) ", request)
     ]
     found = [*cells, *_months(tables, request)]
     return f"({', '.join(found)})" if found else ""

@@ -147,7 +147,8 @@ def _name(stack: list[Source]) -> str:
         is_telling = isinstance(first.sheet, str) and not re.search(r"\d\)?$", first.sheet)
         return str(first.sheet) if is_telling else posixpath.basename(_label(first))
     shared = [word for word in _text_words(first) if all(word in _text_words(s) for s in stack)]
-    return " ".join(dict.fromkeys(shared)) or "data"
+    # The Q of Q1 and Q2 is no word.
+    return " ".join(word for word in dict.fromkeys(shared) if len(word) > 1) or "data"
 
 
 def distinct(names: Sequence[str]) -> list[str]:
