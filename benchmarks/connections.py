@@ -82,7 +82,8 @@ def measure(run, server, rows, rounds):
     first = step(run, "read_sql('SELECT 1', 'books')").seconds
     figures = [(*fetch(run, "small"), peer(engine)) for _ in range(rounds)]
     ours, whole, memory, theirs = map(median, zip(*figures, strict=True))
-    long, long_whole, long_memory = fetch(run, "large")
+    longer = [fetch(run, "large") for _ in range(rounds)]
+    long, long_whole, long_memory = map(median, zip(*longer, strict=True))
     print(f"The first query of a run, with the connector's start: {first:.2f} s")
     print(f"{rows:,} rows: {ours:.2f} s, and pandas.read_sql {theirs:.2f} s: {theirs / ours:.1f}x")
     print(f"Ten times the rows: {long:.2f} s, which is {long / ours:.1f} times as long")

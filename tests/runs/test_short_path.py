@@ -91,6 +91,26 @@ def test_a_question_that_no_column_answers_gets_no_figure(small, model):
         assert (run.answer, run.warnings) == ("Total: **41.75**", [])
 
 
+@pytest.mark.parametrize(
+    ("asked", "in_full", "warns"),
+    [
+        ("How many of them are over 5?", "How many paid sales are over 5?", True),
+        ("How many are over 5?", "How many are over 5?", False),
+    ],
+)
+def test_a_follow_up_that_lost_a_condition_says_so(small, model, asked, in_full, warns):
+    model.is_llama_cpp = True
+    needs = answer(" sales. Column: net")
+    paid, large = (
+        answer(f" count(*) FROM sales WHERE {c}") for c in ("status = 'Paid'", "net > 5")
+    )
+    small("How many sales were paid?", "question", needs, paid, paid)
+
+    run = small(asked, "question", needs, large, large, answer(in_full))
+
+    assert ["a condition on status" in warning for warning in run.warnings] == [True] * warns
+
+
 def test_plans_draw_save_edit_and_move(small, folder):
     run = small(
         "Chart sales by customer, and save them as by name.xlsx",

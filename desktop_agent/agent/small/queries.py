@@ -11,6 +11,7 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.small import dialect, wording
 from desktop_agent.agent.small.connections import step_for
 from desktop_agent.agent.small.faults import FINDS_NOTHING, faults
+from desktop_agent.agent.small.follow_ups import lost_conditions
 from desktop_agent.agent.small.job import KIND, Declined, Done, Job, Unanswerable, code_in
 from desktop_agent.agent.small.needs import require_column
 from desktop_agent.agent.small.tables import mentions, named_in
@@ -74,7 +75,8 @@ def answer(job: Job) -> Done:
             f"**Reading {chr(ord('A') + at)}**\n\n{text}\n\nFrom {wording.code(reading.query)}"
             for at, (reading, text) in enumerate(zip(chosen.readings, shown, strict=True))
         ]
-    return Done("\n\n".join(shown), chosen.warnings)
+    lost = lost_conditions(job, chosen.readings[0].query)
+    return Done("\n\n".join(shown), (*chosen.warnings, *lost))
 
 
 def run(job: Job, reading: Attempt) -> Grid:
