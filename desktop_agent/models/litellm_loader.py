@@ -9,13 +9,15 @@ import logging
 import math
 import os
 import re
+import sys
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from desktop_agent.cancel import Cancel
 from desktop_agent.threads import on_a_thread
@@ -54,7 +56,14 @@ def _imported() -> ModuleType:
         LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_OFFLINE_MODE="true", LITELLM_MODE="PRODUCTION"
     )
     with _long_lived_objects():
-        import litellm as library
+        try:
+            library: Any = import_module("litellm")
+        except ImportError:
+            # When two threads' imports wait for each other, Python fails one. What it leaves
+            # behind would spoil every later try.
+            for name in [name for name in [*sys.modules] if name.startswith("litellm.")]:
+                del sys.modules[name]
+            library = import_module("litellm")
 
     _use_our_network(library)
     library.suppress_debug_info = True
@@ -65,7 +74,7 @@ def _imported() -> ModuleType:
     for name in ("LiteLLM", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", module="litellm|pydantic")
-    return library
+    return cast(ModuleType, library)
 
 
 def listing(name: str) -> dict[str, Any]:
