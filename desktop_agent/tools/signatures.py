@@ -3,6 +3,8 @@
 import inspect
 import json
 from collections.abc import Callable
+from copy import copy
+from dataclasses import fields, is_dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, get_type_hints
 
@@ -70,6 +72,14 @@ def _placed(value: object, folder: Path, is_default: bool) -> object:
         given = () if is_default else value.model_fields_set
         placed = {name: _placed(item, folder, name not in given) for name, item in value}
         return value.model_copy(update={k: v for k, v in placed.items() if v != getattr(value, k)})
+    if is_dataclass(value) and not isinstance(value, type):
+        value = copy(value)
+        for field in fields(value):
+            item = getattr(value, field.name)
+            # Past any `frozen`, and without running `__post_init__` again.
+            own = _placed(item, folder, is_default or item is field.default)
+            object.__setattr__(value, field.name, own)
+        return value
     if type(value) is dict:
         return {key: _placed(item, folder, is_default) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
