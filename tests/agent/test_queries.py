@@ -159,6 +159,8 @@ def test_a_month_that_the_request_names_must_be_in_the_query(tables, condition):
         ("sum(hours) AS total_minutes", 540),
         ("sum(hours) * 60 AS minutes", 540),
         ("sum(hours) AS hours", 9),
+        ("round(sum(hours), 1) AS minutes", 540),
+        ("sum(hours) FILTER (WHERE hours < 10) AS minutes", 540),
     ],
 )
 def test_a_time_is_given_in_the_unit_that_it_is_named_for(tables, result, wanted):

@@ -86,16 +86,16 @@ def parsed(query: str) -> exp.Expr | None:
 
 def _convert_times(tree: exp.Expr) -> None:
     """A result that is named for one unit of time, and is a column in another."""
-    for result in list(tree.find_all(exp.Alias)):
-        amount = result.this
-        column = (
-            amount.this if isinstance(amount, exp.Sum | exp.Avg | exp.Min | exp.Max) else amount
-        )
-        wanted, own = _seconds(result.alias), _seconds(column.name)
-        if isinstance(column, exp.Column) and wanted and own and wanted != own:
-            result.set(
-                "this", amount / (wanted // own) if wanted > own else amount * (own // wanted)
-            )
+    for result in [each for each in tree.find_all(exp.Alias) if not each.find(exp.Div, exp.Mul)]:
+        wanted = _seconds(result.alias)
+        for column in list(result.find_all(exp.Column)):
+            own = _seconds(column.name)
+            # A condition keeps the column's own unit.
+            is_amount = column.find_ancestor(exp.Alias, exp.Predicate) is result
+            if wanted and own and wanted != own and is_amount:
+                column.replace(
+                    column / (wanted // own) if wanted > own else column * (own // wanted)
+                )
 
 
 def _seconds(name: str) -> int:

@@ -11,7 +11,7 @@ from desktop_agent.agent.small.job import Job, Unanswerable
 from desktop_agent.agent.small.tables import mentions
 
 NEEDS_TOKENS = 12
-NO_COLUMN = re.compile(r"(?i)depends on: *([^.:\n]+)\. Column: none\b")
+NO_COLUMN = re.compile(r"(?i) *([^.:\n]+)\. Column: none\b")
 
 
 def require_column(job: Job) -> None:
@@ -20,7 +20,7 @@ def require_column(job: Job) -> None:
         return
     begun = f'"{" ".join(job.request.split())}" depends on:'
     reply = job.ask(job.thread(), NEEDS_TOKENS, begun=begun, stop=["\n"], may_be_cut=True)
-    if not (found := NO_COLUMN.search(reply, len(begun) - len("depends on:"))):
+    if not (found := NO_COLUMN.match(reply.removeprefix(begun))):
         return
     # A wide folder is not shown whole.
     if not any(mentions(found[1], name) for table in job.tables for name in table.columns):
