@@ -38,6 +38,8 @@ class _Place(NamedTuple):
     rows: int
     # A table's first column is often its key, whatever it is called.
     is_first: bool
+    # How many of its table's columns hold text, as a list of names has more than a list of stock.
+    texts: int
 
 
 def literal(text: str) -> str:
@@ -58,19 +60,23 @@ def summary(contents: Contents, most_values: int) -> str:
 def keys(tables: Mapping[str, Holdings]) -> Iterator[Key]:
     """One for each column, at most."""
     unique = [
-        _Place(name, column, contents, table.rows, at == 0)
+        _Place(name, column, contents, table.rows, at == 0, _texts(table))
         for name, table in tables.items()
         for at, (column, contents) in enumerate(table.columns.items())
         if contents.values and contents.distinct == table.rows and table.rows > 1
     ]
     for name, table in tables.items():
         for at, (column, contents) in enumerate(table.columns.items()):
-            own = _Place(name, column, contents, table.rows or 0, at == 0)
+            own = _Place(name, column, contents, table.rows or 0, at == 0, _texts(table))
             fitting = [key for key in unique if key.table != name and _refers(own, key)]
             # Of tables that all have one row for each value, one is the home of those values.
             rivals = [*fitting, own] if own in unique else fitting
             if rivals and (key := max(rivals, key=partial(_rank, column))) is not own:
                 yield Key(name, contents.column, key.table, key.contents.column)
+
+
+def _texts(table: Holdings) -> int:
+    return sum(not contents.low for contents in table.columns.values())
 
 
 def _refers(own: _Place, key: _Place) -> bool:
@@ -87,8 +93,8 @@ def _refers(own: _Place, key: _Place) -> bool:
     return share >= FOUND_IN_KEY or (named and share > 0 and not known.is_complete)
 
 
-def _rank(column: str, key: _Place) -> tuple[bool, int, str]:
-    return _is_named_for(column, key.table), key.rows, key.table
+def _rank(column: str, key: _Place) -> tuple[bool, int, int, str]:
+    return _is_named_for(column, key.table), key.rows, key.texts, key.table
 
 
 def _is_named_for(column: str, table: str) -> bool:

@@ -119,6 +119,9 @@ def _is_named(value: str, own: list[str], request: str, said: list[str]) -> bool
     if len(value) <= 3:
         # "IT" and "No" are also ordinary words.
         return len(value) > 1 and bool(re.search(rf"(?<=\W){re.escape(value)}(?!\w)", request))
+    if len(own) > 1 and value.partition(" ")[0].endswith("."):
+        # As "Pers. Training" does.
+        said = [own[0] if word.startswith(own[0]) else word for word in said]
     starts = (at for at in range(len(said) - len(own) + 1) if said[at][0] == own[0][0])
     return any(all(map(_alike, own, said[at:])) for at in starts)
 

@@ -45,7 +45,11 @@ def tables(folder, places, monkeypatch):
 
 def rows_of(query, tables):
     variables = {}
-    run_sql(with_tables(dialect.mend(query, tables), tables), variables, lambda _: None)
+    run_sql(
+        with_tables(dialect.mend(dialect.statement(query), tables), tables),
+        variables,
+        lambda _: None,
+    )
     return variables["sql_result"]
 
 
@@ -171,7 +175,7 @@ def test_a_time_is_given_in_the_unit_that_it_is_named_for(tables, result, wanted
 def test_every_example_runs_and_none_holds_a_value(tables):
     shown = examples([table for table in tables if table.name in ("sales", "customers")])
     found = [line for line in shown.splitlines() if line.startswith("SELECT")]
-    assert len([rows_of(query, tables) for query in found]) == 7
+    assert len([rows_of(query, tables) for query in found]) == 11
     assert not any(value in shown for value in ("Bolt", "Paid", "2025", "501"))
 
 
@@ -230,3 +234,102 @@ def test_a_first_column_is_a_key_whatever_its_name_and_a_verb_names_no_cell(
     assert hints(tables, "Export the totals") == ""
     assert hints(tables, "What did export pay?") == "(flats.use = 'Export')"
     assert hints(tables, "How much for diesel?") == "(flats.use = 'DIESEL B7')"
+
+
+@pytest.fixture
+def shop(folder, places, monkeypatch):
+    monkeypatch.chdir(folder)
+    Path("orders.csv").write_text(
+        "Order No,Placed,Buyer,Qty,Unit Price\n"
+        "A1,2025-03-01 09:30,C1,2,1.5\nA2,2025-03-14 16:00,C2,1,3.0\nA3,2025-03-15 08:00,,1,0.5\n"
+        "A4,2025-04-02 10:00,C1,1,0.25\nA5,2025-04-03 10:00,C2,1,0.25\n"
+    )
+    Path("clients.csv").write_text("Client No,Name,Town\nC1,Ash,Ayr\nC2,Bell,Bath\nC3,Cole,Ayr\n")
+    profiles = {info.path: info for info in survey_files(["orders.csv", "clients.csv"], 60)}
+    return tables_in(FolderView(list_folder(folder, places, Selection(), False), profiles), "")
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("count(*) FROM orders WHERE placed BETWEEN '2025-03-01' AND '2025-03-14'", [2]),
+        ("count(*) FROM orders WHERE placed = DATE '2025-03-14'", [1]),
+        ("count(*) FROM orders WHERE placed > '2025-03-14'", [3]),
+        ("count(*) FROM orders WHERE placed <= '2025-03-14 12:00'", [1]),
+        ("name FROM clients WHERE client_no NOT IN (SELECT buyer FROM orders)", ["Cole"]),
+        ("name FROM clients WHERE client_no NOT IN (SELECT order_no FROM orders)", ["Cole"]),
+        ("name FROM clients WHERE client_no NOT IN (SELECT client_no FROM orders)", ["Cole"]),
+        ("count(DISTINCT client_no) FROM orders", [2]),
+        (
+            "buyer, count(*) AS n FROM orders GROUP BY buyer ORDER BY n DESC LIMIT 1",
+            ["Ash", "Bell"],
+        ),
+        ("town, count(*) FROM clients GROUP BY town ORDER BY count(*) DESC LIMIT 1", ["Ayr"]),
+        ("order_no FROM orders ORDER BY unit_price LIMIT 1", ["A4", "A5"]),
+        ("unit_price FROM orders ORDER BY unit_price LIMIT 1", [0.25]),
+    ],
+)
+def test_no_last_day_no_blank_and_no_tie_is_lost(shop, query, wanted):
+    mended = dialect.mend(f"SELECT {query}", shop, "Which buyers?")
+    assert sorted(rows_of(mended, shop).iloc[:, 0]) == wanted
+
+
+@pytest.mark.parametrize(
+    ("asked", "query", "doubt"),
+    [
+        ("What did we sell?", "sum(unit_price) FROM orders", "leaves out qty"),
+        ("What did we sell?", "sum(qty * unit_price) FROM orders", ""),
+        ("At weekends?", "count(*) FROM orders WHERE dayofweek(placed) IN (6, 7)", "by number"),
+        ("At weekends?", "count(*) FROM orders WHERE dayofweek(placed) IN (0, 6)", ""),
+        ("What percentage are large?", "count_if(qty > 1) FROM orders", "a percentage"),
+        ("What % are large?", "100 * count_if(qty > 1) / count(*) FROM orders", ""),
+        ("How many are 10% up?", "count(*) FROM orders", ""),
+        ("How many units went out?", "count(*) FROM orders", "does not use qty"),
+        ("How many units went out?", "sum(qty) FROM orders", ""),
+        ("Orders by town", "name, count(*) FROM clients GROUP BY 1", "You named town"),
+        ("Orders by town", "town, count(*) FROM clients GROUP BY 1", ""),
+        ("Who took the most?", "max(qty) AS most FROM orders", "names none"),
+        ("Which month?", "month(max(placed)) AS month FROM orders", ""),
+        ("Sales by month", "placed, sum(qty) FROM orders GROUP BY placed", "takes each day"),
+        ("Then and now?", "sum(qty) AS before, sum(qty) AS now FROM orders", "two names"),
+        ("How many are under 25?", "count(*) FROM orders", "You named 25"),
+        ("How many are under 25?", "count(*) FROM orders WHERE qty <= 24", ""),
+    ],
+)
+def test_a_query_must_do_what_its_request_plainly_says(shop, asked, query, doubt):
+    query = f"SELECT {query}"
+    grid = grid_of(rows_of(query, shop), 10)
+    found = [each.text for each in faults(asked, shop, query, StepResult("ok"), grid)]
+    assert doubt in found[0] if doubt else not found
+
+
+def test_a_model_is_shown_what_a_row_is_worth_and_no_codes_to_guess_from(shop):
+    assert "sum(qty * unit_price) AS total" in examples(shop)
+    assert "C3" not in schema(shop, "", 1000)
+
+
+@pytest.mark.parametrize(("change", "doubts"), [("+ 10", 1), ("* 1.1", 0), ("+ 0.1 * qty", 0)])
+def test_a_rise_in_percent_is_no_fixed_amount(shop, change, doubts):
+    query, grid = f"UPDATE orders SET qty = qty {change}", grid_of(pd.DataFrame({"qty": [5]}), 10)
+    assert len(list(faults("Up by 10%", shop, query, StepResult("ok"), grid, False))) == doubts
+
+
+def test_a_list_of_stock_leads_to_the_names_and_a_flag_that_is_named_must_be_used(
+    folder, places, monkeypatch
+):
+    monkeypatch.chdir(folder)
+    Path("goods.csv").write_text("SKU,Title,Range\nK1,Pan,Home\nK2,Hoe,Home\nK3,Jug,Home\n")
+    Path("stock.csv").write_text("Item Code,Left\nK1,4\nK2,0\nK3,9\n")
+    Path("work.csv").write_text(
+        "SKU,Kind,Billable\nK1,Pers. Training,Y\nK1,Shop,N\nK2,Shop,Y\nK1,Shop,Y"
+    )
+    profiles = {info.path: info for info in survey_files([f.name for f in folder.iterdir()], 60)}
+    tables = tables_in(FolderView(list_folder(folder, places, Selection(), False), profiles), "")
+
+    query = dialect.mend("SELECT item_code FROM stock WHERE left_ = 0", tables, "What is out?")
+    assert rows_of(query, tables).iloc[0, 0] == "Hoe"
+    assert rows_of("SELECT title FROM goods WHERE left_ = 9", tables).iloc[0, 0] == "Jug"
+    assert hints(tables, "And personal training?") == "(work.kind = 'Pers. Training')"
+    query, grid = "SELECT count(*) FROM work", grid_of(pd.DataFrame({"count": [4]}), 10)
+    (doubt,) = faults("How much is billable?", tables, query, StepResult("ok"), grid)
+    assert doubt.advice == "Use billable."

@@ -92,23 +92,61 @@ def test_a_question_that_no_column_answers_gets_no_figure(small, model):
 
 
 @pytest.mark.parametrize(
-    ("asked", "in_full", "warns"),
+    ("asked", "count", "keeps", "warns"),
     [
-        ("How many of them are over 5?", "How many paid sales are over 5?", True),
-        ("How many are over 5?", "How many are over 5?", False),
+        ("How many of them are under 15?", 2, True, False),
+        ("Nur unter 15", 2, True, False),
+        ("And under 15?", 2, True, False),
+        ("And under 15 in all?", 3, False, False),
+        ("How many sales are under 15?", 3, False, False),
+        ("And how many sales have we had under 15?", 3, False, True),
     ],
 )
-def test_a_follow_up_that_lost_a_condition_says_so(small, model, asked, in_full, warns):
-    model.is_llama_cpp = True
-    needs = answer(" sales. Column: net")
-    paid, large = (
-        answer(f" count(*) FROM sales WHERE {c}") for c in ("status = 'Paid'", "net > 5")
-    )
-    small("How many sales were paid?", "question", needs, paid, paid)
+def test_a_follow_up_keeps_the_conditions_that_the_model_drops(
+    small, model, asked, count, keeps, warns
+):
+    paid, low = (f"SELECT count(*) FROM sales WHERE {c}" for c in ("status = 'Paid'", "net < 15"))
+    small("How many sales were paid?", "question", *sql(paid, paid))
 
-    run = small(asked, "question", needs, large, large, answer(in_full))
+    run = small(asked, "question", *sql(low, low))
 
+    assert run.answer.startswith(f"Count: **{count}**")
+    assert ("keeps your last question's condition on status" in run.answer) is keeps
     assert ["a condition on status" in warning for warning in run.warnings] == [True] * warns
+    assert model.requests[-1]["messages"][2]["content"].endswith("Count: 3")
+
+
+@pytest.mark.parametrize(("asked", "rows"), [("Just paid customers", 0), ("Just paid, by name", 2)])
+def test_a_follow_up_that_narrows_a_figure_is_split_only_if_it_says_so(small, asked, rows):
+    small("How much did we sell?", "question", *sql(TOTAL, TOTAL))
+    split = "SELECT name, sum(net) AS total FROM sales WHERE status = 'Paid' GROUP BY name"
+    answer = small(asked, "question", *sql(split, split)).answer
+    assert ("37.75" in answer, answer.count("Acme") + answer.count("Crane")) == (not rows, rows)
+
+
+def test_a_top_place_shows_a_tie_and_a_plain_join_raises_no_doubt(small, folder):
+    top = "SELECT name, count(*) AS n FROM sales WHERE net < 15 GROUP BY name ORDER BY n LIMIT 1"
+    assert small("Who bought least?", "question", *sql(top, top)).answer.startswith(
+        "- Name: **Bolt"
+    )
+
+    top = "SELECT name, count(*) AS n FROM sales GROUP BY name ORDER BY n LIMIT 1"
+    run = small("Who bought least?", "question", *sql(top, top))
+    assert ("Bolt" in run.answer, "Crane" in run.answer, run.warnings) == (True, True, [])
+
+
+def test_a_figure_in_a_unit_that_no_column_has_is_doubted(small):
+    run = small("How many tonnes did we sell?", "question", *sql(TOTAL, TOTAL))
+    assert run.warnings[0].startswith(
+        "You asked for tonnes, but the figure comes from the column net"
+    )
+
+
+def test_two_later_queries_do_not_outvote_the_likeliest(small):
+    other = TOTAL.replace("sum", "max")
+    run = small("How big are sales?", "question", *sql(TOTAL, other, other))
+    assert run.answer.index("41.75") < run.answer.index("20.25")
+    assert "not sure what you mean" in run.warnings[0]
 
 
 def test_plans_draw_save_edit_and_move(small, folder):
@@ -141,15 +179,16 @@ def test_plans_draw_save_edit_and_move(small, folder):
 
     (folder / "old/sales 2024.txt").touch()
     move = plan(action="move", files=["old/*"], to=["older"])
-    run = small("Move those of 2024 to older", "files", move, move)
-    assert run.warnings[0].startswith("You named 2024, but the model also took old/sales 2025")
+    run = small("Move those of 2024 to older", "files", move, move, apply="all")
+    assert [file.name for file in (folder / "older").iterdir()] == ["sales 2024.txt"]
+    assert run.warnings[0].startswith("The model also chose old/sales 2025")
 
 
 def test_no_value_reaches_a_small_model_that_is_to_see_only_structure(small, model):
     private = {"privacy": "structure"}
     failing = "SELECT name::INT FROM customers"
     small("Sales by customer?", "question", *sql(failing, BY_NAME, BY_NAME), **private)
-    run = small("Is it normal?", "statistics", *[fenced("mean = df['Net'].mean()")] * 2, **private)
+    run = small("Is it normal?", "t-test", *[fenced("mean = df['Net'].mean()")] * 2, **private)
 
     assert (run.outcome, run.warnings) == ("completed", [])
     assert not any(v in model.everything_sent() for v in ("Acme", "Paid", "17.5", "10.4"))
@@ -159,7 +198,7 @@ def test_a_merge_is_saved_though_its_name_ends_as_its_sources_do(small, folder):
     for town in ("Ayr", "Bath"):
         (folder / f"rent {town} 2025.csv").write_text(f"Flat,Rent\n{town}1,5\n")
 
-    replies = plan(file="all 2025.csv"), *sql(*["SELECT flat, rent FROM rent"] * 2)
+    replies = plan(file="all_2025.csv"), *sql(*["SELECT flat, rent FROM rent"] * 2)
     small("Combine them into one, all 2025.csv", "files", *replies)
 
     saved = (folder / "all 2025.csv").read_text("utf-8-sig")

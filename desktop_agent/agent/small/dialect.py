@@ -7,12 +7,11 @@ from difflib import get_close_matches
 import sqlglot
 from sqlglot import exp
 
-from desktop_agent.agent.small import joins
+from desktop_agent.agent.small import conditions, joins
 from desktop_agent.agent.small.tables import Table
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.connections.failures import SERVER_SAID
 from desktop_agent.events import StepResult
-from desktop_agent_sandbox.protocol.tables import Contents
 
 MESSAGE_LENGTH = 160
 TEXT_OR_COMMENT = re.compile(r"('(?:[^']|'')*')|--[^\n]*")
@@ -49,18 +48,22 @@ SERVER_HAS_NO_COLUMN = re.compile(
 )
 
 
-def mend(reply: str, tables: Sequence[Table], question: str = "") -> str:
-    """The reply's first statement. The answer to a `question` shows names in place of keys."""
+def statement(reply: str) -> str:
+    """The reply's first, in DuckDB's words."""
     query = TEXT_OR_COMMENT.sub(lambda found: found[1] or "", reply)
     query = END.split(query)[0].strip()
     for theirs, ours in SPELLINGS.items():
         query = re.sub(theirs, ours, query)
+    return query
+
+
+def mend(query: str, tables: Sequence[Table], question: str = "") -> str:
+    """The answer to a `question` shows names in place of keys."""
     if not (tree := parsed(query)):
         return query
     written = tree.copy()
-    for condition in list(tree.find_all(exp.EQ, exp.NEQ, exp.In, exp.Like, exp.ILike)):
-        if isinstance(condition.this, exp.Column) and not isinstance(condition.parent, exp.Update):
-            _mend_condition(condition, tree, tables)
+    joins.use_keys(tree, tables)
+    conditions.mend(tree, tables)
     for day in list(tree.find_all(exp.DayOfWeek, exp.DayOfWeekIso)):
         # Nobody can tell which day a 1 stands for.
         if isinstance(day.parent, exp.Select | exp.Alias | exp.Group | exp.Ordered):
@@ -73,6 +76,8 @@ def mend(reply: str, tables: Sequence[Table], question: str = "") -> str:
         _convert_times(tree)
         joins.show_names(tree, tables, question)
     joins.supply(tree, tables)
+    if question:
+        _keep_ties(tree, tables)
     return query if tree == written else tree.sql("duckdb", pretty=True)
 
 
@@ -102,58 +107,25 @@ def _seconds(name: str) -> int:
     return next((SECONDS[word] for word in re.split(r"[ _]", name.lower()) if word in SECONDS), 0)
 
 
-def _mend_condition(condition: exp.Expr, tree: exp.Expr, tables: Sequence[Table]) -> None:
-    """A text as its column spells it, and compared with the column that has it."""
-    name = condition.this.name.lower()
-    read = {table.name.lower() for table in tree.find_all(exp.Table)}
-    owners = [table for table in tables if name in table.columns]
-    owners = [table for table in owners if table.name in read] or owners
-    texts = condition.expressions or [condition.expression]
-    if not owners or not all(text and text.is_string for text in texts):
+def _keep_ties(tree: exp.Expr, tables: Sequence[Table]) -> None:
+    """`LIMIT 1` would name one of two that are level, as if it were ahead."""
+    limit, order = tree.args.get("limit"), tree.args.get("order")
+    is_local = not any(table.server for table in tables)
+    if not (isinstance(tree, exp.Select) and limit and order and is_local):
         return
-    is_pattern = isinstance(condition, exp.Like | exp.ILike)
-    if is_pattern:
-        is_text = owners[0].columns[name].type == "text"
-        column = condition.this if is_text else exp.cast(condition.this, "text")
-        condition = condition.replace(exp.ILike(**condition.args | {"this": column}))
-    held = [table.contents[name] for table in owners if name in table.contents]
-    wanted = [text.name.strip("%" * is_pattern) for text in texts]
-    spelt = [_spellings(text, held) or [text] for text in wanted]
-    if not is_pattern and spelt != [[text] for text in wanted]:
-        _compare(condition, condition.this, [text for each in spelt for text in each])
-    elif len(wanted) == 1 and (home := _home(wanted[0], is_pattern, held, tables)):
-        _compare(condition, exp.column(home[0]), home[1])
-
-
-def _spellings(text: str, held: Sequence[Contents]) -> list[str]:
-    return sorted({v for each in held for v in each.values if v.casefold() == text.casefold()})
-
-
-def _home(
-    text: str, is_pattern: bool, held: Sequence[Contents], tables: Sequence[Table]
-) -> tuple[str, list[str]] | None:
-    """The one other column that has a text which is nowhere in `held`, with its spellings."""
-    own = {value for each in held for value in each.values}
-    is_known = held and all(each.is_complete and not each.low for each in held)
-    if not is_known or any(text.casefold() in value.casefold() for value in own):
-        return None
-    wanted = rf"(?i)\b{re.escape(text)}" if is_pattern else rf"(?i)\A{re.escape(text)}\Z"
-    homes = [
-        (name, contents, spelt)
-        for table in tables
-        for name, contents in table.contents.items()
-        if (spelt := [value for value in contents.values if re.search(wanted, value)])
-    ]
-    # Columns that share values, such as origin and destination, differ in meaning.
-    if len(homes) != 1 or not homes[0][1].is_complete or own.intersection(homes[0][1].values):
-        return None
-    return homes[0][0], homes[0][2]
-
-
-def _compare(condition: exp.Expr, column: exp.Expr, texts: Sequence[str]) -> None:
-    same = column.eq(texts[0]) if len(texts) == 1 else column.isin(*texts)
-    is_negated = isinstance(condition, exp.NEQ) or condition.args.get("negate")
-    condition.replace(exp.not_(same) if is_negated else same)
+    is_plain = not any(tree.args.get(clause) for clause in ("offset", "qualify", "distinct"))
+    sorted_by = [each.this for each in order.expressions]
+    others = [each for each in tree.selects if each.unalias() not in sorted_by]
+    has_label = any(isinstance(each.unalias(), exp.Column) for each in others)
+    is_named = not any(each.is_number for each in sorted_by)
+    if (
+        limit.expression.name == "1"
+        and is_plain
+        and is_named
+        and (has_label or tree.args.get("group"))
+    ):
+        limit.pop()
+        tree.qualify(exp.Window(this=exp.Rank(), order=order.pop(), over="OVER").eq(1), copy=False)
 
 
 def explain(result: StepResult, query: str, tables: Sequence[Table]) -> tuple[Doubt, str]:
@@ -176,7 +148,8 @@ def explain(result: StepResult, query: str, tables: Sequence[Table]) -> tuple[Do
     near = get_close_matches(name, known, 1, 0.7)
     near = near or [column for column in known if _shares_a_word(name, column)]
     advice = f"Use {near[0]}." if near else "Use only the columns of the tables."
-    return Doubt(f"There is no column {name}.", advice), "" if near else name
+    is_own = name in re.findall(r"\bas (\w+)", query.lower()) or name == "total"
+    return Doubt(f"There is no column {name}.", advice), "" if near or is_own else name
 
 
 def _shares_a_word(one: str, other: str) -> bool:

@@ -24,7 +24,11 @@ SCHEMA_TOKENS = 1500
 EARLIER_REQUESTS = 3
 # The first attempt takes the likeliest words. The same again would tell nothing new.
 OTHER_TEMPERATURE = 0.7
+# A favoured word wins unless another is three times as likely.
+FAVOUR = 1.1
 KIND = "Kind:"
+# An answer of one row, to which a follow-up may refer.
+ONE_ROW = re.compile(r"(?:(?:- )?[^\n]{1,60}: \*\*[^\n]{1,60}\*\*\n?){1,3}")
 # What stands before the model's own query in a step.
 TABLES_OF_A_QUERY = re.compile(r"(?s)\AWITH .*\n\)\n|\A-- connection: \S+\n")
 OPENINGS = ("WITH", "-- connection:")
@@ -116,6 +120,7 @@ class Job(Struct, frozen=True):
         order: str = "",
         stop: Sequence[str] = (),
         grammar: str = "",
+        favoured: str = "",
         may_be_cut: bool = False,
         **parameters: object,
     ) -> str:
@@ -130,7 +135,8 @@ class Job(Struct, frozen=True):
             # Elsewhere a model may think first, whatever it is told, and needs room for that.
             parameters |= {"max_tokens": max(tokens, choice.reply_tokens or 0), "seed": attempt}
             parameters |= {"stop": list(stop)} if stop else {}
-            parameters |= {"extra_body": {"grammar": grammar}} if grammar else {}
+            bias = {"logit_bias": [[favoured, FAVOUR]]} if favoured else {}
+            parameters |= {"extra_body": {"grammar": grammar, **bias}} if grammar else {}
             messages = [*messages, {"role": "assistant", "content": begun}] if begun else messages
         else:
             *before, last = messages
@@ -169,4 +175,6 @@ def _exchange(log: list[Logged]) -> Iterator[tuple[str, str]]:
     if asked and replies:
         kind = replies[0].partition("\n")[0] if replies[0].startswith(KIND) else f"{KIND} other"
         code = [f"```sql\n{TABLES_OF_A_QUERY.sub('', query)};\n```" for query in queries[:1]]
-        yield asked[0], "\n".join([kind, *code])
+        answer = replies[-1].partition("\n\n")[0]
+        result = [answer.replace("**", "")] if ONE_ROW.fullmatch(answer) else []
+        yield asked[0], "\n".join([kind, *code, *result])

@@ -2,8 +2,7 @@
 
 import glob
 import posixpath
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Annotated, Literal
 
@@ -13,12 +12,12 @@ from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.small import plans, wording
 from desktop_agent.agent.small.job import Declined, Done, Job
 from desktop_agent.agent.small.tables import matching, mentions
+from desktop_agent.checks.cells import words
 from desktop_agent.checks.inputs.names import stem
 from desktop_agent_sandbox.protocol.text import some_of
 
 FILES_SHOWN = 40
 ATTEMPTS = 3
-YEAR = re.compile(r"(?<!\d)20\d\d(?!\d)")
 DONE = {"move": "moved", "copy": "copied", "rename": "renamed", "delete": "deleted"}
 
 
@@ -37,9 +36,14 @@ def rearrange(job: Job) -> Done:
     seen = []
     for attempt in range(ATTEMPTS):
         plan = plans.fill_in(job, FilesPlan, "files", order, attempt)
-        moves = _moves(plan, paths)
+        found = [_found(name, paths) for name in plan.files]
+        taken = list(dict.fromkeys(path for each in found for path in each)) if all(found) else []
+        files = _named_only(job.request, plan, taken)
+        moves = _moves(plan, taken, files)
         if moves and (plan.action == "copy", moves) in seen:
-            return _carry_out(job, plan, moves)
+            left = some_of([path for path in taken if path not in files], 3)
+            told = f"The model also chose {left}, but your words fit the others better."
+            return Done(_carry_out(job, plan, moves), (told,) * (files != taken))
         seen.append((plan.action == "copy", moves))
     raise Declined("Nothing was changed, as the model is not sure which files you mean.")
 
@@ -68,33 +72,31 @@ def _found(name: str, paths: Collection[str]) -> list[str]:
     return [name] if name in paths else matching(name, paths) or matching(f"*/{name}", paths)
 
 
-def _moves(plan: FilesPlan, paths: Collection[str]) -> dict[str, str]:
-    """Where each file goes, which is nowhere if it is deleted. Empty if a name fits no file."""
-    found = [_found(name, paths) for name in plan.files]
-    files = list(dict.fromkeys(path for each in found for path in each)) if all(found) else []
+def _moves(plan: FilesPlan, taken: Sequence[str], files: Sequence[str]) -> dict[str, str]:
+    """Where each of the `files` goes, which is nowhere if it is deleted. Empty if it is unclear."""
     if plan.action == "delete":
         return dict.fromkeys(files, "")
     names = [plans.inside(name) for name in plan.to]
-    are_files = plan.action == "rename" or all(
-        posixpath.splitext(n)[1][1:].isalpha() for n in names
-    )
-    if len(names) != (len(files) if are_files else 1) or any(map(glob.has_magic, names)):
+    if any(map(glob.has_magic, names)):
         return {}
-    if are_files:
-        moves = {old: _renamed(old, name) for old, name in zip(files, names, strict=True)}
-    else:
+    if plan.action == "rename" or all(map(_has_suffix, names)):
+        olds = next((each for each in (taken, files) if len(each) == len(names)), ())
+        moves = {old: _renamed(old, new) for old, new in zip(olds, names, strict=False)}
+    elif len(names) == 1:
         moves = {old: posixpath.normpath(f"{names[0]}/{posixpath.basename(old)}") for old in files}
-    return {old: new for old, new in moves.items() if old != new}
+    else:
+        return {}
+    return {old: new for old, new in moves.items() if old != new and old in files}
 
 
 def _renamed(path: str, name: str) -> str:
     """It keeps its folder and its extension, unless the name has its own."""
     folder = "" if "/" in name else posixpath.dirname(path)
-    suffix = "" if posixpath.splitext(name)[1][1:].isalpha() else posixpath.splitext(path)[1]
+    suffix = "" if _has_suffix(name) else posixpath.splitext(path)[1]
     return posixpath.join(folder, name + suffix)
 
 
-def _carry_out(job: Job, plan: FilesPlan, moves: dict[str, str]) -> Done:
+def _carry_out(job: Job, plan: FilesPlan, moves: dict[str, str]) -> str:
     paths = [file.path for file in job.run.listing.files]
     targets = [new for new in moves.values() if new]
     if taken := [new for new in targets if new in paths or targets.count(new) > 1]:
@@ -120,14 +122,17 @@ def _carry_out(job: Job, plan: FilesPlan, moves: dict[str, str]) -> Done:
         lines += [f"{verb}({old!r}, {new!r})" for old, new in moves.items()]
         told = [f"{wording.code(old)} to {wording.code(new)}" for old, new in moves.items()]
     plans.carry_out(job, f"{plan.action.title()} the files", lines)
-    return Done(f"I {DONE[plan.action]} {some_of(told)}{where}.", _other_years(job.request, moves))
+    return f"I {DONE[plan.action]} {some_of(told)}{where}."
 
 
-def _other_years(request: str, paths: Collection[str]) -> tuple[str, ...]:
-    """The model tends to take a whole folder. Yet "up to 2024" does mean other years too."""
-    named = set(YEAR.findall(request))
-    found = {path: set(YEAR.findall(path)) for path in paths}
-    others = [path for path, years in found.items() if years and not years & named]
-    if not others or not any(years & named for years in found.values()):
-        return ()
-    return (f"You named {some_of(sorted(named))}, but the model also took {some_of(others, 3)}.",)
+def _named_only(request: str, plan: FilesPlan, files: Sequence[str]) -> list[str]:
+    """The model tends to take every file. Those whose names have the request's words are meant."""
+    to = {word for name in plan.to if not _has_suffix(name) for word in words(name)}
+    said = {word for word in words(request) if len(word) > 3} - to
+    said |= {word for word in words(request) for path in files if path.lower().endswith(f".{word}")}
+    shared = {path: said.intersection(words(path)) for path in files}
+    return [path for path in files if not any(shared[path] < each for each in shared.values())]
+
+
+def _has_suffix(name: str) -> bool:
+    return posixpath.splitext(name)[1][1:].isalpha()

@@ -7,6 +7,7 @@ It does notice a gap when it first names the fact that it needs, and then looks 
 import re
 
 from desktop_agent.agent.small import wording
+from desktop_agent.agent.small.examples import main_table
 from desktop_agent.agent.small.job import Job, Unanswerable
 from desktop_agent.agent.small.tables import mentions
 
@@ -16,7 +17,7 @@ NO_COLUMN = re.compile(r"(?i) *([^.:\n]+)\. Column: none\b")
 
 def require_column(job: Job) -> None:
     """Raises `Unanswerable`. It needs a server on which the app can begin the model's reply."""
-    if not (job.continues and "Column: none" in job.system):
+    if not (job.continues and main_table(job.tables)):
         return
     begun = f'"{" ".join(job.request.split())}" depends on:'
     reply = job.ask(job.thread(), NEEDS_TOKENS, begun=begun, stop=["\n"], may_be_cut=True)

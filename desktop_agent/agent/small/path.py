@@ -22,6 +22,7 @@ PLANS_FROM = 4
 # On this computer, one below this size is also too slow to read the ordinary instructions.
 LOCAL_BELOW = 15
 KIND_TOKENS = 24
+STATISTICS = ("t-test", "regression", "forecast")
 SIMPLER = "Ask for one simple thing at a time and name the columns, or choose a larger model."
 
 
@@ -35,7 +36,8 @@ AIDS: dict[str, Callable[[Job], Done]] = {
     "save": plans.save,
     "edit": edits.edit,
     "files": moves.rearrange,
-    "statistics": python.statistics,
+    # Under one wide name, the model takes plain questions for statistics.
+    **dict.fromkeys(STATISTICS, python.statistics),
     "missing": _missing,
     "other": python.anything,
 }
@@ -64,14 +66,15 @@ def aids_for(job: Job) -> list[Callable[[Job], Done]]:
     conversation.brief("", job.message, job.system)
     if read_form(job.request).blanks:
         return [python.fill_in_form]
+    order = prompt("small_kind")
     reply = job.ask(
-        job.thread(), KIND_TOKENS, begun=KIND, order=prompt("small_kind"), grammar=KINDS
+        job.thread(), KIND_TOKENS, begun=KIND, order=order, grammar=KINDS, favoured=" question"
     )
-    said = re.findall(r"\w+", reply.lower().strip().partition("\n")[0])
+    said = re.findall(r"[\w-]+", reply.lower().strip().partition("\n")[0])
     kinds = [kind for kind in dict.fromkeys(said) if kind in AIDS] or ["other"]
     if "save" not in kinds and "other" not in kinds and plans.names_only_new_tables(job):
         # The model takes a merge for a move of files, and a spreadsheet for a chart.
-        kinds = [*(kind for kind in kinds if kind in ("chart", "statistics")), "save"]
+        kinds = [*(kind for kind in kinds if kind in ("chart", *STATISTICS)), "save"]
     if kinds == ["edit"] and moves.names_only_a_folder(job):
         kinds = ["files"]
     if not job.tables and kinds != ["files"]:
@@ -82,7 +85,7 @@ def aids_for(job: Job) -> list[Callable[[Job], Done]]:
     if len(kinds) > 1:
         # A chart and a saved table show their figures anyway.
         kinds = [kind for kind in kinds if kind not in ("question", "missing")] or kinds[:1]
-    return [AIDS[kind] for kind in kinds]
+    return list(dict.fromkeys(AIDS[kind] for kind in kinds))
 
 
 def carry_out(job: Job, aids: Sequence[Callable[[Job], Done]]) -> Answer | GiveUp:

@@ -10,9 +10,10 @@ from msgspec import Meta, Struct
 
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.small import queries, wording
+from desktop_agent.agent.small.examples import MERGE
 from desktop_agent.agent.small.job import KIND, Declined, Done, Job
 from desktop_agent.agent.small.queries import Wanted
-from desktop_agent.agent.small.tables import NUMBERS
+from desktop_agent.agent.small.tables import NUMBERS, mention, mentions
 from desktop_agent.events import StepResult
 from desktop_agent.tools.tool import Call
 from desktop_agent_sandbox.protocol.tables import Grid
@@ -26,6 +27,10 @@ Name = Annotated[str, Meta(min_length=1, max_length=80)]
 # In quotes, or else one word.
 _FILE = r"""(?i)["'“‘«„]([^"'“”‘’«»\n]+\.(?:{0}))["'”’»“]|([\w./-]+\.(?:{0}))\b"""
 PICTURE, TABLE = (re.compile(_FILE.format(kinds)) for kinds in ("png|jpg|svg|pdf", "xlsx|csv"))
+ONLY_MERGES = re.compile(
+    r"(?is)(?!.*\b(?:total|sum\w*|average|only|without|duplicate)s?\b)"
+    r".*\b(?:merge|combin|stack|zusammen|fusion|samen|uni[rs])"
+)
 
 
 class ChartPlan(Struct, forbid_unknown_fields=True):
@@ -134,7 +139,7 @@ def _axis(which: str, column: str) -> str:
 
 def save(job: Job) -> Done:
     path = _destination(job)
-    chosen = queries.choose(job, Wanted("save", "The rows to save"))
+    chosen = queries.choose(job, Wanted("save", MERGE if _is_merge(job) else "The rows to save"))
     grid = queries.run(job, chosen.readings[0])
     own = {name: column.name for table in job.tables for name, column in table.columns.items()}
     names = {c.name: own[c.name] for c in grid.columns if own.get(c.name, c.name) != c.name}
@@ -143,6 +148,13 @@ def save(job: Job) -> Done:
     columns = ", ".join(wording.escaped(names.get(c.name, c.name)) for c in grid.columns)
     holds = job.gate.text(f" It has {counted(grid.rows, 'row')}, with the columns {columns}.")
     return Done(f"I made {wording.link(path)}.{holds}", chosen.warnings)
+
+
+def _is_merge(job: Job) -> bool:
+    """Of files of one shape. The model would add their rows up, month by month."""
+    named = [table for table in job.tables if mentions(job.request, table.name)]
+    is_stacked = any(len(table.sources) > 1 for table in named or job.tables)
+    return is_stacked and len(named) < 2 and bool(ONLY_MERGES.match(job.request))
 
 
 def names_only_new_tables(job: Job) -> bool:
@@ -166,6 +178,9 @@ def _destination(job: Job) -> str:
         name for name in _named(TABLE, job.request) if not _is_among(name, sources, job.request)
     ]
     path = inside(fill_in(job, SavePlan, "save", prompt("small_save")).file)
+    if written := mention(job.request, path):
+        # The model puts underscores for spaces.
+        path = inside(written)
     is_whole = named and path.endswith(named[-1]) and path in job.request
     if named and not (is_whole and path.casefold() not in sources):
         # Only the model can tell where a name with spaces begins.

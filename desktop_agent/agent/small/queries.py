@@ -8,13 +8,13 @@ from functools import partial
 from msgspec import Struct
 
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.agent.small import dialect, wording
+from desktop_agent.agent.small import dialect, follow_ups, wording
 from desktop_agent.agent.small.connections import step_for
 from desktop_agent.agent.small.faults import FINDS_NOTHING, faults
-from desktop_agent.agent.small.follow_ups import lost_conditions
 from desktop_agent.agent.small.job import KIND, Declined, Done, Job, Unanswerable, code_in
+from desktop_agent.agent.small.measures import unrecorded_units
 from desktop_agent.agent.small.needs import require_column
-from desktop_agent.agent.small.tables import mentions, named_in
+from desktop_agent.agent.small.tables import NUMBERS, mentions, named_in
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.events import StepResult, Table
 from desktop_agent.history.log import grid_or_empty
@@ -25,6 +25,7 @@ QUERY_TOKENS = 220
 # So many are compared. One more is allowed for an attempt that fails.
 MOST_READINGS = 3
 CAPTION_LENGTH = 90
+ALL_COLUMNS = re.compile(r"SELECT\s+(\w+\.)?\*")
 NONE_OF_THESE = "None of these"
 
 
@@ -75,8 +76,10 @@ def answer(job: Job) -> Done:
             f"**Reading {chr(ord('A') + at)}**\n\n{text}\n\nFrom {wording.code(reading.query)}"
             for at, (reading, text) in enumerate(zip(chosen.readings, shown, strict=True))
         ]
-    lost = lost_conditions(job, chosen.readings[0].query)
-    return Done("\n\n".join(shown), (*chosen.warnings, *lost))
+    earlier = follow_ups.told(job, chosen.readings[0].query)
+    lacks = unrecorded_units(job.request, job.tables, chosen.readings[0].query)
+    text = "\n\n".join([*shown, earlier.text]).strip()
+    return Done(text, (*chosen.warnings, *earlier.warnings, *lacks))
 
 
 def run(job: Job, reading: Attempt) -> Grid:
@@ -93,24 +96,28 @@ def choose(job: Job, wanted: Wanted) -> Chosen:
     for attempt in _attempts(job, wanted):
         if not attempts and mentions(job.request, attempt.invented):
             # Told to do without what was asked for, the model would answer another question.
-            raise Unanswerable(_invented([attempt])[0])
+            raise Unanswerable(_invented(job, [attempt])[0])
         twin = next((each for each in attempts if _confirms(attempt, each)), None)
         attempts.append(attempt)
         sound = [each for each in attempts if each.is_sound]
         # One that is doubted does not outvote one that is not.
         if twin and (twin.is_sound or not sound):
             doubts = (doubt.text for doubt in twin.doubts)
-            return Chosen([twin], (*doubts, *_dissent(job, twin, sound), *_lacks(attempts)))
+            if twin is not attempts[0] and attempts[0].is_sound:
+                # The likeliest query is right about as often as two others that agree.
+                return _disagreement(job, [attempts[0], twin], ())
+            return Chosen([twin], (*doubts, *_dissent(job, twin, sound), *_lacks(job, attempts)))
         if len(sound) == MOST_READINGS:
             break
     if len(sound) > 1:
-        return _disagreement(job, sound, _invented(attempts))
-    if not sound and (lacks := _invented(attempts)):
+        return _disagreement(job, sound, _invented(job, attempts))
+    if not sound and (lacks := _invented(job, attempts)):
         raise Unanswerable(lacks[0])
     if not (worked := sound or [each for each in attempts if each.grid]):
         raise Declined(f"The model wrote no query that works. {attempts[-1].doubts[0].text}")
     alone = "The model could not confirm this result with a second query, so it may be wrong."
-    return Chosen(worked[:1], (alone, *(d.text for d in worked[0].doubts), *_invented(attempts)))
+    doubts = (doubt.text for doubt in worked[0].doubts)
+    return Chosen(worked[:1], (alone, *doubts, *_invented(job, attempts)))
 
 
 def _attempts(job: Job, wanted: Wanted) -> Iterator[Attempt]:
@@ -126,7 +133,8 @@ def _attempts(job: Job, wanted: Wanted) -> Iterator[Attempt]:
         # A word that matched a cell by chance can lead every query to the wrong table.
         thread = job.thread(has_hints=number < 2 or any(each.grid for each in tried.values()))
         reply = job.ask(thread, QUERY_TOKENS, number, begun, order, (";", "```", "INTO "))
-        query = dialect.mend(code_in(reply), job.tables, job.request if wanted.is_read else "")
+        query = follow_ups.with_conditions(job, dialect.statement(code_in(reply)))
+        query = dialect.mend(query, job.tables, job.request if wanted.is_read else "")
         same = " ".join(query.split())
         attempt = tried[same] = tried.get(same) or _try(job, wanted, query)
         yield attempt
@@ -162,11 +170,16 @@ def _confirms(later: Attempt, earlier: Attempt) -> bool:
     """One that is doubted is confirmed too, if the model was told and keeps to its result."""
     if not (later.grid and earlier.grid) or later.is_sound != earlier.is_sound:
         return False
-    return agree(later.grid, earlier.grid)
+    # It lists the rows that the other counts.
+    is_listed = later.grid.rows > 1 and list(map(list, earlier.grid.cells)) == [[later.grid.rows]]
+    return is_listed or agree(later.grid, earlier.grid)
 
 
 def agree(one: Grid, other: Grid) -> bool:
     """Whatever their names and order. One may have further columns, or be the other's top row."""
+    if one.rows == other.rows > 2 and (amounts := _amounts(one)) and amounts == _amounts(other):
+        # Its labels say the same in other words, as 2025-03 and March do.
+        return True
     few, many = sorted((one, other), key=lambda grid: len(grid.columns))
     rows = None
     if one.rows != other.rows:
@@ -184,6 +197,13 @@ def agree(one: Grid, other: Grid) -> bool:
     return sorted(zip(*wanted, strict=True)) == sorted(zip(*picked, strict=True))
 
 
+def _amounts(grid: Grid) -> list[str]:
+    """Those of the last column, if no two are alike."""
+    amounts = sorted(map(_rough, grid.cells[-1]))
+    is_telling = len(grid.columns) > 1 and len(set(amounts)) == len(amounts)
+    return amounts if is_telling and grid.columns[-1].type in NUMBERS else []
+
+
 def _rough(cell: Cell) -> str:
     if isinstance(cell, int | float):
         return f"{cell:.2f}" if abs(cell) >= 0.1 else f"{cell:.2g}"
@@ -192,22 +212,36 @@ def _rough(cell: Cell) -> str:
 
 def _dissent(job: Job, chosen: Attempt, sound: Sequence[Attempt]) -> Iterator[str]:
     for other in sound:
-        if other.grid and not _confirms(other, chosen):
-            shown = job.gate.text(f": {wording.glimpse(other.grid)}")
+        # Bare rows are no rival to a figure that is worked out from such rows.
+        is_bare = ALL_COLUMNS.match(other.query) and chosen.grid and chosen.grid.rows == 1
+        if other.grid and not (is_bare or _confirms(other, chosen)):
+            shown = job.gate.text(f": {_glimpse(other)}")
             yield f"Two of the model's queries gave this result, but a third gave another{shown}."
 
 
-def _lacks(attempts: Sequence[Attempt]) -> tuple[str, ...]:
+def _glimpse(attempt: Attempt) -> str:
+    """The first rows of an edited table may not be among those that change."""
+    if attempt.grid and not attempt.query.upper().startswith("UPDATE"):
+        return wording.glimpse(attempt.grid)
+    return " ".join(attempt.query.split())
+
+
+def _lacks(job: Job, attempts: Sequence[Attempt]) -> tuple[str, ...]:
     """Told that a value is in no row, a model may simply drop the condition."""
     first = attempts[0]
     is_changed = first.grid and not _confirms(attempts[-1], first)
     dropped = is_changed and any(doubt.advice in FINDS_NOTHING for doubt in first.doubts)
     told = "The model's first query found no rows, so it changed the conditions. Check them."
-    return (*_invented(attempts), *[told] * bool(dropped))
+    return (*_invented(job, attempts), *[told] * bool(dropped))
 
 
-def _invented(attempts: Sequence[Attempt]) -> tuple[str, ...]:
-    names = dict.fromkeys(attempt.invented for attempt in attempts if attempt.invented)
+def _invented(job: Job, attempts: Sequence[Attempt]) -> tuple[str, ...]:
+    """A later attempt makes slips of its own, which say nothing about the request."""
+    names = dict.fromkeys(
+        attempt.invented
+        for attempt in attempts
+        if attempt.invented and (attempt is attempts[0] or mentions(job.request, attempt.invented))
+    )
     return tuple(
         f"The model looked for “{re.sub('_', ' ', name)}”, which none of your tables has."
         for name in names

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from desktop_agent.agent.facts import literal, named_cells, summary
-from desktop_agent.agent.small.joins import Link, links
+from desktop_agent.agent.small.joins import Link, label_of, links
+from desktop_agent.agent.small.measures import asked_measures
 from desktop_agent.agent.small.tables import Table, by_relevance, mentions
 from desktop_agent.agent.tokens import estimate
 from desktop_agent.checks.inputs.names import months_named
@@ -50,11 +51,17 @@ def _create(
     origin = table.pattern or table.sources[0].path
     lines = [f"CREATE TABLE {table.name} ( -- {' '.join(origin.split())}"]
     references = {link.column: link for link in known if link.table is table}
+    label = label_of(table)
+    keys = {link.other_column for link in known if link.other is table and label} - {label}
     for name in names:
         column, contents = table.columns[name], table.contents.get(name)
         kind = "DATE" if table.holds_days(name) else TYPES.get(column.type, "TEXT")
         if link := references.get(name):
             lines.append(f"{name} {kind} REFERENCES {link.other.name}({link.other_column}),")
+            continue
+        if name in keys:
+            # Shown the codes, a model guesses which of them stands for a name.
+            lines.append(f"{name} {kind} PRIMARY KEY,")
             continue
         held = ""
         if contents and (ranges or column.type not in ("integer", "number")):
@@ -73,14 +80,30 @@ def _create(
 def hints(tables: Sequence[Table], request: str) -> str:
     """Where the data has what the request names, and how it is spelled there."""
     named = {table.name: table for table in tables}
-    cells = [
-        f"{name}.{named[name].name_of(match.column)} = {literal(match.value)}"
-        for name, match in named_cells(request, {t.name: t.holdings for t in tables})
+    places: dict[str, list[tuple[str, str]]] = {}
+    for name, match in named_cells(request, {t.name: t.holdings for t in tables}):
         # As the first word, "Export" or "Transfer" says what to do.
-        if not re.match(rf"(?i){re.escape(match.value)} (?:the|all|every|my|our) ", request)
-    ]
-    found = [*cells, *_months(tables, request)]
+        if not re.match(rf"(?i){re.escape(match.value)} (?:the|all|every|my|our) ", request):
+            places.setdefault(match.value, []).append((name, named[name].name_of(match.column)))
+    cells = [_where(value, own, request) for value, own in places.items()]
+    measures = asked_measures(request, tables)
+    # Which of several is meant, only the model can tell.
+    amounts = [f"{word}: {table.name}.{name}" for word, table, name in measures if not measures[1:]]
+    found = [*amounts, *cells, *_months(tables, request)]
     return f"({', '.join(found)})" if found else ""
+
+
+def _where(value: str, places: Sequence[tuple[str, str]], request: str) -> str:
+    """Told of two columns that have a value, a model puts a condition on both."""
+
+    def named(place: tuple[str, str]) -> tuple[int, bool]:
+        table, column = place
+        return len(column.split("_")) * mentions(request, column), mentions(request, table)
+
+    likeliest = [place for place in places if named(place) == max(map(named, places))]
+    if len(likeliest) == 1:
+        return f"{'.'.join(likeliest[0])} = {literal(value)}"
+    return f"{literal(value)} is a {' or '.join(dict.fromkeys(name for _, name in likeliest))}"
 
 
 def _months(tables: Sequence[Table], request: str) -> Iterator[str]:

@@ -80,6 +80,10 @@ class Table(Struct, frozen=True):
     def holdings(self) -> Holdings:
         return Holdings(self.rows, self.contents)
 
+    @property
+    def dates(self) -> list[str]:
+        return [name for name, column in self.columns.items() if column.type == "date"]
+
     def name_of(self, column: str) -> str:
         """The plain name of what the file calls `column`."""
         return next(name for name, each in self.contents.items() if each.column == column)
@@ -111,8 +115,8 @@ def tables_in(view: FolderView, request: str) -> list[Table]:
     # No pattern may take in an output, even one whose name is kept from the model.
     paths = {*(file.path for file in view.listing.files), *view.made}
     names = [plain(_name(stack)) for stack in stacks]
-    # A year in a name is slow to write, in every query.
-    short = [re.sub(r"(_\d+)+$", "", name) for name in names]
+    # A year or a version in a name is slow to write, in every query.
+    short = [re.sub(r"(_v?\d+)+$", "", name) for name in names]
     names = distinct([s if short.count(s) == 1 else n for s, n in zip(short, names, strict=True)])
     return [_table(name, stack, paths) for name, stack in zip(names, stacks, strict=True)]
 
@@ -215,6 +219,10 @@ def with_tables(query: str, tables: Sequence[Table]) -> str:
     parts = []
     for table in named_in(query, tables):
         names = [name for name in table.columns if name in used or (takes_all and name != SOURCE)]
+        if "join" in used and not table.server:
+            # Without it, unlike rows would look like copies to the check of joins.
+            telling = sorted(table.contents, key=lambda name: -table.contents[name].distinct)[:1]
+            names += [name for name in telling if name not in names and name != SOURCE]
         parts.append(f"{table.name} AS (\n  {reading(table, names or [*table.columns][:1])}\n)")
     if not parts:
         return query

@@ -41,7 +41,7 @@ def glimpse(grid: Grid) -> str:
 
 def label(name: str) -> str:
     text = "count" if name == "count_star()" else re.sub(r"\b[^\W\d]\w*\.", "", name)
-    text = text.replace("_", " ").strip() or name
+    text = text.replace("_", " ").replace('"', "").strip() or name
     return text[0].upper() + text[1:]
 
 

@@ -129,7 +129,8 @@ class _Walk:
         sums = [call for call in syntax.calls(query["select_list"], "sum") if not call["distinct"]]
         groups = bool(query.get("group_expressions")) or "FORCE" in query["aggregate_handling"]
         numbered = any(node.get("class") == "WINDOW" for node in syntax.nodes(query["select_list"]))
-        picks = "qualify" in query or (numbered and "row_number" in self._named)
+        # Beside GROUP BY, QUALIFY picks among sums that hold the repeats already.
+        picks = ("qualify" in query and not groups) or (numbered and "row_number" in self._named)
         if (
             picks
             or "DISTINCT_MODIFIER" in syntax.modifiers(query)
