@@ -118,7 +118,8 @@ def _is_named(value: str, own: list[str], request: str, said: list[str]) -> bool
         return any(word.startswith(own[0]) for word in said)
     if len(value) <= 3:
         # "IT" and "No" are also ordinary words.
-        return len(value) > 1 and bool(re.search(rf"(?<=\W){re.escape(value)}(?!\w)", request))
+        is_telling = len(value) > 1 + value.islower()
+        return is_telling and bool(re.search(rf"(?<=\W){re.escape(value)}(?!\w)", request))
     if len(own) > 1 and value.partition(" ")[0].endswith("."):
         # As "Pers. Training" does.
         said = [own[0] if word.startswith(own[0]) else word for word in said]

@@ -265,6 +265,8 @@ def shop(folder, places, monkeypatch):
             ["Ash", "Bell"],
         ),
         ("town, count(*) FROM clients GROUP BY town ORDER BY count(*) DESC LIMIT 1", ["Ayr"]),
+        ("buyer, sum(qty) AS qty FROM orders GROUP BY buyer ORDER BY qty DESC LIMIT 1", ["Ash"]),
+        ("buyer, count(*) FROM orders GROUP BY 1 ORDER BY 2 DESC LIMIT 1", ["Ash", "Bell"]),
         ("order_no FROM orders ORDER BY unit_price LIMIT 1", ["A4", "A5"]),
         ("unit_price FROM orders ORDER BY unit_price LIMIT 1", [0.25]),
     ],
@@ -291,6 +293,13 @@ def test_no_last_day_no_blank_and_no_tie_is_lost(shop, query, wanted):
         ("Who took the most?", "max(qty) AS most FROM orders", "names none"),
         ("Which month?", "month(max(placed)) AS month FROM orders", ""),
         ("Sales by month", "placed, sum(qty) FROM orders GROUP BY placed", "takes each day"),
+        ("What share of the money?", "count_if(qty > 1) / count(*) FROM orders", "only counts"),
+        ("How much money?", "sum(qty * unit_price) FROM orders", ""),
+        ("Who took the most?", "buyer, max(qty) FROM orders GROUP BY 1", "single rows"),
+        ("Who took the most?", "buyer, sum(qty) FROM orders GROUP BY 1", ""),
+        ("Any?", "count(*) FROM orders WHERE qty IN (SELECT qty FROM clients)", "has none"),
+        ("Any?", "count(*) FROM orders WHERE buyer IN (SELECT client_no FROM clients)", ""),
+        ("For Monday's meeting", "count(*) FROM orders WHERE placed = '2025-03-14'", "one day"),
         ("Then and now?", "sum(qty) AS before, sum(qty) AS now FROM orders", "two names"),
         ("How many are under 25?", "count(*) FROM orders", "You named 25"),
         ("How many are under 25?", "count(*) FROM orders WHERE qty <= 24", ""),
@@ -308,7 +317,9 @@ def test_a_model_is_shown_what_a_row_is_worth_and_no_codes_to_guess_from(shop):
     assert "C3" not in schema(shop, "", 1000)
 
 
-@pytest.mark.parametrize(("change", "doubts"), [("+ 10", 1), ("* 1.1", 0), ("+ 0.1 * qty", 0)])
+@pytest.mark.parametrize(
+    ("change", "doubts"), [("+ 10", 1), ("* 1.1", 0), ("+ 0.1 * qty", 0), ("* 1.05", 1)]
+)
 def test_a_rise_in_percent_is_no_fixed_amount(shop, change, doubts):
     query, grid = f"UPDATE orders SET qty = qty {change}", grid_of(pd.DataFrame({"qty": [5]}), 10)
     assert len(list(faults("Up by 10%", shop, query, StepResult("ok"), grid, False))) == doubts
@@ -333,3 +344,9 @@ def test_a_list_of_stock_leads_to_the_names_and_a_flag_that_is_named_must_be_use
     query, grid = "SELECT count(*) FROM work", grid_of(pd.DataFrame({"count": [4]}), 10)
     (doubt,) = faults("How much is billable?", tables, query, StepResult("ok"), grid)
     assert doubt.advice == "Use billable."
+
+
+def test_two_sums_of_one_column_come_with_their_difference(shop):
+    both = ", ".join(f"sum(qty) FILTER (month(placed) = {month}) AS m{month}" for month in (3, 4))
+    query = dialect.mend(f"SELECT {both} FROM orders", shop, "March against April")
+    assert rows_of(query, shop).iloc[0].tolist() == [4, 2, 2]

@@ -124,6 +124,17 @@ def test_a_follow_up_that_narrows_a_figure_is_split_only_if_it_says_so(small, as
     assert ("37.75" in answer, answer.count("Acme") + answer.count("Crane")) == (not rows, rows)
 
 
+def test_a_follow_up_can_speak_of_the_last_answer(small, model):
+    top = f"{BY_NAME} ORDER BY net DESC LIMIT 1"
+    small("Who bought the most?", "question", *sql(top, top))
+
+    every, own = "SELECT count(*) FROM sales", "SELECT count(*) FROM sales WHERE name = 'Crane'"
+    run = small("How often did they buy?", "question", *sql(every, own, own))
+
+    assert (run.answer, run.warnings) == ("Count: **1**", [])
+    assert "customers.name = 'Crane'" in model.last_told(-1)
+
+
 def test_a_top_place_shows_a_tie_and_a_plain_join_raises_no_doubt(small, folder):
     top = "SELECT name, count(*) AS n FROM sales WHERE net < 15 GROUP BY name ORDER BY n LIMIT 1"
     assert small("Who bought least?", "question", *sql(top, top)).answer.startswith(
@@ -203,6 +214,16 @@ def test_a_merge_is_saved_though_its_name_ends_as_its_sources_do(small, folder):
 
     saved = (folder / "all 2025.csv").read_text("utf-8-sig")
     assert saved.split() == ["Flat,Rent", "Ayr1,5", "Bath1,5"]
+
+
+def test_a_plain_merge_takes_every_row_and_no_empty_file_is_made(small, folder):
+    run = small("Merge the 2 sales files into all.csv", "files", plan(file="all.csv"), apply="all")
+    assert ("It has 4 rows" in run.answer, run.warnings) == (True, [])
+
+    nothing = sql(*["SELECT * FROM sales WHERE net > 99"] * 2)
+    run = small("Merge the large sales into big.csv", "save", plan(file="big.csv"), *nothing)
+    assert run.reason.startswith("No file was made")
+    assert not (folder / "big.csv").exists()
 
 
 def test_an_edit_that_names_only_a_folder_is_one_of_its_files(small, folder):

@@ -23,6 +23,8 @@ SPELLINGS = {
     r"(?i)\bjulianday\(\s*'now'\s*\)": "julian(current_date)",
     r"(?i)\bjulianday\(\s*('[^']*')\s*\)": r"julian(DATE \1)",
     r"(?i)\bjulianday\(": "julian(",
+    r"(?i)\s+from\s+dual\b": "",
+    r"(?i)\bcount_distinct\(": "count(DISTINCT ",
     r"(?i)\bdate_format\(": "strftime(",
     r"(?i)\b(?:curdate\(\)|getdate\(\)|date\('now'\))": "current_date",
     r"(?i)\bdatediff\(\s*([\w.]+)\s*,\s*([\w.]+)\s*\)": r"date_diff('day', \2, \1)",
@@ -74,6 +76,7 @@ def mend(query: str, tables: Sequence[Table], question: str = "") -> str:
             count.replace(exp.CountIf(this=count.this))
     if question:
         _convert_times(tree)
+        _add_difference(tree)
         joins.show_names(tree, tables, question)
     joins.supply(tree, tables)
     if question:
@@ -107,25 +110,33 @@ def _seconds(name: str) -> int:
     return next((SECONDS[word] for word in re.split(r"[ _]", name.lower()) if word in SECONDS), 0)
 
 
+def _add_difference(tree: exp.Expr) -> None:
+    """Asked how far two sums are apart, the model gives the two."""
+    if isinstance(tree, exp.Select) and len(tree.selects) == 2:
+        one, other = (each.unalias() for each in tree.selects)
+        if isinstance(one, exp.Filter) and isinstance(other, exp.Filter) and one.this == other.this:
+            tree.select((one - other).as_("difference"), copy=False)
+
+
 def _keep_ties(tree: exp.Expr, tables: Sequence[Table]) -> None:
     """`LIMIT 1` would name one of two that are level, as if it were ahead."""
     limit, order = tree.args.get("limit"), tree.args.get("order")
-    is_local = not any(table.server for table in tables)
-    if not (isinstance(tree, exp.Select) and limit and order and is_local):
+    if not (isinstance(tree, exp.Select) and limit and order and limit.expression.name == "1"):
         return
-    is_plain = not any(tree.args.get(clause) for clause in ("offset", "qualify", "distinct"))
-    sorted_by = [each.this for each in order.expressions]
-    others = [each for each in tree.selects if each.unalias() not in sorted_by]
-    has_label = any(isinstance(each.unalias(), exp.Column) for each in others)
-    is_named = not any(each.is_number for each in sorted_by)
-    if (
-        limit.expression.name == "1"
-        and is_plain
-        and is_named
-        and (has_label or tree.args.get("group"))
-    ):
+    if any(map(tree.args.get, ("offset", "qualify", "distinct"))) or any(t.server for t in tables):
+        return
+    results = {str(at): each.unalias() for at, each in enumerate(tree.selects, 1)}
+    results |= {each.alias.lower(): each.unalias() for each in tree.selects if each.alias}
+    ranked = order.copy()
+    for key in ranked.expressions:
+        # In a window, a result's name can stand for the column that it was made from.
+        key.set("this", results.get(key.this.sql().lower(), key.this).copy())
+    keys = [key.this for key in ranked.expressions]
+    has_label = any(not (each in keys or each.find(exp.AggFunc)) for each in results.values())
+    if has_label and not ranked.find(exp.Window, exp.Rand):
         limit.pop()
-        tree.qualify(exp.Window(this=exp.Rank(), order=order.pop(), over="OVER").eq(1), copy=False)
+        order.pop()
+        tree.qualify(exp.Window(this=exp.Rank(), order=ranked, over="OVER").eq(1), copy=False)
 
 
 def explain(result: StepResult, query: str, tables: Sequence[Table]) -> tuple[Doubt, str]:

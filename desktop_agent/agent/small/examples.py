@@ -8,8 +8,6 @@ from desktop_agent.agent.small.measures import amount, factors
 from desktop_agent.agent.small.tables import Table
 from desktop_agent.checks.cells import is_identifier
 
-MERGE = "Merge all of its files"
-
 
 def examples(tables: Sequence[Table]) -> str:
     """They hold names and no values, so that they serve in structure mode too."""
@@ -54,5 +52,5 @@ def _queries(table: Table, tables: Sequence[Table]) -> Iterator[tuple[str, str]]
     for _, column, other, key in named[:1]:
         unused = f"WHERE {key} NOT IN (SELECT {column} {source})"
         yield f"Which {other.name} have none?", f"{label_of(other)} FROM {other.name} {unused}"
-    yield MERGE, f"* {source}"
+    yield "Merge all of its files", f"* {source}"
     yield "Save the ones over 50", f"* {source} WHERE {worth} > 50"

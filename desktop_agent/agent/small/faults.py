@@ -41,6 +41,8 @@ def faults(
     yield from omissions(request, used, tables, query, grid if is_question else None)
     yield from _unsummed(query, grid) if is_question else ()
     yield from _said_twice(query)
+    yield from _largest_for_most(request, query)
+    yield from _outer_columns(tables, query)
     yield from _made_up(request, query)
     yield from _multiplied_again(request, query)
     yield from _unit_prices(request, used, tables, query)
@@ -70,6 +72,26 @@ def _said_twice(query: str) -> Iterator[Doubt]:
     sums = [each.unalias() for each in results if each.find(exp.AggFunc)]
     if len(set(sums)) < len(sums):
         yield Doubt("The query gives one figure under two names.", "Give each its own FILTER.")
+
+
+def _largest_for_most(request: str, query: str) -> Iterator[Doubt]:
+    tree = parsed(query)
+    is_largest = (
+        tree and tree.find(exp.Group) and tree.find(exp.Max) and not tree.find(exp.Sum, exp.Count)
+    )
+    if is_largest and re.search(r"(?i)\bmost\b(?! (?:expensive|recent|\w+ly|\w+ble))", request):
+        yield Doubt("You asked for the most, and the query takes single rows.", UNSUMMED_ADVICE)
+
+
+def _outer_columns(tables: Sequence[Table], query: str) -> Iterator[Doubt]:
+    """In `a IN (SELECT a FROM t)`, an `a` that t lacks is the outer one, and so always fits."""
+    for among in tree.find_all(exp.In) if (tree := parsed(query)) else ():
+        inner = among.args["query"].this if among.args.get("query") else None
+        if isinstance(inner, exp.Select) and isinstance(column := inner.selects[0], exp.Column):
+            read = named_in(inner.sql("duckdb"), tables)
+            if read and not any(column.name.lower() in table.columns for table in read):
+                told = f"The query looks for {column.name} in {read[0].name}, which has none."
+                yield Doubt(told, "Use only the columns of the tables.")
 
 
 def _made_up(request: str, query: str) -> Iterator[Doubt]:

@@ -35,7 +35,7 @@ def with_conditions(job: Job, query: str) -> str:
         return query
     if _source(before) != _source(now):
         return query
-    kept = now.where(*_lost(before, now))
+    kept = now.copy().where(*_lost(before, now))
     is_one_figure = not before.args.get("group") and before.selects[0].find(exp.AggFunc)
     if is_one_figure and NARROWS.match(job.request) and not SPLITS.search(job.request):
         _ungroup(kept)

@@ -29,6 +29,7 @@ FAVOUR = 1.1
 KIND = "Kind:"
 # An answer of one row, to which a follow-up may refer.
 ONE_ROW = re.compile(r"(?:(?:- )?[^\n]{1,60}: \*\*[^\n]{1,60}\*\*\n?){1,3}")
+PRONOUN = re.compile(r"(?i)\A\W*(?:\w+\W+){0,6}(?:they|them|their|s?he|his|him|her)\b")
 # What stands before the model's own query in a step.
 TABLES_OF_A_QUERY = re.compile(r"(?s)\AWITH .*\n\)\n|\A-- connection: \S+\n")
 OPENINGS = ("WITH", "-- connection:")
@@ -89,7 +90,15 @@ class Job(Struct, frozen=True):
 
     @property
     def message(self) -> str:
-        return f"{self.request}\n{hints(self.tables, self.request)}".strip()
+        return f"{self.request}\n{hints(self.tables, self.meant)}".strip()
+
+    @property
+    def meant(self) -> str:
+        """The request, with the one name in the last answer if it speaks of "them" or "her"."""
+        last = "".join(reply.partition(";\n```\n")[2] for _, reply in self.earlier()[-1:])
+        names = re.findall(r": ([^\W\d].*)", last)
+        is_meant = len(names) == 1 and PRONOUN.search(self.request)
+        return f"{self.request} {names[0]}" if is_meant else self.request
 
     def thread(self, *later: str, has_hints: bool = True) -> list[Message]:
         """The conversation so far. `later` are replies, each followed by what is said to it."""

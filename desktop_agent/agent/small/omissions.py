@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from math import isclose
 
 from desktop_agent.agent.facts import named_cells
 from desktop_agent.agent.small.joins import links, routes
-from desktop_agent.agent.small.measures import asked_measures
+from desktop_agent.agent.small.measures import QUANTITY, amount, asked_measures, factors, numbers
 from desktop_agent.agent.small.tables import NUMBERS, SOURCE, Table, mention, mentions
 from desktop_agent.checks.cells import is_identifier
 from desktop_agent.checks.evidence import Doubt
@@ -18,7 +19,9 @@ ONE_DAY_ADVICE = "For a whole month, use year() and month() of the date."
 MONTHLY_ADVICE = "Group by strftime() of the date, with '%Y-%m'."
 YEAR_ADVICE = "The request names a year, and the query must have a condition on year() of the date."
 PERCENT = r"(?:%|\b(?:per ?cent|prozent|po?u?rcent|procent))"
+RATE = r"percent|pct|(?<![a-z])(?:vat|discount|margin)"
 WHO = re.compile(r"(?i)\W*(?:who|which|wer|welch\w+|welke|qui|qui[eé]n|chi|quem)\b")
+MONEY = re.compile(r"(?i)\b(?:money|revenue|turnover|takings|umsatz|ingresos|omzet|fatturato)\b")
 A_PERIOD = re.compile(r"(?i)year|quarter|month|week|day|hour\b")
 YES_OR_NO = frozenset(("y", "n", "yes", "no", "true", "false", "0", "1", "ja", "nein"))
 
@@ -31,22 +34,35 @@ def omissions(
     yield from _ignored(request, near, query)
     yield from _ignored_period(request, used, query)
     yield from _ignored_numbers(request, tables, query)
-    yield from _ignored_percent(request, query, answer)
-    if not query.upper().startswith("UPDATE"):
+    if query.upper().startswith("UPDATE"):
+        yield from _ignored_percent(request, query)
+    else:
         yield from _ignored_columns(request, near, tables, query)
     if answer:
+        yield from _no_share(request, query)
         yield from _nobody_named(request, answer)
+        yield from _ignored_money(request, used, near, query)
 
 
-def _ignored_percent(request: str, query: str, answer: Grid | None) -> Iterator[Doubt]:
-    if re.search(r"(?i)/|\bavg\(|percent|pct|(?<![a-z])rate", _unnamed(query)):
-        return
-    if answer and re.search(rf"(?i)(?<!\d )(?<!\d){PERCENT}", request):
+def _no_share(request: str, query: str) -> Iterator[Doubt]:
+    is_share = re.search(rf"(?i)/|\bavg\(|{RATE}", _unnamed(query))
+    if re.search(rf"(?i)(?<!\d )(?<!\d){PERCENT}", request) and not is_share:
         yield Doubt("You asked for a percentage, and the query gives none.", "Divide by the whole.")
-    is_fixed = re.search(r"= *\w+ *[-+] *[\d.]+(?![\d.]| *\*)", query)
-    if is_fixed and re.search(rf"(?i)\d ?{PERCENT}", request):
-        told = "You named a percentage, and the query adds a fixed amount."
-        yield Doubt(told, "Multiply: 5% more is * 1.05, and 5% less is * 0.95.")
+
+
+def _ignored_percent(request: str, query: str) -> Iterator[Doubt]:
+    """An edit by 10% adds no 10, unless the column holds percentages itself."""
+    used = {float(each) for each in re.findall(r"\d*\.?\d+", query)}
+    is_scaled = re.search(rf"(?i)[*/]|{RATE}|= *[\d.']", re.split(r"(?i)\bwhere\b", query)[0])
+    for found in re.finditer(rf"(?i)(\d+(?:[.,]\d+)?) ?{PERCENT}", request):
+        given = float(found[1].replace(",", "."))
+        forms = (given, 100 + given, 100 - given)
+        if not (
+            is_scaled and any(isclose(n, f) or isclose(n * 100, f) for n in used for f in forms)
+        ):
+            more, less = (f"{form / 100:g}" for form in forms[1:])
+            told = f"You named {found[0]}, and the query changes the values by something else."
+            yield Doubt(told, f"For more, multiply by {more}. For less, multiply by {less}.")
 
 
 def _unnamed(query: str) -> str:
@@ -74,6 +90,18 @@ def _ignored_columns(
             is_label = table.columns[name].type == "text" and not any(name in each for each in used)
             if is_flag or (is_group and is_label):
                 yield Doubt(f"You named {word}, and the query ignores it.", f"Use {name}.")
+
+
+def _ignored_money(
+    request: str, used: Sequence[Table], near: Sequence[Table], query: str
+) -> Iterator[Doubt]:
+    """The model counts rows or units."""
+    amounts = {name for table in near for name in numbers(table) if not QUANTITY.search(name)}
+    found = MONEY.search(request)
+    if found and amounts and not amounts & set(re.findall(r"\w+", _unnamed(query).lower())):
+        worth = " * ".join(factors(used[0], near)) or amount(used[0]) or min(amounts)
+        told = f"You asked about {found[0]}, and the query only counts."
+        yield Doubt(told, f"Use sum({worth}), with FILTER for a part of it.")
 
 
 def _nobody_named(request: str, answer: Grid) -> Iterator[Doubt]:
@@ -131,10 +159,11 @@ def _ignored_period(request: str, used: Sequence[Table], query: str) -> Iterator
     by_day = re.search(rf"(?i)group by\s+(?:\w+\.)?(?:{'|'.join(dates)})\b", query)
     if dates and is_monthly and by_day and not re.search(r"(?i)month|%m", _unnamed(query)):
         yield Doubt("You asked about months, and the query takes each day.", MONTHLY_ADVICE)
-    has_no_day = months_named(request) and not re.search(r"(?<!\d)\d\d?(?!\d)", request)
+    has_no_day = not re.search(r"(?i)(?<!\d)\d\d?(?!\d)|first|last|christmas|new year", request)
     one_day = rf"(?i)\b(?:{'|'.join(dates)}) *= *(?:date )?'\d{{4}}-\d\d-\d\d'"
     if dates and has_no_day and re.search(one_day, query):
-        yield Doubt("You named a month, and the query takes one day of it.", ONE_DAY_ADVICE)
+        advice = ONE_DAY_ADVICE if months_named(request) else "Put no condition on the date."
+        yield Doubt("The query takes one day, which you did not name.", advice)
     year = re.search(r"\b(?:19|20)\d\d\b", re.sub(r"\S+\.\w{3,4}\b", "", request))
     if year and not (heeded or year[0] in query):
         held = [table.contents.get(name) for table in used for name in dates & set(table.columns)]

@@ -10,10 +10,11 @@ from msgspec import Meta, Struct
 
 from desktop_agent.agent.prompts import prompt
 from desktop_agent.agent.small import queries, wording
-from desktop_agent.agent.small.examples import MERGE
+from desktop_agent.agent.small.connections import step_for
 from desktop_agent.agent.small.job import KIND, Declined, Done, Job
-from desktop_agent.agent.small.queries import Wanted
+from desktop_agent.agent.small.queries import Attempt, Chosen, Wanted
 from desktop_agent.agent.small.tables import NUMBERS, mention, mentions
+from desktop_agent.checks.cells import words
 from desktop_agent.events import StepResult
 from desktop_agent.tools.tool import Call
 from desktop_agent_sandbox.protocol.tables import Grid
@@ -27,10 +28,15 @@ Name = Annotated[str, Meta(min_length=1, max_length=80)]
 # In quotes, or else one word.
 _FILE = r"""(?i)["'“‘«„]([^"'“”‘’«»\n]+\.(?:{0}))["'”’»“]|([\w./-]+\.(?:{0}))\b"""
 PICTURE, TABLE = (re.compile(_FILE.format(kinds)) for kinds in ("png|jpg|svg|pdf", "xlsx|csv"))
-ONLY_MERGES = re.compile(
-    r"(?is)(?!.*\b(?:total|sum\w*|average|only|without|duplicate)s?\b)"
-    r".*\b(?:merge|combin|stack|zusammen|fusion|samen|uni[rs])"
+MERGES = ("merge", "combine", "stack", "join", "consolidate", "together")
+# Any other word may be a condition, which the model has to write.
+_PLAIN = (
+    "a all an and as big call called can could csv csvs excel export exports file files for i in "
+    "into it me month monthly months my name named new of one our please put quarter quarterly "
+    "quarters report reports result save sheet sheets single spreadsheet spreadsheets table the "
+    "them then these those to weekly workbook workbooks you two three four five six twelve"
 )
+PLAIN_WORDS = frozenset(_PLAIN.split())
 
 
 class ChartPlan(Struct, forbid_unknown_fields=True):
@@ -139,8 +145,14 @@ def _axis(which: str, column: str) -> str:
 
 def save(job: Job) -> Done:
     path = _destination(job)
-    chosen = queries.choose(job, Wanted("save", MERGE if _is_merge(job) else "The rows to save"))
+    if stack := _only_merged(job):
+        query = f"SELECT * FROM {stack}"
+        chosen = Chosen([Attempt(query, step_for(query, job.tables), None, ())])
+    else:
+        chosen = queries.choose(job, Wanted("save", "The rows to save"))
     grid = queries.run(job, chosen.readings[0])
+    if not grid.rows:
+        raise Declined("No file was made, as no row fits the model's query.")
     own = {name: column.name for table in job.tables for name, column in table.columns.items()}
     names = {c.name: own[c.name] for c in grid.columns if own.get(c.name, c.name) != c.name}
     table = f"sql_result.rename(columns={names!r})" if names else "sql_result"
@@ -150,11 +162,19 @@ def save(job: Job) -> Done:
     return Done(f"I made {wording.link(path)}.{holds}", chosen.warnings)
 
 
-def _is_merge(job: Job) -> bool:
-    """Of files of one shape. The model would add their rows up, month by month."""
+def _only_merged(job: Job) -> str:
+    """The table whose files are to be merged as they are. The model would pick or add up rows."""
     named = [table for table in job.tables if mentions(job.request, table.name)]
-    is_stacked = any(len(table.sources) > 1 for table in named or job.tables)
-    return is_stacked and len(named) < 2 and bool(ONLY_MERGES.match(job.request))
+    stacks = [table for table in named or job.tables if len(table.sources) > 1]
+    if len(stacks) != 1 or named[1:]:
+        return ""
+    (stack,) = stacks
+    said = re.sub(r"(?is)\b(?:chart|plot|graph)\b.*", "", TABLE.sub("", job.request))
+    # Such as the year of every file, or how many there are.
+    shared = set.intersection(*(set(words(source.path)) for source in stack.sources))
+    rest = set(words(said)) - shared - {str(len(stack.sources))} - PLAIN_WORDS
+    is_merge = any(word.startswith(MERGES) for word in rest)
+    return stack.name if is_merge and all(word.startswith(MERGES) for word in rest) else ""
 
 
 def names_only_new_tables(job: Job) -> bool:

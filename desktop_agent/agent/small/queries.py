@@ -123,10 +123,10 @@ def choose(job: Job, wanted: Wanted) -> Chosen:
 def _attempts(job: Job, wanted: Wanted) -> Iterator[Attempt]:
     """Shown its faulty query, such a model writes it again. So it gets only the lesson."""
     tried: dict[str, Attempt] = {}
-    lesson = job.failed_check()
+    lessons = [job.failed_check()]
     for number in range(MOST_READINGS + 1):
         job.run.recorder.progress("Checking with another query…" if number else "Asking the model…")
-        notes = [" ".join(note.split()) for note in (wanted.aim, lesson) if note]
+        notes = [" ".join(note.split()) for note in (wanted.aim, *dict.fromkeys(lessons)) if note]
         comments = "".join(f"-- {note}\n" for note in notes)
         begun = f"{KIND} {wanted.kind}\n```sql\n{comments}{wanted.verb}"
         order = prompt("small_query", verb=wanted.verb, aim=" ".join(notes))
@@ -139,7 +139,7 @@ def _attempts(job: Job, wanted: Wanted) -> Iterator[Attempt]:
         attempt = tried[same] = tried.get(same) or _try(job, wanted, query)
         yield attempt
         if not any(each.is_sound for each in tried.values()):
-            lesson = prompt("small_failed", fault=job.gate.doubts(attempt.doubts)[0])
+            lessons.append(prompt("small_failed", fault=job.gate.doubts(attempt.doubts)[0]))
 
 
 def _try(job: Job, wanted: Wanted, query: str) -> Attempt:
@@ -156,7 +156,7 @@ def _try(job: Job, wanted: Wanted, query: str) -> Attempt:
         return Attempt(query, code, None, (doubt,), invented)
     if unfit := wanted.unfit(grid):
         return Attempt(query, code, None, (Doubt("Its rows did not suit the job.", unfit),))
-    found = faults(job.request, job.tables, query, result, grid, wanted.kind == "question")
+    found = faults(job.meant, job.tables, query, result, grid, wanted.kind == "question")
     return Attempt(query, code, grid, tuple(found))
 
 
