@@ -124,6 +124,28 @@ def test_a_follow_up_that_narrows_a_figure_is_split_only_if_it_says_so(small, as
     assert ("37.75" in answer, answer.count("Acme") + answer.count("Crane")) == (not rows, rows)
 
 
+def test_a_follow_up_on_weekends_keeps_the_month(small, folder):
+    (folder / "visits.csv").write_text("Seen,Fee\n2025-03-01,1\n2025-03-03,2\n2025-04-05,4\n")
+    fees = "SELECT sum(fee) AS total FROM visits WHERE"
+    small("Fees in March?", "question", *sql(*[f"{fees} month(seen) = 3"] * 2))
+    weekend = f"{fees} dayname(seen) IN ('Saturday', 'Sunday')"
+    assert small("Only weekends", "question", *sql(weekend, weekend)).answer.startswith(
+        "Total: **1*"
+    )
+
+
+@pytest.mark.parametrize(
+    "asked", ["Move a.txt, the tax file and notes.txt to old", "Move a.txt, the tax and the note"]
+)
+def test_every_file_that_a_request_names_is_moved(small, folder, asked):
+    names = ["a.txt", "notes.txt", "tax 1.pdf"]
+    for name in names:
+        (folder / name).write_text(name)
+    move = plan(action="move", files=names, to=["old"])
+    run = small(asked, "files", move, move, apply="all")
+    assert (sorted(file.name for file in (folder / "old").iterdir()), run.warnings) == (names, [])
+
+
 def test_a_follow_up_can_speak_of_the_last_answer(small, model):
     top = f"{BY_NAME} ORDER BY net DESC LIMIT 1"
     small("Who bought the most?", "question", *sql(top, top))

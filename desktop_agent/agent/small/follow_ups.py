@@ -24,6 +24,7 @@ GOES_ON = re.compile(
 )
 WIDENS = re.compile(r"(?i)\b(?:all|overall|altogether|every\w*|whole|in total|insgesamt)\b")
 SPLITS = re.compile(r"(?i)\b(?:by|per|each|which|who|split|pro|je|nach|par|por)\b")
+OF_A_DAY = re.compile(r"(?i)(?:day\w*|isodow)\(")
 # After "And", a longer request may well be a question of its own.
 MOST_WORDS = 6
 
@@ -86,7 +87,12 @@ def _source(select: exp.Select) -> str:
 
 
 def _names(parts: Sequence[exp.Expr]) -> set[str]:
-    return {column.name.lower() for part in parts for column in part.find_all(exp.Column)}
+    """A date's weekday counts as a column of its own, since it takes the place of no period."""
+    columns = (column for part in parts for column in part.find_all(exp.Column))
+    return {
+        "the day" if OF_A_DAY.match(str(column.parent)) else column.name.lower()
+        for column in columns
+    }
 
 
 def _limited(select: exp.Select) -> set[str]:
@@ -105,7 +111,7 @@ def _conditions(select: exp.Select) -> list[exp.Expr]:
 
 
 def _lost(before: exp.Select, now: exp.Select) -> Iterator[exp.Expr]:
-    has_year = re.search(r"\b(?:19|20)\d\d\b", now.sql())
+    has_year = now.find(exp.Year) or re.search(r"\b(?:19|20)\d\d\b", now.sql())
     for condition in _conditions(before):
         # Another month is one of the same year.
         if not _names([condition]) & _limited(now) or (condition.find(exp.Year) and not has_year):

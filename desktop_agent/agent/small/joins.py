@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from math import inf
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -68,14 +69,15 @@ def label_of(table: Table) -> str:
     names = (
         name
         for name, held in table.contents.items()
-        if table.columns[name].type == "text" and held.distinct >= (table.rows or 1) * UNLIKE_NAMES
+        if table.columns[name].type == "text"
+        and held.distinct >= (table.rows or inf) * UNLIKE_NAMES
     )
     return next((name for name in names if not _is_code(table, name)), "")
 
 
 def _is_code(table: Table, name: str) -> bool:
-    values = table.contents[name].values
-    return is_identifier(name) or all(re.search(r"[\d@]|\A[A-Z]{1,3}\Z", each) for each in values)
+    is_named = is_identifier(name) or name == "code"
+    return is_named or all(re.search(r"[\d@]", value) for value in table.contents[name].values)
 
 
 def show_names(query: exp.Expr, tables: Sequence[Table], request: str) -> None:
@@ -106,7 +108,8 @@ def use_keys(query: exp.Expr, tables: Sequence[Table]) -> None:
     for scope in list(query.find_all(exp.Select, exp.Update)):
         sources = _sources(scope, tables)
         for column in scope.find_all(exp.Column):
-            if column.find_ancestor(exp.Select, exp.Update) is scope:
+            is_result = isinstance(scope, exp.Select) and _is_result(column, scope)
+            if column.find_ancestor(exp.Select, exp.Update) is scope and not is_result:
                 said = column.table.lower()
                 meant = [table for alias, table in sources.items() if said in ("", alias)]
                 _use_own_name(column, meant, known)

@@ -128,10 +128,15 @@ def _carry_out(job: Job, plan: FilesPlan, moves: dict[str, str]) -> str:
 def _named_only(request: str, plan: FilesPlan, files: Sequence[str]) -> list[str]:
     """The model tends to take every file. Those whose names have the request's words are meant."""
     to = {word for name in plan.to if not _has_suffix(name) for word in words(name)}
-    said = {word for word in words(request) if len(word) > 3} - to
-    said |= {word for word in words(request) for path in files if path.lower().endswith(f".{word}")}
-    shared = {path: said.intersection(words(path)) for path in files}
-    return [path for path in files if not any(shared[path] < each for each in shared.values())]
+    said = {word for word in words(request) if len(word) > 2} - to - {"the", "and", "for", "all"}
+    said = {word.removesuffix("s") for word in said}
+    shared = {path: said & {word.removesuffix("s") for word in words(path)} for path in files}
+    return [
+        path
+        for path in files
+        if mentions(request, posixpath.basename(path))
+        or not any(shared[path] < each for each in shared.values())
+    ]
 
 
 def _has_suffix(name: str) -> bool:
