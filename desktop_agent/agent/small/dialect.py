@@ -7,7 +7,7 @@ from difflib import get_close_matches
 import sqlglot
 from sqlglot import exp
 
-from desktop_agent.agent.small import conditions, joins
+from desktop_agent.agent.small import conditions, joins, keys
 from desktop_agent.agent.small.tables import Table
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.connections.failures import SERVER_SAID
@@ -64,7 +64,7 @@ def mend(query: str, tables: Sequence[Table], question: str = "") -> str:
     if not (tree := parsed(query)):
         return query
     written = tree.copy()
-    joins.use_keys(tree, tables)
+    keys.use_keys(tree, tables)
     conditions.mend(tree, tables)
     for day in list(tree.find_all(exp.DayOfWeek, exp.DayOfWeekIso)):
         # Nobody can tell which day a 1 stands for.
@@ -77,7 +77,7 @@ def mend(query: str, tables: Sequence[Table], question: str = "") -> str:
     if question:
         _convert_times(tree)
         _add_difference(tree)
-        joins.show_names(tree, tables, question)
+        keys.show_names(tree, tables, question)
     joins.supply(tree, tables)
     if question:
         _keep_ties(tree, tables)
@@ -131,8 +131,8 @@ def _keep_ties(tree: exp.Expr, tables: Sequence[Table]) -> None:
     for key in ranked.expressions:
         # In a window, a result's name can stand for the column that it was made from.
         key.set("this", results.get(key.this.sql().lower(), key.this).copy())
-    keys = [key.this for key in ranked.expressions]
-    has_label = any(not (each in keys or each.find(exp.AggFunc)) for each in results.values())
+    sorted_by = [key.this for key in ranked.expressions]
+    has_label = any(not (each in sorted_by or each.find(exp.AggFunc)) for each in results.values())
     if has_label and not ranked.find(exp.Window, exp.Rand):
         limit.pop()
         order.pop()

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from desktop_agent.agent.prompts import prompt
-from desktop_agent.agent.small.joins import label_of, links
+from desktop_agent.agent.small.joins import links
+from desktop_agent.agent.small.keys import label_of
 from desktop_agent.agent.small.measures import amount, factors
 from desktop_agent.agent.small.tables import Table
 from desktop_agent.checks.cells import is_identifier

@@ -18,6 +18,7 @@ PERIOD_ADVICE = "The request names a month, and the query must have a condition 
 ONE_DAY_ADVICE = "For a whole month, use year() and month() of the date."
 MONTHLY_ADVICE = "Group by strftime() of the date, with '%Y-%m'."
 YEAR_ADVICE = "The request names a year, and the query must have a condition on year() of the date."
+ALL_COLUMNS = re.compile(r"SELECT\s+(\w+\.)?\*")
 PERCENT = r"(?:%|\b(?:per ?cent|prozent|po?u?rcent|procent))"
 RATE = r"percent|pct|(?<![a-z])(?:vat|discount|margin)"
 WHO = re.compile(r"(?i)\W*(?:who|which|wer|welch\w+|welke|qui|qui[eé]n|chi|quem)\b")
@@ -38,6 +39,8 @@ def omissions(
         yield from _ignored_percent(request, query)
     else:
         yield from _ignored_columns(request, near, tables, query)
+        if answer or not ALL_COLUMNS.match(query):
+            yield from _ignored_measure(request, tables, query)
     if answer:
         yield from _no_share(request, query)
         yield from _nobody_named(request, answer)
@@ -70,16 +73,23 @@ def _unnamed(query: str) -> str:
     return re.sub(r"(?i)\bas\s+\w+", "", query)
 
 
-def _ignored_columns(
-    request: str, near: Sequence[Table], tables: Sequence[Table], query: str
-) -> Iterator[Doubt]:
-    """A column of amounts that is asked for, one to group by, or one that says yes or no."""
-    used = set(re.findall(r"\w+", _unnamed(query).lower()))
+def _used(query: str) -> set[str]:
+    return set(re.findall(r"\w+", _unnamed(query).lower()))
+
+
+def _ignored_measure(request: str, tables: Sequence[Table], query: str) -> Iterator[Doubt]:
     measures = asked_measures(request, tables)
-    if measures and not any(name in used for _, _, name in measures):
+    if measures and _used(query).isdisjoint(name for _, _, name in measures):
         word, table, name = measures[0]
         told = f"You asked about {word}, and the query does not use {name}."
         yield Doubt(told, f"Use {name}, from {table.name}.")
+
+
+def _ignored_columns(
+    request: str, near: Sequence[Table], tables: Sequence[Table], query: str
+) -> Iterator[Doubt]:
+    """A column to group by, or one that says yes or no."""
+    used = _used(query)
     keys = {name for link in links(tables) for name in (link.column, link.other_column)}
     for table in near:
         for name, held in table.contents.items():
@@ -98,7 +108,7 @@ def _ignored_money(
     """The model counts rows or units."""
     amounts = {name for table in near for name in numbers(table) if not QUANTITY.search(name)}
     found = MONEY.search(request)
-    if found and amounts and not amounts & set(re.findall(r"\w+", _unnamed(query).lower())):
+    if found and amounts and not amounts & _used(query):
         worth = " * ".join(factors(used[0], near)) or amount(used[0]) or min(amounts)
         told = f"You asked about {found[0]}, and the query only counts."
         yield Doubt(told, f"Use sum({worth}), with FILTER for a part of it.")

@@ -14,6 +14,7 @@ from desktop_agent.agent.small.faults import FINDS_NOTHING, faults
 from desktop_agent.agent.small.job import KIND, Declined, Done, Job, Unanswerable, code_in
 from desktop_agent.agent.small.measures import unrecorded_units
 from desktop_agent.agent.small.needs import require_column
+from desktop_agent.agent.small.omissions import ALL_COLUMNS
 from desktop_agent.agent.small.tables import NUMBERS, mentions, named_in
 from desktop_agent.checks.evidence import Doubt
 from desktop_agent.events import StepResult, Table
@@ -25,7 +26,6 @@ QUERY_TOKENS = 220
 # So many are compared. One more is allowed for an attempt that fails.
 MOST_READINGS = 3
 CAPTION_LENGTH = 90
-ALL_COLUMNS = re.compile(r"SELECT\s+(\w+\.)?\*")
 NONE_OF_THESE = "None of these"
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from desktop_agent.agent.facts import literal, named_cells, summary
-from desktop_agent.agent.small.joins import Link, label_of, links
+from desktop_agent.agent.small.joins import Link, links
+from desktop_agent.agent.small.keys import label_of
 from desktop_agent.agent.small.measures import asked_measures
 from desktop_agent.agent.small.tables import Table, by_relevance, mentions
 from desktop_agent.agent.tokens import estimate

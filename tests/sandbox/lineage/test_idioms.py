@@ -158,6 +158,12 @@ SQL = [
         SOUTH,
     ),
     ("SELECT Region, sum(Amount) s FROM df GROUP BY 1 HAVING s > 100 LIMIT 1", 137.25, SOUTH),
+    (
+        "SELECT Region, sum(Amount) s FROM df GROUP BY 1 "
+        "QUALIFY rank() OVER (ORDER BY sum(Amount) DESC) = 1",
+        137.25,
+        SOUTH,
+    ),
     ("SELECT sum(Qty) FROM (FROM 'a.csv' UNION ALL FROM 'b.csv') WHERE SKU = 'y'", 5, "a3 a4"),
     ("CREATE VIEW v AS FROM sales WHERE Region = 'North'; SELECT sum(Amount) FROM v", 91, NORTH),
     ("CREATE TABLE t AS FROM sales WHERE Region = 'North'; SELECT sum(Amount) FROM t", 91, NORTH),

@@ -188,6 +188,10 @@ FAULTS = [
     ("SELECT sum(Amount) FROM orders WHERE Cust IN (SELECT Cust FROM cust)", LOST),
     ("FROM orders JOIN orders AS b USING (Cust) JOIN cust USING (Cust)", "found no match"),
     (joined("o2", "dup_one"), "1,100 instead of 1,000"),
+    (
+        joined("o2", "dup_one", rest="GROUP BY Region QUALIFY rank() OVER (ORDER BY Region) = 1"),
+        "1,100 instead of 1,000",
+    ),
     (joined("o2", "dup_all", "LEFT", "Region, sum(Amount)", "GROUP BY 1"), "2,000 instead of"),
     (joined("o2", "lines"), "2,000 instead of 1,000"),
     (joined("o2", "lower", "LEFT"), "“A” and “a”"),
