@@ -7,7 +7,7 @@ the next.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from desktop_agent_sandbox.protocol.layout import MOVED
@@ -19,7 +19,7 @@ from desktop_agent_sandbox.watch.observed import Observed, current
 __all__ = ["Observed", "prepare", "watching"]
 
 
-@cache
+@lru_cache(maxsize=1)
 def _accesses(folder: Path) -> Accesses | NamedFiles:
     return NamedFiles(folder) if MOVED else Accesses(folder)
 

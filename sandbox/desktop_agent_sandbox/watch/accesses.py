@@ -9,6 +9,7 @@ import os
 import re
 import struct
 import sys
+import weakref
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -38,6 +39,9 @@ class _Queue:
         if sys.platform == "linux":
             self._libc = ctypes.CDLL(None)
             self._descriptor = self._libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+        if self._descriptor >= 0:
+            # A user may have only so many queues. At exit the system closes them itself.
+            weakref.finalize(self, os.close, self._descriptor).atexit = False
 
     def watch(self, path: str) -> bool:
         if self._descriptor < 0:
